@@ -1,0 +1,111 @@
+/* AP-IO: snapshots of an MPI solver's fields, written in the background.
+ *
+ * The promise: a snapshot holds each field's value at apio_end_step, bit for bit, or it does not
+ * exist. The rule: nothing changes or frees what an LU has queued until an FU has released it.
+ *
+ * Unless its comment says "local", a call is collective over the stream's communicator, is made
+ * by one thread at a time (one that may call MPI), and returns the same code on every rank. One
+ * rank prints the cause of an error. */
+#ifndef APIO_APIO_H
+#define APIO_APIO_H
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <apio/directives.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+  APIO_OK = 0,
+  APIO_ERR_ARGUMENT = 2, /* A bad argument, option or name. */
+  APIO_ERR_ORDER = 3,    /* A call out of order, or a step that goes backwards. */
+  APIO_ERR_MISMATCH = 4, /* The ranks disagree, or their boxes overlap or leave a gap. */
+  APIO_ERR_IO = 5,       /* The file system failed. */
+  APIO_ERR_CHECK = 6,    /* check=on saw a field change in its window. */
+  APIO_ERR_SYSTEM = 7    /* Memory or threads ran out, or MPI or HDF5 failed. */
+};
+
+typedef enum apio_type { APIO_F32 = 1, APIO_F64, APIO_I32, APIO_I64, APIO_U8 } apio_type;
+
+typedef struct apio_stream apio_stream;
+typedef struct apio_layout apio_layout;
+
+/* Opens a series of snapshots in `directory`, which is made if need be. `options` is
+ * "key=value,key=value" or NULL. On failure `*stream` is NULL. */
+APIO_API int apio_open(MPI_Comm comm, const char* directory, const char* options,
+                       apio_stream** stream);
+
+/* Flushes, then frees the stream and its layouts, whatever it returns. Fails if any snapshot of
+ * the stream was lost. MPI_Finalize flushes a stream that is still open. */
+APIO_API int apio_close(apio_stream* stream);
+
+/* This rank's box of a global array, in C order. The boxes must cover the array exactly once; a
+ * box may be empty. `memory_shape` and `memory_start` place the box in a larger local array with
+ * ghost cells, and are both NULL where there are none. The stream owns the layout. */
+APIO_API int apio_box_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
+                             const int64_t* start, const int64_t* count,
+                             const int64_t* memory_shape, const int64_t* memory_start,
+                             apio_layout** layout);
+
+/* This rank's `count` entries of an unstructured mesh. `global_ids` is copied, and an id may be on
+ * several ranks. NULL numbers the entries in rank order. The stream owns the layout. */
+APIO_API int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_ids,
+                              apio_layout** layout);
+
+/* Adds a field, outside a step. `data` is the start of the local array, ghosts included, with the
+ * components interleaved. It may be NULL on a rank that owns nothing. */
+APIO_API int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
+                            int components, const apio_layout* layout);
+
+/* Adds a field whose array is swapped or reallocated. `locate(context)` gives the array at each
+ * use; it runs on the caller's thread and must not call AP-IO. With `locate` NULL, `context` is
+ * the address of a pointer to the array. */
+APIO_API int apio_add_moving_field(apio_stream* stream, const char* name,
+                                   void* (*locate)(void* context), void* context, apio_type type,
+                                   int components, const apio_layout* layout);
+
+/* Adds `count` numbers that are the same on every rank. They are read at apio_end_step. */
+APIO_API int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type,
+                            int count);
+
+/* Opens the step that arrives at `time`, and decides by the cadence whether it is written. If a
+ * step is open it is abandoned, and its number may be used again. */
+APIO_API int apio_begin_step(apio_stream* stream, int64_t step, double time);
+
+/* Inside a step: write it, whatever the cadence. */
+APIO_API int apio_request_snapshot(apio_stream* stream);
+
+/* Takes every field that no LU has queued; those may be changed on return. In a written step it
+ * returns the failure, if any, of the snapshot four written steps back. The step is over, and the
+ * stream goes on, whatever it returns. */
+APIO_API int apio_end_step(apio_stream* stream);
+
+/* Returns when the snapshot of every ended step is committed or has failed, with the first
+ * failure not yet returned. Outside a step it also releases the stream's arrays. */
+APIO_API int apio_flush(apio_stream* stream);
+
+/* Local. An FU for all of the stream's fields, for when their arrays are about to die. It abandons
+ * an open step. Snapshots of ended steps still commit. */
+APIO_API int apio_release(apio_stream* stream);
+
+/* Local. Frees the stream on an error path that the other ranks may not share. It stops reading,
+ * drops the snapshots that are not committed, and makes no collective call. */
+APIO_API int apio_abandon(apio_stream* stream);
+
+/* Local and thread-safe. Zeroed memory that is aligned so that a field without ghosts goes to disk
+ * with no copy, or NULL if there is none. apio_free is an FU for that memory, then frees it. */
+APIO_API void* apio_alloc(size_t bytes);
+APIO_API void apio_free(void* memory);
+
+/* Local. The cause of this thread's last error; valid until its next AP-IO call. */
+APIO_API const char* apio_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,88 @@
+/* What #FU and #LU become. <apio/apio.h> includes this file.
+ *
+ * It includes nothing itself, so that apio-cc can put it ahead of any source file without
+ * disturbing that file's feature-test macros. */
+#ifndef APIO_DIRECTIVES_H
+#define APIO_DIRECTIVES_H
+
+#define APIO_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* FU. On return the array that starts at `data` may be changed or freed. After an LU in the same
+ * step it withdraws that write. Local and thread-safe; never waits for another rank. */
+APIO_API int apio_iwait(const void* data);
+
+/* LU. Queues the fields whose array now starts at `data`. From here until apio_iwait(data),
+ * nothing may change or free that array. Does nothing outside a written step, for an unknown
+ * address, or unless an apio_iwait has released the array since its last apio_iwrite. Local and
+ * thread-safe. */
+APIO_API int apio_iwrite(const void* data);
+
+#ifdef __cplusplus
+}
+
+extern "C++" {
+namespace apio {
+
+/* Specialise this for a field class that has no data() and size() of its own:
+ *
+ *   template <> struct apio::FieldTraits<Grid> {
+ *     static const double* data(const Grid& grid) { return grid.cells; }
+ *     static std::size_t size(const Grid& grid) { return grid.cell_count; }
+ *   };
+ *
+ * `data` is the start of the array, ghosts included, and `size` counts what it points to. */
+template <class Field, class Enable = void>
+struct FieldTraits {};
+
+namespace detail {
+
+// Overloads that take a higher rank are preferred.
+template <int N>
+struct Rank : Rank<N - 1> {};
+template <>
+struct Rank<0> {};
+
+template <class Field>
+auto array_of(const Field& field, Rank<3>) -> decltype(FieldTraits<Field>::data(field)) {
+  return FieldTraits<Field>::data(field);
+}
+
+template <class Field>
+auto array_of(const Field& field, Rank<2>) -> decltype(&*const_cast<Field&>(field).data()) {
+  return const_cast<Field&>(field).data();
+}
+
+// Smart pointers.
+template <class Field>
+auto array_of(const Field& field, Rank<1>) -> decltype(&*field.get()) {
+  return field.get();
+}
+
+template <class Element>
+Element* array_of(Element* pointer, Rank<0>) {
+  return pointer;
+}
+
+}  // namespace detail
+
+/* apio_iwait and apio_iwrite for a pointer, an array, a smart pointer, a container, or a class
+ * with FieldTraits. */
+template <class Field>
+auto iwait(const Field& field) -> decltype(void(detail::array_of(field, detail::Rank<3>()))) {
+  apio_iwait(detail::array_of(field, detail::Rank<3>()));
+}
+
+template <class Field>
+auto iwrite(const Field& field) -> decltype(void(detail::array_of(field, detail::Rank<3>()))) {
+  apio_iwrite(detail::array_of(field, detail::Rank<3>()));
+}
+
+}  // namespace apio
+}
+#endif
+
+#endif

@@ -1,0 +1,47 @@
+// The one door to the file system. Tests put a slow or failing one in its place.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace apio::storage {
+
+struct FileStatus {
+  std::uint64_t size = 0;
+  std::uint64_t device = 0;
+  std::uint64_t inode = 0;
+  std::int64_t modified = 0;  // Seconds since the epoch.
+  bool regular = false;
+};
+
+// Each method is one POSIX call, with no retry: it returns what that call returns, or -errno.
+// Any thread may call any of them. This class is the real thing; override it to change a call.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  virtual int open(const std::string& path, int flags);
+  virtual int close(int fd);
+  virtual int status(int fd, FileStatus& status);
+  virtual int allocate(int fd, std::uint64_t offset, std::uint64_t size);
+  virtual std::int64_t write(int fd, const void* data, std::size_t size, std::uint64_t offset);
+  virtual std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset);
+  virtual int sync(int fd);         // Of a file or a directory.
+  virtual int stop_direct(int fd);  // Clears O_DIRECT.
+  virtual int lock(int fd);         // Exclusive, without waiting.
+
+  virtual int rename(const std::string& from, const std::string& to);
+  virtual int unlink(const std::string& path);
+  virtual int make_directory(const std::string& path);
+  virtual int remove_directory(const std::string& path);
+  virtual int list(const std::string& directory, std::vector<std::string>& names);
+};
+
+FileSystem& file_system();
+
+// Replaces the file system, or with nullptr puts the real one back. No stream may be open.
+void use_file_system(FileSystem* replacement);
+
+}  // namespace apio::storage

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+set(APIO_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, numpy and h5py")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+# Lets Open MPI run as root, and with more ranks than cores.
+set(APIO_TEST_ENVIRONMENT
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_odls_base_sigkill_timeout=0)
+
+# Runs the calling folder's test_*.py files, or those given, as one test.
+function(apio_add_pytest name)
+  add_test(NAME ${name} COMMAND ${APIO_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "${APIO_TEST_ENVIRONMENT};APIO_BUILD_DIR=${PROJECT_BINARY_DIR};MPIEXEC=${MPIEXEC_EXECUTABLE}")
+endfunction()
+
+add_subdirectory(unit)
+add_subdirectory(stream)
+if(APIO_BUILD_CC)
+  add_subdirectory(cc)
+endif()
+if(APIO_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()

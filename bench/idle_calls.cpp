@@ -1,0 +1,47 @@
+#include <algorithm>
+#include <array>
+
+#include "contender.hpp"
+#include "machine.hpp"
+#include "measure.hpp"
+
+namespace bench {
+namespace {
+
+// The median of nine batches, each of a million calls that cycle through the fields.
+template <class Call>
+double nanoseconds_per_call(const Stencil& stencil, const Call& call) {
+  constexpr int calls = 1'000'000;
+  std::array<double, 9> batches{};
+  for (double& seconds : batches) {
+    seconds = seconds_of([&] {
+      for (int i = 0; i < calls; ++i) call(stencil.data(i % Stencil::field_count));
+    });
+  }
+  std::sort(batches.begin(), batches.end());
+  return batches[batches.size() / 2] * 1e9 / calls;
+}
+
+}  // namespace
+
+IdleCalls time_idle_calls(Stencil& stencil, const std::filesystem::path& directory) {
+  // Step 2 is written first, so that the stream is as it would be in mid-run.
+  const auto writer = make_apio_writer("every=2", {stencil, directory});
+  run_step(stencil, *writer, 2);
+  writer->drain();
+
+  writer->begin_step(3);
+  const auto both = [](const void* data) {
+    apio_iwait(data);
+    apio_iwrite(data);
+  };
+  const IdleCalls times{nanoseconds_per_call(stencil, apio_iwait),
+                        nanoseconds_per_call(stencil, apio_iwrite),
+                        nanoseconds_per_call(stencil, both) / 2};
+  writer->end_step(3);
+  writer->close();
+  remove_and_settle(directory);
+  return times;
+}
+
+}  // namespace bench

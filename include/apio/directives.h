@@ -23,7 +23,9 @@ APIO_API int apio_iwrite(const void* data);
 
 #ifdef __cplusplus
 }
+#endif
 
+#if defined(__cplusplus) && __cplusplus >= 201103L
 extern "C++" {
 namespace apio {
 
@@ -40,7 +42,7 @@ struct FieldTraits {};
 
 namespace detail {
 
-// Overloads that take a higher rank are preferred.
+/* Overloads that take a higher rank are preferred. */
 template <int N>
 struct Rank : Rank<N - 1> {};
 template <>
@@ -56,7 +58,7 @@ auto array_of(const Field& field, Rank<2>) -> decltype(&*const_cast<Field&>(fiel
   return const_cast<Field&>(field).data();
 }
 
-// Smart pointers.
+/* Smart pointers. */
 template <class Field>
 auto array_of(const Field& field, Rank<1>) -> decltype(&*field.get()) {
   return field.get();

@@ -1,0 +1,50 @@
+# bin/apio-cc does not link Clang, which takes longer to load than a small file takes to compile.
+# It runs libexec/apio/apio-frontend for the commands that may hold a directive.
+find_package(CLI11 REQUIRED)
+set(APIO_LLVM_ROOT /usr/lib/llvm-19 CACHE PATH "The prefix of Clang 19's libraries")
+find_library(APIO_CLANG_LIBRARY clang-cpp PATHS ${APIO_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
+find_library(APIO_LLVM_LIBRARY LLVM PATHS ${APIO_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
+
+add_library(apio-cc-common STATIC
+  text/files.cpp text/lexer.cpp text/directive.cpp text/source.cpp
+  driver/command.cpp driver/invocation.cpp driver/process.cpp driver/toolchain.cpp)
+target_include_directories(apio-cc-common PUBLIC .)
+target_link_libraries(apio-cc-common PRIVATE CLI11::CLI11)
+set(frontend_dir ${CMAKE_INSTALL_LIBEXECDIR}/apio)
+foreach(dir IN ITEMS include lib libexec)
+  string(TOUPPER ${dir} upper)
+  file(RELATIVE_PATH ${dir}_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_${upper}DIR})
+endforeach()
+file(RELATIVE_PATH bin_from_frontend
+     ${CMAKE_INSTALL_FULL_LIBEXECDIR}/apio ${CMAKE_INSTALL_FULL_BINDIR})
+set_source_files_properties(driver/invocation.cpp PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS "APIO_VERSION=\"${PROJECT_VERSION}\";\
+APIO_INCLUDE_FROM_BIN=\"${include_from_bin}\";APIO_LIB_FROM_BIN=\"${lib_from_bin}\"")
+
+add_executable(apio-cc driver/main.cpp driver/scan.cpp)
+target_link_libraries(apio-cc PRIVATE apio-cc-common)
+target_compile_definitions(apio-cc PRIVATE APIO_LIBEXEC_FROM_BIN="${libexec_from_bin}")
+
+add_executable(apio-frontend
+  driver/frontend_main.cpp driver/copies.cpp driver/liveness.cpp driver/outputs.cpp
+  frontend/flags.cpp frontend/parse.cpp)
+target_link_libraries(apio-frontend PRIVATE
+  apio-cc-common ${APIO_CLANG_LIBRARY} ${APIO_LLVM_LIBRARY})
+target_include_directories(apio-frontend SYSTEM PRIVATE ${APIO_LLVM_ROOT}/include)
+target_compile_definitions(apio-frontend PRIVATE APIO_BIN_FROM_FRONTEND="${bin_from_frontend}"
+  APIO_CLANG_RESOURCES="${APIO_LLVM_ROOT}/lib/clang/19")
+set_target_properties(apio-frontend PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${frontend_dir})
+# The time goes in Clang's library; optimising its headers would only slow the build.
+set_source_files_properties(frontend/parse.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+
+add_dependencies(apio-cc apio-frontend)
+if(TARGET apio)
+  add_dependencies(apio-cc apio)
+endif()
+foreach(target IN ITEMS apio-cc-common apio-cc apio-frontend)
+  apio_warnings(${target})
+endforeach()
+install(TARGETS apio-cc)
+install(TARGETS apio-frontend DESTINATION ${frontend_dir})

@@ -1,0 +1,24 @@
+// Compiles edits to the user's files without touching those files.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "driver/process.hpp"
+#include "frontend/unit.hpp"
+
+namespace apio::cc {
+
+using Edits = std::map<FileId, std::vector<Edit>>;
+
+// Writes a private copy of each edited file and of every file that leads to one. A copy starts
+// with a #line that names its original, and each of its includes still means the same file.
+// Returns the copies' paths; with any edit at all, the source's is among them.
+std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
+                                           TemporaryDirectory& directory);
+
+// The edited source as one text, with the edited files in place of their #include lines.
+std::string flatten(const Unit& unit, const Edits& edits);
+
+}  // namespace apio::cc

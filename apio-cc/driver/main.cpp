@@ -1,0 +1,29 @@
+// apio-cc: becomes the real compiler, or apio-frontend if a source may hold a directive.
+#include <algorithm>
+
+#include "driver/invocation.hpp"
+#include "driver/process.hpp"
+#include "driver/scan.hpp"
+
+namespace apio::cc {
+namespace {
+
+int dispatch(const Invocation& invocation) {
+  const Command& command = invocation.command;
+  const bool needs_frontend =
+      invocation.emit ||
+      std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& input) {
+        return is_c_family(input) && may_hold_directive(command, input);
+      });
+  if (!needs_frontend) become(invocation.words);
+  Words frontend{own_directory() + APIO_LIBEXEC_FROM_BIN "/apio/apio-frontend"};
+  append(frontend, invocation.given);
+  become(frontend);
+}
+
+}  // namespace
+}  // namespace apio::cc
+
+int main(int argc, char** argv) {
+  return apio::cc::with_invocation(argc, argv, apio::cc::own_directory(), apio::cc::dispatch);
+}

@@ -1,0 +1,106 @@
+#include "driver/outputs.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "driver/process.hpp"
+
+namespace apio::cc {
+namespace {
+
+std::string for_make(std::string path) {
+  while (starts_with(path, "./")) path.erase(0, path.find_first_not_of('/', 1));
+  replace_all(path, "$", "$$");
+  replace_all(path, "#", "\\#");
+  replace_all(path, " ", "\\ ");
+  replace_all(path, "\t", "\\\t");
+  return path;
+}
+
+std::string with_original_dependencies(std::string text, const Originals& originals) {
+  for (const auto& [copy, name] : originals) {
+    replace_all(text, for_make(copy), name == "<stdin>" ? "" : for_make(name));
+  }
+  return text;
+}
+
+// Every name that GCC or Clang may give a depfile. One that names no copy is left alone.
+std::set<std::string> possible_depfiles(const Command& command) {
+  std::set<std::string> paths;
+  for (const char* variable : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') paths.insert(split(value, ' ').front());
+  }
+  if (const auto named = command.value_of("-MF")) return {*named};
+  if (!command.has("-MD -MMD")) return paths;
+  const std::string output = command.value_of("-o").value_or("a.out");
+  paths.insert({without_extension(output) + ".d", output + ".d"});
+  for (const Argument& input : command.arguments) {
+    if (input.role != Role::input) continue;
+    const std::string name = without_extension(base_name(input.value)) + ".d";
+    for (const std::string& prefix : {std::string(), output + "-", without_extension(output) + "-",
+                                      command.value_of("-dumpdir").value_or("")}) {
+      paths.insert(prefix + name);
+    }
+  }
+  return paths;
+}
+
+void mend(const std::string& path, const Originals& originals,
+          std::string (*mended)(std::string, const Originals&)) {
+  if (!is_file(path)) return;
+  const std::string before = read_file(path);
+  const std::string after = mended(before, originals);
+  if (after != before) write_file(path, after);
+}
+
+bool is_stdout(const std::string& path) {
+  return is_one_of(path, "- /dev/stdout");
+}
+
+}  // namespace
+
+Words prefix_maps(const Command& command, const Originals& originals) {
+  Words flags;
+  for (const auto& [copy, name] : originals) {
+    std::string directory = directory_of(name);
+    for (auto flag = command.arguments.rbegin(); flag != command.arguments.rend(); ++flag) {
+      const Words map = split(flag->name + "=", '=');
+      if (map.size() == 3 && is_one_of(map[0], "-ffile-prefix-map -fdebug-prefix-map") &&
+          starts_with(directory, map[1])) {
+        directory.replace(0, map[1].size(), map[2]);
+        break;
+      }
+    }
+    flags.push_back("-ffile-prefix-map=" + directory_of(copy) + "=" + directory);
+  }
+  return flags;
+}
+
+std::string with_original_names(std::string text, const Originals& originals) {
+  for (const auto& [copy, name] : originals) {
+    replace_all(text, c_string(copy), c_string(name));
+    replace_all(text, copy, name);
+  }
+  return text;
+}
+
+int compile(const Command& command, const Words& words, const Originals& originals) {
+  const bool lists = command.lists_dependencies();
+  const bool prints = lists || command.has("-E");
+  const bool piped_depfile = is_stdout(command.value_of("-MF").value_or(""));
+  const std::string output = command.value_of("-o").value_or("-");
+  const auto mended = lists || !prints ? with_original_dependencies : with_original_names;
+  const bool captured = piped_depfile || (prints && is_stdout(output));
+  const Finished finished = run(words, captured ? Capture::out : Capture::nothing);
+  write_all(STDOUT_FILENO, mended(finished.out, originals));
+  if (prints && !is_stdout(output)) mend(output, originals, mended);
+  for (const std::string& path : possible_depfiles(command)) {
+    if (!is_stdout(path)) mend(path, originals, with_original_dependencies);
+  }
+  return finished.status;
+}
+
+}  // namespace apio::cc

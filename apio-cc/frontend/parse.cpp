@@ -1,0 +1,259 @@
+// Runs Clang over one source, and records in a Unit what it includes, meets and objects to.
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/Pragma.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+
+#include "frontend/checker.hpp"
+
+namespace apio::cc {
+namespace {
+
+constexpr const char* real_prefix = "__apio_real_";
+
+struct Reading {
+  const ParseRequest& request;
+  Unit& unit;
+  const ClangView& view;
+  std::vector<clang::SourceLocation> markers;
+};
+
+// Counts markers. Any other "#pragma apio" came from a macro; driver/liveness refuses those.
+class MarkerHandler : public clang::PragmaHandler {
+ public:
+  explicit MarkerHandler(Reading& reading) : PragmaHandler("apio"), reading_(reading) {}
+
+  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
+                    clang::Token& /*name*/) override {
+    const auto& sources = preprocessor.getSourceManager();
+    const auto position = reading_.view.locate(sources, introducer.Loc);
+    if (!position || !position->site) return;
+    ++reading_.unit.sites[*position->site].met;
+    reading_.markers.push_back(sources.getExpansionLoc(introducer.Loc));
+  }
+
+ private:
+  Reading& reading_;
+};
+
+class IncludeRecorder : public clang::PPCallbacks {
+ public:
+  IncludeRecorder(Reading& reading, const clang::SourceManager& sources)
+      : reading_(reading), sources_(sources) {}
+
+  // A missing header is for the real compiler to report, if it takes the same arm.
+  bool FileNotFound(llvm::StringRef /*name*/) override { return true; }
+
+  void InclusionDirective(clang::SourceLocation hash, const clang::Token& keyword,
+                          llvm::StringRef name, bool angled, clang::CharSourceRange /*range*/,
+                          clang::OptionalFileEntryRef entry, llvm::StringRef directory,
+                          llvm::StringRef /*relative*/, const clang::Module* /*module*/,
+                          bool /*imported*/, clang::SrcMgr::CharacteristicKind kind) override {
+    last_ = nullptr;
+    const auto id = entry ? reading_.view.id_of(entry->getNameAsRequested()) : std::nullopt;
+    if (!id) return;
+    Unit& unit = reading_.unit;
+    File& file = unit.files[*id];
+    const auto from = reading_.view.locate(sources_, hash);
+    const std::string sibling =
+        path_in(from ? directory_of(unit.files[from->file].source.name) : "", name.str());
+    const bool beside = !angled && real_path(sibling) == file.path &&
+                        keyword.getIdentifierInfo()->getName() != "include_next";
+    if (named_.insert(*id).second) {
+      file.source.name = beside ? sibling : path_in(directory.str(), name.str());
+      file.system = clang::SrcMgr::isSystem(kind);
+    }
+    if (from) {
+      auto& inclusions = unit.files[from->file].inclusions[from->offset];
+      last_ = &inclusions.emplace_back(Inclusion{*id, beside, true});
+    } else {
+      unit.forced[name.str()] = *id;
+    }
+  }
+
+  void FileSkipped(const clang::FileEntryRef& /*entry*/, const clang::Token& /*name*/,
+                   clang::SrcMgr::CharacteristicKind /*kind*/) override {
+    if (last_ != nullptr) last_->entered = false;
+  }
+
+ private:
+  Reading& reading_;
+  const clang::SourceManager& sources_;
+  std::set<FileId> named_{0};
+  Inclusion* last_ = nullptr;
+};
+
+// Shows the user's files the real compiler's predefined macros, so that they take its #if arms.
+// System headers keep Clang's, or they would use extensions that Clang lacks.
+class Disguise : public clang::PPCallbacks {
+ public:
+  Disguise(const ParseRequest& request, clang::Preprocessor& preprocessor)
+      : request_(request), preprocessor_(preprocessor) {}
+
+  void FileChanged(clang::SourceLocation location, FileChangeReason /*reason*/,
+                   clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) override {
+    const auto& sources = preprocessor_.getSourceManager();
+    const bool user = !clang::SrcMgr::isSystem(kind) &&
+                      sources.getFileEntryRefForID(sources.getFileID(location)).has_value();
+    if (user == worn_ || (hidden_.empty() && !collect())) return;
+    worn_ = user;
+    for (auto& [name, other] : hidden_) {
+      clang::MacroInfo* current = preprocessor_.getMacroInfo(name);
+      if (other != nullptr) {
+        preprocessor_.appendDefMacroDirective(name, other, location);
+      } else if (current != nullptr) {
+        void* memory =
+            preprocessor_.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>();
+        preprocessor_.appendMacroDirective(name, new (memory) clang::UndefMacroDirective(location));
+      }
+      other = current;
+    }
+  }
+
+ private:
+  // False until Clang has read its predefined macros, which it does after entering the source.
+  bool collect() {
+    if (macro(std::string(real_prefix) + "__STDC__") == nullptr) return false;
+    for (const char* name : {"__clang__", "__clang_major__", "__clang_minor__",
+                             "__clang_patchlevel__", "__clang_version__", "__llvm__"}) {
+      hidden_[preprocessor_.getIdentifierInfo(name)] = nullptr;
+    }
+    for (const auto& [name, replacement] : request_.macros) {
+      if (macro(name) == nullptr || starts_with(name, "__GNU") || starts_with(name, "__clang") ||
+          is_one_of(name, "_OPENMP __llvm__ __VERSION__ __cplusplus __STDC_VERSION__")) {
+        hidden_[preprocessor_.getIdentifierInfo(name)] = macro(real_prefix + name);
+      }
+    }
+    return true;
+  }
+
+  clang::MacroInfo* macro(const std::string& name) {
+    return preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(name));
+  }
+
+  const ParseRequest& request_;
+  clang::Preprocessor& preprocessor_;
+  std::map<clang::IdentifierInfo*, clang::MacroInfo*> hidden_;  // The definitions not in force.
+  bool worn_ = false;
+};
+
+// An error inside a directive is the directive's. Others are the real compiler's to judge.
+class ErrorRecorder : public clang::DiagnosticConsumer {
+ public:
+  explicit ErrorRecorder(Reading& reading) : reading_(reading) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override {
+    if (level < clang::DiagnosticsEngine::Error) return;
+    llvm::SmallString<128> formatted;
+    diagnostic.FormatDiagnostic(formatted);
+    std::string message = formatted.str().str();
+    Unit& unit = reading_.unit;
+    const auto position =
+        diagnostic.hasSourceManager()
+            ? reading_.view.locate(diagnostic.getSourceManager(), diagnostic.getLocation())
+            : std::nullopt;
+    if (position && position->site) {
+      const Source& source = unit.files[position->file].source;
+      Site& site = unit.sites[*position->site];
+      if (position->operand != nullptr && (message.find("'array_of'") != std::string::npos ||
+                                           message.find("'const void *'") != std::string::npos)) {
+        message = not_an_array(*position->operand);
+      }
+      if (position->operand == nullptr && message.find("#pragma omp") != std::string::npos) {
+        message = "a directive cannot stand between an OpenMP pragma and its statement";
+      } else if (position->operand == nullptr) {
+        site.misplaced = true;
+      }
+      site.errors.insert(source.error_at(position->offset, message));
+    } else if (unit.first_clang_error.empty()) {
+      unit.first_clang_error =
+          position ? unit.files[position->file].source.error_at(position->offset, message)
+                   : message + "\n";
+    }
+  }
+
+ private:
+  Reading& reading_;
+};
+
+class Consumer : public clang::ASTConsumer {
+ public:
+  explicit Consumer(Reading& reading) : reading_(reading) {}
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    Checker(context, reading_.view, reading_.unit, reading_.request.cxx, reading_.markers)
+        .TraverseAST(context);
+  }
+
+ private:
+  Reading& reading_;
+};
+
+template <class Base>
+class Action : public Base {
+ public:
+  explicit Action(Reading& reading) : reading_(reading) {}
+
+ protected:
+  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
+    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+    preprocessor.AddPragmaHandler(std::make_unique<MarkerHandler>(reading_).release());
+    preprocessor.addPPCallbacks(
+        std::make_unique<IncludeRecorder>(reading_, compiler.getSourceManager()));
+    preprocessor.addPPCallbacks(std::make_unique<Disguise>(reading_.request, preprocessor));
+    return true;
+  }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<Consumer>(reading_);
+  }
+
+ private:
+  Reading& reading_;
+};
+
+}  // namespace
+
+Unit parse(const ParseRequest& request) {
+  Unit unit;
+  const auto view = llvm::makeIntrusiveRefCnt<ClangView>(request, unit);
+  Reading reading{request, unit, *view, {}};
+  ErrorRecorder errors(reading);
+
+  std::vector<const char*> arguments{"clang", "-fsyntax-only", "-include", request.header.c_str()};
+  for (const std::string& flag : request.flags) arguments.push_back(flag.c_str());
+  arguments.push_back(request.name.c_str());
+  clang::CreateInvocationOptions options;
+  options.Diags = clang::CompilerInstance::createDiagnostics(
+      std::make_unique<clang::DiagnosticOptions>().release(), &errors, false);
+  options.RecoverOnError = true;
+  std::shared_ptr<clang::CompilerInvocation> invocation =
+      clang::createInvocation(arguments, options);
+  if (!invocation) throw Failure("Clang cannot start: " + unit.first_clang_error);
+  invocation->getFrontendOpts().DisableFree = false;
+  for (const auto& [name, replacement] : request.macros) {
+    invocation->getPreprocessorOpts().addMacroDef(
+        std::string(real_prefix).append(name).append("=").append(replacement));
+  }
+
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(invocation);
+  compiler.createDiagnostics(&errors, false);
+  compiler.createFileManager(view);
+  if (request.preprocess_only) {
+    Action<clang::PreprocessOnlyAction> action(reading);
+    compiler.ExecuteAction(action);
+  } else {
+    Action<clang::ASTFrontendAction> action(reading);
+    compiler.ExecuteAction(action);
+  }
+  return unit;
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,186 @@
+#include "text/directive.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "text/files.hpp"
+
+namespace apio::cc {
+namespace {
+
+// Whether `word` is `wanted` (upper case) but for letter case and one slip of the finger.
+bool is_near(std::string word, std::string wanted) {
+  for (char& c : word) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (word.size() < wanted.size()) word.swap(wanted);
+  const auto at = static_cast<std::size_t>(
+      std::mismatch(wanted.begin(), wanted.end(), word.begin()).first - wanted.begin());
+  if (word.size() != wanted.size()) return word.erase(at, 1) == wanted;
+  if (at + 1 >= word.size() || word.substr(at + 1) == wanted.substr(at + 1)) return true;
+  std::swap(word[at], word[at + 1]);
+  return word == wanted;
+}
+
+// "FU", "LU", or nothing if `word` is near neither.
+std::string nearest_keyword(const std::string& word) {
+  if (is_near(word, "LU") && word.find_first_of("Ll") != std::string::npos) return "LU";
+  return is_near(word, "FU") ? "FU" : "";
+}
+
+struct Problem {
+  std::size_t token;
+  std::string message;
+};
+
+class Parser {
+ public:
+  explicit Parser(const HashLine& line) : line_(line), tokens_(line.tokens) {}
+
+  // Whether the line is a directive, or looks like a try at one.
+  bool recognises() const {
+    if (text(0) != "pragma") return !nearest_keyword(text(0)).empty();
+    if (is_one_of(text(1), "apio APIO Apio FU LU")) return true;
+    if (is_one_of(spell(tokens_, 1, std::min<std::size_t>(4, tokens_.size())), "ap-io AP-IO")) {
+      return true;
+    }
+    return is_near(text(1), "APIO") && !nearest_keyword(text(2)).empty();
+  }
+
+  Directive parse() {
+    directive_.begin = line_.begin;
+    directive_.end = line_.end;
+    try {
+      parse_clauses(parse_keyword());
+      if (is_one_of(line_.next, "else catch")) {
+        throw Problem{0, "a directive cannot stand just before '" + line_.next + "'"};
+      }
+    } catch (const Problem& problem) {
+      directive_.problem = problem.message;
+      directive_.problem_offset =
+          problem.token < tokens_.size() ? tokens_[problem.token].begin : line_.end;
+    }
+    return directive_;
+  }
+
+ private:
+  std::string text(std::size_t i) const { return i < tokens_.size() ? tokens_[i].text : ""; }
+
+  // Returns the token after it.
+  std::size_t parse_keyword() {
+    const bool pragma = text(0) == "pragma";
+    if (pragma && text(1) != "apio") {
+      throw Problem{1,
+                    "unknown directive; did you mean '#pragma apio FU(...)' or "
+                    "'#pragma apio LU(...)'?"};
+    }
+    const std::size_t at = pragma ? 2 : 0;
+    const std::string prefix = pragma ? "#pragma apio " : "#";
+    if (!is_one_of(text(at), "FU LU")) {
+      const std::string nearest = nearest_keyword(text(at));
+      throw Problem{at, "unknown directive '" + prefix + text(at) + "'; " +
+                            (nearest.empty() ? "expected FU or LU"
+                                             : "did you mean '" + prefix + nearest + "'?")};
+    }
+    if (pragma && text(at + 1) != "(") throw Problem{at + 1, "expected '(' after " + text(at)};
+    directive_.kind = text(at) == "FU" ? Directive::Kind::fu : Directive::Kind::lu;
+    return at + 1;
+  }
+
+  void parse_clauses(std::size_t first) {
+    std::size_t last = first;
+    if (text(0) == "pragma") {
+      last = past(first);
+    } else {
+      while (last < tokens_.size() && text(last) != "if") last = past(last);
+    }
+    parse_operands(first, last);
+    if (text(last) == "if") {
+      if (text(last + 1) != "(" || text(last + 2) == ")") {
+        throw Problem{last + 1, "expected '(condition)' after 'if'"};
+      }
+      const std::size_t end = past(last + 1);
+      directive_.condition = operand(last + 2, end - 1);
+      last = end;
+    }
+    if (last < tokens_.size()) throw Problem{last, "unexpected '" + text(last) + "' in directive"};
+  }
+
+  // Parentheses around a list are dropped: as an expression it would mean its last operand alone.
+  void parse_operands(std::size_t first, std::size_t last) {
+    std::vector<std::pair<std::size_t, std::size_t>> lists{{first, last}};
+    while (!lists.empty()) {
+      const auto [begin, end] = lists.back();
+      lists.pop_back();
+      std::size_t comma = begin;
+      for (; comma < end && text(comma) != ","; comma = past_operand_part(comma, end)) {
+        if (text(comma) == ";") throw Problem{comma, "unexpected ';' in directive"};
+      }
+      if (comma == begin) throw Problem{begin, "expected a field's array"};
+      if (comma < end) lists.emplace_back(comma + 1, end);
+      if (text(begin) == "(" && past(begin) == comma) {
+        lists.emplace_back(begin + 1, comma - 1);
+      } else {
+        directive_.operands.push_back(operand(begin, comma));
+      }
+    }
+  }
+
+  Operand operand(std::size_t first, std::size_t last) const {
+    return {tokens_[first].begin, spell(tokens_, first, last)};
+  }
+
+  // An array is never the result of a comparison, so a '<' that is closed opens a template's list.
+  std::size_t past_operand_part(std::size_t first, std::size_t last) const {
+    if (text(first) != "<") return past(first);
+    int depth = 0;
+    for (std::size_t i = first; i < last && text(i) != "?"; i = past(i)) {
+      if (text(i) == "<") ++depth;
+      if (text(i) == ">" && text(i - 1) != "-" && --depth == 0) return i + 1;
+    }
+    return first + 1;
+  }
+
+  // The token after `first`, or after the bracket that closes it.
+  std::size_t past(std::size_t first) const {
+    std::string closers;
+    std::size_t i = first;
+    do {
+      if (i == tokens_.size()) throw Problem{i, std::string("expected '") + closers.back() + "'"};
+      const std::string& word = tokens_[i].text;
+      const std::size_t opener = std::string_view("([{").find(word.front());
+      if (opener != std::string_view::npos) {
+        closers += ")]}"[opener];
+      } else if (is_one_of(word, ") ] }")) {
+        if (!ends_with(closers, word)) throw Problem{i, "unexpected '" + word + "' in directive"};
+        closers.pop_back();
+      } else if (is_one_of(word.substr(0, 1), "\" '") &&
+                 (word.size() == 1 || word.back() != word.front())) {
+        throw Problem{i, "unclosed quote in directive"};
+      }
+      ++i;
+    } while (!closers.empty());
+    return i;
+  }
+
+  const HashLine& line_;
+  const std::vector<Token>& tokens_;
+  Directive directive_;
+};
+
+}  // namespace
+
+std::optional<Directive> parse_directive(const HashLine& line) {
+  Parser parser(line);
+  if (!parser.recognises()) return std::nullopt;
+  return parser.parse();
+}
+
+std::string lower(const Directive& directive, bool cxx) {
+  const std::string function = std::string(cxx ? "::apio::" : "apio_") +
+                               (directive.kind == Directive::Kind::fu ? "iwait" : "iwrite");
+  std::string block = "{ ";
+  for (const Operand& operand : directive.operands) block += function + "(" + operand.text + "); ";
+  block += "}";
+  return directive.condition ? "{ if (" + directive.condition->text + ") " + block + " }" : block;
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,39 @@
+// Finds the preprocessor lines of a C or C++ file, in live and dead #if arms alike.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace apio::cc {
+
+struct Token {
+  std::size_t begin = 0;  // Byte offsets in the file.
+  std::size_t end = 0;
+  std::string text;     // Without line continuations. Punctuation comes one character at a time.
+  bool spaced = false;  // After white space or a comment.
+};
+
+// A logical line that starts with '#'.
+struct HashLine {
+  std::size_t begin = 0;      // The '#'.
+  std::size_t end = 0;        // The end of its last token.
+  std::vector<Token> tokens;  // After the '#'.
+  std::string next;           // The first token of the next line.
+};
+
+struct Lexed {
+  std::vector<HashLine> lines;  // #define is left out.
+  // The two makings of a directive that a macro spells: _Pragma, and a bare word "apio".
+  bool has_pragma_operator = false;
+  bool has_apio_word = false;
+};
+
+// Accepts any bytes. Knows comments, literals, continuations and all three line endings.
+Lexed lex(std::string_view text);
+
+// The text of tokens [first, last), with one space wherever the source has any.
+std::string spell(const std::vector<Token>& tokens, std::size_t first, std::size_t last);
+
+}  // namespace apio::cc

@@ -1,0 +1,51 @@
+// A user's file: its text, its directives and includes, and edits to it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "text/directive.hpp"
+
+namespace apio::cc {
+
+// Replaces the bytes [begin, end). An insertion has begin == end.
+struct Edit {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::string text;
+};
+
+// The header named by an #include, an #include_next or a __has_include.
+struct HeaderName {
+  enum class Form : char { quoted, angled, macro };
+  enum class Use : char { include, include_next, test };
+  Form form = Form::macro;
+  Use use = Use::include;
+  std::string name;
+  std::size_t hash = 0;     // Where its line starts.
+  std::size_t keyword = 0;  // Where "include" starts.
+  std::size_t begin = 0;    // The name, with its delimiters.
+  std::size_t end = 0;
+};
+
+struct Source {
+  Source(std::string file_name, std::string content);
+
+  // The text with `edits` made; they must not overlap. An edit that has fewer line ends than the
+  // text that it replaces is padded, so later lines keep their numbers.
+  std::string edited(std::vector<Edit> edits) const;
+  std::size_t line_of(std::size_t offset) const;
+  // "file:line:column: error: message", then the line and a caret.
+  std::string error_at(std::size_t offset, const std::string& message) const;
+
+  std::string name;  // As the real compiler would print it.
+  std::string text;  // Without a BOM.
+  std::vector<Directive> directives;
+  std::vector<HeaderName> headers;
+  std::vector<Edit> pragma_once;  // Edits that remove it.
+  bool has_pragma_operator = false;
+  bool has_apio_word = false;
+};
+
+}  // namespace apio::cc

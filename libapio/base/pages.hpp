@@ -1,0 +1,58 @@
+// Page-aligned memory, as direct I/O needs it.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace apio::base {
+
+constexpr std::size_t page_size = 4096;
+
+constexpr std::uint64_t divide_up(std::uint64_t size, std::uint64_t unit) {
+  return size / unit + (size % unit != 0 ? 1 : 0);
+}
+
+constexpr std::uint64_t whole_pages(std::uint64_t size) {
+  return divide_up(size, page_size) * page_size;
+}
+
+inline bool page_aligned(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % page_size == 0;
+}
+
+// Zeroed pages that cost nothing until touched. A forked child does not inherit them, so fork
+// neither copies them nor disturbs a transfer from them.
+class Pages {
+ public:
+  Pages() = default;
+  explicit Pages(std::size_t size) : size_(whole_pages(size)) {
+    if (size_ == 0) return;
+    void* memory = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    madvise(memory, size_, MADV_DONTFORK);
+    madvise(memory, size_, MADV_HUGEPAGE);
+    data_ = static_cast<std::byte*>(memory);
+  }
+  Pages(Pages&& other) noexcept { *this = std::move(other); }
+  Pages& operator=(Pages&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Pages() {
+    if (data_ != nullptr) munmap(data_, size_);
+  }
+
+  std::byte* data() const { return data_; }
+  std::size_t size() const { return size_; }
+
+ private:
+  std::byte* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace apio::base

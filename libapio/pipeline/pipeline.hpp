@@ -1,0 +1,119 @@
+// A rank's writer thread and its FIFO task queue. No MPI, no HDF5, and no knowledge of files.
+//
+// A task is one array on its way to a sink, in pieces. The writer takes pieces from the front.
+// At FU, release() copies pieces from the back into the spill pool until the two meet:
+//
+//     | written | being written | in the solver's memory | spilled |
+//                                 ^ next                   ^ limit
+//
+// Either side sleeps when it has nothing to do. Every method is thread-safe.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+#include "base/pages.hpp"
+#include "pipeline/source.hpp"
+#include "pipeline/spill_pool.hpp"
+
+namespace apio::pipeline {
+
+// Pieces start at multiples of the smallest size.
+constexpr std::size_t smallest_piece = std::size_t{256} << 10;
+constexpr std::size_t largest_piece = std::size_t{4} << 20;
+
+struct Piece {
+  std::uint64_t offset;  // In the source.
+  const std::byte* data;
+  std::size_t size;
+  bool padded;  // `data` is page-aligned, and zeros follow it up to a whole page.
+};
+
+// Both run on the writer, and must not throw.
+using Sink = std::function<void(const Piece&)>;
+using Job = std::function<void()>;
+
+// The paper's write_state.
+enum class State : std::uint8_t { waiting, writing, finished };
+
+// How a piece that was not spilled reaches its sink.
+enum class Route : std::uint8_t {
+  straight,  // From the source, if that is contiguous. FU must wait for a piece in the sink.
+  bounced,   // Through the writer's own buffer.
+};
+
+enum class Release : std::uint8_t { spill, wait };
+
+struct ReleaseCost {
+  std::chrono::steady_clock::duration waited{};
+  std::chrono::steady_clock::duration copying{};
+  std::uint64_t spilled = 0;
+};
+
+struct Task;
+
+class Pipeline {
+ public:
+  Pipeline();
+  // Finishes what is queued.
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  void set_spill_cap(std::uint64_t bytes);
+  std::uint64_t spill_memory() const;
+
+  // The source's memory must stay as it is until the task is finished, released or withdrawn.
+  std::shared_ptr<Task> submit(std::unique_ptr<Source> source, Sink sink, Route route);
+  // Returns once the source will not be read again. The sink still gets all of it.
+  ReleaseCost release(Task& task, Release how);
+  // Returns once the source will not be read again. The sink gets no further piece.
+  ReleaseCost withdraw(Task& task);
+  State state(const Task& task) const;
+
+  // Runs `job` after everything queued so far.
+  void post(Job job);
+  // Runs `job` after the piece in flight, and after earlier urgent jobs.
+  void post_urgent(Job job);
+  // Posts `job`, and waits for it.
+  void run(const Job& job);
+  // Sleeps until the writer finishes a job, or for `longest`.
+  void nap(std::chrono::microseconds longest);
+
+  // The CPU time that the writer has used.
+  std::chrono::nanoseconds cpu_time();
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+  struct Entry {
+    std::shared_ptr<Task> task;  // Or else:
+    Job job;
+  };
+
+  void serve();
+  void run_job(Job job, Lock& lock);
+  void write_piece(Task& task, Lock& lock);
+  bool spill_piece(Task& task, Lock& lock, ReleaseCost& cost);
+  void sleep(Lock& lock, ReleaseCost& cost);
+
+  base::Pages bounce_{largest_piece};  // The writer's alone.
+
+  mutable std::mutex mutex_;  // Guards what follows, and the state of every Task.
+  std::condition_variable work_;
+  std::condition_variable progress_;
+  std::condition_variable job_done_;
+  std::deque<Entry> queue_;
+  std::deque<Job> urgent_;
+  SpillPool pool_;
+  bool stopping_ = false;
+
+  std::thread writer_;
+};
+
+}  // namespace apio::pipeline

@@ -1,0 +1,167 @@
+#include "storage/file.hpp"
+
+#include <fcntl.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/pages.hpp"
+
+namespace apio::storage {
+namespace {
+
+// Bounded, so that a call that is interrupted for good is an error and not a hang.
+template <class Call>
+auto retry(const Call& call) {
+  auto result = call();
+  for (int tries = 1; result == -EINTR && tries < 1000; ++tries) result = call();
+  return result;
+}
+
+void require(std::int64_t result, std::string_view action, const std::string& path) {
+  if (result >= 0) return;
+  base::fail(base::Code::io, "cannot {} '{}': {}", action, path,
+             std::generic_category().message(static_cast<int>(-result)));
+}
+
+int open_file(const std::string& path, int flags) {
+  return retry([&] { return file_system().open(path, flags); });
+}
+
+}  // namespace
+
+File::File(const std::string& path, int flags, Direct direct)
+    : path_(path), direct_(direct != Direct::off), may_fall_back_(direct == Direct::automatic) {
+  fd_ = open_file(path, flags | (direct_ ? O_DIRECT : 0));
+  if (fd_ == -EINVAL && may_fall_back_) {
+    direct_ = false;
+    fd_ = open_file(path, flags);
+  }
+  require(fd_, fd_ == -EINVAL && direct_ ? "use direct I/O (direct=on) for" : "open", path);
+}
+
+File::File(File&& other) noexcept
+    : path_(std::move(other.path_)),
+      fd_(std::exchange(other.fd_, -1)),
+      direct_(other.direct_),
+      may_fall_back_(other.may_fall_back_) {}
+
+File::~File() {
+  if (fd_ >= 0) file_system().close(fd_);
+}
+
+std::optional<File> File::open_if_present(const std::string& path, int flags) {
+  const int fd = open_file(path, flags);
+  if (fd == -ENOENT) return std::nullopt;
+  require(fd, "open", path);
+  return File(fd, path);
+}
+
+void File::allocate(std::uint64_t offset, std::uint64_t size) {
+  const int result = retry([&] { return file_system().allocate(fd_, offset, size); });
+  if (result != -EOPNOTSUPP && result != -ENOSYS) require(result, "allocate space for", path_);
+}
+
+// Leaves direct I/O if a transfer's `result` calls for that, and says whether to repeat the
+// transfer. The rest of a short transfer is not aligned, whatever the user asked for.
+bool File::fall_back(std::int64_t result) {
+  const bool refused = result == -EINVAL && may_fall_back_;
+  const bool unaligned = result > 0 && static_cast<std::uint64_t>(result) % base::page_size != 0;
+  if (!direct_ || !(refused || unaligned)) return false;
+  require(retry([&] { return file_system().stop_direct(fd_); }), "leave direct I/O for", path_);
+  direct_ = false;
+  return refused;
+}
+
+void File::write(const void* data, std::size_t size, std::uint64_t offset) {
+  const auto* bytes = static_cast<const std::byte*>(data);
+  for (std::size_t done = 0; done < size;) {
+    const std::int64_t result =
+        retry([&] { return file_system().write(fd_, bytes + done, size - done, offset + done); });
+    if (fall_back(result)) continue;
+    require(result == 0 ? -ENOSPC : result,
+            result == -EINVAL && direct_ ? "use direct I/O (direct=on) for" : "write", path_);
+    done += static_cast<std::size_t>(result);
+  }
+}
+
+std::size_t File::read(void* data, std::size_t size, std::uint64_t offset) {
+  auto* bytes = static_cast<std::byte*>(data);
+  std::size_t done = 0;
+  while (done < size) {
+    const std::int64_t result =
+        retry([&] { return file_system().read(fd_, bytes + done, size - done, offset + done); });
+    if (fall_back(result)) continue;
+    require(result, "read", path_);
+    if (result == 0) break;
+    done += static_cast<std::size_t>(result);
+  }
+  return done;
+}
+
+void File::sync() {
+  require(retry([&] { return file_system().sync(fd_); }), "sync", path_);
+}
+
+void File::close() {
+  // Linux frees the descriptor even when interrupted, so a second call could close another file.
+  const int result = file_system().close(std::exchange(fd_, -1));
+  if (result != -EINTR) require(result, "close", path_);
+}
+
+FileStatus File::status() const {
+  FileStatus status;
+  require(retry([&] { return file_system().status(fd_, status); }), "examine", path_);
+  return status;
+}
+
+void rename(const std::string& from, const std::string& to) {
+  require(retry([&] { return file_system().rename(from, to); }), "rename a file to", to);
+}
+
+void remove(const std::string& path) {
+  const int result = retry([&] { return file_system().unlink(path); });
+  if (result != -ENOENT) require(result, "remove", path);
+}
+
+void make_directories(const std::string& path) {
+  const auto make = [&] { return retry([&] { return file_system().make_directory(path); }); };
+  const std::string parent = std::filesystem::path(path).parent_path();
+  int result = make();
+  if (result == -ENOENT && !parent.empty() && parent != path) {
+    make_directories(parent);
+    result = make();
+  }
+  if (result == -EEXIST) return;
+  require(result, "make the directory", path);
+  sync_directory(parent.empty() ? "." : parent);
+}
+
+void sync_directory(const std::string& path) {
+  const int fd = open_file(path, O_RDONLY | O_DIRECTORY);
+  require(fd, "open", path);
+  const int result = retry([&] { return file_system().sync(fd); });
+  file_system().close(fd);
+  // EINVAL is how a file system says that it has no such thing as syncing a directory.
+  if (result != -EINVAL) require(result, "sync", path);
+}
+
+std::vector<std::string> list(const std::string& directory) {
+  std::vector<std::string> names;
+  const int result = retry([&] { return file_system().list(directory, names); });
+  if (result != -ENOENT) require(result, "list", directory);
+  return names;
+}
+
+void replace_file(const std::string& path, const std::string& temporary, std::string_view content) {
+  File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(content.data(), content.size(), 0);
+  file.sync();
+  file.close();
+  rename(temporary, path);
+}
+
+}  // namespace apio::storage

@@ -1,0 +1,65 @@
+// Files and directories, on top of FileSystem. Everything here finishes its job, retrying
+// interrupted and short calls, or throws a Failure that names the path and the cause.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/file_system.hpp"
+
+namespace apio::storage {
+
+// `automatic` uses direct I/O until the file system refuses it.
+enum class Direct : std::uint8_t { automatic, on, off };
+
+class File {
+ public:
+  File(const std::string& path, int flags, Direct direct = Direct::off);
+  File(File&& other) noexcept;
+  File& operator=(File&&) = delete;
+  ~File();
+
+  // Nothing if there is no such file.
+  static std::optional<File> open_if_present(const std::string& path, int flags);
+
+  // Reserves the space, where the file system can, so that a full disk shows early.
+  void allocate(std::uint64_t offset, std::uint64_t size);
+  // While direct(), `data`, `size` and `offset` must be whole pages.
+  void write(const void* data, std::size_t size, std::uint64_t offset);
+  // Returns less than `size` only at the end of the file.
+  std::size_t read(void* data, std::size_t size, std::uint64_t offset);
+  void sync();
+  // Unlike the destructor, reports a failure: NFS may report a lost write only here.
+  void close();
+
+  FileStatus status() const;
+  bool direct() const { return direct_; }
+  const std::string& path() const { return path_; }
+
+ private:
+  File(int fd, std::string path) : path_(std::move(path)), fd_(fd) {}
+  bool fall_back(std::int64_t result);
+
+  std::string path_;
+  int fd_ = -1;
+  bool direct_ = false;
+  bool may_fall_back_ = false;
+};
+
+void rename(const std::string& from, const std::string& to);
+// Succeeds if there is no such file.
+void remove(const std::string& path);
+// Makes the directory and its parents, durably.
+void make_directories(const std::string& path);
+// Makes the directory's renames and removals durable.
+void sync_directory(const std::string& path);
+// Empty if there is no such directory.
+std::vector<std::string> list(const std::string& directory);
+// Gives `path` this content through `temporary`, so that a reader sees the old or the new.
+void replace_file(const std::string& path, const std::string& temporary, std::string_view content);
+
+}  // namespace apio::storage

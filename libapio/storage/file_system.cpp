@@ -1,0 +1,125 @@
+#include "storage/file_system.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+namespace apio::storage {
+namespace {
+
+template <class Number>
+Number or_errno(Number result) {
+  return result < 0 ? -errno : result;
+}
+
+// open(2) forbids fork during direct I/O from private memory, and solvers do fork. So a fork
+// waits for the write in flight.
+std::mutex& fork_guard() {
+  static std::mutex guard;
+  static std::once_flag registered;
+  std::call_once(registered, [] {
+    pthread_atfork([] { guard.lock(); }, [] { guard.unlock(); }, [] { guard.unlock(); });
+  });
+  return guard;
+}
+
+std::atomic<FileSystem*> replaced{nullptr};
+
+}  // namespace
+
+int FileSystem::open(const std::string& path, int flags) {
+  return or_errno(::open(path.c_str(), flags | O_CLOEXEC, 0666));
+}
+
+int FileSystem::close(int fd) {
+  return or_errno(::close(fd));
+}
+
+int FileSystem::status(int fd, FileStatus& status) {
+  struct stat raw{};
+  if (::fstat(fd, &raw) < 0) return -errno;
+  status = {static_cast<std::uint64_t>(raw.st_size), raw.st_dev, raw.st_ino, raw.st_mtime,
+            S_ISREG(raw.st_mode)};
+  return 0;
+}
+
+int FileSystem::allocate(int fd, std::uint64_t offset, std::uint64_t size) {
+  return or_errno(::fallocate(fd, 0, static_cast<off_t>(offset), static_cast<off_t>(size)));
+}
+
+std::int64_t FileSystem::write(int fd, const void* data, std::size_t size, std::uint64_t offset) {
+  const std::lock_guard no_fork(fork_guard());
+  return or_errno(::pwrite(fd, data, size, static_cast<off_t>(offset)));
+}
+
+std::int64_t FileSystem::read(int fd, void* data, std::size_t size, std::uint64_t offset) {
+  return or_errno(::pread(fd, data, size, static_cast<off_t>(offset)));
+}
+
+int FileSystem::sync(int fd) {
+  return or_errno(::fsync(fd));
+}
+
+int FileSystem::stop_direct(int fd) {
+  const int flags = ::fcntl(fd, F_GETFL);
+  return or_errno(flags < 0 ? flags : ::fcntl(fd, F_SETFL, flags & ~O_DIRECT));
+}
+
+// A process-owned lock, which unlike flock is not inherited by a child that outlives the job.
+int FileSystem::lock(int fd) {
+  struct flock whole{};
+  whole.l_type = F_WRLCK;
+  whole.l_whence = SEEK_SET;
+  return or_errno(::fcntl(fd, F_SETLK, &whole));
+}
+
+int FileSystem::rename(const std::string& from, const std::string& to) {
+  return or_errno(::rename(from.c_str(), to.c_str()));
+}
+
+int FileSystem::unlink(const std::string& path) {
+  return or_errno(::unlink(path.c_str()));
+}
+
+int FileSystem::make_directory(const std::string& path) {
+  return or_errno(::mkdir(path.c_str(), 0777));
+}
+
+int FileSystem::remove_directory(const std::string& path) {
+  return or_errno(::rmdir(path.c_str()));
+}
+
+int FileSystem::list(const std::string& directory, std::vector<std::string>& names) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(directory.c_str()), ::closedir);
+  if (!stream) return -errno;
+  names.clear();
+  for (;;) {
+    errno = 0;
+    const dirent* entry = ::readdir(stream.get());
+    if (entry == nullptr) return -errno;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+}
+
+FileSystem& file_system() {
+  // Never destroyed: the writer may still be running when the process exits.
+  static auto* const real = new FileSystem;
+  FileSystem* replacement = replaced.load();
+  return replacement != nullptr ? *replacement : *real;
+}
+
+void use_file_system(FileSystem* replacement) {
+  replaced.store(replacement);
+}
+
+}  // namespace apio::storage

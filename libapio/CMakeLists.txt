@@ -1,0 +1,52 @@
+find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+
+# Each layer is a library, so that it cannot use what it does not link.
+function(apio_layer name)
+  add_library(${name} STATIC ${ARGN})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC fmt::fmt Threads::Threads)
+  apio_warnings(${name})
+endfunction()
+
+apio_layer(apio_pipeline pipeline/pipeline.cpp pipeline/source.cpp pipeline/spill_pool.cpp)
+apio_layer(apio_storage storage/file.cpp storage/file_system.cpp)
+
+apio_layer(apio_format
+  format/block_writer.cpp format/checksum.cpp format/frame.cpp format/manifest.cpp
+  format/plan.cpp format/schema.cpp format/sparse_image.cpp format/tiling.cpp)
+target_link_libraries(apio_format PUBLIC apio_storage apio_pipeline HDF5::HDF5
+                      PRIVATE PkgConfig::XXHASH nlohmann_json::nlohmann_json)
+if(HDF5_IS_PARALLEL)
+  target_link_libraries(apio_format PUBLIC MPI::MPI_CXX)
+endif()
+find_file(APIO_XXH_DISPATCH_HEADER xxh_x86dispatch.h HINTS ${XXHASH_INCLUDEDIR} NO_DEFAULT_PATH)
+if(APIO_XXH_DISPATCH_HEADER AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(apio_format PRIVATE APIO_XXH_DISPATCH)
+endif()
+
+# The whole library with its insides visible, for the tests.
+apio_layer(apio_internal
+  stream/api.cpp stream/commits.cpp stream/contents.cpp stream/directory.cpp stream/handles.cpp
+  stream/layout.cpp stream/option_values.cpp stream/options.cpp stream/output.cpp
+  stream/pipeline_share.cpp stream/report.cpp stream/stream.cpp stream/team.cpp stream/windows.cpp)
+target_include_directories(apio_internal PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(apio_internal PUBLIC apio_format MPI::MPI_CXX
+                      PRIVATE nlohmann_json::nlohmann_json)
+
+add_library(apio SHARED $<TARGET_OBJECTS:apio_internal>)
+add_library(apio::apio ALIAS apio)
+set_target_properties(apio PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_include_directories(apio INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(apio PRIVATE apio_format MPI::MPI_CXX
+  INTERFACE $<TARGET_NAME_IF_EXISTS:MPI::MPI_C> $<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX>)
+target_link_options(apio PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
+
+include(${PROJECT_SOURCE_DIR}/cmake/install.cmake)

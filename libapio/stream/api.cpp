@@ -1,0 +1,190 @@
+// The C API: each function converts its arguments and calls one method.
+#include <apio/apio.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "base/pages.hpp"
+#include "stream/handles.hpp"
+#include "stream/windows.hpp"
+
+namespace {
+
+using apio::base::Code;
+using apio::base::Failure;
+using apio::stream::give_error;
+using apio::stream::Layout;
+using apio::stream::Stream;
+using apio::stream::Windows;
+using apio::stream::with_stream;
+
+static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
+              APIO_ERR_SYSTEM == static_cast<int>(Code::system));
+static_assert(APIO_F32 == static_cast<int>(apio::format::Type::f32) &&
+              APIO_U8 == static_cast<int>(apio::format::Type::u8));
+
+apio_layout* to_handle(const Layout* layout) {
+  return reinterpret_cast<apio_layout*>(const_cast<Layout*>(layout));
+}
+
+const Layout* from_handle(const apio_layout* layout) {
+  return reinterpret_cast<const Layout*>(layout);
+}
+
+void check_communicator(MPI_Comm comm) {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (started == 0 || finished != 0) {
+    apio::base::fail(Code::order, "apio_open must come between MPI_Init and MPI_Finalize");
+  }
+  int inter = 0;
+  if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &inter);
+  if (comm == MPI_COMM_NULL || inter != 0) {
+    apio::base::fail(Code::argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
+  }
+}
+
+// An FU that failed has not released its array, and its caller is about to change that.
+template <class Work>
+void or_die(const Work& work) {
+  if (const auto failure = apio::base::attempt(work)) {
+    apio::stream::say("", "fatal error", failure->what());
+    std::abort();
+  }
+}
+
+// Lies just below the memory that apio_alloc returns.
+struct Allocation {
+  void* block;
+  std::size_t size;
+};
+
+}  // namespace
+
+int apio_open(MPI_Comm comm, const char* directory, const char* options, apio_stream** stream) {
+  if (stream != nullptr) *stream = nullptr;
+  std::unique_ptr<Stream> made;
+  const auto failure = apio::base::attempt([&] {
+    check_communicator(comm);
+    made = std::make_unique<Stream>(comm, directory);
+  });
+  if (failure) return give_error(*failure, true);
+  try {
+    made->open(directory, options, stream);
+  } catch (...) {
+    return apio::stream::give_current_error(*made);
+  }
+  *stream = apio::stream::adopt(std::move(made));
+  return APIO_OK;
+}
+
+int apio_close(apio_stream* stream) {
+  return apio::stream::close(stream);
+}
+
+int apio_abandon(apio_stream* stream) {
+  return apio::stream::abandon(stream);
+}
+
+int apio_box_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
+                    const int64_t* start, const int64_t* count, const int64_t* memory_shape,
+                    const int64_t* memory_start, apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(stream, [&](Stream& s) {
+    *layout = to_handle(
+        s.box_layout({ndims, global_shape, start, count, memory_shape, memory_start}, layout));
+  });
+}
+
+int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_ids,
+                     apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(
+      stream, [&](Stream& s) { *layout = to_handle(s.list_layout(count, global_ids, layout)); });
+}
+
+int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
+                   int components, const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) {
+    s.add_field(name, {data, nullptr, nullptr, false}, type, components, from_handle(layout));
+  });
+}
+
+int apio_add_moving_field(apio_stream* stream, const char* name, void* (*locate)(void* context),
+                          void* context, apio_type type, int components,
+                          const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) {
+    s.add_field(name, {nullptr, locate, context, true}, type, components, from_handle(layout));
+  });
+}
+
+int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type, int count) {
+  return with_stream(stream, [&](Stream& s) { s.add_value(name, data, type, count); });
+}
+
+int apio_begin_step(apio_stream* stream, int64_t step, double time) {
+  return with_stream(stream, [&](Stream& s) {
+    s.begin_step(step, time);
+    apio::stream::drive_all();
+  });
+}
+
+int apio_request_snapshot(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) { s.request_snapshot(); });
+}
+
+int apio_end_step(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) {
+    s.end_step();
+    apio::stream::drive_all();
+  });
+}
+
+int apio_flush(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) { s.flush(); });
+}
+
+int apio_release(apio_stream* stream) {
+  if (apio::stream::closed(stream)) return APIO_OK;
+  return with_stream(stream, [](Stream& s) { s.release(); });
+}
+
+int apio_iwait(const void* data) {
+  or_die([&] { Windows::iwait(data); });
+  return APIO_OK;
+}
+
+int apio_iwrite(const void* data) {
+  // A field that could not be queued is taken at the end of the step.
+  apio::base::attempt([&] { Windows::iwrite(data); });
+  return APIO_OK;
+}
+
+// calloc leaves large blocks untouched, so that the first touch still places them on a NUMA node.
+void* apio_alloc(size_t bytes) {
+  constexpr std::size_t extra = apio::base::page_size + sizeof(Allocation);
+  void* block = bytes <= SIZE_MAX - extra ? std::calloc(1, bytes + extra) : nullptr;
+  if (block == nullptr) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  std::byte* memory = static_cast<std::byte*>(block) +
+                      (apio::base::whole_pages(address + sizeof(Allocation)) - address);
+  const Allocation allocation{block, bytes};
+  std::memcpy(memory - sizeof allocation, &allocation, sizeof allocation);
+  return memory;
+}
+
+void apio_free(void* memory) {
+  if (memory == nullptr) return;
+  Allocation allocation{};
+  std::memcpy(&allocation, static_cast<std::byte*>(memory) - sizeof allocation, sizeof allocation);
+  or_die([&] { Windows::before_free(memory, allocation.size); });
+  std::free(allocation.block);
+}
+
+const char* apio_last_error(void) {
+  return apio::stream::last_error();
+}

@@ -1,0 +1,225 @@
+#include "stream/commits.hpp"
+
+#include <chrono>
+#include <utility>
+
+#include "format/checksum.hpp"
+
+namespace apio::stream {
+
+using base::Code;
+using base::Failure;
+
+namespace {
+
+// MPI has no wait that another thread can end, so a waiting rank polls at this rate.
+constexpr std::chrono::microseconds poll_interval{200};
+constexpr std::chrono::seconds suspiciously_long{60};
+
+std::optional<Failure> local_failure(const Snapshot& snapshot) {
+  if (snapshot.failure) return snapshot.failure;
+  if (snapshot.writer.failure()) return snapshot.writer.failure();
+  for (const Snapshot::Expected& expected : snapshot.expected) {
+    if (snapshot.writer.checksums(expected.array) == expected.fingerprint) continue;
+    return Failure(Code::check, fmt::format("field '{}' changed in its window, while it was being "
+                                            "written; put an FU ahead of that update",
+                                            expected.field->name));
+  }
+  return std::nullopt;
+}
+
+std::string describe(std::int64_t step) {
+  return step < 0 ? "flush or close" : fmt::format("write step {}", step);
+}
+
+}  // namespace
+
+void Commits::Vote::merge(const Vote& other) {
+  step.merge(other.step);
+  time.merge(other.time);
+  values.merge(other.values);
+  inode.merge(other.inode);
+  digest += other.digest;
+  outcome.lost.merge(other.outcome.lost);
+  outcome.late.merge(other.outcome.late);
+}
+
+Commits::Commits(Team& team, const Options& options, pipeline::Pipeline& pipeline,
+                 Directory* directory, bool same_inodes)
+    : team_(team),
+      options_(options),
+      pipeline_(pipeline),
+      directory_(directory),
+      same_inodes_(same_inodes),
+      votes_(team.comm()),
+      outcomes_(team.comm()) {
+  tally_.direct = options.direct != storage::Direct::off;
+}
+
+void Commits::add(std::shared_ptr<Snapshot> snapshot, const std::optional<Failure>& late) {
+  Round& round = rounds_.emplace_back();
+  round.snapshot = std::move(snapshot);
+  round.mine.step = Range<std::int64_t>(round.snapshot ? round.snapshot->stamp.step : -1);
+  round.mine.outcome.late = Verdict(late, team_.rank());
+}
+
+void Commits::drive() {
+  Stage earlier = Stage::done;
+  for (Round& round : rounds_) {
+    advance(round, earlier);
+    earlier = round.stage;
+  }
+}
+
+// A round enters a stage only after the round before it has.
+void Commits::advance(Round& round, Stage earlier) {
+  const auto may_leave = [&](Stage stage) { return round.stage == stage && earlier > stage; };
+  if (may_leave(Stage::writing) && (!round.snapshot || round.snapshot->synced)) {
+    vote(round);
+    round.stage = Stage::voting;
+  }
+  if (may_leave(Stage::voting) && mpi::done(round.request)) {
+    if (team_.root()) {
+      check_same_step(round.all);
+      round.outcome = round.all.outcome;
+    }
+    if (team_.root() && round.snapshot) {
+      pipeline_.post_urgent([this, &round] { decide(round); });
+    } else {
+      round.decided = true;
+    }
+    round.stage = Stage::committing;
+  }
+  if (may_leave(Stage::committing) && round.decided) {
+    MPI_Ibcast(&round.outcome, sizeof(Outcome), MPI_BYTE, 0, outcomes_, &round.request);
+    round.stage = Stage::announcing;
+  }
+  if (may_leave(Stage::announcing) && mpi::done(round.request)) {
+    conclude(round);
+    round.stage = Stage::done;
+  }
+}
+
+void Commits::vote(Round& round) {
+  if (const Snapshot* snapshot = round.snapshot.get()) {
+    const auto& values = snapshot->stamp.values;
+    round.mine.time = Range(snapshot->stamp.time);
+    round.mine.values = Range(format::checksum(values.data(), values.size()));
+    if (const auto inode = snapshot->writer.inode()) round.mine.inode = Range(*inode);
+    round.mine.digest = snapshot->writer.digest();
+    round.mine.outcome.lost = Verdict(local_failure(*snapshot), team_.rank());
+    tally_.direct &= snapshot->writer.direct();
+    tally_.syncing += snapshot->syncing;
+  }
+  MPI_Ireduce(&round.mine, &round.all, 1, reduction_.type(), reduction_.op(), 0, votes_,
+              &round.request);
+}
+
+// Ranks that differ here may go on to write different numbers of snapshots, so they have no common
+// point left at which to return an error.
+void Commits::check_same_step(const Vote& all) const {
+  if (!all.step.agreed()) {
+    team_.abort(Failure(Code::mismatch,
+                        fmt::format("the ranks disagree: some {} while others {}; apio_begin_step "
+                                    "and apio_request_snapshot must be the same on every rank",
+                                    describe(all.step.greatest()), describe(all.step.least()))));
+  }
+  if (!all.time.agreed()) {
+    team_.abort(Failure(Code::mismatch,
+                        fmt::format("the ranks disagree on the time of step {}: from {} to {}",
+                                    all.step.least(), all.time.least(), all.time.greatest())));
+  }
+}
+
+// On the root's writer.
+void Commits::decide(Round& round) {
+  Snapshot& snapshot = *round.snapshot;
+  const Vote& all = round.all;
+  const std::optional<Failure> lost = base::attempt([&] {
+    if (const auto failure = all.outcome.lost.failure()) throw Failure(*failure);
+    if (abandoned_) base::fail(Code::order, "the stream was abandoned");
+    if (!all.values.agreed()) {
+      base::fail(Code::mismatch, "the ranks disagree on a value that apio_add_value registered");
+    }
+    if (same_inodes_ && !all.inode.agreed()) {
+      base::fail(Code::io, "'{}' was removed while it was being written", snapshot.temporary);
+    }
+    snapshot.stamp.digest = all.digest;
+    const bool compare = same_inodes_ && all.inode.known();
+    const auto late = directory_->commit(snapshot, all.inode.known(),
+                                         compare ? std::optional(all.inode.least()) : std::nullopt);
+    round.outcome.late.merge(Verdict(late, 0));
+  });
+  if (lost) {
+    base::attempt([&] { storage::remove(snapshot.temporary); });
+    const std::string cause =
+        fmt::format("the snapshot of step {} is lost: {}", snapshot.stamp.step, lost->what());
+    round.outcome.lost = Verdict(Failure(lost->code(), cause), 0);
+  }
+  round.decided = true;
+}
+
+// The root prints a cause as soon as it is known, which may be long before it is returned.
+void Commits::conclude(Round& round) {
+  if (round.snapshot) ++(round.outcome.lost.failure() ? tally_.lost : tally_.committed);
+  round.snapshot.reset();
+  for (const Verdict& verdict : {round.outcome.lost, round.outcome.late}) {
+    const std::optional<Failure> failure = verdict.failure();
+    if (!failure) continue;
+    if (!tally_.first_failure) tally_.first_failure = failure;
+    if (team_.root() && options_.on_error == OnError::abort) team_.abort(*failure);
+    if (team_.root()) say(team_.stream_name(), "error", failure->what());
+  }
+}
+
+void Commits::idle() {
+  drive();
+  pipeline_.nap(poll_interval);
+}
+
+void Commits::retire(std::size_t left) {
+  std::optional<Failure> first;
+  drive();
+  while (rounds_.size() > left) {
+    const Round& round = rounds_.front();
+    if (round.stage != Stage::done) {
+      const Clock::time_point start = Clock::now();
+      for (bool warned = false; round.stage != Stage::done; drive()) {
+        pipeline_.nap(poll_interval);
+        if (!warned && round.snapshot && Clock::now() - start > suspiciously_long) {
+          warned = true;
+          say(team_.stream_name(), "warning",
+              fmt::format("rank {} has waited {} s for the snapshot of step {}: the disk is slow, "
+                          "or not every rank wrote that step",
+                          team_.rank(), suspiciously_long.count(), round.mine.step.least()));
+        }
+      }
+      tally_.waited += Clock::now() - start;
+    }
+    if (!first) first = round.outcome.lost.failure();
+    if (!first) first = round.outcome.late.failure();
+    rounds_.pop_front();
+  }
+  if (first) throw Announced(*first);
+}
+
+void Commits::finish_snapshots() {
+  for (const Round& round : rounds_) {
+    while (round.snapshot) idle();
+  }
+}
+
+void Commits::abandon() {
+  abandoned_ = true;
+  pipeline_.run([&] {
+    // A snapshot that this rank has not voted on can never commit.
+    for (const Round& round : rounds_) {
+      if (round.snapshot && round.stage == Stage::writing) {
+        base::attempt([&] { storage::remove(round.snapshot->temporary); });
+      }
+    }
+  });
+  for (Round& round : rounds_) round.snapshot.reset();
+}
+
+}  // namespace apio::stream

@@ -1,0 +1,118 @@
+// How the ranks commit snapshots without blocking. Each ended snapshot goes through one round:
+//
+//   writing     this rank's writer writes and syncs its blocks
+//   voting      MPI_Ireduce brings every rank's result to the root
+//   committing  the root's writer adds the frame and renames the file, or removes it
+//   announcing  MPI_Ibcast tells every rank the outcome
+//
+// The step calls drive the rounds. Ranks reach a stage at different times, but must start the
+// collectives of one communicator in one order, so votes and outcomes each have their own.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "pipeline/pipeline.hpp"
+#include "stream/directory.hpp"
+#include "stream/mpi.hpp"
+#include "stream/options.hpp"
+#include "stream/snapshot.hpp"
+#include "stream/team.hpp"
+
+namespace apio::stream {
+
+// A failure that the root has printed already.
+struct Announced : base::Failure {
+  explicit Announced(const base::Failure& failure) : base::Failure(failure) {}
+};
+
+struct Tally {
+  std::int64_t committed = 0;
+  std::int64_t lost = 0;
+  std::optional<base::Failure> first_failure;
+  bool direct = true;
+  Clock::duration syncing{};
+  Clock::duration waited{};
+};
+
+class Commits {
+ public:
+  // `directory` is null on every rank but the root. `same_inodes` says whether the ranks see one
+  // inode number for one file.
+  Commits(Team& team, const Options& options, pipeline::Pipeline& pipeline, Directory* directory,
+          bool same_inodes);
+
+  // Starts the round of an ended snapshot. With none, the round only shows that all ranks have
+  // written equally many. `late` is a failure that costs no snapshot, for every rank to learn.
+  void add(std::shared_ptr<Snapshot> snapshot, const std::optional<base::Failure>& late);
+
+  // Advances every round as far as it can without waiting. Makes no call if none is in flight.
+  void drive();
+  // Drives, then sleeps briefly.
+  void idle();
+
+  // Waits until at most `left` rounds remain, and throws the first failure of those it retired.
+  // Every rank retires the same rounds here, so all throw the same.
+  void retire(std::size_t left);
+
+  // Waits until every snapshot added so far is committed or lost. Retires nothing.
+  void finish_snapshots();
+
+  // Stops for good, with no collective call. MPI keeps pointers into the rounds in flight, so this
+  // object must never be destroyed afterwards.
+  void abandon();
+
+  const Tally& tally() const { return tally_; }
+
+ private:
+  enum class Stage : std::uint8_t { writing, voting, committing, announcing, done };
+
+  struct Outcome {
+    Verdict lost;
+    Verdict late;
+  };
+
+  struct Vote {
+    Range<std::int64_t> step;  // -1 in a round with no snapshot.
+    Range<double> time;
+    Range<std::uint64_t> values;
+    Range<std::uint64_t> inode;
+    std::uint64_t digest = 0;
+    Outcome outcome;
+
+    void merge(const Vote& other);
+  };
+
+  struct Round {
+    std::shared_ptr<Snapshot> snapshot;
+    Stage stage = Stage::writing;
+    MPI_Request request = MPI_REQUEST_NULL;
+    Vote mine;
+    Vote all;  // On the root.
+    Outcome outcome;
+    std::atomic<bool> decided{false};  // Until then, `outcome` is the writer's.
+  };
+
+  void advance(Round& round, Stage earlier);
+  void vote(Round& round);
+  void check_same_step(const Vote& all) const;
+  void decide(Round& round);
+  void conclude(Round& round);
+
+  Team& team_;
+  const Options& options_;
+  pipeline::Pipeline& pipeline_;
+  Directory* directory_;
+  bool same_inodes_;
+  mpi::Comm votes_;
+  mpi::Comm outcomes_;
+  mpi::Reduction<Vote> reduction_;
+  std::deque<Round> rounds_;
+  std::atomic<bool> abandoned_{false};
+  Tally tally_;
+};
+
+}  // namespace apio::stream

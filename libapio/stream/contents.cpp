@@ -1,0 +1,145 @@
+#include "stream/contents.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "format/manifest.hpp"
+#include "format/plan.hpp"
+
+namespace apio::stream {
+namespace {
+
+using base::Code;
+using base::fail;
+
+format::Type read_type(int type, const char* name) {
+  for (const format::Type known : format::all_types) {
+    if (type == static_cast<int>(known)) return known;
+  }
+  fail(Code::argument, "'{}' has type {}, which is not an apio_type", name, type);
+}
+
+void check_count(int count, int most, const char* what, const char* name) {
+  if (count < 1 || count > most) {
+    fail(Code::argument, "'{}' has {} {}, which must be 1 to {}", name, what, count, most);
+  }
+}
+
+}  // namespace
+
+const Layout* Contents::add_layout(std::shared_ptr<Layout> layout) {
+  return layouts_.emplace_back(std::move(layout)).get();
+}
+
+std::size_t Contents::index_of(const Layout* layout) const {
+  for (std::size_t i = 0; i < layouts_.size(); ++i) {
+    if (layouts_[i].get() == layout) return i;
+  }
+  fail(Code::argument, "the layout is NULL, or does not belong to this stream");
+}
+
+void Contents::check_new_name(const char* name) const {
+  if (name == nullptr) fail(Code::argument, "the name is NULL");
+  format::check_name(name);
+  if (std::any_of(fields_.begin(), fields_.end(), [&](auto& f) { return f.name == name; }) ||
+      std::any_of(values_.begin(), values_.end(), [&](auto& v) { return v.stored.name == name; })) {
+    fail(Code::argument, "the name '{}' is repeated: the stream already has it", name);
+  }
+  if (fields_.size() + values_.size() >= format::most_names) {
+    fail(Code::argument, "a stream holds at most {} fields and values", format::most_names);
+  }
+}
+
+void Contents::add_field(Team& team, const char* name, const Address& address, int type,
+                         int components, const Layout* layout) {
+  std::string description;
+  team.together([&] {
+    check_new_name(name);
+    const format::Type element = read_type(type, name);
+    check_count(components, format::most_components, "components", name);
+    const std::size_t index = index_of(layout);
+    const std::size_t cell = format::size_of(element) * static_cast<std::size_t>(components);
+    if (!format::fits(layout->global.shape, cell) || !format::fits(layout->memory_shape, cell)) {
+      fail(Code::argument, "field '{}' has more than 2^56 bytes", name);
+    }
+    if (address.moving && address.locate == nullptr && address.context == nullptr) {
+      fail(Code::argument, "moving field '{}' has NULL for both locate and context", name);
+    }
+    if (!address.moving && address.fixed == nullptr && layout->cells() > 0) {
+      fail(Code::argument, "the data of field '{}' is NULL, but this rank owns cells", name);
+    }
+    description = fmt::format("'{}' ({} x {}, layout {})", name, components,
+                              format::name_of(element), index + 1);
+  });
+  team.require_same("a field", description);
+
+  Field& field = fields_.emplace_back();
+  field.name = name;
+  field.address = address;
+  field.type = read_type(type, name);
+  field.components = components;
+  field.layout = layouts_[index_of(layout)];
+  plan_.reset();
+}
+
+void Contents::add_value(Team& team, const char* name, void* data, int type, int count) {
+  format::Value value;
+  team.together([&] {
+    check_new_name(name);
+    check_count(count, format::most_value_numbers, "count", name);
+    if (data == nullptr) fail(Code::argument, "the data of value '{}' is NULL", name);
+    value = {name, read_type(type, name), count};
+  });
+  team.require_same("a value",
+                    fmt::format("'{}' ({} x {})", name, count, format::name_of(value.type)));
+  values_.push_back({value, data});
+  plan_.reset();
+}
+
+const std::shared_ptr<RankPlan>& Contents::plan(Team& team) {
+  if (plan_) return plan_;
+  auto mine = std::make_shared<RankPlan>();
+  format::Plan whole;
+  team.together([&] {
+    format::Schema schema;
+    schema.ranks = static_cast<std::size_t>(team.size());
+    std::vector<std::shared_ptr<const Layout>> used;
+    const auto add_array = [&](format::Array array, const std::shared_ptr<const Layout>& layout) {
+      array.layout =
+          static_cast<std::size_t>(std::find(used.begin(), used.end(), layout) - used.begin());
+      if (array.layout == used.size()) {
+        used.push_back(layout);
+        schema.layouts.push_back(layout->global);
+        if (layout->global.kind != format::LayoutKind::box) mine->lists.push_back(layout);
+      }
+      mine->blocks.push_back({{}, layout->cells() * array.cell_size()});
+      schema.arrays.push_back(std::move(array));
+    };
+    for (const Field& field : fields_) {
+      add_array({field.name, field.type, field.components}, field.layout);
+    }
+    for (const auto& list : mine->lists) add_array({"", format::Type::i64, 1}, list);
+    for (const Value& value : values_) schema.values.push_back(value.stored);
+    if (team.root()) whole = format::lay_out(schema);
+  });
+
+  std::vector<format::Slot> slots(mine->blocks.size());
+  const auto numbers = static_cast<int>(2 * slots.size());
+  MPI_Scatter(whole.slots.data(), numbers, MPI_UINT64_T, slots.data(), numbers, MPI_UINT64_T, 0,
+              team.comm());
+  for (std::size_t i = 0; i < slots.size(); ++i) mine->blocks[i].slot = slots[i];
+  mine->frame = std::move(whole.frame);
+  plan_ = std::move(mine);
+  return plan_;
+}
+
+std::vector<std::byte> Contents::read_values() const {
+  std::vector<std::byte> bytes;
+  for (const Value& value : values_) {
+    const auto* first = static_cast<const std::byte*>(value.data);
+    bytes.insert(bytes.end(), first, first + value.stored.size());
+  }
+  return bytes;
+}
+
+}  // namespace apio::stream

@@ -1,0 +1,49 @@
+// A stream's layouts, fields and values, and their places in its snapshots.
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "format/block_writer.hpp"
+#include "format/frame.hpp"
+#include "stream/field.hpp"
+#include "stream/layout.hpp"
+#include "stream/team.hpp"
+
+namespace apio::stream {
+
+// This rank's part of a format::Plan. The arrays are the fields, then the ids of `lists`.
+struct RankPlan {
+  std::vector<format::Block> blocks;
+  std::vector<std::shared_ptr<const Layout>> lists;
+  format::Frame frame;  // Only on the root, and then the writer's alone.
+};
+
+// The calls that take a Team are collective.
+class Contents {
+ public:
+  const Layout* add_layout(std::shared_ptr<Layout> layout);
+  void add_field(Team& team, const char* name, const Address& address, int type, int components,
+                 const Layout* layout);
+  void add_value(Team& team, const char* name, void* data, int type, int count);
+
+  // Lays the snapshots out, unless nothing has changed since the last time.
+  const std::shared_ptr<RankPlan>& plan(Team& team);
+
+  // A field never moves, and lives as long as this does.
+  std::deque<Field>& fields() { return fields_; }
+  std::vector<std::byte> read_values() const;
+
+ private:
+  void check_new_name(const char* name) const;
+  std::size_t index_of(const Layout* layout) const;
+
+  std::vector<std::shared_ptr<const Layout>> layouts_;
+  std::deque<Field> fields_;
+  std::vector<Value> values_;
+  std::shared_ptr<RankPlan> plan_;
+};
+
+}  // namespace apio::stream

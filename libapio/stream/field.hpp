@@ -1,0 +1,84 @@
+// What the solver has registered.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string>
+
+#include "format/schema.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/source.hpp"
+#include "stream/layout.hpp"
+
+namespace apio::stream {
+
+using Clock = std::chrono::steady_clock;
+
+// How to find a field's array: through `locate`, through the pointer at `context`, or at `fixed`.
+struct Address {
+  void* fixed = nullptr;
+  void* (*locate)(void* context) = nullptr;
+  void* context = nullptr;
+  bool moving = false;
+
+  std::byte* get() const {
+    void* array = fixed;
+    if (locate != nullptr) {
+      array = locate(context);
+    } else if (moving) {
+      std::memcpy(&array, context, sizeof array);
+    }
+    return static_cast<std::byte*>(array);
+  }
+};
+
+// What a field's output has cost this rank.
+struct Costs {
+  std::int64_t queued_at_lu = 0;
+  std::int64_t taken_at_end = 0;
+  std::int64_t windows = 0;  // That an FU closed.
+  Clock::duration in_windows{};
+  Clock::duration waited{};
+  Clock::duration copying{};
+  std::uint64_t spilled = 0;
+  std::atomic<Clock::rep> writing{0};  // The writer's.
+
+  void add(const pipeline::ReleaseCost& cost) {
+    waited += cost.waited;
+    copying += cost.copying;
+    spilled += cost.spilled;
+  }
+};
+
+struct Field {
+  std::string name;
+  Address address;
+  format::Type type = format::Type::f64;
+  int components = 1;
+  std::shared_ptr<const Layout> layout;
+
+  // Guarded by the mutex of Windows.
+  bool released = false;  // An FU has named it since its last LU.
+  Costs costs;
+
+  std::size_t cell_size() const {
+    return format::size_of(type) * static_cast<std::size_t>(components);
+  }
+  // Of the local array, ghosts included.
+  std::uint64_t memory_size() const { return base::volume(layout->memory_shape) * cell_size(); }
+
+  std::unique_ptr<pipeline::Source> source(const std::byte* array) const {
+    return std::make_unique<pipeline::BoxSource>(array, layout->memory_shape, layout->memory_box,
+                                                 cell_size());
+  }
+};
+
+struct Value {
+  format::Value stored;
+  void* data;
+};
+
+}  // namespace apio::stream

@@ -1,0 +1,133 @@
+#include "stream/handles.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace apio::stream {
+
+using base::Code;
+using base::Failure;
+
+namespace {
+
+// In the order of opening, which ranks share. Never destroyed: a stream may be a static object.
+std::vector<apio_stream*>& handles() {
+  static auto* const all = new std::vector<apio_stream*>;
+  return *all;
+}
+
+bool known(const apio_stream* handle) {
+  return std::find(handles().begin(), handles().end(), handle) != handles().end();
+}
+
+std::unique_ptr<apio_stream> forget(apio_stream* handle) {
+  handles().erase(std::find(handles().begin(), handles().end(), handle));
+  return std::unique_ptr<apio_stream>(handle);
+}
+
+std::string& last_cause() {
+  thread_local std::string cause;
+  return cause;
+}
+
+void finish(apio_stream& handle, bool arrays_alive) {
+  const int code = with_stream(&handle, [&](Stream& stream) { stream.close(arrays_alive); });
+  if (code != APIO_OK) handle.closed_with.emplace(static_cast<Code>(code), last_cause());
+  if (!handle.stream->team().in_step()) handle.stream->abandon();
+  handle.stream.reset();
+}
+
+// MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while MPI still works.
+void close_all_at_finalize() {
+  const auto callback = [](MPI_Comm, int, void*, void*) {
+    for (apio_stream* handle : handles()) {
+      if (handle->stream) finish(*handle, false);
+    }
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  MPI_Comm_free_keyval(&key);
+}
+
+}  // namespace
+
+int give_error(const Failure& failure, bool print, std::string_view stream_name) {
+  last_cause() = failure.what();
+  if (print) say(stream_name, "error", failure.what());
+  return static_cast<int>(failure.code());
+}
+
+const char* last_error() {
+  return last_cause().c_str();
+}
+
+int give_current_error(Stream& stream) {
+  const Team& team = stream.team();
+  const auto give = [&](const Failure& failure, bool announced) {
+    if (stream.options().on_error == OnError::abort) {
+      if (!team.root()) std::this_thread::sleep_for(std::chrono::seconds(10));  // The root prints.
+      team.abort(failure);
+    }
+    return give_error(failure, team.root() && !announced, team.stream_name());
+  };
+  try {
+    throw;
+  } catch (const Announced& failure) {
+    return give(failure, true);
+  } catch (const Failure& failure) {
+    return give(failure, false);
+  } catch (const std::exception& error) {
+    // Not agreed with the other ranks, who would wait for this one for ever.
+    team.abort(Failure(Code::system, fmt::format("on rank {}: {}", team.rank(), error.what())));
+  }
+}
+
+apio_stream* adopt(std::unique_ptr<Stream> stream) {
+  static bool hooked = false;
+  if (!std::exchange(hooked, true)) close_all_at_finalize();
+  return handles().emplace_back(new apio_stream{std::move(stream), std::nullopt});
+}
+
+int check_usable(const apio_stream* handle) {
+  if (!known(handle)) {
+    return give_error(Failure(Code::argument, "the stream is NULL, or is closed"), true);
+  }
+  if (!handle->stream) {
+    return give_error(Failure(Code::order, "the stream is used after MPI_Finalize"), true);
+  }
+  return APIO_OK;
+}
+
+bool closed(const apio_stream* handle) {
+  return handle == nullptr || (known(handle) && !handle->stream);
+}
+
+void drive_all() {
+  for (apio_stream* handle : handles()) {
+    if (handle->stream) handle->stream->drive();
+  }
+}
+
+int close(apio_stream* handle) {
+  if (handle == nullptr) return APIO_OK;
+  if (!known(handle)) return check_usable(handle);
+  if (handle->stream) finish(*handle, true);
+  const auto closed = forget(handle);
+  return closed->closed_with ? give_error(*closed->closed_with, false) : APIO_OK;
+}
+
+int abandon(apio_stream* handle) {
+  if (handle == nullptr) return APIO_OK;
+  if (!known(handle)) return check_usable(handle);
+  const auto abandoned = forget(handle);
+  if (abandoned->stream) abandoned->stream->abandon();
+  return APIO_OK;
+}
+
+}  // namespace apio::stream

@@ -1,0 +1,136 @@
+#include "stream/options.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.hpp"
+#include "stream/option_values.hpp"
+
+namespace apio::stream {
+namespace {
+
+using base::Code;
+using base::fail;
+using Text = std::string_view;
+
+constexpr std::size_t longest_options = 65536;
+
+const std::vector<Text> modes{"pipeline", "copy", "classic", "sync", "off"};
+const std::vector<Text> error_actions{"return", "abort"};
+
+std::string show_switch(bool on) {
+  return on ? "on" : "off";
+}
+
+template <class Choice>
+std::string show_choice(Choice choice, const std::vector<Text>& names) {
+  return std::string(names[static_cast<std::size_t>(choice)]);
+}
+
+struct Key {
+  Text name;
+  void (*read)(Options&, Text);
+  std::string (*show)(const Options&);
+};
+
+constexpr Key keys[] = {
+    {"every",
+     [](Options& o, Text text) {
+       o.every = read_count(text);
+       o.every_time = 0;
+     },
+     [](const Options& o) { return std::to_string(o.every); }},
+    {"every_time",
+     [](Options& o, Text text) {
+       o.every_time = read_interval(text);
+       o.every = 0;
+     },
+     [](const Options& o) { return fmt::format("{}", o.every_time); }},
+    {"buffer", [](Options& o, Text text) { o.buffer = read_size(text); },
+     [](const Options& o) { return std::to_string(o.buffer); }},
+    {"mode", [](Options& o, Text text) { o.mode = static_cast<Mode>(read_choice(text, modes)); },
+     [](const Options& o) { return show_choice(o.mode, modes); }},
+    {"check", [](Options& o, Text text) { o.check = read_switch(text); },
+     [](const Options& o) { return show_switch(o.check); }},
+    {"on_error",
+     [](Options& o, Text text) {
+       o.on_error = static_cast<OnError>(read_choice(text, error_actions));
+     },
+     [](const Options& o) { return show_choice(o.on_error, error_actions); }},
+    {"direct",
+     [](Options& o, Text text) {
+       o.direct = storage::Direct::automatic;
+       const auto failure = base::attempt([&] {
+         if (text != "auto")
+           o.direct = read_switch(text) ? storage::Direct::on : storage::Direct::off;
+       });
+       if (failure) fail(Code::argument, "expected one of auto, on, off");
+     },
+     [](const Options& o) { return show_choice(o.direct, {"auto", "on", "off"}); }},
+    {"report", [](Options& o, Text text) { o.report = read_switch(text); },
+     [](const Options& o) { return show_switch(o.report); }},
+};
+
+const Key& find_key(const std::string& name) {
+  std::vector<Text> names;
+  for (const Key& key : keys) {
+    if (key.name == name) return key;
+    names.push_back(key.name);
+  }
+  fail(Code::argument, "unknown key '{}'; did you mean '{}'?", name, nearest(name, names));
+}
+
+void apply_setting(Options& options, Text stream, Text setting) {
+  const std::size_t equals = setting.rfind('=');
+  const Text target = trim(setting.substr(0, equals));
+  const std::size_t dot = target.rfind('.');  // A stream's name may have dots of its own.
+  const bool addressed = dot != Text::npos;
+  const bool run_together = target.find('=') != Text::npos && target.substr(0, dot) != stream;
+  if (equals == Text::npos || run_together) {
+    fail(Code::argument, "expected key=value, with commas between");
+  }
+  const Key& key = find_key(lower_case(trim(addressed ? target.substr(dot + 1) : target)));
+
+  // A setting for another stream is read too, so that its mistakes show at the first open.
+  Options ignored;
+  const bool mine = !addressed || trim(target.substr(0, dot)) == stream;
+  key.read(mine ? options : ignored, lower_case(trim(setting.substr(equals + 1))));
+}
+
+void apply(Options& options, Text stream, Text text, Text origin) {
+  if (text.size() > longest_options) {
+    fail(Code::argument, "{} must be at most {} bytes long", origin, longest_options);
+  }
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find_first_of(",\n"), text.size());
+    const Text setting = trim(text.substr(0, length));
+    text.remove_prefix(std::min(length + 1, text.size()));
+    if (setting.empty()) continue;
+    if (const auto failure = base::attempt([&] { apply_setting(options, stream, setting); })) {
+      fail(failure->code(), "'{:.100}' in {}: {}", setting, origin, failure->what());
+    }
+  }
+}
+
+}  // namespace
+
+Options parse_options(Text name, Text code, Text environment) {
+  Options options;
+  apply(options, name, code, "apio_open's options");
+  apply(options, name, environment, "APIO_OPTIONS");
+  return options;
+}
+
+std::string describe(const Options& options) {
+  std::string text;
+  for (const Key& key : keys) {
+    text += fmt::format("{}{}={}", text.empty() ? "" : ",", key.name, key.show(options));
+  }
+  return text;
+}
+
+Text name_of(Mode mode) {
+  return modes[static_cast<std::size_t>(mode)];
+}
+
+}  // namespace apio::stream

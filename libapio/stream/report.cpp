@@ -1,0 +1,113 @@
+#include "stream/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <vector>
+
+namespace apio::stream {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double seconds(Clock::duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+// Collects figures that each rank has its own of, and merges them into the root's JSON.
+class Figures {
+ public:
+  enum Merge : std::uint8_t { greatest, least, sum };
+
+  void add(const std::string& pointer, double mine, Merge merge, bool whole = false) {
+    places_.push_back({pointer, merge, whole});
+    mine_.push_back(merge == least ? -mine : mine);
+  }
+
+  void merge_into(Json& report, const Team& team) const {
+    std::vector<double> maxima(mine_.size());
+    std::vector<double> sums(mine_.size());
+    const int count = static_cast<int>(mine_.size());
+    MPI_Reduce(mine_.data(), maxima.data(), count, MPI_DOUBLE, MPI_MAX, 0, team.comm());
+    MPI_Reduce(mine_.data(), sums.data(), count, MPI_DOUBLE, MPI_SUM, 0, team.comm());
+    for (std::size_t i = 0; team.root() && i < places_.size(); ++i) {
+      const Place& place = places_[i];
+      double figure = place.merge == sum ? sums[i] : std::abs(maxima[i]);
+      if (std::isinf(figure)) figure = 0;  // No rank had one.
+      report[Json::json_pointer(place.pointer)] =
+          place.whole ? Json(std::llround(figure)) : Json(figure);
+    }
+  }
+
+ private:
+  struct Place {
+    std::string pointer;
+    Merge merge;
+    bool whole;
+  };
+  std::vector<Place> places_;
+  std::vector<double> mine_;
+};
+
+void add_field(Figures& figures, const std::string& at, const Field& field) {
+  const Costs& costs = field.costs;
+  const auto count = [&](const char* key, auto mine, Figures::Merge merge) {
+    figures.add(at + key, static_cast<double>(mine), merge, true);
+  };
+  count("bytes", field.layout->cells() * field.cell_size(), Figures::sum);
+  count("queued_at_lu", costs.queued_at_lu, Figures::greatest);
+  count("taken_at_end", costs.taken_at_end, Figures::greatest);
+  const auto windows = static_cast<double>(costs.windows);
+  figures.add(at + "window_seconds", windows > 0 ? seconds(costs.in_windows) / windows : HUGE_VAL,
+              Figures::least);
+  figures.add(at + "write_seconds", seconds(Clock::duration(costs.writing)), Figures::greatest);
+  figures.add(at + "waited_seconds", seconds(costs.waited), Figures::greatest);
+  figures.add(at + "copy_seconds", seconds(costs.copying), Figures::greatest);
+  count("spilled_bytes", costs.spilled, Figures::sum);
+}
+
+std::string make_table(const Json& report) {
+  std::string table = fmt::format(
+      "apio: {}: {} snapshots, {} lost, mode={}, direct={}\n  {:<20} {:>12} {:>12} {:>14}\n",
+      report["stream"].get<std::string>(), report["snapshots"].dump(), report["lost"].dump(),
+      report["mode"].get<std::string>(), report["direct"].get<bool>() ? "on" : "off", "field",
+      "window (ms)", "waited (ms)", "spilled (MiB)");
+  for (const Json& field : report["fields"]) {
+    table += fmt::format(
+        "  {:<20} {:>12.2f} {:>12.2f} {:>14.2f}\n", field["name"].get<std::string>(),
+        field["window_seconds"].get<double>() * 1e3, field["waited_seconds"].get<double>() * 1e3,
+        field["spilled_bytes"].get<double>() / (1 << 20));
+  }
+  return table;
+}
+
+}  // namespace
+
+Report make_report(const Team& team, const Options& options, const std::deque<Field>& fields,
+                   const Tally& tally, const RunTimes& times) {
+  Json report = {{"stream", team.stream_name()},
+                 {"ranks", team.size()},
+                 {"mode", name_of(options.mode)},
+                 {"buffer_bytes", options.buffer},
+                 {"check", options.check},
+                 {"snapshots", tally.committed},
+                 {"lost", tally.lost},
+                 {"fields", Json::array()}};
+  Figures figures;
+  figures.add("/direct", tally.direct ? 1 : 0, Figures::least, true);
+  figures.add("/open_seconds", seconds(times.open), Figures::greatest);
+  figures.add("/writer_cpu_seconds", seconds(times.writer_cpu), Figures::greatest);
+  figures.add("/sync_seconds", seconds(tally.syncing), Figures::greatest);
+  figures.add("/commit_wait_seconds", seconds(tally.waited), Figures::greatest);
+  for (const Field& field : fields) {
+    add_field(figures, fmt::format("/fields/{}/", report["fields"].size()), field);
+    report["fields"].push_back({{"name", field.name}});
+  }
+  figures.merge_into(report, team);
+  if (!team.root()) return {};
+  report["direct"] = report["direct"] == 1;
+  // A directory's name need not be UTF-8.
+  return {report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", make_table(report)};
+}
+
+}  // namespace apio::stream

@@ -1,0 +1,29 @@
+// What output cost the run: report.json, and the table of report=on.
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <string>
+
+#include "stream/commits.hpp"
+#include "stream/field.hpp"
+#include "stream/options.hpp"
+#include "stream/team.hpp"
+
+namespace apio::stream {
+
+struct Report {
+  std::string json;
+  std::string table;
+};
+
+struct RunTimes {
+  Clock::duration open;
+  Clock::duration writer_cpu;
+};
+
+// Collective. Only the root gets the texts.
+Report make_report(const Team& team, const Options& options, const std::deque<Field>& fields,
+                   const Tally& tally, const RunTimes& times);
+
+}  // namespace apio::stream

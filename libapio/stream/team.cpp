@@ -1,0 +1,112 @@
+#include "stream/team.hpp"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+namespace apio::stream {
+
+using base::Code;
+using base::Failure;
+
+namespace {
+
+// How long a rank that was misused waits for the others to turn up with the same mistake.
+constexpr std::chrono::seconds patience{10};
+
+}  // namespace
+
+void say(std::string_view stream, std::string_view kind, std::string_view text) {
+  const std::string line = stream.empty() ? fmt::format("apio: {}: {}\n", kind, text)
+                                          : fmt::format("apio: {}: {}: {}\n", stream, kind, text);
+  std::fputs(line.c_str(), stderr);
+}
+
+Team::Team(MPI_Comm comm, std::string stream_name)
+    : comm_(comm), stream_name_(std::move(stream_name)) {
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+void Team::require_in_step() const {
+  if (out_of_step_) throw Failure(*out_of_step_);
+}
+
+void Team::enter(const char* call) {
+  require_in_step();
+  std::strncpy(call_.data(), call, call_.size() - 1);
+}
+
+Team::Ballot Team::poll(Ballot ballot, const std::function<void()>& idle) {
+  Ballot all;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(&ballot, &all, 1, reduction_.type(), reduction_.op(), comm_, &request);
+  while (idle && !mpi::done(request)) idle();
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return all;
+}
+
+void Team::agree(const std::optional<Failure>& mine, const std::function<void()>& idle) {
+  const Ballot all =
+      poll({Range(call_), Range(false), Range(snapshots_), Verdict(mine, rank_)}, idle);
+  // A rank that was misused is about to abort the job, with the cause.
+  while (all.misused.greatest()) std::this_thread::sleep_for(patience);
+  if (!all.call.agreed()) {
+    if (all.snapshots.agreed() && last_act_) last_act_();
+    out_of_step_.emplace(Code::mismatch,
+                         fmt::format("the ranks disagree: some call {} while others call {}; all "
+                                     "must make the same calls, with the same fields, in one order",
+                                     all.call.least().data(), all.call.greatest().data()));
+    throw Failure(*out_of_step_);
+  }
+  if (const auto failure = all.verdict.failure()) throw Failure(*failure);
+}
+
+void Team::require_same(std::string_view what, const std::string& mine) {
+  const std::string first = broadcast(mine);
+  together([&] {
+    if (mine == first) return;
+    base::fail(Code::mismatch, "the ranks disagree on {}: rank 0 has {}, and rank {} has {}", what,
+               first, rank_, mine);
+  });
+}
+
+void Team::misuse(const Failure& failure) {
+  const auto abort_alone = [&] {
+    abort(Failure(failure.code(),
+                  fmt::format("on rank {}, and not on every rank: {}", rank_, failure.what())));
+  };
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const Ballot all = poll({Range(call_), Range(true), {}, Verdict(failure, rank_)}, [&] {
+    if (std::chrono::steady_clock::now() > deadline) abort_alone();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  });
+  if (!all.misused.agreed() || !all.call.agreed()) abort_alone();
+  throw Failure(all.verdict.failure().value_or(failure));
+}
+
+void Team::abort(const Failure& failure) const {
+  say(stream_name_, "fatal error", failure.what());
+  MPI_Abort(comm_, static_cast<int>(failure.code()));
+  std::abort();
+}
+
+std::string Team::broadcast(std::string text) const {
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, comm_);
+  text.resize(static_cast<std::size_t>(length));
+  MPI_Bcast(text.data(), length, MPI_CHAR, 0, comm_);
+  return text;
+}
+
+std::vector<std::int64_t> Team::gather(const std::vector<std::int64_t>& mine) const {
+  std::vector<std::int64_t> all(root() ? mine.size() * static_cast<std::size_t>(size_) : 0);
+  const int length = static_cast<int>(mine.size());
+  MPI_Gather(mine.data(), length, MPI_INT64_T, all.data(), length, MPI_INT64_T, 0, comm_);
+  return all;
+}
+
+}  // namespace apio::stream

@@ -1,0 +1,333 @@
+#include "stream/windows.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include "format/checksum.hpp"
+
+namespace apio::stream {
+namespace {
+
+using base::Code;
+using pipeline::Release;
+using pipeline::Route;
+
+// Below this, a copy costs less than a second write for the last partial page.
+constexpr std::uint64_t smallest_straight = std::uint64_t{64} << 10;
+// Forgetting an address or a finished window is safe: it costs a copy, or a line of the report.
+constexpr std::size_t most_addresses = 65536;
+constexpr std::uint64_t oldest_window = 16;
+
+struct Shared {
+  std::mutex mutex;  // Guards what follows, and every Windows.
+  std::vector<Windows*> streams;
+  std::unordered_map<const void*, bool> released;  // By an FU, since the address's last LU.
+};
+
+// Never destroyed, since static containers are freed at exit. A forked child, which has no
+// writer to wait for, gets an empty one.
+Shared*& shared() {
+  static Shared* instance = [] {
+    pthread_atfork(nullptr, nullptr, [] { shared() = new Shared; });
+    return new Shared;
+  }();
+  return instance;
+}
+
+std::unique_lock<std::mutex> lock_all() {
+  return std::unique_lock(shared()->mutex);
+}
+
+Fingerprint fingerprint_of(const pipeline::Source& source) {
+  Fingerprint sums;
+  const base::Pages granule(format::granule_size);
+  for (std::uint64_t offset = 0; offset < source.size(); offset += granule.size()) {
+    const std::size_t size = std::min<std::uint64_t>(granule.size(), source.size() - offset);
+    source.pack(offset, size, granule.data());
+    sums.push_back(format::checksum(granule.data(), size));
+  }
+  return sums;
+}
+
+}  // namespace
+
+bool Windows::Span::overlaps(const Span& other) const {
+  return begin == other.begin || (begin < other.begin + other.size && other.begin < begin + size);
+}
+
+Windows::Windows(const Options& options, pipeline::Pipeline& pipeline, std::deque<Field>& fields)
+    : options_(options), pipeline_(pipeline), fields_(fields) {
+  const auto lock = lock_all();
+  shared()->streams.push_back(this);
+  shared()->released.clear();  // Those addresses may belong to other arrays by now.
+}
+
+Windows::~Windows() {
+  const auto lock = lock_all();
+  while (!windows_.empty()) withdraw(windows_.begin());
+  auto& streams = shared()->streams;
+  streams.erase(std::remove(streams.begin(), streams.end(), this), streams.end());
+}
+
+void Windows::iwait(const void* data) {
+  if (data == nullptr) return;
+  Shared& all = *shared();
+  const std::lock_guard lock(all.mutex);
+  Span span{reinterpret_cast<std::uintptr_t>(data), 1};
+  for (Windows* stream : all.streams) {
+    if (stream->idle()) continue;
+    stream->find_fields_at(data);
+    for (const std::size_t index : stream->found_) {
+      stream->fields_[index].released = true;
+      span.size = std::max(span.size, stream->fields_[index].memory_size());
+    }
+  }
+  for (Windows* stream : all.streams) {
+    if (!stream->idle()) stream->release_matching(span);
+  }
+  if (all.released.size() > most_addresses) all.released.clear();
+  all.released[data] = true;
+}
+
+void Windows::iwrite(const void* data) {
+  if (data == nullptr) return;
+  Shared& all = *shared();
+  const std::lock_guard lock(all.mutex);
+  const auto entry = all.released.find(data);
+  const bool address_released = entry != all.released.end() && std::exchange(entry->second, false);
+
+  // With arrays of different sizes here, there is no telling which one the LU means.
+  Range<std::uint64_t> sizes;
+  for (Windows* stream : all.streams) {
+    if (stream->idle()) continue;
+    stream->find_fields_at(data);
+    for (const std::size_t index : stream->found_) {
+      const Field& field = stream->fields_[index];
+      if (field.layout->cells() > 0) sizes.merge(Range(field.memory_size()));
+    }
+  }
+  for (Windows* stream : all.streams) {
+    if (stream->idle()) continue;
+    const Mode mode = stream->options_.mode;
+    for (const std::size_t index : stream->found_) {
+      const bool released = std::exchange(stream->fields_[index].released, false);
+      if (!stream->snapshot_) continue;
+      // A second LU shows that the first was not the last.
+      for (auto at = stream->windows_.begin(); at != stream->windows_.end();) {
+        at = at->index == index && stream->in_open_step(*at) ? stream->withdraw(at) : std::next(at);
+      }
+      if ((released || address_released) && sizes.agreed() &&
+          (mode == Mode::pipeline || mode == Mode::classic)) {
+        stream->queue(index, static_cast<const std::byte*>(data));
+      }
+    }
+  }
+}
+
+void Windows::before_free(const void* memory, std::size_t size) {
+  const auto lock = lock_all();
+  for (Windows* stream : shared()->streams) {
+    stream->found_.clear();
+    stream->release_matching({reinterpret_cast<std::uintptr_t>(memory), size});
+  }
+  shared()->released.erase(memory);
+}
+
+void Windows::find_fields_at(const void* data) {
+  found_.clear();
+  std::size_t index = 0;
+  for (const Field& field : fields_) {
+    if (field.address.get() == data) found_.push_back(index);
+    ++index;
+  }
+}
+
+// Closes the windows on this memory, and those on earlier buffers of the fields in found_.
+void Windows::release_matching(const Span& span) {
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    if (!at->span.overlaps(span) && std::count(found_.begin(), found_.end(), at->index) == 0) {
+      ++at;
+    } else if (in_open_step(*at)) {
+      at = withdraw(at);
+    } else {
+      Costs& costs = fields_[at->index].costs;
+      ++costs.windows;
+      costs.in_windows += Clock::now() - at->opened;
+      at = close(at, usual_release(), true);
+    }
+  }
+}
+
+Release Windows::usual_release() const {
+  const bool waits = options_.mode == Mode::classic || options_.mode == Mode::sync;
+  return waits ? Release::wait : Release::spill;
+}
+
+void Windows::queue(std::size_t index, const std::byte* array) {
+  const Field& field = fields_[index];
+  const Span span{reinterpret_cast<std::uintptr_t>(array), field.memory_size()};
+  std::list<Window> made{
+      {index, array, span, snapshot_->stamp.step, serial_, Clock::now(), {}, {}}};
+  Window& window = made.front();
+  if (options_.check) window.fingerprint = fingerprint_of(*field.source(array));
+  if (options_.mode == Mode::pipeline) window.task = submit(index, array, true);
+  windows_.splice(windows_.end(), made);
+}
+
+std::shared_ptr<pipeline::Task> Windows::submit(std::size_t index, const std::byte* array,
+                                                bool straight) {
+  Field& field = fields_[index];
+  auto source = field.source(array);
+  // With check=on the bytes that are hashed must be the bytes that are written: a copy.
+  straight = straight && !options_.check && source->size() >= smallest_straight &&
+             (options_.direct == storage::Direct::off || base::page_aligned(source->contiguous()));
+  const auto sink = [snapshot = snapshot_, index, &field](const pipeline::Piece& piece) {
+    const Clock::time_point start = Clock::now();
+    snapshot->writer.write(index, piece);
+    field.costs.writing += (Clock::now() - start).count();
+  };
+  return pipeline_.submit(std::move(source), sink, straight ? Route::straight : Route::bounced);
+}
+
+bool Windows::changed(const Window& window) const {
+  return options_.check &&
+         fingerprint_of(*fields_[window.index].source(window.array)) != window.fingerprint;
+}
+
+Windows::Position Windows::close(Position window, Release how, bool arrays_alive) {
+  Field& field = fields_[window->index];
+  if (window->task) field.costs.add(pipeline_.release(*window->task, how));
+  if (arrays_alive && !late_breach_ && changed(*window)) {
+    late_breach_.emplace(Code::check,
+                         fmt::format("field '{}' changed in its window, after its LU in step {} "
+                                     "and before an FU; put an FU ahead of that update",
+                                     field.name, window->step));
+  }
+  return windows_.erase(window);
+}
+
+Windows::Position Windows::withdraw(Position window) {
+  if (window->task) fields_[window->index].costs.add(pipeline_.withdraw(*window->task));
+  return windows_.erase(window);
+}
+
+void Windows::open_step(std::shared_ptr<Snapshot> snapshot) {
+  const auto lock = lock_all();
+  snapshot_ = std::move(snapshot);
+  ++serial_;
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    const bool stale = serial_ - at->serial > oldest_window &&
+                       (!at->task || pipeline_.state(*at->task) == pipeline::State::finished);
+    at = stale ? windows_.erase(at) : std::next(at);
+  }
+}
+
+// Keeps the LUs of this step whose fields are still where they were.
+void Windows::settle_queued(std::vector<bool>& queued) {
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    Field& field = fields_[at->index];
+    if (in_open_step(*at) && field.address.get() != at->array) {
+      at = withdraw(at);
+      continue;
+    }
+    if (in_open_step(*at)) {
+      if (changed(*at)) {
+        base::fail(Code::check,
+                   "field '{}' changed between its LU and apio_end_step; move the LU after its "
+                   "last update",
+                   field.name);
+      }
+      if (options_.check) snapshot_->expected.push_back({at->index, &field, at->fingerprint});
+      if (!at->task) {
+        at->opened = Clock::now();
+        at->task = submit(at->index, at->array, true);
+      }
+      queued[at->index] = true;
+      ++field.costs.queued_at_lu;
+    }
+    ++at;
+  }
+}
+
+void Windows::take_rest(const std::vector<bool>& queued,
+                        std::vector<std::pair<Field*, std::shared_ptr<pipeline::Task>>>& taken) {
+  // Where the solver is going to wait anyway, a copy gains nothing.
+  const bool straight = options_.mode == Mode::sync || options_.buffer == 0;
+  taken.reserve(fields_.size());
+  for (std::size_t index = 0; index < fields_.size(); ++index) {
+    Field& field = fields_[index];
+    if (queued[index] || field.layout->cells() == 0) continue;
+    const std::byte* array = field.address.get();
+    if (array == nullptr) {
+      base::fail(Code::argument,
+                 "the array of field '{}' is NULL, or its container is shorter than its layout",
+                 field.name);
+    }
+    taken.emplace_back(&field, submit(index, array, straight));
+    ++field.costs.taken_at_end;
+  }
+  std::size_t index = fields_.size();
+  for (const auto& list : snapshot_->plan->lists) {
+    const auto sink = [snapshot = snapshot_, index](const pipeline::Piece& piece) {
+      snapshot->writer.write(index, piece);
+    };
+    pipeline_.submit(ids_source(list), sink, Route::bounced);
+    ++index;
+  }
+}
+
+void Windows::end_step() {
+  const auto lock = lock_all();
+  std::vector<std::pair<Field*, std::shared_ptr<pipeline::Task>>> taken;
+  snapshot_->failure = base::attempt([&] {
+    std::vector<bool> queued(fields_.size());
+    settle_queued(queued);
+    take_rest(queued, taken);
+  });
+  if (snapshot_->failure) {
+    for (auto at = windows_.begin(); at != windows_.end();) {
+      at = in_open_step(*at) ? withdraw(at) : std::next(at);
+    }
+    for (const auto& [field, task] : taken) pipeline_.withdraw(*task);
+  }
+  pipeline_.post([snapshot = std::move(snapshot_)] {
+    const Clock::time_point start = Clock::now();
+    snapshot->writer.finish();
+    snapshot->syncing = Clock::now() - start;
+    snapshot->synced = true;
+  });
+  // From the back, while the writer works from the front.
+  const Release how = options_.mode == Mode::sync ? Release::wait : Release::spill;
+  for (auto at = taken.rbegin(); at != taken.rend(); ++at) {
+    at->first->costs.add(pipeline_.release(*at->second, how));
+  }
+}
+
+void Windows::abandon_step() {
+  const auto lock = lock_all();
+  if (!snapshot_) return;
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    at = in_open_step(*at) ? withdraw(at) : std::next(at);
+  }
+  // Each rank removes the file after its own last write, which may have made it again.
+  pipeline_.post([snapshot = std::move(snapshot_)] {
+    snapshot->writer.drop();
+    if (snapshot->writer.inode()) base::attempt([&] { storage::remove(snapshot->temporary); });
+  });
+}
+
+void Windows::release_all(Release how, bool arrays_alive) {
+  const auto lock = lock_all();
+  while (!windows_.empty()) close(windows_.begin(), how, arrays_alive);
+}
+
+std::optional<base::Failure> Windows::take_late_breach() {
+  const auto lock = lock_all();
+  return std::exchange(late_breach_, std::nullopt);
+}
+
+}  // namespace apio::stream

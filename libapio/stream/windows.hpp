@@ -1,0 +1,92 @@
+// Which of the solver's arrays a stream is reading: FU, LU, and the end of a step. No MPI.
+//
+// One mutex guards every stream's Windows, since an FU acts on all streams. It is held until a
+// release is complete, so no second caller can return early. The writer never takes it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <memory>
+#include <optional>
+
+#include "pipeline/pipeline.hpp"
+#include "stream/field.hpp"
+#include "stream/options.hpp"
+#include "stream/snapshot.hpp"
+
+namespace apio::stream {
+
+class Windows {
+ public:
+  Windows(const Options& options, pipeline::Pipeline& pipeline, std::deque<Field>& fields);
+  // Stops reading, and drops what was not read yet.
+  ~Windows();
+  Windows(const Windows&) = delete;
+  Windows& operator=(const Windows&) = delete;
+
+  static void iwait(const void* data);
+  static void iwrite(const void* data);
+  // An FU for memory that is about to be freed. It calls no locate: containers may be dying.
+  static void before_free(const void* memory, std::size_t size);
+
+  // From here, LUs queue into `snapshot`.
+  void open_step(std::shared_ptr<Snapshot> snapshot);
+  // Queues the rest of the open snapshot and its sync, and releases what no LU has queued.
+  void end_step();
+  // Drops the open snapshot, if there is one, and its file.
+  void abandon_step();
+
+  // Closes every window; no step may be open. `arrays_alive` says whether check=on may look.
+  void release_all(pipeline::Release how, bool arrays_alive = true);
+
+  // A change that check=on saw after its step had ended.
+  std::optional<base::Failure> take_late_breach();
+
+ private:
+  struct Span {
+    std::uintptr_t begin;
+    std::uint64_t size;
+    bool overlaps(const Span& other) const;
+  };
+
+  // A field that an LU has queued and no FU has released.
+  struct Window {
+    std::size_t index;  // Of the field.
+    const std::byte* array;
+    Span span;
+    std::int64_t step;
+    std::uint64_t serial;  // Of its snapshot.
+    Clock::time_point opened;
+    std::shared_ptr<pipeline::Task> task;  // In classic mode, none until the step ends.
+    Fingerprint fingerprint;               // For check=on.
+  };
+  using Position = std::list<Window>::iterator;
+
+  bool idle() const { return !snapshot_ && windows_.empty(); }
+  bool in_open_step(const Window& window) const { return snapshot_ && window.serial == serial_; }
+  void find_fields_at(const void* data);
+  void queue(std::size_t index, const std::byte* array);
+  std::shared_ptr<pipeline::Task> submit(std::size_t index, const std::byte* array, bool straight);
+  void release_matching(const Span& span);
+  Position close(Position window, pipeline::Release how, bool arrays_alive);
+  Position withdraw(Position window);
+  bool changed(const Window& window) const;
+  void settle_queued(std::vector<bool>& queued);
+  void take_rest(const std::vector<bool>& queued,
+                 std::vector<std::pair<Field*, std::shared_ptr<pipeline::Task>>>& taken);
+  pipeline::Release usual_release() const;
+
+  const Options& options_;
+  pipeline::Pipeline& pipeline_;
+  std::deque<Field>& fields_;
+
+  std::shared_ptr<Snapshot> snapshot_;  // Of the open step, if that is written.
+  std::uint64_t serial_ = 0;
+  std::list<Window> windows_;
+  std::vector<std::size_t> found_;  // The result of find_fields_at.
+  std::optional<base::Failure> late_breach_;
+};
+
+}  // namespace apio::stream

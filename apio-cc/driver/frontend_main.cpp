@@ -19,6 +19,7 @@ namespace {
 struct Job {
   const Argument* input = nullptr;
   bool cxx = false;
+  bool clang = false;  // The real compiler is.
   Unit unit;
   Edits edits;
   std::map<FileId, std::string> copies;
@@ -35,7 +36,7 @@ Job read_source(const Invocation& invocation, const Argument& input) {
   request.macros = toolchain.macros;
   request.cxx = toolchain.number("__cplusplus") >= 201103;
   request.preprocess_only = command.lists_dependencies();
-  return {&input, request.cxx, parse(request), {}, {}};
+  return {&input, request.cxx, toolchain.number("__clang__") != 0, parse(request), {}, {}};
 }
 
 // Whether a source in a language that cannot be rewritten is free of directives.
@@ -189,7 +190,7 @@ int build(const Invocation& invocation) {
   }
   if (originals.empty()) return run(invocation.words, Capture::nothing).status;
   Words words = rewritten_command(command, jobs);
-  append(words, prefix_maps(command, originals));
+  append(words, prefix_maps(command, originals, jobs.front().clang));
   return compile(command, words, originals);
 }
 

@@ -46,11 +46,15 @@ std::string errors_of(const Unit& unit, const Site& site, int met, bool checked)
   }
   if (!checked) return "";
   const bool lost = site.checked < site.met;
-  if (lost && (site.misplaced || (site.errors.empty() && unit.first_clang_error.empty()))) {
+  if (site.follows_openmp_pragma) {
+    return source.error_at(directive.begin,
+                           "a directive cannot stand between an OpenMP pragma and its statement");
+  }
+  if (lost && (!site.errors.empty() || unit.first_clang_error.empty())) {
     return source.error_at(directive.begin,
                            "a directive must stand where a statement can, inside a function");
   }
-  if (lost && site.errors.empty()) {
+  if (lost) {
     return source.error_at(directive.begin,
                            "this directive cannot be checked, because Clang cannot parse the code "
                            "around it");

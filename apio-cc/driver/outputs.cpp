@@ -62,7 +62,9 @@ bool is_stdout(const std::string& path) {
 
 }  // namespace
 
-Words prefix_maps(const Command& command, const Originals& originals) {
+Words prefix_maps(const Command& command, const Originals& originals, bool clang) {
+  // Clang's __BASE_FILE__ heeds #line, and a map for macros would drop each "./" from __FILE__.
+  const std::string option = clang ? "-fdebug-prefix-map=" : "-ffile-prefix-map=";
   Words flags;
   for (const auto& [copy, name] : originals) {
     std::string directory = directory_of(name);
@@ -74,7 +76,7 @@ Words prefix_maps(const Command& command, const Originals& originals) {
         break;
       }
     }
-    flags.push_back("-ffile-prefix-map=" + directory_of(copy) + "=" + directory);
+    flags.push_back((option + directory_of(copy)).append("=").append(directory));
   }
   return flags;
 }

@@ -12,7 +12,7 @@ namespace apio::cc {
 using Originals = std::map<std::string, std::string>;
 
 // For debug information and __BASE_FILE__. They go after the user's own maps, and include them.
-Words prefix_maps(const Command& command, const Originals& originals);
+Words prefix_maps(const Command& command, const Originals& originals, bool clang);
 
 // For messages and preprocessed text.
 std::string with_original_names(std::string text, const Originals& originals);

@@ -22,7 +22,7 @@ bool is_standard(const std::string& name) {
                    "float.h getopt.h inttypes.h libgen.h limits.h locale.h malloc.h math.h "
                    "memory.h mpi.h omp.h pthread.h sched.h setjmp.h signal.h stdalign.h stdarg.h "
                    "stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h "
-                   "tgmath.h threads.h time.h unistd.h wchar.h wctype.h "
+                   "tgmath.h threads.h time.h unistd.h wchar.h wctype.h mpio.h "
                    "algorithm any array atomic bit bitset cassert cctype cerrno cfenv cfloat "
                    "charconv chrono cinttypes climits cmath compare complex concepts "
                    "condition_variable csignal cstdarg cstddef cstdint cstdio cstdlib cstring "
@@ -32,6 +32,11 @@ bool is_standard(const std::string& name) {
                    "ranges ratio regex set shared_mutex span sstream stack stdexcept streambuf "
                    "string string_view system_error thread tuple type_traits typeindex typeinfo "
                    "unordered_map unordered_set utility valarray variant vector version");
+}
+
+// CMake and pkg-config put MPI's own headers on the command line.
+bool is_mpi_installation(const std::string& directory) {
+  return is_file(path_in(directory, "mpi-ext.h")) || is_file(path_in(directory, "mpio.h"));
 }
 
 // Follows includes by their text, and reads every file that a name could mean. It asks the
@@ -97,6 +102,7 @@ class Scan {
     if (!searched_.insert(name).second) return;
     bool exists = false;
     for (const std::string& directory : directories_) {
+      if (name == "mpi.h" && is_mpi_installation(directory)) continue;
       exists = enqueue(path_in(directory, name)) || exists;
     }
     if (!exists) search_further(name);

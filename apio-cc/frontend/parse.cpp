@@ -59,8 +59,10 @@ class IncludeRecorder : public clang::PPCallbacks {
     Unit& unit = reading_.unit;
     File& file = unit.files[*id];
     const auto from = reading_.view.locate(sources_, hash);
-    const std::string sibling =
-        path_in(from ? directory_of(unit.files[from->file].source.name) : "", name.str());
+    std::string home = from ? directory_of(unit.files[from->file].source.name) : "";
+    // Clang calls a neighbour "./x.h" where GCC calls it "x.h".
+    if (home.empty() && reading_.request.macros.count("__clang__") != 0) home = "./";
+    const std::string sibling = path_in(home, name.str());
     const bool beside = !angled && real_path(sibling) == file.path &&
                         keyword.getIdentifierInfo()->getName() != "include_next";
     if (named_.insert(*id).second) {
@@ -164,11 +166,7 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
                                            message.find("'const void *'") != std::string::npos)) {
         message = not_an_array(*position->operand);
       }
-      if (position->operand == nullptr && message.find("#pragma omp") != std::string::npos) {
-        message = "a directive cannot stand between an OpenMP pragma and its statement";
-      } else if (position->operand == nullptr) {
-        site.misplaced = true;
-      }
+      if (message.find("#pragma omp") != std::string::npos) site.follows_openmp_pragma = true;
       site.errors.insert(source.error_at(position->offset, message));
     } else if (unit.first_clang_error.empty()) {
       unit.first_clang_error =

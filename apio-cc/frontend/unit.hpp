@@ -46,7 +46,7 @@ struct Site {
   std::size_t index = 0;  // In the file's directives.
   int met = 0;            // How often Clang's preprocessor met it.
   int checked = 0;        // How many of those were found in the AST as a statement.
-  bool misplaced = false;
+  bool follows_openmp_pragma = false;
   std::set<std::string> errors;
 };
 

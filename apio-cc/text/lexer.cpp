@@ -126,7 +126,8 @@ class MacroWatch {
  public:
   void see(const std::string& text, Lexed& lexed) {
     const std::string_view word = text;
-    if (after_apio_ && word != ":" && word != "/") lexed.has_apio_word = true;
+    // Not the namespace, nor part of a header's name.
+    if (after_apio_ && !is_one_of(word, ": / .")) lexed.has_apio_word = true;
     after_apio_ = word == "apio" && !after_namespace_;
     after_namespace_ = word == "namespace";
     if (word == "_Pragma") lexed.has_pragma_operator = true;

@@ -88,7 +88,7 @@ def test_a_fragment_that_only_the_real_compiler_includes_is_refused(project):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang-19"])
-@pytest.mark.parametrize("directory", ["", "src/", "../project/it's a \"dir\" #$/"])
+@pytest.mark.parametrize("directory", ["", "src/", '../project/it\'s a "dir" #$/'])
 def test_names_are_those_of_a_plain_build(project, compiler, directory):
     show = "puts(__FILE__);\n"
     body = show + '#include "f.h"\n#include "plain.h"\n#include <far.h>\nputs(__BASE_FILE__);'

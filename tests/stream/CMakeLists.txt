@@ -1,0 +1,36 @@
+# One binary holds the tests of the C and C++ API. Every rank runs every test.
+add_executable(stream_tests
+  support/array.cpp support/main.cpp support/results.cpp support/stream_test.cpp
+  support/watched_disk.cpp support/world.cpp
+  bad_input_test.cpp commit_test.cpp contents_test.cpp corners_test.cpp cxx_test.cpp
+  direct_test.cpp options_test.cpp property_test.cpp writer_test.cpp)
+find_package(nlohmann_json REQUIRED)
+target_include_directories(stream_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stream_tests PRIVATE
+  apio_internal GTest::gtest nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+apio_warnings(stream_tests)
+
+# Building these takes longer than running them, except for the code that fills arrays.
+target_compile_options(stream_tests PRIVATE -O0)
+target_precompile_headers(stream_tests PRIVATE
+  <gtest/gtest.h> <condition_variable> <filesystem> <random> <thread>)
+set_source_files_properties(support/array.cpp PROPERTIES
+  COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+
+foreach(ranks 1 2 3)
+  add_test(NAME stream-on-${ranks}
+           COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:stream_tests>)
+  set_tests_properties(stream-on-${ranks} PROPERTIES
+    TIMEOUT 900 PROCESSORS ${ranks} ENVIRONMENT "${APIO_TEST_ENVIRONMENT}")
+endforeach()
+
+# Plain C programs on the shared library, for what only a whole process can show.
+foreach(program sample_solver hdf5_solver)
+  add_executable(${program} programs/${program}.c)
+  target_link_libraries(${program} PRIVATE apio::apio)
+  set_target_properties(${program} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+  apio_warnings(${program})
+endforeach()
+find_package(HDF5 REQUIRED COMPONENTS C)
+target_link_libraries(hdf5_solver PRIVATE HDF5::HDF5)
+apio_add_pytest(stream-processes)

@@ -1,0 +1,316 @@
+// The C++ layer: containers, traits, exceptions and lifetimes.
+#include <apio/apio.hpp>
+
+#include "support/stream_test.hpp"
+
+namespace {
+
+struct Point {
+  float x, y, z;
+};
+
+// A field class with no data() or size(). It spoils its cells as it dies, so a late read shows.
+struct Grid {
+  Grid() = default;
+  Grid(const Grid&) = delete;
+  Grid& operator=(const Grid&) = delete;
+  ~Grid() { std::fill(cells.begin(), cells.end(), -1); }
+  std::vector<double> cells = std::vector<double>(4);
+};
+
+}  // namespace
+
+template <>
+struct apio::ElementTraits<Point> : apio::ElementTraits<float[3]> {};
+
+template <>
+struct apio::FieldTraits<Grid> {
+  static const double* data(const Grid& grid) { return grid.cells.data(); }
+  static std::size_t size(const Grid& grid) { return grid.cells.size(); }
+};
+
+namespace apio::test {
+namespace {
+
+class Cxx : public StreamTest {
+ protected:
+  static Layout four_each(Stream& out) {
+    return out.box_layout({std::int64_t{4} * ranks()}, {std::int64_t{4} * rank()}, {4});
+  }
+
+  // What a field holds when every rank's part is `part`.
+  template <class Number>
+  static std::vector<Number> everywhere(const std::vector<Number>& part) {
+    std::vector<Number> all;
+    for (int r = 0; r < ranks(); ++r) all.insert(all.end(), part.begin(), part.end());
+    return all;
+  }
+
+  static void step(Loop& loop, int step, Grid& grid) {
+    loop.begin_step(step, step);
+    iwait(grid);
+    std::fill(grid.cells.begin(), grid.cells.end(), step);
+    iwrite(grid);
+    loop.end_step();
+  }
+
+  void expect_filled(int step, const std::string& field = "T") const {
+    EXPECT_EQ(results.read(step, "fields/" + field).as<double>(),
+              everywhere(std::vector<double>(4, step)));
+  }
+
+  static testing::AssertionResult throws(const std::function<void()>& call, int code,
+                                         const std::string& cause) {
+    try {
+      call();
+    } catch (const Error& error) {
+      if (error.code() == code) return mentions(error.what(), cause);
+      return testing::AssertionFailure() << "code " << error.code() << ": " << error.what();
+    }
+    return testing::AssertionFailure() << "nothing was thrown";
+  }
+
+  const Results results;
+  const std::string directory = results.directory();
+};
+
+TEST_F(Cxx, EveryKindOfContainerIsStoredAndQueuedAtLu) {
+  std::vector<double> vector{1, 2, 3, 4};
+  Vector<std::int64_t> aligned{5, 6, 7, 8};
+  std::array<std::uint8_t, 4> array{9, 10, 11, 12};
+  std::int32_t plain[4][2] = {{1, 2}, {3, 4}, {5, 6}, {7, 8}};
+  std::vector<Point> points(4, Point{1, 2, 3});
+  std::vector<float> flat{1, 2, 3, 4, 5, 6, 7, 8};
+  auto smart = std::make_unique<double[]>(4);
+  std::vector<double> behind{4, 3, 2, 1};
+  double* pointer = behind.data();
+  Grid grid;
+
+  Stream out(MPI_COMM_WORLD, directory);
+  const Layout cells = four_each(out);
+  out.add_field("vector", vector, cells);
+  out.add_field("aligned", aligned, cells);
+  out.add_field("array", array, cells);
+  out.add_field("plain", plain, cells);
+  out.add_field("points", points, cells);
+  out.add_field("flat", flat, cells, 2);
+  out.add_field("smart", smart, cells);
+  out.add_field("pointer", pointer, cells);
+  out.add_field("grid", grid, cells);
+  Loop loop(out);
+  loop.begin_step(0, 0);
+  const auto touch = [](const auto&... fields) { ((iwait(fields), iwrite(fields)), ...); };
+  touch(vector, aligned, array, plain, points, flat, smart, pointer, grid);
+  loop.end_step();
+  out.close();
+
+  const auto expect = [&](const std::string& name, apio_type type, const auto& part) {
+    const Dataset stored = results.read(0, "fields/" + name);
+    const auto components = static_cast<std::int64_t>(part.size() / 4);
+    Axes shape{std::int64_t{4} * ranks()};
+    if (components > 1) shape.push_back(components);
+    EXPECT_EQ(stored.type, type) << name;
+    EXPECT_EQ(stored.shape, shape) << name;
+    EXPECT_EQ(stored.as<std::decay_t<decltype(part[0])>>(), everywhere(part)) << name;
+    EXPECT_EQ(results.report(name).taken_at_end, 0) << name;
+  };
+  expect("vector", APIO_F64, vector);
+  expect("aligned", APIO_I64, Axes{5, 6, 7, 8});
+  expect("array", APIO_U8, std::vector<std::uint8_t>{9, 10, 11, 12});
+  expect("plain", APIO_I32, std::vector<std::int32_t>{1, 2, 3, 4, 5, 6, 7, 8});
+  expect("points", APIO_F32, std::vector<float>{1, 2, 3, 1, 2, 3, 1, 2, 3, 1, 2, 3});
+  expect("flat", APIO_F32, flat);
+  expect("smart", APIO_F64, std::vector<double>(4));
+  expect("pointer", APIO_F64, behind);
+  expect("grid", APIO_F64, grid.cells);
+}
+
+TEST_F(Cxx, GhostsListsValuesAndRequests) {
+  std::vector<double> padded{-1, 7, 8, -1};
+  std::vector<double> nodes{5, 6};
+  std::vector<double> none;
+  double dt = 0.5;
+  std::array<std::int64_t, 2> seed{3, 4};
+  Stream out(MPI_COMM_WORLD, directory, "every=0");
+  const std::array<int, 1> global{2 * ranks()};
+  out.add_field("padded", padded,
+                out.box_layout(global, std::vector<int>{2 * rank()}, {2}, {4}, {1}));
+  out.add_field("nodes", nodes, out.list_layout(Axes{20, 10}));
+  out.add_field("none", none, out.list_layout(0));
+  out.add_value("dt", dt);
+  out.add_value("seed", seed);
+  Loop loop(out);
+  loop.begin_step(1, 0.5);
+  loop.request_snapshot();
+  loop.end_step();
+  out.flush();
+  EXPECT_EQ(results.read(1, "fields/padded").as<double>(), everywhere<double>({7, 8}));
+  EXPECT_EQ(results.read(1, "fields/nodes").as<double>(), everywhere(nodes));
+  EXPECT_EQ(results.read(1, "fields/none").shape, Axes{0});
+  EXPECT_EQ(results.read(1, "ids/nodes").as<std::int64_t>(), everywhere(Axes{20, 10}));
+  EXPECT_EQ(results.read(1, "values/dt").as<double>(), std::vector<double>{0.5});
+  EXPECT_EQ(results.read(1, "values/seed").as<std::int64_t>(), (Axes{3, 4}));
+}
+
+TEST_F(Cxx, ContainersMayBeSwappedAndReallocated) {
+  std::vector<double> now(4);
+  std::vector<double> next(4);
+  Stream out(MPI_COMM_WORLD, directory);
+  out.add_field("T", now, four_each(out));
+  HeldWriter held(disk);
+  Loop loop(out);
+  for (int step = 1; step <= 4; ++step) {
+    loop.begin_step(step, step);
+    iwait(next);
+    if (step == 3) next.reserve(100000);
+    std::fill(next.begin(), next.end(), step);
+    now.swap(next);
+    iwrite(now);
+    loop.end_step();
+  }
+  held.release();
+  out.close();
+  for (int step = 1; step <= 4; ++step) expect_filled(step);
+}
+
+TEST_F(Cxx, AVectorReleasesItsOldMemoryAsItGrows) {
+  Vector<double> field(4, 1);
+  EXPECT_EQ(reinterpret_cast<std::uintptr_t>(field.data()) % 4096, 0);
+  EXPECT_THROW(Allocator<double>().allocate(SIZE_MAX / 4), std::bad_alloc);
+  Stream out(MPI_COMM_WORLD, directory, "buffer=0");
+  out.add_field("T", field, four_each(out));
+  HeldWriter held(disk);
+  Loop loop(out);
+  loop.begin_step(1, 1);
+  iwait(field);
+  iwrite(field);
+  loop.end_step();
+  EXPECT_TRUE(sleeps_until_open(held.gate(), [&] { field.reserve(100000); }));
+  out.close();
+  expect_filled(1);
+}
+
+TEST_F(Cxx, AContainerThatIsTooShortLosesThatSnapshot) {
+  Grid grid;
+  Stream out(MPI_COMM_WORLD, directory);
+  out.add_field("temperature", grid, four_each(out));
+  Loop loop(out);
+  if (last_rank()) grid.cells.resize(3);
+  step(loop, 1, grid);
+  grid.cells.resize(4);
+  step(loop, 2, grid);
+  EXPECT_TRUE(throws([&] { out.flush(); }, APIO_ERR_ARGUMENT, "temperature"));
+  EXPECT_THROW(out.close(), Error);
+  EXPECT_EQ(results.steps(), Axes{2});
+  expect_filled(2, "temperature");
+}
+
+TEST_F(Cxx, ErrorsAreThrownOnEveryRank) {
+  EXPECT_TRUE(throws([&] { Stream(MPI_COMM_WORLD, directory, "evry=1").close(); },
+                     APIO_ERR_ARGUMENT, "evry"));
+  Grid grid;
+  Stream out(MPI_COMM_WORLD, directory);
+  const Axes count = last_rank() ? Axes{1} : Axes{1, 1};
+  EXPECT_TRUE(throws([&] { out.box_layout({ranks(), 1}, {rank(), 0}, count); }, APIO_ERR_ARGUMENT,
+                     "count"));
+  const Layout cells = four_each(out);
+  EXPECT_TRUE(throws([&] { out.add_field("a/b", grid, cells); }, APIO_ERR_ARGUMENT, "a/b"));
+  Loop loop(out);
+  EXPECT_TRUE(throws([&] { out.add_field("late", grid, cells); }, APIO_ERR_ORDER, "late"));
+  EXPECT_TRUE(throws([&] { loop.end_step(); }, APIO_ERR_ORDER, "end_step"));
+  out.close();
+  EXPECT_EQ(out.get(), nullptr);
+  EXPECT_TRUE(throws([&] { loop.begin_step(1, 1); }, APIO_ERR_ARGUMENT, "stream"));
+}
+
+TEST_F(Cxx, AFieldMayDieBeforeItsStream) {
+  {
+    Stream out(MPI_COMM_WORLD, directory, "check=on");
+    const Layout cells = four_each(out);
+    const HeldWriter held(disk);
+    Grid grid;
+    out.add_field("T", grid, cells);
+    Loop loop(out);
+    step(loop, 1, grid);
+  }
+  expect_filled(1);
+}
+
+TEST_F(Cxx, AFieldMayOutliveItsStream) {
+  Grid grid;
+  {
+    Stream out(MPI_COMM_WORLD, directory);
+    out.add_field("T", grid, four_each(out));
+    Loop loop(out);
+    step(loop, 1, grid);
+  }
+  expect_filled(1);
+}
+
+// Another stream's directives must not ask a dead container for its array.
+TEST_F(Cxx, ADeadFieldIsNeverLocated) {
+  static int located = 0;
+  struct Counted {
+    double* data() {
+      ++located;
+      return cells.data();
+    }
+    std::array<double, 4> cells{};
+  };
+  Counted field;
+  Array p;
+  Stream out(MPI_COMM_WORLD, directory);
+  Output other("", "other");
+  other.add("p", p);
+  out.add_field("T", field, four_each(out));
+  located = 0;
+  other.step(1, p);
+  EXPECT_EQ(located, 0) << "before the loop";
+  {
+    Loop loop(out);
+    loop.begin_step(1, 1);
+    iwait(field);
+    iwrite(field);
+    loop.end_step();
+  }
+  located = 0;
+  other.step(2, p);
+  apio_free(apio_alloc(8));
+  out.close();
+  EXPECT_EQ(located, 0) << "after the loop";
+}
+
+// The ranks throw one at a time, so a collective call would hang.
+TEST_F(Cxx, UnwindingCommitsNothingAndMakesNoCollectiveCall) {
+  int turn = 0;
+  long mpi_calls = 0;
+  Gate gate;
+  const auto solve = [&] {
+    Stream out(MPI_COMM_WORLD, directory);
+    Grid grid;
+    out.add_field("T", grid, four_each(out));
+    Loop loop(out);
+    step(loop, 1, grid);
+    out.flush();
+    disk.set_rule([&](const Call& call) {
+      if (call.writer_does(Op::open)) gate.pass();
+      return 0;
+    });
+    step(loop, 2, grid);
+    loop.begin_step(3, 3);
+    iwait(grid);
+    iwrite(grid);
+    for (; turn < rank(); ++turn) barrier();
+    mpi_calls = library_calls().mpi;
+    gate.open();
+    throw std::domain_error("diverged");
+  };
+  EXPECT_THROW(solve(), std::domain_error);
+  EXPECT_EQ(library_calls().mpi, mpi_calls);
+  for (; turn < ranks(); ++turn) barrier();
+  EXPECT_EQ(results.steps(), Axes{1});
+  expect_filled(1);
+}
+
+}  // namespace
+}  // namespace apio::test

@@ -1,0 +1,244 @@
+// The writer thread and the spill pool.
+#include <set>
+
+#include "support/stream_test.hpp"
+
+namespace apio::test {
+namespace {
+
+using Writer = StreamTest;
+
+TEST_F(Writer, StartsAtLuAndWritesInThatOrder) {
+  Array a(Cells::each(64 * kib));
+  Array b(Cells::each(64 * kib));
+  Array c(Cells::each(64 * kib));
+  Output out;
+  out.add("a", a);
+  out.add("b", b);
+  out.add("c", c);
+  HeldWriter held(disk);
+  out.begin(1);
+  for (Array* array : {&b, &c, &a}) update(*array, 1);
+  held.release();
+  disk.await([&](const Call& call) { return writes_from(call, a); });
+  out.end();
+  out.close();
+
+  std::string order;
+  for (const Call& call : disk.calls()) {
+    for (const auto& [name, array] : {std::pair{'a', &a}, {'b', &b}, {'c', &c}}) {
+      if (writes_from(call, *array) && (order.empty() || order.back() != name)) order += name;
+    }
+  }
+  EXPECT_EQ(order, "bca");
+}
+
+TEST_F(Writer, IsOneThreadForAllStreams) {
+  const int threads = thread_count();
+  Array p;
+  Output restart("every=2", "restart");
+  Output movie("every=3", "movie");
+  restart.add("p", p);
+  movie.add("pressure", p);
+  for (int step = 1; step <= 6; ++step) {
+    restart.begin(step);
+    movie.step(step, p);
+    restart.end();
+  }
+  EXPECT_LE(thread_count(), threads + 1);
+  restart.close();
+  movie.step(9, p);
+  movie.close();
+
+  std::set<std::thread::id> writers;
+  for (const Call& call : disk.calls()) {
+    if (call.on_writer) writers.insert(call.thread);
+  }
+  EXPECT_EQ(writers.size(), 1);
+  EXPECT_EQ(restart.steps(), (Axes{2, 4, 6}));
+  EXPECT_EQ(movie.steps(), (Axes{3, 6, 9}));
+  for (const int step : {2, 4, 6}) EXPECT_TRUE(restart.holds(step, "p", p, step));
+  for (const int step : {3, 6, 9}) EXPECT_TRUE(movie.holds(step, "pressure", p, step));
+}
+
+TEST_F(Writer, MakesTheFileSystemCallsOfAStepAndNoOthers) {
+  const LibraryCalls at_start = library_calls();
+  Array p;
+  Output out;
+  out.add("p", p);
+  out.step(1, p);
+  out.flush();
+  const LibraryCalls laid_out = library_calls();
+  EXPECT_GT(laid_out.mpi, at_start.mpi);
+  if (rank() == 0) {
+    EXPECT_GT(laid_out.hdf5, at_start.hdf5);
+  }
+
+  disk.forget_calls();
+  for (int step = 2; step <= 8; ++step) out.step(step, p);
+  EXPECT_EQ(disk.count([](const Call& call) { return !call.on_writer; }), 0);
+  out.close();
+  EXPECT_EQ(library_calls().hdf5, laid_out.hdf5) << "the file is laid out once";
+  EXPECT_EQ(library_calls().off_main_thread, 0);
+}
+
+TEST_F(Writer, AStepThatIsNotWrittenCallsNothing) {
+  Array p;
+  Output out("every=100");
+  out.add("p", p);
+  out.step(0, p);
+  out.flush();
+  disk.forget_calls();
+  const long mpi_calls = library_calls().mpi;
+  for (int step = 1; step < 100; ++step) out.step(step, p);
+  EXPECT_EQ(library_calls().mpi, mpi_calls);
+  EXPECT_EQ(disk.count([](const Call& call) { return call.op == Op::write; }), 0);
+}
+
+using Spill = StreamTest;
+
+TEST_F(Spill, FuCopiesWhatIsUnwrittenAndDoesNotWait) {
+  Array p(Cells::each(mib), APIO_U8);
+  Output out("buffer=4MiB");
+  out.add("p", p);
+  HeldWriter held(disk);
+  for (int step = 1; step <= 4; ++step) out.step(step, p);
+  held.release();
+  out.close();
+  for (int step = 1; step <= 4; ++step) EXPECT_TRUE(out.holds(step, "p", p, step));
+  EXPECT_GE(out.report("p").spilled_bytes, 3 * mib);
+}
+
+TEST_F(Spill, NothingIsCopiedWhereTheWindowSuffices) {
+  Array p(Cells::each(mib), APIO_U8);
+  Output out;
+  out.add("p", p);
+  for (const int step : {1, 2}) {
+    disk.forget_calls();
+    out.step(step, p);
+    disk.await([](const Call& call) { return call.writer_does(Op::sync); });
+    out.flush();
+  }
+  out.close();
+  const FieldReport report = out.report("p");
+  EXPECT_EQ(report.spilled_bytes, 0);
+  EXPECT_EQ(report.taken_at_end, 0);
+  EXPECT_GE(report.queued_at_lu, 2);
+}
+
+TEST_F(Spill, WithNoBufferFuSleepsUntilTheWriteEnds) {
+  Array p;
+  Output out("buffer=0");
+  out.add("p", p);
+  HeldWriter held(disk);
+  out.step(1, p);
+  EXPECT_TRUE(sleeps_until_open(held.gate(), [&] { apio_iwait(p.data()); }));
+  p.fill(2);
+  out.close();
+  EXPECT_TRUE(out.holds(1, "p", p, 1));
+  EXPECT_EQ(out.report("p").spilled_bytes, 0);
+}
+
+TEST_F(Spill, WithNoBufferTheStepEndsWhenItsUnqueuedFieldsAreWritten) {
+  Array p;
+  Output out("buffer=0");
+  out.add("p", p);
+  HeldWriter held(disk);
+  out.begin(1);
+  p.fill(1);
+  EXPECT_TRUE(sleeps_until_open(held.gate(), [&] { out.end(); }));
+  p.fill(2);
+  out.close();
+  EXPECT_TRUE(out.holds(1, "p", p, 1));
+}
+
+TEST_F(Spill, AFullPoolHoldsTheSolverBackAndMemoryDoesNotGrow) {
+  Array p(Cells::each(12 * mib), APIO_U8);
+  Output out("buffer=2MiB");
+  out.add("p", p);
+  HeldWriter held(disk);
+  out.step(1, p);
+  const std::size_t before = resident_bytes();
+  std::size_t when_full = 0;
+  EXPECT_TRUE(sleeps_until_open(
+      held.gate(), [&] { apio_iwait(p.data()); }, [&] { when_full = resident_bytes(); }));
+  EXPECT_LT(when_full, before + (5 * mib));
+  p.fill(2);
+  out.close();
+  if (last_rank()) {
+    EXPECT_TRUE(out.holds(1, "p", p, 1));
+  }
+}
+
+TEST_F(Spill, TheCapCountsEveryPendingSnapshot) {
+  Array p(Cells::each(mib), APIO_U8);
+  Output out("buffer=2MiB");
+  out.add("p", p);
+  HeldWriter held(disk);
+  for (int step = 1; step <= 3; ++step) out.step(step, p);
+  EXPECT_TRUE(sleeps_until_open(held.gate(), [&] { apio_iwait(p.data()); }));
+  out.step(4, p);
+  out.close();
+  for (int step = 1; step <= 4; ++step) EXPECT_TRUE(out.holds(step, "p", p, step));
+}
+
+TEST_F(Spill, TheCapIsTheLargestThatAnOpenStreamAsksFor) {
+  Array p;
+  Output out("buffer=0");
+  Output roomy("buffer=8MiB", "roomy");
+  out.add("p", p);
+  HeldWriter held(disk);
+  out.step(1, p);
+  out.step(2, p);
+  held.release();
+  roomy.close();
+  out.flush();
+
+  auto gate = std::make_shared<Gate>();
+  disk.set_rule([gate](const Call& call) {
+    if (call.writer_does(Op::open)) gate->pass();
+    return 0;
+  });
+  out.step(3, p);
+  EXPECT_TRUE(sleeps_until_open(*gate, [&] { apio_iwait(p.data()); }));
+  out.close();
+  for (int step = 1; step <= 3; ++step) EXPECT_TRUE(out.holds(step, "p", p, step));
+}
+
+TEST_F(Spill, FuWaitsForThePieceThatIsBeingWrittenInPlace) {
+  Array p(Cells::each(5 * mib), APIO_U8);
+  Gate gate;
+  Output out;
+  out.add("p", p);
+  disk.set_rule([&](const Call& call) {
+    if (writes_from(call, p)) gate.pass();
+    return 0;
+  });
+  out.step(1, p);
+  gate.await_arrival();
+  EXPECT_TRUE(sleeps_until_open(gate, [&] { apio_iwait(p.data()); }));
+  p.fill(2);
+  out.close();
+  EXPECT_TRUE(out.holds(1, "p", p, 1));
+}
+
+TEST_F(Spill, FuDoesNotWaitForAPieceInTheBounceBuffer) {
+  Array p(Cells::slab({std::int64_t{600} * ranks(), 1000}).with_ghosts(1, 1));
+  Gate gate;
+  Output out;
+  out.add("p", p);
+  disk.set_rule([&](const Call& call) {
+    if (call.writer_does(Op::write) && call.size >= 256 * kib) gate.pass();
+    return 0;
+  });
+  out.step(1, p);
+  gate.await_arrival();
+  apio_iwait(p.data());
+  p.fill(2);
+  gate.open();
+  out.close();
+  EXPECT_TRUE(out.holds(1, "p", p, 1));
+}
+
+}  // namespace
+}  // namespace apio::test

@@ -3,11 +3,12 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
-#include <unordered_map>
 #include <utility>
 
 #include "format/checksum.hpp"
+#include "stream/released_set.hpp"
 
 namespace apio::stream {
 namespace {
@@ -18,14 +19,14 @@ using pipeline::Route;
 
 // Below this, a copy costs less than a second write for the last partial page.
 constexpr std::uint64_t smallest_straight = std::uint64_t{64} << 10;
-// Forgetting an address or a finished window is safe: it costs a copy, or a line of the report.
-constexpr std::size_t most_addresses = 65536;
+// Windows that no FU closes are forgotten after so many snapshots, once they are written.
 constexpr std::uint64_t oldest_window = 16;
 
 struct Shared {
-  std::mutex mutex;  // Guards what follows, and every Windows.
+  ReleasedSet released;
+  std::atomic<bool> busy{false};  // Some stream is not idle.
+  std::mutex mutex;               // Guards `streams`, and every Windows.
   std::vector<Windows*> streams;
-  std::unordered_map<const void*, bool> released;  // By an FU, since the address's last LU.
 };
 
 // Never destroyed, since static containers are freed at exit. A forked child, which has no
@@ -36,10 +37,6 @@ Shared*& shared() {
     return new Shared;
   }();
   return instance;
-}
-
-std::unique_lock<std::mutex> lock_all() {
-  return std::unique_lock(shared()->mutex);
 }
 
 Fingerprint fingerprint_of(const pipeline::Source& source) {
@@ -55,19 +52,31 @@ Fingerprint fingerprint_of(const pipeline::Source& source) {
 
 }  // namespace
 
+// Holds the mutex, and leaves `busy` true to what was done under it.
+class Windows::Lock {
+ public:
+  ~Lock() {
+    const auto& streams = shared()->streams;
+    shared()->busy = !std::all_of(streams.begin(), streams.end(), std::mem_fn(&Windows::idle));
+  }
+
+ private:
+  std::lock_guard<std::mutex> guard_{shared()->mutex};
+};
+
 bool Windows::Span::overlaps(const Span& other) const {
   return begin == other.begin || (begin < other.begin + other.size && other.begin < begin + size);
 }
 
 Windows::Windows(const Options& options, pipeline::Pipeline& pipeline, std::deque<Field>& fields)
     : options_(options), pipeline_(pipeline), fields_(fields) {
-  const auto lock = lock_all();
+  const Lock lock;
   shared()->streams.push_back(this);
   shared()->released.clear();  // Those addresses may belong to other arrays by now.
 }
 
 Windows::~Windows() {
-  const auto lock = lock_all();
+  const Lock lock;
   while (!windows_.empty()) withdraw(windows_.begin());
   auto& streams = shared()->streams;
   streams.erase(std::remove(streams.begin(), streams.end(), this), streams.end());
@@ -76,7 +85,9 @@ Windows::~Windows() {
 void Windows::iwait(const void* data) {
   if (data == nullptr) return;
   Shared& all = *shared();
-  const std::lock_guard lock(all.mutex);
+  all.released.insert(data);
+  if (!all.busy) return;
+  const Lock lock;
   Span span{reinterpret_cast<std::uintptr_t>(data), 1};
   for (Windows* stream : all.streams) {
     if (stream->idle()) continue;
@@ -89,16 +100,14 @@ void Windows::iwait(const void* data) {
   for (Windows* stream : all.streams) {
     if (!stream->idle()) stream->release_matching(span);
   }
-  if (all.released.size() > most_addresses) all.released.clear();
-  all.released[data] = true;
 }
 
 void Windows::iwrite(const void* data) {
   if (data == nullptr) return;
   Shared& all = *shared();
-  const std::lock_guard lock(all.mutex);
-  const auto entry = all.released.find(data);
-  const bool address_released = entry != all.released.end() && std::exchange(entry->second, false);
+  const bool address_released = all.released.erase(data);
+  if (!all.busy) return;
+  const Lock lock;
 
   // With arrays of different sizes here, there is no telling which one the LU means.
   Range<std::uint64_t> sizes;
@@ -129,7 +138,7 @@ void Windows::iwrite(const void* data) {
 }
 
 void Windows::before_free(const void* memory, std::size_t size) {
-  const auto lock = lock_all();
+  const Lock lock;
   for (Windows* stream : shared()->streams) {
     stream->found_.clear();
     stream->release_matching({reinterpret_cast<std::uintptr_t>(memory), size});
@@ -216,7 +225,7 @@ Windows::Position Windows::withdraw(Position window) {
 }
 
 void Windows::open_step(std::shared_ptr<Snapshot> snapshot) {
-  const auto lock = lock_all();
+  const Lock lock;
   snapshot_ = std::move(snapshot);
   ++serial_;
   for (auto at = windows_.begin(); at != windows_.end();) {
@@ -281,7 +290,7 @@ void Windows::take_rest(const std::vector<bool>& queued,
 }
 
 void Windows::end_step() {
-  const auto lock = lock_all();
+  const Lock lock;
   std::vector<std::pair<Field*, std::shared_ptr<pipeline::Task>>> taken;
   snapshot_->failure = base::attempt([&] {
     std::vector<bool> queued(fields_.size());
@@ -308,7 +317,7 @@ void Windows::end_step() {
 }
 
 void Windows::abandon_step() {
-  const auto lock = lock_all();
+  const Lock lock;
   if (!snapshot_) return;
   for (auto at = windows_.begin(); at != windows_.end();) {
     at = in_open_step(*at) ? withdraw(at) : std::next(at);
@@ -321,12 +330,12 @@ void Windows::abandon_step() {
 }
 
 void Windows::release_all(Release how, bool arrays_alive) {
-  const auto lock = lock_all();
+  const Lock lock;
   while (!windows_.empty()) close(windows_.begin(), how, arrays_alive);
 }
 
 std::optional<base::Failure> Windows::take_late_breach() {
-  const auto lock = lock_all();
+  const Lock lock;
   return std::exchange(late_breach_, std::nullopt);
 }
 

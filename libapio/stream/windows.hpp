@@ -45,6 +45,8 @@ class Windows {
   std::optional<base::Failure> take_late_breach();
 
  private:
+  class Lock;
+
   struct Span {
     std::uintptr_t begin;
     std::uint64_t size;

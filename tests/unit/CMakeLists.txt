@@ -1,0 +1,22 @@
+add_executable(unit_tests options_test.cpp cadence_test.cpp tiling_test.cpp)
+target_link_libraries(unit_tests PRIVATE apio_internal GTest::gmock GTest::gtest_main)
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests)
+
+# The pipeline is all of the concurrency, and has no MPI to upset a sanitizer.
+get_target_property(pipeline_sources apio_pipeline SOURCES)
+list(TRANSFORM pipeline_sources PREPEND ${PROJECT_SOURCE_DIR}/libapio/)
+set(thread_checks thread)
+set(address_checks address,undefined)
+foreach(sanitizer thread address)
+  set(target pipeline_${sanitizer})
+  add_executable(${target} pipeline_test.cpp ${pipeline_sources})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/libapio)
+  target_link_libraries(${target} PRIVATE GTest::gtest_main Threads::Threads)
+  set(flags -fsanitize=${${sanitizer}_checks} -fno-sanitize-recover=all)
+  target_compile_options(${target} PRIVATE -O0 -g ${flags})
+  target_link_options(${target} PRIVATE ${flags})
+  # GCC 12's sanitizers cannot map their shadow memory under newer kernels' address randomisation.
+  add_test(NAME ${target} COMMAND setarch -R $<TARGET_FILE:${target}>)
+  set_tests_properties(${target} PROPERTIES TIMEOUT 300)
+endforeach()

@@ -1,0 +1,42 @@
+#include "stream/cadence.hpp"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+namespace apio::stream {
+namespace {
+
+using Steps = std::vector<std::int64_t>;
+
+Steps written(const char* options, std::int64_t first, std::int64_t last, double dt) {
+  Cadence cadence(parse_options("", options, ""));
+  Steps steps;
+  double time = static_cast<double>(first) * dt;
+  for (std::int64_t step = first; step <= last; ++step, time += dt) {
+    if (cadence.due(step, time)) steps.push_back(step);
+    cadence.ended(time);
+  }
+  return steps;
+}
+
+TEST(Cadence, EveryNthStep) {
+  EXPECT_EQ(written("every=4", 0, 9, 1), (Steps{0, 4, 8}));
+  EXPECT_EQ(written("every=0", 0, 9, 1), Steps{});
+}
+
+TEST(Cadence, TheFirstStepToReachEachMultiple) {
+  EXPECT_EQ(written("every_time=1", 0, 11, 0.3), (Steps{0, 4, 7, 10}));
+  EXPECT_EQ(written("every_time=1", 1, 11, 0.3), (Steps{4, 7, 10}));
+  EXPECT_EQ(written("every_time=1", 1, 3, 2.5), (Steps{1, 2, 3}));
+  EXPECT_EQ(written("every_time=1", -5, 4, 0.3), (Steps{-3, 0, 4}));
+}
+
+TEST(Cadence, RoundingInASumOfStepsDelaysNothing) {
+  Steps expected;
+  for (std::int64_t step = 1000; step <= 100000; step += 1000) expected.push_back(step);
+  EXPECT_EQ(written("every_time=0.1", 1, 100000, 1e-4), expected);
+}
+
+}  // namespace
+}  // namespace apio::stream

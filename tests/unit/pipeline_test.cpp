@@ -1,0 +1,264 @@
+#include "pipeline/pipeline.hpp"
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cstring>
+#include <future>
+#include <numeric>
+#include <random>
+#include <vector>
+
+namespace apio::pipeline {
+namespace {
+
+using Words = std::vector<std::uint64_t>;
+using namespace std::chrono_literals;
+
+constexpr std::size_t piece = smallest_piece;
+
+Words counting(std::size_t bytes, std::uint64_t first = 0) {
+  Words words(bytes / 8);
+  std::iota(words.begin(), words.end(), first);
+  return words;
+}
+
+std::unique_ptr<Source> whole(const Words& words) {
+  const auto count = static_cast<std::int64_t>(words.size());
+  return std::make_unique<BoxSource>(words.data(), base::Shape{count}, base::Box{{0}, {count}}, 8);
+}
+
+Sink into(Words& file) {
+  return [&file](const Piece& given) {
+    std::memcpy(file.data() + given.offset / 8, given.data, given.size);
+  };
+}
+
+// Holds the writer from construction until open().
+class Gate {
+ public:
+  explicit Gate(Pipeline& pipeline) {
+    pipeline.post([opened = opened_.get_future().share()] { opened.wait(); });
+  }
+  void open() { opened_.set_value(); }
+
+ private:
+  std::promise<void> opened_;
+};
+
+void drain(Pipeline& pipeline) {
+  pipeline.run([] {});
+}
+
+template <class Result>
+bool blocked(const std::future<Result>& call) {
+  return call.wait_for(50ms) == std::future_status::timeout;
+}
+
+TEST(Pipeline, ServesInOrderWithUrgentJobsFirst) {
+  Pipeline pipeline;
+  const Words data = counting(64);
+  std::string order;
+  Gate gate(pipeline);
+  const auto note = [&](char letter) { return [&order, letter](auto&&...) { order += letter; }; };
+  pipeline.submit(whole(data), note('a'), Route::bounced);
+  pipeline.post(note('b'));
+  pipeline.submit(whole(data), note('c'), Route::straight);
+  pipeline.post_urgent(note('1'));
+  pipeline.post_urgent(note('2'));
+  gate.open();
+  drain(pipeline);
+  EXPECT_EQ(order, "12abc");
+}
+
+TEST(Pipeline, ATaskWaitsThenWritesThenFinishes) {
+  Pipeline pipeline;
+  const Words data = counting(64);
+  Gate gate(pipeline);
+  std::shared_ptr<Task> task;
+  State in_sink = State::waiting;
+  const auto sink = [&](const Piece&) { in_sink = pipeline.state(*task); };
+  task = pipeline.submit(whole(data), sink, Route::bounced);
+  EXPECT_EQ(pipeline.state(*task), State::waiting);
+  gate.open();
+  drain(pipeline);
+  EXPECT_EQ(in_sink, State::writing);
+  EXPECT_EQ(pipeline.state(*task), State::finished);
+}
+
+TEST(Pipeline, ReleaseSpillsWhileTheWriterIsHeld) {
+  Pipeline pipeline;
+  pipeline.set_spill_cap(4 * piece);
+  auto data = std::make_unique<Words>(counting(3 * piece + 8));
+  Words file(data->size());
+  Gate gate(pipeline);
+  const auto task = pipeline.submit(whole(*data), into(file), Route::straight);
+  const ReleaseCost cost = pipeline.release(*task, Release::spill);
+  data.reset();
+  gate.open();
+  drain(pipeline);
+  EXPECT_EQ(cost.spilled, 3 * piece + 8);
+  EXPECT_EQ(cost.waited.count(), 0);
+  EXPECT_TRUE(file == counting(3 * piece + 8));
+}
+
+TEST(Pipeline, ReleaseBlocksWhenThePoolIsFull) {
+  for (const std::uint64_t cap : {std::size_t{0}, 2 * piece}) {
+    Pipeline pipeline;
+    pipeline.set_spill_cap(cap);
+    const Words data = counting(8 * piece);
+    Words file(data.size());
+    Gate gate(pipeline);
+    const auto task = pipeline.submit(whole(data), into(file), Route::bounced);
+    auto release = std::async([&] { return pipeline.release(*task, Release::spill); });
+    EXPECT_TRUE(blocked(release));
+    gate.open();
+    EXPECT_LE(release.get().spilled, cap);
+    EXPECT_LE(pipeline.spill_memory(), cap);
+    drain(pipeline);
+    EXPECT_TRUE(file == data);
+  }
+}
+
+TEST(Pipeline, ReleaseAndWithdrawWaitForAStraightPiece) {
+  Pipeline pipeline;
+  pipeline.set_spill_cap(4 * piece);
+  const Words data = counting(2 * piece);
+  std::promise<const void*> entered;
+  std::promise<void> leave;
+  const auto sink = [&](const Piece& given) {
+    entered.set_value(given.data);  // Throws if a second piece comes.
+    leave.get_future().wait();
+  };
+  const auto task = pipeline.submit(whole(data), sink, Route::straight);
+  EXPECT_EQ(entered.get_future().get(), data.data());
+  const auto release = std::async([&] { pipeline.release(*task, Release::spill); });
+  EXPECT_TRUE(blocked(release));
+  const auto withdraw = std::async([&] { pipeline.withdraw(*task); });
+  EXPECT_TRUE(blocked(withdraw));
+  leave.set_value();
+  withdraw.wait();
+  drain(pipeline);
+}
+
+TEST(Pipeline, PadsItsOwnBuffersWithZeros) {
+  Pipeline pipeline;
+  const Words first(1024, ~std::uint64_t{0});
+  const Words second(1, 7);
+  Words page(512);
+  pipeline.submit(whole(first), [](const Piece&) {}, Route::bounced);
+  const auto keep_page = [&](const Piece& given) { std::memcpy(page.data(), given.data, 4096); };
+  pipeline.submit(whole(second), keep_page, Route::bounced);
+  drain(pipeline);
+  EXPECT_EQ(std::accumulate(page.begin(), page.end(), std::uint64_t{0}), 7U);
+}
+
+TEST(Pipeline, NeitherSideSpins) {
+  Pipeline pipeline;
+  const Words data = counting(64);
+  drain(pipeline);
+  std::this_thread::sleep_for(20ms);
+  const auto idle = pipeline.cpu_time();
+  std::this_thread::sleep_for(100ms);
+  EXPECT_LT(pipeline.cpu_time() - idle, 20ms);
+
+  const auto slow = [](const Piece&) { std::this_thread::sleep_for(300ms); };
+  const auto task = pipeline.submit(whole(data), slow, Route::straight);
+  const std::clock_t before = std::clock();
+  pipeline.release(*task, Release::wait);
+  EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);
+}
+
+// The arrays are freed as soon as they are released, so a late read is the sanitizers' to find.
+TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    Pipeline pipeline;
+    const std::uint64_t cap = random() % 6 * piece;
+    pipeline.set_spill_cap(cap);
+    struct Write {
+      std::unique_ptr<Words> data;
+      Words file;
+      std::shared_ptr<Task> task;
+      bool withdrawn;
+    };
+    std::vector<Write> writes(4);
+    for (Write& write : writes) {
+      write.data = std::make_unique<Words>(counting(8 + random() % (4 * piece), seed));
+      write.file.resize(write.data->size());
+      write.withdrawn = random() % 4 == 0;
+      const auto sink = [&write, delay = random() % 500 * 1us](const Piece& given) {
+        std::this_thread::sleep_for(delay);
+        into(write.file)(given);
+      };
+      const Route route = random() % 2 == 0 ? Route::straight : Route::bounced;
+      write.task = pipeline.submit(whole(*write.data), sink, route);
+    }
+    for (std::size_t i = 0, first = random(); i < writes.size(); ++i) {
+      Write& write = writes[(first + i) % writes.size()];
+      const Release how = random() % 4 == 0 ? Release::wait : Release::spill;
+      std::thread other([&] { pipeline.release(*write.task, Release::spill); });
+      write.withdrawn ? pipeline.withdraw(*write.task) : pipeline.release(*write.task, how);
+      write.data.reset();
+      other.join();
+      EXPECT_LE(pipeline.spill_memory(), cap);
+    }
+    drain(pipeline);
+    for (const Write& write : writes) {
+      EXPECT_TRUE(write.withdrawn || write.file == counting(write.file.size() * 8, seed));
+    }
+  }
+}
+
+TEST(SpillPool, ReusesBuffersAndTradesSizesUnderItsCap) {
+  SpillPool pool;
+  pool.set_cap(3 * base::page_size);
+  base::Pages two = pool.take(2 * base::page_size).value_or(base::Pages());
+  const std::byte* address = two.data();
+  ASSERT_NE(address, nullptr);
+  EXPECT_FALSE(pool.take(base::page_size + 1));
+  pool.give_back(std::move(two));
+  two = pool.take(2 * base::page_size).value_or(base::Pages());
+  EXPECT_EQ(two.data(), address);
+  pool.give_back(std::move(two));
+  EXPECT_TRUE(pool.take(3 * base::page_size));
+  EXPECT_EQ(pool.allocated(), 3 * base::page_size);
+}
+
+TEST(BoxSource, PacksAnyRangeOfARandomBox) {
+  for (unsigned seed = 0; seed < 500; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const auto below = [&](std::int64_t end) { return static_cast<std::int64_t>(random()) % end; };
+    base::Shape memory(static_cast<std::size_t>(1 + below(4)));
+    base::Box box;
+    for (std::int64_t& length : memory) {
+      box.start.push_back(below(3) / 2);
+      box.count.push_back(1 + below(4));
+      length = box.start.back() + box.count.back() + below(3) / 2;
+    }
+    const Words array = counting(base::volume(memory) * 8);
+    Words expected;
+    for (const std::uint64_t index : array) {
+      auto rest = static_cast<std::int64_t>(index);
+      bool inside = true;
+      for (std::size_t axis = memory.size(); axis-- > 0; rest /= memory[axis]) {
+        const std::int64_t within = rest % memory[axis] - box.start[axis];
+        inside &= within >= 0 && within < box.count[axis];
+      }
+      if (inside) expected.push_back(index);
+    }
+
+    const BoxSource source(array.data(), memory, box, 8);
+    ASSERT_EQ(source.size(), expected.size() * 8);
+    EXPECT_EQ(source.contiguous() != nullptr, expected.back() - expected[0] + 1 == expected.size());
+    const auto first = static_cast<std::size_t>(below(static_cast<std::int64_t>(expected.size())));
+    Words packed(1 + random() % (expected.size() - first));
+    source.pack(first * 8, packed.size() * 8, reinterpret_cast<std::byte*>(packed.data()));
+    EXPECT_EQ(packed, Words(&expected[first], &expected[first] + packed.size()));
+  }
+}
+
+}  // namespace
+}  // namespace apio::pipeline

@@ -1,6 +1,7 @@
 #include "text/source.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "text/files.hpp"
 
@@ -64,12 +65,15 @@ Source::Source(std::string file_name, std::string content)
 }
 
 std::string Source::edited(std::vector<Edit> edits) const {
-  std::stable_sort(edits.begin(), edits.end(), [](const Edit& a, const Edit& b) {
-    return std::pair(a.begin, a.end) < std::pair(b.begin, b.end);
-  });
+  // Insertions at one place keep their order.
+  std::multimap<std::pair<std::size_t, std::size_t>, Edit> sorted;
+  for (Edit& edit : edits) {
+    const std::pair place(edit.begin, edit.end);
+    sorted.emplace(place, std::move(edit));
+  }
   std::string result;
   std::size_t done = 0;
-  for (const Edit& edit : edits) {
+  for (const auto& [place, edit] : sorted) {
     if (edit.begin < done) throw Failure("two edits overlap in '" + name + "'");
     result.append(text, done, edit.begin - done).append(edit.text);
     const std::size_t had =

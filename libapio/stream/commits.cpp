@@ -37,7 +37,7 @@ std::string describe(std::int64_t step) {
 void Commits::Vote::merge(const Vote& other) {
   step.merge(other.step);
   time.merge(other.time);
-  values.merge(other.values);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i].merge(other.values[i]);
   inode.merge(other.inode);
   digest += other.digest;
   outcome.lost.merge(other.outcome.lost);
@@ -102,9 +102,15 @@ void Commits::advance(Round& round, Stage earlier) {
 
 void Commits::vote(Round& round) {
   if (const Snapshot* snapshot = round.snapshot.get()) {
-    const auto& values = snapshot->stamp.values;
     round.mine.time = Range(snapshot->stamp.time);
-    round.mine.values = Range(format::checksum(values.data(), values.size()));
+    const std::byte* bytes = snapshot->stamp.values.data();
+    std::size_t index = 0;
+    for (const format::Value& value : snapshot->plan->values) {
+      auto& slot = round.mine.values[index++ % round.mine.values.size()];
+      const std::uint64_t sums[] = {slot.least(), format::checksum(bytes, value.size())};
+      slot = Range(format::checksum(sums, sizeof sums));
+      bytes += value.size();
+    }
     if (const auto inode = snapshot->writer.inode()) round.mine.inode = Range(*inode);
     round.mine.digest = snapshot->writer.digest();
     round.mine.outcome.lost = Verdict(local_failure(*snapshot), team_.rank());
@@ -131,6 +137,15 @@ void Commits::check_same_step(const Vote& all) const {
   }
 }
 
+void Commits::check_same_values(const Vote& all, const RankPlan& plan) {
+  std::string suspects;
+  for (std::size_t i = 0; i < plan.values.size(); ++i) {
+    if (all.values[i % all.values.size()].agreed()) continue;
+    suspects += fmt::format("{}'{}'", suspects.empty() ? "" : " or ", plan.values[i].name);
+  }
+  if (!suspects.empty()) base::fail(Code::mismatch, "the ranks disagree on value {}", suspects);
+}
+
 // On the root's writer.
 void Commits::decide(Round& round) {
   Snapshot& snapshot = *round.snapshot;
@@ -138,9 +153,7 @@ void Commits::decide(Round& round) {
   const std::optional<Failure> lost = base::attempt([&] {
     if (const auto failure = all.outcome.lost.failure()) throw Failure(*failure);
     if (abandoned_) base::fail(Code::order, "the stream was abandoned");
-    if (!all.values.agreed()) {
-      base::fail(Code::mismatch, "the ranks disagree on a value that apio_add_value registered");
-    }
+    check_same_values(all, *snapshot.plan);
     if (same_inodes_ && !all.inode.agreed()) {
       base::fail(Code::io, "'{}' was removed while it was being written", snapshot.temporary);
     }

@@ -9,6 +9,7 @@
 // collectives of one communicator in one order, so votes and outcomes each have their own.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <deque>
@@ -78,7 +79,8 @@ class Commits {
   struct Vote {
     Range<std::int64_t> step;  // -1 in a round with no snapshot.
     Range<double> time;
-    Range<std::uint64_t> values;
+    // Value i is summed into slot i % size, so that a vote of fixed size can name one that differs.
+    std::array<Range<std::uint64_t>, 16> values;
     Range<std::uint64_t> inode;
     std::uint64_t digest = 0;
     Outcome outcome;
@@ -99,6 +101,7 @@ class Commits {
   void advance(Round& round, Stage earlier);
   void vote(Round& round);
   void check_same_step(const Vote& all) const;
+  static void check_same_values(const Vote& all, const RankPlan& plan);
   void decide(Round& round);
   void conclude(Round& round);
 

@@ -120,6 +120,7 @@ const std::shared_ptr<RankPlan>& Contents::plan(Team& team) {
     }
     for (const auto& list : mine->lists) add_array({"", format::Type::i64, 1}, list);
     for (const Value& value : values_) schema.values.push_back(value.stored);
+    mine->values = schema.values;
     if (team.root()) whole = format::lay_out(schema);
   });
 

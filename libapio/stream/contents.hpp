@@ -18,6 +18,7 @@ namespace apio::stream {
 struct RankPlan {
   std::vector<format::Block> blocks;
   std::vector<std::shared_ptr<const Layout>> lists;
+  std::vector<format::Value> values;
   format::Frame frame;  // Only on the root, and then the writer's alone.
 };
 

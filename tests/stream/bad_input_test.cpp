@@ -216,8 +216,6 @@ TEST_F(SeveralRanks, ThatDisagreeOnALayout) {
   EXPECT_ERROR(try_layout(box), APIO_ERR_MISMATCH, "shape");
   EXPECT_ERROR(try_layout(Cells::slab(on_last<Axes>({12}, {12, 1}))), APIO_ERR_MISMATCH,
                "shape|dim|axes");
-  EXPECT_ERROR(try_layout(on_last(Cells::list(Axes(ranks(), 4)), Cells::each(4))),
-               APIO_ERR_MISMATCH, "list");
 
   Cells list = Cells::list(Axes(ranks(), 2));
   if (last_rank()) list.ids = {5, 6};
@@ -244,9 +242,27 @@ TEST_F(SeveralRanks, ThatDisagreeOnAFieldOrValue) {
                APIO_ERR_MISMATCH, "velocity");
   EXPECT_ERROR(apio_add_value(out, "seed", &number, APIO_U8, on_last(2, 1)), APIO_ERR_MISMATCH,
                "seed");
-  EXPECT_ERROR(
-      last_rank() ? apio_add_value(out, "velocity", &number, APIO_F32, 1) : try_field("velocity"),
-      APIO_ERR_MISMATCH, "velocity");
+}
+
+// Ranks that make different calls have no common point left, so each later call fails too.
+TEST_F(SeveralRanks, ThatMakeDifferentCalls) {
+  using Action = std::function<int(Output&)>;
+  const auto expect_mismatch = [&](const Action& odd, const Action& usual, const char* cause) {
+    Output broken("", "broken");
+    EXPECT_ERROR((last_rank() ? odd : usual)(broken), APIO_ERR_MISMATCH, cause);
+    EXPECT_ERROR(apio_begin_step(broken, 1, 0), APIO_ERR_MISMATCH, cause);
+    EXPECT_ERROR(apio_close(broken.take()), APIO_ERR_MISMATCH, cause);
+  };
+  apio_layout* made = nullptr;
+  const Action box = [&](Output& to) { return p.cells().make_layout(to, &made); };
+  const Action list = [&](Output& to) { return apio_list_layout(to, 4, nullptr, &made); };
+  const Action value = [&](Output& to) { return apio_add_value(to, "seed", &number, APIO_U8, 1); };
+  const Action begin = [](Output& to) { return apio_begin_step(to, 1, 0); };
+  const Action flush = [](Output& to) { return apio_flush(to); };
+  expect_mismatch(list, box, "box_layout.*list_layout");
+  expect_mismatch(value, begin, "add_value.*begin_step");
+  expect_mismatch(begin, value, "add_value.*begin_step");
+  expect_mismatch(value, flush, "add_value.*flush");
 }
 
 }  // namespace

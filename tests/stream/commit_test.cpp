@@ -216,15 +216,29 @@ TEST_F(Commit, FlushInsideAStepLeavesThatStepOpen) {
 using SeveralRanksCommit = Commit;
 
 TEST_F(SeveralRanksCommit, AValueThatDiffersLosesThatSnapshot) {
+  std::int32_t seed = 7;
   double dt = last_rank() ? 0.5 : 0.25;
   Output out;
+  EXPECT_OK(apio_add_value(out, "seed", &seed, APIO_I32, 1));
   EXPECT_OK(apio_add_value(out, "delta_t", &dt, APIO_F64, 1));
   out.step(1, p);
   dt = 0.5;
   out.step(2, p);
-  EXPECT_ERROR(apio_flush(out), APIO_ERR_MISMATCH, "delta_t");
+  EXPECT_ERROR(apio_flush(out), APIO_ERR_MISMATCH, "value 'delta_t'$");
   EXPECT_EQ(apio_close(out.take()), APIO_ERR_MISMATCH);
   EXPECT_EQ(out.steps(), Axes{2});
+}
+
+TEST_F(SeveralRanksCommit, TwoOfManyValuesThatTradePlacesAreFound) {
+  std::vector<std::int32_t> values(40);
+  values[last_rank() ? 3 : 19] = 1;
+  Output out;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    EXPECT_OK(apio_add_value(out, ("v" + std::to_string(i)).c_str(), &values[i], APIO_I32, 1));
+  }
+  out.step(1, p);
+  EXPECT_ERROR(apio_close(out.take()), APIO_ERR_MISMATCH, "'v3'.*'v19'");
+  EXPECT_EQ(out.steps(), Axes{});
 }
 
 }  // namespace

@@ -81,6 +81,7 @@ def test_misuse_on_every_rank_is_returned_and_printed_once(solve):
     "options, twist, cause",
     [
         ("", "one-ends-twice", "end_step"),
+        ("", "unheard", "end_step"),
         ("", "backwards", r"step 1\b"),
         ("", "number", "different steps|step 7"),
         ("", "time", r"\btimes?\b"),
@@ -92,7 +93,7 @@ def test_misuse_on_one_rank_aborts_with_its_cause(solve, options, twist, cause):
     run = solve(options, twist, check=False)
     assert_aborted(run, cause)
     assert_sound(run, run.steps())
-    assert twist == "one-ends-twice" or not {6, 7} & set(run.steps())
+    assert cause == "end_step" or not {6, 7} & set(run.steps())
 
 
 @pytest.mark.parametrize(

@@ -194,13 +194,9 @@ TEST_F(Spill, TheCapIsTheLargestThatAnOpenStreamAsksFor) {
   roomy.close();
   out.flush();
 
-  auto gate = std::make_shared<Gate>();
-  disk.set_rule([gate](const Call& call) {
-    if (call.writer_does(Op::open)) gate->pass();
-    return 0;
-  });
+  HeldWriter held_again(disk, "held again");
   out.step(3, p);
-  EXPECT_TRUE(sleeps_until_open(*gate, [&] { apio_iwait(p.data()); }));
+  EXPECT_TRUE(sleeps_until_open(held_again.gate(), [&] { apio_iwait(p.data()); }));
   out.close();
   for (int step = 1; step <= 3; ++step) EXPECT_TRUE(out.holds(step, "p", p, step));
 }

@@ -83,9 +83,10 @@ static void take_step(apio_stream* out, int step) {
   if (odd && twisted("finalize-in-step")) return;
   if (step == 2 && on_last_rank("breach")) pressure[1][1] = -1;
   note("end", apio_end_step(out));
-  if (odd && (twisted("end-twice") || on_last_rank("one-ends-twice"))) {
+  if (odd && (twisted("end-twice") || on_last_rank("one-ends-twice") || on_last_rank("unheard"))) {
     note("end", apio_end_step(out));
   }
+  if (twisted("unheard")) MPI_Barrier(MPI_COMM_WORLD); /* The others never reach AP-IO again. */
 }
 
 int main(int argc, char** argv) {

@@ -63,7 +63,7 @@ class Output : public Results {
 // read until release(). Making and destroying it are collective. It sets the disk's rule.
 class HeldWriter {
  public:
-  explicit HeldWriter(WatchedDisk& disk);
+  explicit HeldWriter(WatchedDisk& disk, const std::string& name = "held");
   HeldWriter(const HeldWriter&) = delete;
   HeldWriter& operator=(const HeldWriter&) = delete;
   ~HeldWriter() { release(); }

@@ -14,6 +14,8 @@ apio_warnings(stream_tests)
 target_compile_options(stream_tests PRIVATE -O0)
 target_precompile_headers(stream_tests PRIVATE
   <gtest/gtest.h> <condition_variable> <filesystem> <random> <thread>)
+# clang-tidy reads these commands too, and has no use for GCC's precompiled header.
+target_compile_options(stream_tests PRIVATE -Wno-ignored-gch)
 set_source_files_properties(support/array.cpp PROPERTIES
   COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 

@@ -5,7 +5,8 @@
  *
  * Unless its comment says "local", a call is collective over the stream's communicator, is made
  * by one thread at a time (one that may call MPI), and returns the same code on every rank. One
- * rank prints the cause of an error. */
+ * rank prints the cause of an error. Once the ranks are caught in different calls, every later call
+ * on that stream returns APIO_ERR_MISMATCH. */
 #ifndef APIO_APIO_H
 #define APIO_APIO_H
 

@@ -11,12 +11,11 @@
 
 namespace apio::pipeline {
 
-using Clock = std::chrono::steady_clock;
-
 struct Task {
   std::unique_ptr<Source> source;
   Sink sink;
   const std::byte* straight = nullptr;
+  Clock::time_point expected_release;
   std::size_t piece_size = 0;
 
   // Guarded by Pipeline::mutex_.
@@ -90,11 +89,13 @@ std::uint64_t Pipeline::spill_memory() const {
   return pool_.allocated();
 }
 
-std::shared_ptr<Task> Pipeline::submit(std::unique_ptr<Source> source, Sink sink, Route route) {
+std::shared_ptr<Task> Pipeline::submit(std::unique_ptr<Source> source, Sink sink, Route route,
+                                       Clock::time_point expected) {
   auto task = std::make_shared<Task>();
   if (route == Route::straight) task->straight = source->contiguous();
   task->source = std::move(source);
   task->sink = std::move(sink);
+  task->expected_release = expected;
   {
     const Lock lock(mutex_);
     task->piece_size = piece_size_for(pool_.cap());
@@ -210,29 +211,33 @@ void Pipeline::write_piece(Task& task, Lock& lock) {
 
   if (auto spilled = task.spilled.extract(index)) {
     piece.data = spilled.mapped().data();
-    lock.unlock();
-    task.sink(piece);
-    lock.lock();
+    deliver(task, piece, lock);
     pool_.give_back(std::move(spilled.mapped()));
     progress_.notify_all();
     return;
   }
 
+  const bool straight =
+      task.straight != nullptr && Clock::now() + 2 * slow_piece_ < task.expected_release;
   ++task.readers;
-  lock.unlock();
-  if (task.straight != nullptr) {
-    task.sink({piece.offset, task.straight + piece.offset, piece.size, false});
+  if (straight) {
+    deliver(task, {piece.offset, task.straight + piece.offset, piece.size, false}, lock);
   } else {
-    task.pack(index, bounce_.data());
-  }
-  lock.lock();
-  --task.readers;
-  progress_.notify_all();
-  if (task.straight == nullptr) {
     lock.unlock();
-    task.sink(piece);
+    task.pack(index, bounce_.data());
     lock.lock();
   }
+  --task.readers;
+  progress_.notify_all();
+  if (!straight) deliver(task, piece, lock);
+}
+
+void Pipeline::deliver(const Task& task, const Piece& piece, Lock& lock) {
+  lock.unlock();
+  const Clock::time_point start = Clock::now();
+  task.sink(piece);
+  slow_piece_ = std::max(Clock::now() - start, slow_piece_ - slow_piece_ / 32);
+  lock.lock();
 }
 
 bool Pipeline::spill_piece(Task& task, Lock& lock, ReleaseCost& cost) {

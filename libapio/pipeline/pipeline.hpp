@@ -39,6 +39,8 @@ struct Piece {
 using Sink = std::function<void(const Piece&)>;
 using Job = std::function<void()>;
 
+using Clock = std::chrono::steady_clock;
+
 // The paper's write_state.
 enum class State : std::uint8_t { waiting, writing, finished };
 
@@ -51,8 +53,8 @@ enum class Route : std::uint8_t {
 enum class Release : std::uint8_t { spill, wait };
 
 struct ReleaseCost {
-  std::chrono::steady_clock::duration waited{};
-  std::chrono::steady_clock::duration copying{};
+  Clock::duration waited{};
+  Clock::duration copying{};
   std::uint64_t spilled = 0;
 };
 
@@ -70,7 +72,10 @@ class Pipeline {
   std::uint64_t spill_memory() const;
 
   // The source's memory must stay as it is until the task is finished, released or withdrawn.
-  std::shared_ptr<Task> submit(std::unique_ptr<Source> source, Sink sink, Route route);
+  // A piece that might still be in the sink when the release is `expected` is bounced after all:
+  // the copy costs far less than the wait.
+  std::shared_ptr<Task> submit(std::unique_ptr<Source> source, Sink sink, Route route,
+                               Clock::time_point expected = Clock::time_point::max());
   // Returns once the source will not be read again. The sink still gets all of it.
   ReleaseCost release(Task& task, Release how);
   // Returns once the source will not be read again. The sink gets no further piece.
@@ -99,10 +104,13 @@ class Pipeline {
   void serve();
   void run_job(Job job, Lock& lock);
   void write_piece(Task& task, Lock& lock);
+  void deliver(const Task& task, const Piece& piece, Lock& lock);
   bool spill_piece(Task& task, Lock& lock, ReleaseCost& cost);
   void sleep(Lock& lock, ReleaseCost& cost);
 
-  base::Pages bounce_{largest_piece};  // The writer's alone.
+  // The writer's alone.
+  base::Pages bounce_{largest_piece};
+  Clock::duration slow_piece_{};  // About the longest that a recent piece has taken.
 
   mutable std::mutex mutex_;  // Guards what follows, and the state of every Task.
   std::condition_variable work_;

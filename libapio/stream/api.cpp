@@ -57,6 +57,8 @@ void or_die(const Work& work) {
   }
 }
 
+constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
 // Lies just below the memory that apio_alloc returns.
 struct Allocation {
   void* block;
@@ -172,6 +174,8 @@ void* apio_alloc(size_t bytes) {
   const auto address = reinterpret_cast<std::uintptr_t>(block);
   std::byte* memory = static_cast<std::byte*>(block) +
                       (apio::base::whole_pages(address + sizeof(Allocation)) - address);
+  // Direct I/O pins and maps each page, so large pages make it cheaper.
+  if (bytes >= huge_page_size) madvise(memory, bytes, MADV_HUGEPAGE);
   const Allocation allocation{block, bytes};
   std::memcpy(memory - sizeof allocation, &allocation, sizeof allocation);
   return memory;

@@ -190,25 +190,27 @@ void Commits::idle() {
   pipeline_.nap(poll_interval);
 }
 
+void Commits::wait_until_left(std::size_t left) {
+  drive();
+  if (rounds_.size() <= left) return;
+  const Round& last = rounds_[rounds_.size() - left - 1];
+  Clock::time_point warning = Clock::now() + suspiciously_long;
+  for (; last.stage != Stage::done; drive()) {
+    pipeline_.nap(poll_interval);
+    if (last.snapshot && Clock::now() > warning) {
+      warning = Clock::time_point::max();
+      say(team_.stream_name(), "warning",
+          fmt::format("rank {} has waited {} s for the snapshot of step {}: the disk is slow, or "
+                      "not every rank wrote that step",
+                      team_.rank(), suspiciously_long.count(), last.mine.step.least()));
+    }
+  }
+}
+
 void Commits::retire(std::size_t left) {
   std::optional<Failure> first;
-  drive();
   while (rounds_.size() > left) {
     const Round& round = rounds_.front();
-    if (round.stage != Stage::done) {
-      const Clock::time_point start = Clock::now();
-      for (bool warned = false; round.stage != Stage::done; drive()) {
-        pipeline_.nap(poll_interval);
-        if (!warned && round.snapshot && Clock::now() - start > suspiciously_long) {
-          warned = true;
-          say(team_.stream_name(), "warning",
-              fmt::format("rank {} has waited {} s for the snapshot of step {}: the disk is slow, "
-                          "or not every rank wrote that step",
-                          team_.rank(), suspiciously_long.count(), round.mine.step.least()));
-        }
-      }
-      tally_.waited += Clock::now() - start;
-    }
     if (!first) first = round.outcome.lost.failure();
     if (!first) first = round.outcome.late.failure();
     rounds_.pop_front();

@@ -36,7 +36,6 @@ struct Tally {
   std::optional<base::Failure> first_failure;
   bool direct = true;
   Clock::duration syncing{};
-  Clock::duration waited{};
 };
 
 class Commits {
@@ -55,8 +54,10 @@ class Commits {
   // Drives, then sleeps briefly.
   void idle();
 
-  // Waits until at most `left` rounds remain, and throws the first failure of those it retired.
-  // Every rank retires the same rounds here, so all throw the same.
+  // Waits until all rounds but the last `left` are done.
+  void wait_until_left(std::size_t left);
+  // Then drops those, and throws the first failure among them. Every rank retires the same rounds
+  // here, so all throw the same.
   void retire(std::size_t left);
 
   // Waits until every snapshot added so far is committed or lost. Retires nothing.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "format/schema.hpp"
@@ -15,7 +16,7 @@
 
 namespace apio::stream {
 
-using Clock = std::chrono::steady_clock;
+using pipeline::Clock;
 
 // How to find a field's array: through `locate`, through the pointer at `context`, or at `fixed`.
 struct Address {
@@ -62,6 +63,7 @@ struct Field {
 
   // Guarded by the mutex of Windows.
   bool released = false;  // An FU has named it since its last LU.
+  std::optional<Clock::duration> last_window;
   Costs costs;
 
   std::size_t cell_size() const {

@@ -47,7 +47,7 @@ Output::Output(Team& team, const Options& options, Contents& contents, const std
   const bool same_inodes = probe();
   commits_ = std::make_unique<Commits>(team, options, *pipeline_, directory_.get(), same_inodes);
   team.before_falling_out([this] { commits_->finish_snapshots(); });
-  at_open_ = {Clock::now().time_since_epoch(), pipeline_->cpu_time()};
+  at_open_ = {Clock::now().time_since_epoch(), pipeline_->cpu_time(), {}, {}};
 }
 
 // Shows that every rank can write a file that the root made, and says whether they see one inode
@@ -91,7 +91,11 @@ void Output::end_step() {
   windows_->end_step();
   team_.count_snapshot();
   commits_->add(std::move(snapshot_), windows_->take_late_breach());
-  commits_->retire(options_.mode == Mode::sync ? 0 : snapshots_in_flight);
+  const std::size_t left = options_.mode == Mode::sync ? 0 : snapshots_in_flight;
+  const Clock::time_point start = Clock::now();
+  commits_->wait_until_left(left);
+  held_back_ += Clock::now() - start;
+  commits_->retire(left);
 }
 
 void Output::abandon_step() {
@@ -100,14 +104,17 @@ void Output::abandon_step() {
 
 void Output::release() {
   abandon_step();
-  windows_->release_all(pipeline::Release::spill);
+  windows_->release_all();
 }
 
 void Output::flush(bool step_open, bool arrays_alive) {
-  if (!step_open) windows_->release_all(pipeline::Release::wait, arrays_alive);
+  const Clock::time_point start = Clock::now();
+  if (!step_open) windows_->wait_for_all(arrays_alive);
   commits_->add(nullptr, windows_->take_late_breach());
   // A rank that has made some other call is found by the agreement, or by that last round.
   team_.agree(std::nullopt, [&] { commits_->idle(); });
+  commits_->wait_until_left(0);
+  flushing_ += Clock::now() - start;
   commits_->retire(0);
 }
 
@@ -118,7 +125,7 @@ void Output::close(bool arrays_alive) {
   team_.require_in_step();
 
   const RunTimes times{Clock::now().time_since_epoch() - at_open_.open,
-                       pipeline_->cpu_time() - at_open_.writer_cpu};
+                       pipeline_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_};
   const Tally& tally = commits_->tally();
   const Report report = make_report(team_, options_, contents_.fields(), tally, times);
   const auto unreported = base::attempt([&] {

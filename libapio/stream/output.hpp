@@ -56,6 +56,8 @@ class Output {
   std::shared_ptr<Snapshot> snapshot_;  // Of the open step.
   std::uint64_t opened_ = 0;            // Snapshots, abandoned ones too.
   RunTimes at_open_{};
+  Clock::duration held_back_{};
+  Clock::duration flushing_{};
 };
 
 }  // namespace apio::stream

@@ -98,7 +98,8 @@ Report make_report(const Team& team, const Options& options, const std::deque<Fi
   figures.add("/open_seconds", seconds(times.open), Figures::greatest);
   figures.add("/writer_cpu_seconds", seconds(times.writer_cpu), Figures::greatest);
   figures.add("/sync_seconds", seconds(tally.syncing), Figures::greatest);
-  figures.add("/commit_wait_seconds", seconds(tally.waited), Figures::greatest);
+  figures.add("/commit_wait_seconds", seconds(times.held_back), Figures::greatest);
+  figures.add("/flush_seconds", seconds(times.flushing), Figures::greatest);
   for (const Field& field : fields) {
     add_field(figures, fmt::format("/fields/{}/", report["fields"].size()), field);
     report["fields"].push_back({{"name", field.name}});

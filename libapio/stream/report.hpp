@@ -20,6 +20,8 @@ struct Report {
 struct RunTimes {
   Clock::duration open;
   Clock::duration writer_cpu;
+  Clock::duration held_back;  // In apio_end_step, for commits.
+  Clock::duration flushing;
 };
 
 // Collective. Only the root gets the texts.

@@ -163,10 +163,11 @@ void Windows::release_matching(const Span& span) {
     } else if (in_open_step(*at)) {
       at = withdraw(at);
     } else {
-      Costs& costs = fields_[at->index].costs;
-      ++costs.windows;
-      costs.in_windows += Clock::now() - at->opened;
-      at = close(at, usual_release(), true);
+      Field& field = fields_[at->index];
+      field.last_window = Clock::now() - at->opened;
+      field.costs.in_windows += *field.last_window;
+      ++field.costs.windows;
+      at = close(at, usual_release());
     }
   }
 }
@@ -199,7 +200,11 @@ std::shared_ptr<pipeline::Task> Windows::submit(std::size_t index, const std::by
     snapshot->writer.write(index, piece);
     field.costs.writing += (Clock::now() - start).count();
   };
-  return pipeline_.submit(std::move(source), sink, straight ? Route::straight : Route::bounced);
+  const bool may_spill = usual_release() == Release::spill && options_.buffer > 0;
+  const auto expected_fu =
+      may_spill && field.last_window ? Clock::now() + *field.last_window : Clock::time_point::max();
+  return pipeline_.submit(std::move(source), sink, straight ? Route::straight : Route::bounced,
+                          expected_fu);
 }
 
 bool Windows::changed(const Window& window) const {
@@ -207,10 +212,10 @@ bool Windows::changed(const Window& window) const {
          fingerprint_of(*fields_[window.index].source(window.array)) != window.fingerprint;
 }
 
-Windows::Position Windows::close(Position window, Release how, bool arrays_alive) {
+Windows::Position Windows::close(Position window, Release how) {
   Field& field = fields_[window->index];
   if (window->task) field.costs.add(pipeline_.release(*window->task, how));
-  if (arrays_alive && !late_breach_ && changed(*window)) {
+  if (!late_breach_ && changed(*window)) {
     late_breach_.emplace(Code::check,
                          fmt::format("field '{}' changed in its window, after its LU in step {} "
                                      "and before an FU; put an FU ahead of that update",
@@ -329,9 +334,18 @@ void Windows::abandon_step() {
   });
 }
 
-void Windows::release_all(Release how, bool arrays_alive) {
+void Windows::release_all() {
   const Lock lock;
-  while (!windows_.empty()) close(windows_.begin(), how, arrays_alive);
+  while (!windows_.empty()) close(windows_.begin(), Release::spill);
+}
+
+void Windows::wait_for_all(bool arrays_alive) {
+  const Lock lock;
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    // This wait is the flush's, and is not counted against the field.
+    if (at->task) pipeline_.release(*at->task, Release::wait);
+    at = arrays_alive ? close(at, Release::wait) : windows_.erase(at);
+  }
 }
 
 std::optional<base::Failure> Windows::take_late_breach() {

@@ -38,8 +38,10 @@ class Windows {
   // Drops the open snapshot, if there is one, and its file.
   void abandon_step();
 
-  // Closes every window; no step may be open. `arrays_alive` says whether check=on may look.
-  void release_all(pipeline::Release how, bool arrays_alive = true);
+  // Closes every window as an FU would; no step may be open.
+  void release_all();
+  // The same, but copies nothing. `arrays_alive` says whether check=on may look at them.
+  void wait_for_all(bool arrays_alive);
 
   // A change that check=on saw after its step had ended.
   std::optional<base::Failure> take_late_breach();
@@ -72,7 +74,7 @@ class Windows {
   void queue(std::size_t index, const std::byte* array);
   std::shared_ptr<pipeline::Task> submit(std::size_t index, const std::byte* array, bool straight);
   void release_matching(const Span& span);
-  Position close(Position window, pipeline::Release how, bool arrays_alive);
+  Position close(Position window, pipeline::Release how);
   Position withdraw(Position window);
   bool changed(const Window& window) const;
   void settle_queued(std::vector<bool>& queued);

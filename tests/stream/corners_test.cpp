@@ -216,7 +216,7 @@ TEST_F(Corner, AnAbandonedStepKeepsNeitherItsTurnNorItsRequest) {
 }
 
 TEST_F(Corner, ALaterStepAndCloseAbandonAnOpenStep) {
-  Output out;
+  Output out("buffer=0");  // So that every write is in place, where it can be awaited.
   out.add("p", p);
   out.begin(1);
   update(p, 1);

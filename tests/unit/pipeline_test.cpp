@@ -141,6 +141,22 @@ TEST(Pipeline, ReleaseAndWithdrawWaitForAStraightPiece) {
   drain(pipeline);
 }
 
+TEST(Pipeline, BouncesAPieceThatMightOutlastItsWindow) {
+  Pipeline pipeline;
+  const Words data = counting(64);
+  std::vector<bool> straight;
+  const auto sink = [&](const Piece& given) {
+    straight.push_back(static_cast<const void*>(given.data) == data.data());
+    std::this_thread::sleep_for(100ms);
+  };
+  pipeline.submit(whole(data), sink, Route::straight, Clock::now() + 1h);
+  drain(pipeline);
+  pipeline.submit(whole(data), sink, Route::straight, Clock::now() + 100ms);
+  pipeline.submit(whole(data), sink, Route::straight, Clock::now() + 1h);
+  drain(pipeline);
+  EXPECT_EQ(straight, (std::vector{true, false, true}));
+}
+
 TEST(Pipeline, PadsItsOwnBuffersWithZeros) {
   Pipeline pipeline;
   const Words first(1024, ~std::uint64_t{0});

@@ -17,12 +17,14 @@ Block run_block(Stencil& stencil, const std::string& contender, int steps,
   writer->drain();
 
   Block block;
+  const double stolen_before = stolen_seconds();
   block.seconds = seconds_of([&] {
     while (step <= steps) run_step(stencil, *writer, ++step);
     const double drain_start = MPI_Wtime();
     writer->drain();
     block.drain_seconds = MPI_Wtime() - drain_start;
   });
+  block.stolen_seconds = stolen_seconds() - stolen_before;
   block.drain_seconds = largest_over_ranks(block.drain_seconds);
 
   writer->close();

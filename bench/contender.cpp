@@ -10,6 +10,7 @@ std::unique_ptr<Contender> make_contender(const std::string& name, const Job& jo
   const std::string settings = colon == std::string::npos ? "" : name.substr(colon + 1);
   if (kind == "off") return std::make_unique<Contender>();
   if (kind == "apio") return make_apio_writer(settings, job);
+  if (kind == "raw") return make_raw_writer(job);
   if (kind == "hdf5") return make_hdf5_writer(settings, job);
   throw std::invalid_argument("unknown contender '" + name + "'");
 }

@@ -39,10 +39,12 @@ struct Job {
 // `name` is a kind, then optionally a colon and that kind's settings:
 //   off[:label]       no output
 //   apio[:options]    AP-IO, with the options of apio_open
+//   raw               blocking direct writes of the bare bytes, for aligned arrays
 //   hdf5[:a,b,...]    blocking parallel HDF5, with any of: collective, aligned, chunked, packed
 std::unique_ptr<Contender> make_contender(const std::string& name, const Job& job);
 
 std::unique_ptr<Contender> make_apio_writer(const std::string& options, const Job& job);
+std::unique_ptr<Contender> make_raw_writer(const Job& job);
 std::unique_ptr<Contender> make_hdf5_writer(const std::string& settings, const Job& job);
 
 // Collective. One step of the stencil, with its output.

@@ -35,6 +35,12 @@ def share_removed(times: list[float], peer: list[float], off: list[float]) -> Sp
     return Spread.of([(slow - time) / (slow - base) for time, slow, base in rounds])
 
 
+def disk_limit(raw: list[float], peer: list[float], off: list[float]) -> Spread | None:
+    """The share removed by a writer that costs nothing, but cannot outrun the disk."""
+    floor = [max(base, blocking - base) for blocking, base in zip(raw, off, strict=True)]
+    return share_removed(floor, peer, off)
+
+
 def spilled_bytes(block: Record) -> int:
     return sum(field["spilled_bytes"] for field in block["report"]["fields"])
 
@@ -47,6 +53,7 @@ class Timing:
     contender: str
     step_ms: float
     drain_ms: float
+    stolen_ms_per_step: float
     overhead: Spread
     removed: Spread | None
     writer_cpu_ms_per_step: float | None
@@ -56,6 +63,7 @@ class Timing:
 
 def timing(run: Run, contender: str, peer: str) -> Timing:
     blocks, times, off = run.blocks(contender), run.seconds(contender), run.seconds("off")
+    stolen = statistics.median(block["stolen_seconds"] for block in blocks)
     cpu = spilled = direct = removed = None
     if contender.startswith("apio"):
         written = len(blocks) * (run.plan.steps + 1)  # A report covers the untimed step too.
@@ -63,11 +71,14 @@ def timing(run: Run, contender: str, peer: str) -> Timing:
         spilled = sum(map(spilled_bytes, blocks)) / MIB / written
         direct = all(block["report"]["direct"] for block in blocks)
         removed = share_removed(times, run.seconds(peer), off)
+    if contender == "raw":
+        removed = disk_limit(times, run.seconds(peer), off)
     return Timing(
         arrays=run.plan.arrays,
         contender=contender,
         step_ms=1e3 * statistics.median(times) / run.plan.steps,
         drain_ms=1e3 * statistics.median(block["drain_seconds"] for block in blocks),
+        stolen_ms_per_step=1e3 * stolen / run.plan.steps,
         overhead=overhead(times, off),
         removed=removed,
         writer_cpu_ms_per_step=cpu,

@@ -63,6 +63,13 @@ std::vector<int> pin_ranks() {
 }
 
 // getrusage would also count what the launcher had resident before its exec.
+double stolen_seconds() {
+  std::ifstream stat("/proc/stat");
+  std::string ticks;
+  for (int column = 0; column <= 8; ++column) stat >> ticks;
+  return std::stod(ticks) / sysconf(_SC_CLK_TCK) / sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 double peak_resident_bytes() {
   std::ifstream status("/proc/self/status");
   double kib = 0;

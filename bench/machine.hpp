@@ -29,6 +29,9 @@ std::vector<int> pin_ranks();
 
 double peak_resident_bytes();
 
+// How long a hypervisor has kept the average CPU from running. It counts its own disk work there.
+double stolen_seconds();
+
 // Collective. Deletes `directory`, and waits until the file system has nothing left to do.
 void remove_and_settle(const std::filesystem::path& directory);
 

@@ -49,6 +49,7 @@ void run(const Plan& plan) {
              {"contender", plan.contenders[index]},
              {"seconds", block.seconds},
              {"drain_seconds", block.drain_seconds},
+             {"stolen_seconds", block.stolen_seconds},
              {"peak_resident_bytes", block.peak_resident_bytes},
              {"report", block.report.empty() ? Json() : Json::parse(block.report)}});
     }
@@ -72,7 +73,8 @@ int main(int argc, char** argv) {
   app.add_option("directory", plan.directory, "Where to write")
       ->required()
       ->check(CLI::ExistingDirectory);
-  app.add_option("contenders", plan.contenders, "off[:LABEL], apio[:OPTIONS] or hdf5[:SETTINGS]");
+  app.add_option("contenders", plan.contenders,
+                 "off[:LABEL], raw, apio[:OPTIONS] or hdf5[:SETTINGS]");
   app.add_option("--arrays", plan.arrays)->check(CLI::IsMember(bench::arrays_by_name));
   app.add_option("--field-mib", plan.field_mib, "Per field and rank")->check(CLI::PositiveNumber);
   app.add_option("--step-ms", plan.step_ms, "With no output; 0 is the shortest step")

@@ -14,6 +14,7 @@ namespace bench {
 struct Block {
   double seconds = 0;              // The timed steps and the drain.
   double drain_seconds = 0;        // The drain alone, on the slowest rank.
+  double stolen_seconds = 0;       // During both.
   double peak_resident_bytes = 0;  // Of the process so far, on the largest rank, before read-back.
   std::string report;              // On rank 0, the contender's report.json if it wrote one.
 };

@@ -80,7 +80,8 @@ def print_results(timings: list[Timing], memories: list[Memory], targets: list[T
 
     print_table(
         [
-            ["Arrays", "Contender", "ms/step", "Added", "Removed", "Writer ms", "Spilled MiB"],
+            ["Arrays", "Contender", "ms/step", "Added", "Removed"]
+            + ["Writer ms", "Stolen ms", "Spilled MiB"],
             *(
                 [
                     t.arrays,
@@ -89,13 +90,16 @@ def print_results(timings: list[Timing], memories: list[Memory], targets: list[T
                     "" if t.contender == "off" else t.overhead.percent(),
                     t.removed.percent() if t.removed else "",
                     number(t.writer_cpu_ms_per_step),
+                    number(t.stolen_ms_per_step),
                     number(t.spilled_mib_per_step),
                 ]
                 for t in timings
             ),
         ]
     )
-    print("Median over rounds (least to most). The writer's CPU time and the spill are per step.")
+    print("Median over rounds (least to most). The last three columns are per step.")
+    print("Stolen is the time that a hypervisor took from each CPU, as for its own disk work.")
+    print("For raw, Removed is the most that this disk lets any writer remove.")
     print_table(
         [
             ["Field MiB", "ms/step", "Extra MiB per rank", "Spilled MiB"],
@@ -115,10 +119,15 @@ def print_results(timings: list[Timing], memories: list[Memory], targets: list[T
 
 def benchmark(launcher: Launcher, plan: Plan, json_path: Path) -> None:
     peer = best_hdf5(launcher, plan)
-    others = ["apio:mode=copy", "apio:mode=classic", "off:control"]
-    timings = measure_times(launcher, plan, peer, others)
-    default = next(timing for timing in timings if timing.contender == "apio")
-    unaligned = replace(plan, arrays="unaligned", rounds=(plan.rounds + 1) // 2)
+    timings = measure_times(launcher, plan, peer, ["apio:mode=copy", "raw", "off:control"])
+    by_name = {timing.contender: timing for timing in timings}
+    default = by_name["apio"]
+    fewer = replace(plan, rounds=(plan.rounds + 1) // 2)
+    # Where the disk cannot keep up, the target shows only that. So also show a step that it can.
+    disk_ms = by_name["raw"].step_ms - by_name["off"].step_ms
+    if disk_ms > plan.step_ms:
+        timings += measure_times(launcher, replace(fewer, step_ms=2 * disk_ms), peer, [])
+    unaligned = replace(fewer, arrays="unaligned")
     timings += measure_times(launcher, unaligned, peer, [])
     ghosts = replace(unaligned, arrays="ghosts")
     timings += measure_times(launcher, ghosts, best_hdf5(launcher, ghosts), [])
@@ -130,7 +139,7 @@ def benchmark(launcher: Launcher, plan: Plan, json_path: Path) -> None:
     print(
         f"\n{launcher.ranks} ranks on CPUs {launcher.runs[0].only('setup')['cpus']}, "
         f"{FIELDS} fields of {plan.field_mib} MiB per rank, written and synced every step.\n"
-        f"{plan.rounds} rounds ({ghosts.rounds} for unaligned and ghosts) of blocks of "
+        f"{plan.rounds} rounds ({fewer.rounds} after the first group) of blocks of "
         f"{plan.steps} steps and their drain.\nEach block's last snapshot equalled memory."
     )
     print_results(timings, memories, targets)

@@ -30,12 +30,17 @@ def test_times_are_paired_by_round():
     assert figures.share_removed([1], [1], [1]) is None
 
 
+def test_the_disk_limits_only_a_step_that_is_shorter_than_the_write():
+    assert figures.disk_limit(raw=[5], peer=[6], off=[2]).median == 0.75
+    assert figures.disk_limit(raw=[3], peer=[6], off=[2]).median == 1
+
+
 @pytest.mark.parametrize(
     ("removed", "extra_mib", "ns", "met"), [(0.9, 16, 49.9, True), (0.899, 16.1, 50, False)]
 )
 def test_verdicts_turn_at_the_targets(removed, extra_mib, ns, met):
     spread = figures.Spread(removed, 0, 1)
-    timing = figures.Timing("aligned", "apio", 1, 1, spread, spread, 1, 0, True)
+    timing = figures.Timing("aligned", "apio", 1, 1, 0, spread, spread, 1, 0, True)
     targets = figures.targets(timing, [figures.Memory(1, 1, extra_mib, 0)], {"a": 1, "b": ns})
     assert [target.met for target in targets] == [met] * 3
 

@@ -12,7 +12,18 @@
 namespace apio::base {
 
 // The APIO_ERR_* codes, for the layers that cannot include <apio/apio.h> and its <mpi.h>.
-enum class Code : std::uint8_t { ok = 0, argument = 2, order, mismatch, io, check, system };
+enum class Code : std::uint8_t {
+  ok = 0,
+  argument = 2,
+  order,
+  mismatch,
+  io,
+  check,
+  system,
+  damaged,
+  busy,
+  exists,
+};
 
 class Failure : public std::runtime_error {
  public:

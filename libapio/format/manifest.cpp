@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "format/seal.hpp"
 
 namespace apio::format {
 namespace {
@@ -15,7 +16,113 @@ using nlohmann::json;
 
 constexpr std::string_view kind_names[] = {"box", "list", "numbered"};
 
+constexpr std::uint64_t most_ranks = std::uint64_t{1} << 31;
+constexpr int deepest = 5;
+
+std::uint64_t number(const json& given, std::uint64_t least, std::uint64_t most) {
+  if (!given.is_number_unsigned() || given < least || given > most) {
+    fail(Code::damaged, "{:.40} is not a number from {} to {}", given.dump(), least, most);
+  }
+  return given;
+}
+
+const json& list(const json& given, std::size_t least, std::size_t most) {
+  if (!given.is_array()) fail(Code::damaged, "{:.40} is not a list", given.dump());
+  number(given.size(), least, most);
+  return given;
+}
+
+Type read_type(const json& given) {
+  for (const Type type : all_types) {
+    if (given.get<std::string>() == name_of(type)) return type;
+  }
+  fail(Code::damaged, "{:.40} is not a type", given.dump());
+}
+
+// Hands out the bytes of a file to the things that a manifest describes. Since these cannot
+// overlap, a reader never allocates or reads more than the file holds.
+class Room {
+ public:
+  explicit Room(std::uint64_t file_size) : file_size_(file_size), left_(file_size) {}
+
+  void take(std::uint64_t size) {
+    if (size > left_) fail(Code::damaged, "it describes more bytes than the file has");
+    left_ -= size;
+  }
+  std::uint64_t take_at(const json& offset, std::uint64_t size) {
+    take(size);
+    return number(offset, 0, file_size_ - size);
+  }
+
+ private:
+  std::uint64_t file_size_;
+  std::uint64_t left_;
+};
+
+Layout read_layout(const json& given) {
+  Layout layout;
+  const auto* kind =
+      std::find(std::begin(kind_names), std::end(kind_names), given.at("kind").get<std::string>());
+  if (kind == std::end(kind_names)) fail(Code::damaged, "a layout is of no known kind");
+  layout.kind = static_cast<LayoutKind>(kind - std::begin(kind_names));
+  const std::size_t most_axes = layout.kind == LayoutKind::box ? most_dimensions : 1;
+  for (const json& length : list(given.at("shape"), 1, most_axes)) {
+    layout.shape.push_back(static_cast<std::int64_t>(number(length, 0, largest_array)));
+  }
+  if (!fits(layout.shape, 1)) fail(Code::damaged, "a layout is too large");
+  return layout;
+}
+
+Array read_array(const json& given, const std::vector<Layout>& layouts) {
+  if (layouts.empty()) fail(Code::damaged, "an array has no layout");
+  Array array{given.at("name"), read_type(given.at("type")),
+              static_cast<int>(number(given.at("components"), 1, most_components)),
+              number(given.at("layout"), 0, layouts.size() - 1)};
+  if (!fits(layouts[array.layout].shape, array.cell_size())) {
+    fail(Code::damaged, "an array is too large");
+  }
+  if (!array.holds_ids()) {
+    check_name(array.name);
+  } else if (array.type != Type::i64 || array.components != 1) {
+    fail(Code::damaged, "ids are not single i64s");
+  }
+  return array;
+}
+
 }  // namespace
+
+void read_manifest(std::string_view text, std::uint64_t file_size, Schema& schema, Places& places) {
+  const json manifest = json::parse(text, [](int depth, json::parse_event_t, json&) {
+    if (depth > deepest) fail(Code::damaged, "it is nested too deeply");
+    return true;
+  });
+  Room room(file_size);
+  schema.ranks = number(manifest.at("ranks"), 1, most_ranks);
+  std::uint64_t end = seal_extent.end();
+  for (const json& pool : list(manifest.at("pools"), 0, std::size(all_types) + 1)) {
+    const std::uint64_t offset = number(pool.at(0), end, file_size);
+    places.pools.push_back({offset, number(pool.at(1), 1, file_size - offset)});
+    end = places.pools.back().end();
+  }
+  for (const json& given : list(manifest.at("layouts"), 0, most_names)) {
+    const Layout& layout = schema.layouts.emplace_back(read_layout(given));
+    const std::uint64_t size = schema.ranks * 2 * layout.shape.size() * sizeof(std::int64_t);
+    places.boxes.push_back(room.take_at(given.at("boxes"), size));
+  }
+  for (const json& given : list(manifest.at("arrays"), 0, 2 * most_names)) {
+    const Array& array = schema.arrays.emplace_back(read_array(given, schema.layouts));
+    room.take(base::volume(schema.layouts[array.layout].shape) * array.cell_size());
+  }
+  places.slots =
+      room.take_at(manifest.at("slots"), schema.ranks * schema.arrays.size() * sizeof(Slot));
+  for (const json& given : list(manifest.at("values"), 0, most_names)) {
+    const Value& value = schema.values.emplace_back(
+        Value{given.at("name"), read_type(given.at("type")),
+              static_cast<int>(number(given.at("count"), 1, most_value_numbers))});
+    check_name(value.name);
+    places.values.push_back(room.take_at(given.at("offset"), value.size()));
+  }
+}
 
 std::string write_manifest(const Schema& schema, const Places& places) {
   json manifest = {{"ranks", schema.ranks},   {"slots", places.slots},

@@ -20,6 +20,10 @@ struct Places {
 
 std::string write_manifest(const Schema& schema, const Places& places);
 
+// Fills in all but the layouts' boxes. Throws unless every number is within the limits, and
+// everything described fits in a file of this size.
+void read_manifest(std::string_view text, std::uint64_t file_size, Schema& schema, Places& places);
+
 // Throws unless `name` can name a field or a value.
 void check_name(std::string_view name);
 

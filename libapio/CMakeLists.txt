@@ -16,8 +16,9 @@ apio_layer(apio_pipeline pipeline/pipeline.cpp pipeline/source.cpp pipeline/spil
 apio_layer(apio_storage storage/file.cpp storage/file_system.cpp)
 
 apio_layer(apio_format
-  format/block_writer.cpp format/checksum.cpp format/frame.cpp format/manifest.cpp
-  format/plan.cpp format/schema.cpp format/sparse_image.cpp format/tiling.cpp)
+  format/block_reader.cpp format/block_writer.cpp format/checksum.cpp format/frame.cpp
+  format/manifest.cpp format/plan.cpp format/reader.cpp format/schema.cpp format/series.cpp
+  format/sparse_image.cpp format/tiling.cpp format/verify.cpp)
 target_link_libraries(apio_format PUBLIC apio_storage apio_pipeline HDF5::HDF5
                       PRIVATE PkgConfig::XXHASH nlohmann_json::nlohmann_json)
 if(HDF5_IS_PARALLEL)
@@ -30,9 +31,11 @@ endif()
 
 # The whole library with its insides visible, for the tests.
 apio_layer(apio_internal
-  stream/api.cpp stream/commits.cpp stream/contents.cpp stream/directory.cpp stream/handles.cpp
-  stream/layout.cpp stream/option_values.cpp stream/options.cpp stream/output.cpp
-  stream/pipeline_share.cpp stream/report.cpp stream/stream.cpp stream/team.cpp stream/windows.cpp)
+  stream/api.cpp stream/commits.cpp stream/contents.cpp stream/directory.cpp
+  stream/directory_lock.cpp stream/field.cpp stream/fork.cpp stream/handles.cpp stream/layout.cpp
+  stream/list_route.cpp stream/option_values.cpp stream/options.cpp stream/output.cpp
+  stream/pipeline_share.cpp stream/report.cpp stream/restore.cpp stream/stop_signal.cpp
+  stream/stream.cpp stream/team.cpp stream/windows.cpp)
 target_include_directories(apio_internal PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(apio_internal PUBLIC apio_format MPI::MPI_CXX
                       PRIVATE nlohmann_json::nlohmann_json)

@@ -22,13 +22,20 @@ extern "C" {
 
 enum {
   APIO_OK = 0,
+  APIO_NO_SNAPSHOT = 1,  /* Not an error: apio_restore found nothing to restore. */
   APIO_ERR_ARGUMENT = 2, /* A bad argument, option or name. */
   APIO_ERR_ORDER = 3,    /* A call out of order, or a step that goes backwards. */
-  APIO_ERR_MISMATCH = 4, /* The ranks disagree, or their boxes overlap or leave a gap. */
+  APIO_ERR_MISMATCH = 4, /* The ranks, their boxes, or a snapshot and the fields do not fit. */
   APIO_ERR_IO = 5,       /* The file system failed. */
   APIO_ERR_CHECK = 6,    /* check=on saw a field change in its window. */
-  APIO_ERR_SYSTEM = 7    /* Memory or threads ran out, or MPI or HDF5 failed. */
+  APIO_ERR_SYSTEM = 7,   /* Memory or threads ran out, or HDF5 failed. */
+  APIO_ERR_DAMAGED = 8,  /* A file is not a sound snapshot. */
+  APIO_ERR_BUSY = 9,     /* Another live stream writes to the directory. */
+  APIO_ERR_EXISTS = 10   /* existing=refuse, and stored snapshots are in the way. */
 };
+
+/* For apio_restore: the newest sound snapshot. */
+#define APIO_LATEST ((int64_t)-1)
 
 typedef enum apio_type { APIO_F32 = 1, APIO_F64, APIO_I32, APIO_I64, APIO_U8 } apio_type;
 
@@ -73,6 +80,23 @@ APIO_API int apio_add_moving_field(apio_stream* stream, const char* name,
 APIO_API int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type,
                             int count);
 
+/* Gives a field another layout, outside a step, and is an FU for it. `data` is the field's array
+ * from now on; a moving field ignores it. */
+APIO_API int apio_set_layout(apio_stream* stream, const char* name, void* data,
+                             const apio_layout* layout);
+
+/* Ends the handle of a layout. Fields that have the layout keep it. */
+APIO_API int apio_free_layout(apio_stream* stream, apio_layout* layout);
+
+/* Fills the fields, but not their ghosts, and the values, from the snapshot of `wanted_step` or
+ * APIO_LATEST, which any number of ranks may have written. Gives its step and time, where those
+ * pointers are not NULL. Returns APIO_NO_SNAPSHOT, and prints nothing, if the directory has none.
+ *
+ * It first abandons an open step, flushes, and releases the arrays. The next step may be any from
+ * the restored one on, which is not written again. If it fails, the values are unchanged; so are
+ * the fields, unless the failure lay in the stored data. */
+APIO_API int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time);
+
 /* Opens the step that arrives at `time`, and decides by the cadence whether it is written. If a
  * step is open it is abandoned, and its number may be used again. */
 APIO_API int apio_begin_step(apio_stream* stream, int64_t step, double time);
@@ -84,6 +108,10 @@ APIO_API int apio_request_snapshot(apio_stream* stream);
  * returns the failure, if any, of the snapshot four written steps back. The step is over, and the
  * stream goes on, whatever it returns. */
 APIO_API int apio_end_step(apio_stream* stream);
+
+/* Local. Sets `*stop` to 1 once a signal named by the option stop_signal has reached any rank and
+ * a step has been written for it, else to 0. It changes in the same apio_end_step on every rank. */
+APIO_API int apio_stop_requested(apio_stream* stream, int* stop);
 
 /* Returns when the snapshot of every ended step is committed or has failed, with the first
  * failure not yet returned. Outside a step it also releases the stream's arrays. */

@@ -21,6 +21,7 @@
 #include <iterator>
 #include <list>
 #include <new>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -160,6 +161,12 @@ class Layout {
   std::size_t cells_ = 1;  // In the local array, ghosts included.
 };
 
+// The step and time of a snapshot.
+struct Moment {
+  std::int64_t step = 0;
+  double time = 0;
+};
+
 // A series of snapshots. Errors are thrown as apio::Error, on every rank alike.
 class Stream {
  public:
@@ -233,6 +240,24 @@ class Stream {
                                  ElementTraits<Value>::components));
   }
 
+  // Call it before the field's array is resized, or put an FU there.
+  void set_layout(const std::string& name, const Layout& layout) {
+    detail::check(apio_set_layout(stream_, name.c_str(), nullptr, layout.get()));
+    for (detail::Source& source : sources_) {
+      if (source.name == name) source.cells = layout.cells_;
+    }
+  }
+  void free_layout(const Layout& layout) { detail::check(apio_free_layout(stream_, layout.get())); }
+
+  // Nothing if the directory has no snapshot.
+  std::optional<Moment> restore(std::int64_t wanted_step = APIO_LATEST) {
+    Moment moment;
+    const int code = apio_restore(stream_, wanted_step, &moment.step, &moment.time);
+    if (code == APIO_NO_SNAPSHOT) return std::nullopt;
+    detail::check(code);
+    return moment;
+  }
+
   void flush() { detail::check(apio_flush(stream_)); }
   void close() { detail::check(apio_close(std::exchange(stream_, nullptr))); }
 
@@ -265,6 +290,11 @@ class Loop {
   }
   void request_snapshot() { detail::check(apio_request_snapshot(stream_.get())); }
   void end_step() { detail::check(apio_end_step(stream_.get())); }
+  bool stop_requested() const {
+    int stop = 0;
+    detail::check(apio_stop_requested(stream_.get(), &stop));
+    return stop != 0;
+  }
 
  private:
   Stream& stream_;

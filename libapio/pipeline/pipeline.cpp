@@ -175,23 +175,23 @@ std::chrono::nanoseconds Pipeline::cpu_time() {
 void Pipeline::serve() {
   Lock lock(mutex_);
   while (!stopping_ || !queue_.empty() || !urgent_.empty()) {
+    Task* task = queue_.empty() ? nullptr : queue_.front().task.get();
     if (!urgent_.empty()) {
       Job job = std::move(urgent_.front());
       urgent_.pop_front();
       run_job(std::move(job), lock);
-    } else if (queue_.empty()) {
-      work_.wait(lock);
-    } else if (Task* task = queue_.front().task.get(); task == nullptr) {
+    } else if (task == nullptr && !queue_.empty()) {
       Job job = std::move(queue_.front().job);
       queue_.pop_front();
       run_job(std::move(job), lock);
-    } else if (task->next == task->end) {
+    } else if (task != nullptr && task->next == task->end) {
       task->state = State::finished;
       queue_.pop_front();
-    } else if (task->next < task->limit || task->spilled.count(task->next) != 0) {
+    } else if (task != nullptr &&
+               (task->next < task->limit || task->spilled.count(task->next) != 0)) {
       write_piece(*task, lock);
     } else {
-      work_.wait(lock);  // An FU is copying the next piece.
+      work_.wait(lock);  // There is nothing to do, or an FU is copying the next piece.
     }
   }
 }

@@ -106,6 +106,16 @@ void File::sync() {
   require(retry([&] { return file_system().sync(fd_); }), "sync", path_);
 }
 
+Lock File::lock() {
+  const int result = retry([&] { return file_system().lock(fd_); });
+  if (result == -EAGAIN || result == -EACCES) return Lock::busy;
+  for (const int refusal : {ENOLCK, EOPNOTSUPP, ENOSYS, EINVAL}) {
+    if (result == -refusal) return Lock::unsupported;
+  }
+  require(result, "lock", path_);
+  return Lock::taken;
+}
+
 void File::close() {
   // Linux frees the descriptor even when interrupted, so a second call could close another file.
   const int result = file_system().close(std::exchange(fd_, -1));
@@ -118,6 +128,10 @@ FileStatus File::status() const {
   return status;
 }
 
+bool exists(const std::string& path) {
+  return File::open_if_present(path, O_PATH | O_NOFOLLOW).has_value();
+}
+
 void rename(const std::string& from, const std::string& to) {
   require(retry([&] { return file_system().rename(from, to); }), "rename a file to", to);
 }
@@ -125,6 +139,13 @@ void rename(const std::string& from, const std::string& to) {
 void remove(const std::string& path) {
   const int result = retry([&] { return file_system().unlink(path); });
   if (result != -ENOENT) require(result, "remove", path);
+}
+
+void remove_if_empty(const std::string& directory) {
+  const int result = retry([&] { return file_system().remove_directory(directory); });
+  if (result != -ENOENT && result != -ENOTEMPTY && result != -EEXIST) {
+    require(result, "remove", directory);
+  }
 }
 
 void make_directories(const std::string& path) {

@@ -16,6 +16,8 @@ namespace apio::storage {
 // `automatic` uses direct I/O until the file system refuses it.
 enum class Direct : std::uint8_t { automatic, on, off };
 
+enum class Lock : std::uint8_t { taken, busy, unsupported };
+
 class File {
  public:
   File(const std::string& path, int flags, Direct direct = Direct::off);
@@ -33,6 +35,8 @@ class File {
   // Returns less than `size` only at the end of the file.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
   void sync();
+  // Until this process closes any descriptor of the file.
+  Lock lock();
   // Unlike the destructor, reports a failure: NFS may report a lost write only here.
   void close();
 
@@ -50,9 +54,12 @@ class File {
   bool may_fall_back_ = false;
 };
 
+bool exists(const std::string& path);
 void rename(const std::string& from, const std::string& to);
 // Succeeds if there is no such file.
 void remove(const std::string& path);
+// Leaves a directory that has entries, or is not there.
+void remove_if_empty(const std::string& directory);
 // Makes the directory and its parents, durably.
 void make_directories(const std::string& path);
 // Makes the directory's renames and removals durable.

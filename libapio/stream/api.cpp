@@ -21,7 +21,8 @@ using apio::stream::Windows;
 using apio::stream::with_stream;
 
 static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
-              APIO_ERR_SYSTEM == static_cast<int>(Code::system));
+              APIO_ERR_EXISTS == static_cast<int>(Code::exists));
+static_assert(APIO_LATEST == apio::stream::latest);
 static_assert(APIO_F32 == static_cast<int>(apio::format::Type::f32) &&
               APIO_U8 == static_cast<int>(apio::format::Type::u8));
 
@@ -128,6 +129,23 @@ int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type 
   return with_stream(stream, [&](Stream& s) { s.add_value(name, data, type, count); });
 }
 
+int apio_set_layout(apio_stream* stream, const char* name, void* data, const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) { s.set_layout(name, data, from_handle(layout)); });
+}
+
+int apio_free_layout(apio_stream* stream, apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) { s.free_layout(from_handle(layout)); });
+}
+
+int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time) {
+  std::optional<apio::stream::Moment> moment;
+  const int code = with_stream(stream, [&](Stream& s) { moment = s.restore(wanted_step); });
+  if (!moment) return code == APIO_OK ? APIO_NO_SNAPSHOT : code;
+  if (step != nullptr) *step = moment->step;
+  if (time != nullptr) *time = moment->time;
+  return APIO_OK;
+}
+
 int apio_begin_step(apio_stream* stream, int64_t step, double time) {
   return with_stream(stream, [&](Stream& s) {
     s.begin_step(step, time);
@@ -144,6 +162,13 @@ int apio_end_step(apio_stream* stream) {
     s.end_step();
     apio::stream::drive_all();
   });
+}
+
+int apio_stop_requested(apio_stream* stream, int* stop) {
+  if (stop == nullptr)
+    return give_error(Failure(Code::argument, "the pointer for the result is NULL"), true);
+  *stop = 0;
+  return with_stream(stream, [&](Stream& s) { *stop = s.stop_requested() ? 1 : 0; });
 }
 
 int apio_flush(apio_stream* stream) {
@@ -185,7 +210,7 @@ void apio_free(void* memory) {
   if (memory == nullptr) return;
   Allocation allocation{};
   std::memcpy(&allocation, static_cast<std::byte*>(memory) - sizeof allocation, sizeof allocation);
-  or_die([&] { Windows::before_free(memory, allocation.size); });
+  or_die([&] { Windows::before_change(memory, allocation.size); });
   std::free(allocation.block);
 }
 

@@ -5,6 +5,7 @@
 
 #include "format/manifest.hpp"
 #include "format/plan.hpp"
+#include "stream/windows.hpp"
 
 namespace apio::stream {
 namespace {
@@ -25,6 +26,20 @@ void check_count(int count, int most, const char* what, const char* name) {
   }
 }
 
+void check_array(const char* name, const Address& address, std::size_t cell_size,
+                 const Layout& layout) {
+  if (!format::fits(layout.global.shape, cell_size) ||
+      !format::fits(layout.memory_shape, cell_size)) {
+    fail(Code::argument, "field '{}' has more than 2^56 bytes", name);
+  }
+  if (address.moving && address.locate == nullptr && address.context == nullptr) {
+    fail(Code::argument, "moving field '{}' has NULL for both locate and context", name);
+  }
+  if (!address.moving && address.fixed == nullptr && layout.cells() > 0) {
+    fail(Code::argument, "the data of field '{}' is NULL, but this rank owns cells", name);
+  }
+}
+
 }  // namespace
 
 const Layout* Contents::add_layout(std::shared_ptr<Layout> layout) {
@@ -35,7 +50,14 @@ std::size_t Contents::index_of(const Layout* layout) const {
   for (std::size_t i = 0; i < layouts_.size(); ++i) {
     if (layouts_[i].get() == layout) return i;
   }
-  fail(Code::argument, "the layout is NULL, or does not belong to this stream");
+  fail(Code::argument, "the layout is NULL, is freed, or does not belong to this stream");
+}
+
+void Contents::free_layout(Team& team, const Layout* layout) {
+  std::size_t index = 0;
+  team.together([&] { index = index_of(layout); });
+  team.require_same("which layout to free", fmt::format("layout {}", index + 1));
+  layouts_.erase(layouts_.begin() + static_cast<std::ptrdiff_t>(index));
 }
 
 void Contents::check_new_name(const char* name) const {
@@ -59,26 +81,22 @@ void Contents::add_field(Team& team, const char* name, const Address& address, i
     check_count(components, format::most_components, "components", name);
     const std::size_t index = index_of(layout);
     const std::size_t cell = format::size_of(element) * static_cast<std::size_t>(components);
-    if (!format::fits(layout->global.shape, cell) || !format::fits(layout->memory_shape, cell)) {
-      fail(Code::argument, "field '{}' has more than 2^56 bytes", name);
-    }
-    if (address.moving && address.locate == nullptr && address.context == nullptr) {
-      fail(Code::argument, "moving field '{}' has NULL for both locate and context", name);
-    }
-    if (!address.moving && address.fixed == nullptr && layout->cells() > 0) {
-      fail(Code::argument, "the data of field '{}' is NULL, but this rank owns cells", name);
-    }
+    check_array(name, address, cell, *layout);
     description = fmt::format("'{}' ({} x {}, layout {})", name, components,
                               format::name_of(element), index + 1);
   });
   team.require_same("a field", description);
 
-  Field& field = fields_.emplace_back();
-  field.name = name;
-  field.address = address;
-  field.type = read_type(type, name);
-  field.components = components;
-  field.layout = layouts_[index_of(layout)];
+  Windows::exclusively([&] {
+    Field& field = fields_.emplace_back();
+    field.name = name;
+    field.address = address;
+    field.type = read_type(type, name);
+    const bool narrow = options_.precision == Precision::f32 && field.type == format::Type::f64;
+    field.stored_type = narrow ? format::Type::f32 : field.type;
+    field.components = components;
+    field.layout = layouts_[index_of(layout)];
+  });
   plan_.reset();
 }
 
@@ -93,6 +111,29 @@ void Contents::add_value(Team& team, const char* name, void* data, int type, int
   team.require_same("a value",
                     fmt::format("'{}' ({} x {})", name, count, format::name_of(value.type)));
   values_.push_back({value, data});
+  plan_.reset();
+}
+
+void Contents::set_layout(Team& team, const char* name, void* data, const Layout* layout,
+                          const std::function<void(const Field&)>& before) {
+  auto field = fields_.end();
+  Address address;
+  std::size_t index = 0;
+  team.together([&] {
+    if (name == nullptr) fail(Code::argument, "the name is NULL");
+    field = std::find_if(fields_.begin(), fields_.end(), [&](auto& f) { return f.name == name; });
+    if (field == fields_.end()) fail(Code::argument, "the stream has no field '{:.255}'", name);
+    index = index_of(layout);
+    address = field->address;
+    if (!address.moving) address.fixed = data;
+    check_array(name, address, field->cell_size(), *layout);
+  });
+  team.require_same("a new layout", fmt::format("layout {} for '{}'", index + 1, name));
+  before(*field);
+  Windows::exclusively([&] {
+    field->address = address;
+    field->layout = layouts_[index];
+  });
   plan_.reset();
 }
 
@@ -116,7 +157,7 @@ const std::shared_ptr<RankPlan>& Contents::plan(Team& team) {
       schema.arrays.push_back(std::move(array));
     };
     for (const Field& field : fields_) {
-      add_array({field.name, field.type, field.components}, field.layout);
+      add_array({field.name, field.stored_type, field.components}, field.layout);
     }
     for (const auto& list : mine->lists) add_array({"", format::Type::i64, 1}, list);
     for (const Value& value : values_) schema.values.push_back(value.stored);

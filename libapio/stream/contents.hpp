@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "format/frame.hpp"
 #include "stream/field.hpp"
 #include "stream/layout.hpp"
+#include "stream/options.hpp"
 #include "stream/team.hpp"
 
 namespace apio::stream {
@@ -25,22 +27,30 @@ struct RankPlan {
 // The calls that take a Team are collective.
 class Contents {
  public:
+  explicit Contents(const Options& options) : options_(options) {}
+
   const Layout* add_layout(std::shared_ptr<Layout> layout);
+  void free_layout(Team& team, const Layout* layout);
   void add_field(Team& team, const char* name, const Address& address, int type, int components,
                  const Layout* layout);
   void add_value(Team& team, const char* name, void* data, int type, int count);
+  // Calls `before` with the field while that still has its old layout.
+  void set_layout(Team& team, const char* name, void* data, const Layout* layout,
+                  const std::function<void(const Field&)>& before);
 
   // Lays the snapshots out, unless nothing has changed since the last time.
   const std::shared_ptr<RankPlan>& plan(Team& team);
 
   // A field never moves, and lives as long as this does.
   std::deque<Field>& fields() { return fields_; }
+  const std::vector<Value>& values() const { return values_; }
   std::vector<std::byte> read_values() const;
 
  private:
   void check_new_name(const char* name) const;
   std::size_t index_of(const Layout* layout) const;
 
+  const Options& options_;
   std::vector<std::shared_ptr<const Layout>> layouts_;
   std::deque<Field> fields_;
   std::vector<Value> values_;

@@ -2,36 +2,146 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+#include <ctime>
 #include <utility>
 
-#include "format/names.hpp"
+#include "format/reader.hpp"
+#include "format/series.hpp"
 #include "storage/file.hpp"
+#include "stream/fork.hpp"
+#include "stream/team.hpp"
 
 namespace apio::stream {
 
-Directory::Directory(Paths paths) : paths_(std::move(paths)) {
+using base::Code;
+using format::snapshot_name;
+
+Directory::Directory(Paths paths, const Options& options, std::string stream_name)
+    : paths_(std::move(paths)), options_(options), stream_name_(std::move(stream_name)) {
   storage::make_directories(paths_.directory);
+  if (!lock_.emplace(paths_.directory).held()) {
+    say(stream_name_, "warning",
+        fmt::format("the file system of '{}' has no locks, so a second job there would not be "
+                    "noticed",
+                    paths_.directory));
+  }
+  settle();
+  warn_of(base::attempt([&] { remove_leftovers(); }));
 }
 
 Directory::~Directory() {
+  warn_of(base::attempt([&] { settle(); }));
   base::attempt([&] {
     for (const std::string& name : storage::list(paths_.directory)) {
-      if (name.rfind(".apio-" + paths_.run, 0) == 0) storage::remove(paths_.file(name));
+      if (Paths::is_temporary(name, paths_.run)) storage::remove(paths_.file(name));
     }
   });
+}
+
+void Directory::warn_of(const std::optional<base::Failure>& failure) const {
+  if (failure) say(stream_name_, "warning", failure->what());
+}
+
+// With no lock, only its age shows that a file's job is dead.
+void Directory::remove_leftovers() {
+  constexpr std::int64_t day = 86400;
+  for (const std::string& name : storage::list(paths_.directory)) {
+    if (!Paths::is_temporary(name)) continue;
+    if (!lock_->held()) {
+      const auto file = storage::File::open_if_present(paths_.file(name), O_RDONLY | O_NONBLOCK);
+      if (!file || std::time(nullptr) - file->status().modified < day) continue;
+    }
+    storage::remove(paths_.file(name));
+  }
+}
+
+void Directory::settle() {
+  if (!settled_) settle_fork(paths_);
+  settled_ = true;
+}
+
+std::vector<std::int64_t> Directory::displaced_from(std::int64_t step) const {
+  std::vector<std::int64_t> steps = format::series_steps(paths_.directory);
+  steps.erase(steps.begin(), std::lower_bound(steps.begin(), steps.end(), step));
+  if (!steps.empty() && options_.existing == Existing::refuse) {
+    base::fail(Code::exists,
+               "'{}' has snapshots of steps {} to {}, which a run from step {} would overwrite or "
+               "precede, and existing=refuse; restore the newest, or use existing=branch",
+               paths_.directory, steps.front(), steps.back(), step);
+  }
+  return steps;
+}
+
+void Directory::start_series(const SeriesStart& start) {
+  if (options_.existing == Existing::refuse) displaced_from(start.first_step);
+  start_ = start;
+  kept_.clear();
+}
+
+void Directory::fork_for(const Snapshot& snapshot) {
+  const std::int64_t step = snapshot.stamp.step;
+  format::Fork fork{std::nullopt, start_->restored_step, step,
+                    snapshot.plan->frame.seal.own_checksum,
+                    displaced_from(std::min(start_->first_step, step))};
+  if (fork.steps.empty()) return;
+  if (options_.existing == Existing::branch) {
+    const std::vector<std::int64_t> taken = format::branches(paths_.directory);
+    fork.branch = taken.empty() ? 1 : taken.back() + 1;
+  }
+  settled_ = false;
+  begin_fork(paths_, fork);
 }
 
 std::optional<base::Failure> Directory::commit(const Snapshot& snapshot, bool has_blocks,
                                                std::optional<std::uint64_t> inode) {
   storage::File file(snapshot.temporary, has_blocks ? O_WRONLY : O_WRONLY | O_CREAT);
   if (inode && file.status().inode != *inode) {
-    base::fail(base::Code::io, "'{}' was replaced while it was being written", file.path());
+    base::fail(Code::io, "'{}' was replaced while it was being written", file.path());
   }
   snapshot.plan->frame.write(file, snapshot.stamp);
   file.sync();
   file.close();
-  storage::rename(snapshot.temporary, paths_.file(format::snapshot_name(snapshot.stamp.step)));
-  return base::attempt([&] { storage::sync_directory(paths_.directory); });
+
+  settle();
+  try {
+    if (start_) fork_for(snapshot);
+    storage::rename(snapshot.temporary, paths_.file(snapshot_name(snapshot.stamp.step)));
+  } catch (...) {
+    base::attempt([&] { settle(); });
+    throw;
+  }
+  start_.reset();
+
+  return base::attempt([&] {
+    storage::sync_directory(paths_.directory);
+    settle();
+    warn_of(base::attempt([&] { prune(snapshot.stamp.step); }));
+  });
+}
+
+bool Directory::made_by_apio(std::int64_t step) const {
+  try {
+    return format::read_seal(paths_.file(snapshot_name(step))).step == step;
+  } catch (const base::Failure& failure) {
+    if (failure.code() == Code::io) throw;
+    return false;
+  }
+}
+
+void Directory::prune(std::int64_t newest) {
+  if (options_.keep == 0) return;
+  const std::vector<std::int64_t> steps = format::series_steps(paths_.directory);
+  std::set<std::int64_t> kept{newest};
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (*step >= newest) continue;
+    if (kept.size() < static_cast<std::size_t>(options_.keep)) {
+      if (kept_.count(*step) != 0 || made_by_apio(*step)) kept.insert(*step);
+    } else if (made_by_apio(*step)) {
+      storage::remove(paths_.file(snapshot_name(*step)));
+    }
+  }
+  kept_ = std::move(kept);
 }
 
 }  // namespace apio::stream

@@ -1,35 +1,40 @@
-// A stream's directory. No MPI. Only the root changes it, and on its writer thread.
+// A stream's directory, which only the root changes. No MPI. Commits run on the writer thread, and
+// the rest on the solver's while none is in flight.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "base/error.hpp"
+#include "stream/directory_lock.hpp"
+#include "stream/options.hpp"
+#include "stream/paths.hpp"
 #include "stream/snapshot.hpp"
 
 namespace apio::stream {
 
-// What every rank knows of the directory.
-struct Paths {
-  std::string directory;  // Absolute, since the solver may change its working directory.
-  std::string run;        // Random, so that no two runs' temporary names collide.
-
-  std::string file(std::string_view name) const { return fmt::format("{}/{}", directory, name); }
-  std::string temporary(std::string_view what) const {
-    return fmt::format("{}/.apio-{}-{}.tmp", directory, run, what);
-  }
+// Where a run's snapshots start. Stored ones from there on are its abandoned future.
+struct SeriesStart {
+  std::int64_t first_step = 0;
+  std::optional<std::int64_t> restored_step;
 };
 
 class Directory {
  public:
-  // Makes the directory if need be.
-  explicit Directory(Paths paths);
+  // Makes the directory if need be, locks it, and clears up after dead jobs.
+  Directory(Paths paths, const Options& options, std::string stream_name);
   // Removes this run's temporary files.
   ~Directory();
   Directory(const Directory&) = delete;
   Directory& operator=(const Directory&) = delete;
+
+  // Changes nothing before the next commit. Throws if existing=refuse forbids it.
+  void start_series(const SeriesStart& start);
+  // Finishes or undoes a fork that a failure interrupted.
+  void settle();
 
   // Gives a snapshot, whose blocks every rank has synced, its frame and its final name. `inode` is
   // that of the file that the ranks wrote, if known. Throws if the snapshot is lost; returns a
@@ -38,7 +43,20 @@ class Directory {
                                       std::optional<std::uint64_t> inode);
 
  private:
+  void remove_leftovers();
+  std::vector<std::int64_t> displaced_from(std::int64_t step) const;
+  void fork_for(const Snapshot& snapshot);
+  void prune(std::int64_t newest);
+  bool made_by_apio(std::int64_t step) const;
+  void warn_of(const std::optional<base::Failure>& failure) const;
+
   Paths paths_;
+  const Options& options_;
+  std::string stream_name_;
+  std::optional<DirectoryLock> lock_;
+  std::optional<SeriesStart> start_;  // Until the first snapshot of the series commits.
+  bool settled_ = false;
+  std::set<std::int64_t> kept_;  // Seen by the last pruning, which saves opening them again.
 };
 
 }  // namespace apio::stream

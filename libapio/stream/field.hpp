@@ -58,6 +58,7 @@ struct Field {
   std::string name;
   Address address;
   format::Type type = format::Type::f64;
+  format::Type stored_type = format::Type::f64;
   int components = 1;
   std::shared_ptr<const Layout> layout;
 
@@ -72,10 +73,15 @@ struct Field {
   // Of the local array, ghosts included.
   std::uint64_t memory_size() const { return base::volume(layout->memory_shape) * cell_size(); }
 
-  std::unique_ptr<pipeline::Source> source(const std::byte* array) const {
-    return std::make_unique<pipeline::BoxSource>(array, layout->memory_shape, layout->memory_box,
-                                                 cell_size());
+  std::uint64_t block_size() const {
+    return layout->cells() * format::size_of(stored_type) * static_cast<std::size_t>(components);
   }
+
+  // Where the array is now. Throws if there is none.
+  std::byte* array() const;
+  // The box of `array` as it is in memory, and as it is stored.
+  std::unique_ptr<pipeline::Source> source(const std::byte* array) const;
+  std::unique_ptr<pipeline::Source> stored_source(const std::byte* array) const;
 };
 
 struct Value {

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <csignal>
 #include <numeric>
 #include <optional>
+#include <set>
 
 #include "base/error.hpp"
 
@@ -92,6 +94,21 @@ std::uint64_t read_size(std::string_view text) {
 
 bool read_switch(std::string_view text) {
   return read_choice(text, {"on", "off", "true", "false", "yes", "no", "1", "0"}) % 2 == 0;
+}
+
+std::vector<int> read_signals(std::string_view text) {
+  if (text == "none") return {};
+  constexpr int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM, SIGURG};
+  std::set<int> signals;
+  for (std::size_t start = 0; start <= text.size();) {
+    const std::size_t end = std::min(text.find('+', start), text.size());
+    std::string_view name = trim(text.substr(start, end - start));
+    if (name.substr(0, 3) == "sig") name.remove_prefix(3);
+    signals.insert(
+        numbers[read_choice(name, {"hup", "int", "term", "usr1", "usr2", "xcpu", "alrm", "urg"})]);
+    start = end + 1;
+  }
+  return {signals.begin(), signals.end()};
 }
 
 std::size_t read_choice(std::string_view text, const std::vector<std::string_view>& choices) {

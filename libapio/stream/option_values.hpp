@@ -17,6 +17,8 @@ std::int64_t read_count(std::string_view text);
 double read_interval(std::string_view text);
 std::uint64_t read_size(std::string_view text);
 bool read_switch(std::string_view text);
+// "none", or names with "+" between. Returns each number once, in order.
+std::vector<int> read_signals(std::string_view text);
 // Returns the index of `text` among `choices`.
 std::size_t read_choice(std::string_view text, const std::vector<std::string_view>& choices);
 

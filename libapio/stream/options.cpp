@@ -1,5 +1,7 @@
 #include "stream/options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -17,6 +19,18 @@ constexpr std::size_t longest_options = 65536;
 
 const std::vector<Text> modes{"pipeline", "copy", "classic", "sync", "off"};
 const std::vector<Text> error_actions{"return", "abort"};
+const std::vector<Text> existing_actions{"branch", "replace", "refuse"};
+const std::vector<Text> precisions{"native", "f32"};
+constexpr Text environment_name = "APIO_OPTIONS";
+
+std::int64_t read_keep(Text text) {
+  std::int64_t count = 0;
+  if (text == "all") return count;
+  if (base::attempt([&] { count = read_count(text); }) || count == 0) {
+    fail(Code::argument, "expected a whole number, 1 or more, or all");
+  }
+  return count;
+}
 
 std::string show_switch(bool on) {
   return on ? "on" : "off";
@@ -69,6 +83,20 @@ constexpr Key keys[] = {
      [](const Options& o) { return show_choice(o.direct, {"auto", "on", "off"}); }},
     {"report", [](Options& o, Text text) { o.report = read_switch(text); },
      [](const Options& o) { return show_switch(o.report); }},
+    {"keep", [](Options& o, Text text) { o.keep = read_keep(text); },
+     [](const Options& o) { return o.keep == 0 ? "all" : std::to_string(o.keep); }},
+    {"existing",
+     [](Options& o, Text text) {
+       o.existing = static_cast<Existing>(read_choice(text, existing_actions));
+     },
+     [](const Options& o) { return show_choice(o.existing, existing_actions); }},
+    {"precision",
+     [](Options& o, Text text) {
+       o.precision = static_cast<Precision>(read_choice(text, precisions));
+     },
+     [](const Options& o) { return show_choice(o.precision, precisions); }},
+    {"stop_signal", [](Options& o, Text text) { o.stop_signals = read_signals(text); },
+     [](const Options& o) { return fmt::format("{}", fmt::join(o.stop_signals, "+")); }},
 };
 
 const Key& find_key(const std::string& name) {
@@ -80,7 +108,7 @@ const Key& find_key(const std::string& name) {
   fail(Code::argument, "unknown key '{}'; did you mean '{}'?", name, nearest(name, names));
 }
 
-void apply_setting(Options& options, Text stream, Text setting) {
+void apply_setting(Options& options, Text stream, Text setting, Text origin) {
   const std::size_t equals = setting.rfind('=');
   const Text target = trim(setting.substr(0, equals));
   const std::size_t dot = target.rfind('.');  // A stream's name may have dots of its own.
@@ -90,6 +118,12 @@ void apply_setting(Options& options, Text stream, Text setting) {
     fail(Code::argument, "expected key=value, with commas between");
   }
   const Key& key = find_key(lower_case(trim(addressed ? target.substr(dot + 1) : target)));
+  if (key.name == "precision" && !addressed && origin == environment_name) {
+    fail(Code::argument,
+         "name the stream, as in {}.precision, so that a restart stream cannot "
+         "lose its digits by accident",
+         stream);
+  }
 
   // A setting for another stream is read too, so that its mistakes show at the first open.
   Options ignored;
@@ -106,7 +140,8 @@ void apply(Options& options, Text stream, Text text, Text origin) {
     const Text setting = trim(text.substr(0, length));
     text.remove_prefix(std::min(length + 1, text.size()));
     if (setting.empty()) continue;
-    if (const auto failure = base::attempt([&] { apply_setting(options, stream, setting); })) {
+    if (const auto failure =
+            base::attempt([&] { apply_setting(options, stream, setting, origin); })) {
       fail(failure->code(), "'{:.100}' in {}: {}", setting, origin, failure->what());
     }
   }
@@ -117,7 +152,7 @@ void apply(Options& options, Text stream, Text text, Text origin) {
 Options parse_options(Text name, Text code, Text environment) {
   Options options;
   apply(options, name, code, "apio_open's options");
-  apply(options, name, environment, "APIO_OPTIONS");
+  apply(options, name, environment, environment_name);
   return options;
 }
 

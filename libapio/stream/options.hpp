@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "storage/file.hpp"
 
@@ -11,6 +12,8 @@ namespace apio::stream {
 
 enum class Mode : std::uint8_t { pipeline, copy, classic, sync, off };
 enum class OnError : std::uint8_t { return_code, abort };
+enum class Existing : std::uint8_t { branch, replace, refuse };
+enum class Precision : std::uint8_t { native, f32 };
 
 struct Options {
   std::int64_t every = 1;
@@ -21,6 +24,10 @@ struct Options {
   OnError on_error = OnError::return_code;
   storage::Direct direct = storage::Direct::automatic;
   bool report = false;
+  std::int64_t keep = 0;  // 0 keeps all.
+  Existing existing = Existing::branch;
+  Precision precision = Precision::native;
+  std::vector<int> stop_signals;
 };
 
 // The options of the stream called `name`: the program's, then APIO_OPTIONS over those.

@@ -41,7 +41,7 @@ Output::Output(Team& team, const Options& options, Contents& contents, const std
     pipeline_ = share_->get();
     windows_ = std::make_unique<Windows>(options, *pipeline_, contents.fields());
     if (!team.root()) return;
-    directory_ = std::make_unique<Directory>(paths_);
+    directory_ = std::make_unique<Directory>(paths_, options, team.stream_name());
     storage::File(paths_.temporary("probe"), O_WRONLY | O_CREAT).close();
   });
   const bool same_inodes = probe();
@@ -75,6 +75,21 @@ bool Output::probe() {
 Output::~Output() {
   windows_.reset();
   pipeline_->run([] {});  // Queued work points into this stream.
+}
+
+void Output::start_series(const SeriesStart& start) {
+  team_.together([&] {
+    if (directory_) directory_->start_series(start);
+  });
+  // Now, so that apio_request_snapshot need not block, whichever ranks call it.
+  contents_.plan(team_);
+}
+
+void Output::prepare_restore() {
+  flush(false);
+  team_.together([&] {
+    if (directory_) directory_->settle();
+  });
 }
 
 void Output::open_step(std::int64_t step, double time) {

@@ -25,10 +25,15 @@ class Output {
   Output& operator=(const Output&) = delete;
 
   bool writing() const { return snapshot_ != nullptr; }
+  // Before the first step, and the first after a restore.
+  void start_series(const SeriesStart& start);
+  // Flushes, and leaves the directory fit to restore from.
+  void prepare_restore();
   void open_step(std::int64_t step, double time);
   void end_step();
-  void abandon_step();  // Local.
-  void release();       // Local.
+  void abandon_step();                                            // Local.
+  void release();                                                 // Local.
+  void release(const Field& field) { windows_->release(field); }  // Local.
   void drive() { commits_->drive(); }
 
   void flush(bool step_open, bool arrays_alive = true);

@@ -49,9 +49,12 @@ void Stream::open(const char* directory, const char* options, const void* result
   team_->require_same("the options (does APIO_OPTIONS reach every node?)", describe(parsed));
   options_ = parsed;
   cadence_ = Cadence(options_);
-  const std::string path = team_->broadcast(absolute_directory(directory));
+  directory_ = team_->broadcast(absolute_directory(directory));
   if (options_.mode != Mode::off) {
-    output_ = std::make_unique<Output>(*team_, options_, contents_, path);
+    output_ = std::make_unique<Output>(*team_, options_, contents_, directory_);
+  }
+  if (!options_.stop_signals.empty()) {
+    stop_signal_ = std::make_unique<StopSignal>(team_->comm(), options_.stop_signals);
   }
 }
 
@@ -64,7 +67,7 @@ void Stream::require_result(const void* result) {
 void Stream::enter_between_steps(const char* call) {
   team_->enter(call);
   team_->together([&] {
-    if (open_) fail(Code::order, "{} is called inside step {}", call, open_->number);
+    if (open_) fail(Code::order, "{} is called inside step {}", call, open_->step);
   });
   fields_agreed_ = false;
 }
@@ -92,28 +95,74 @@ void Stream::add_value(const char* name, void* data, int type, int count) {
   contents_.add_value(*team_, name, data, type, count);
 }
 
+void Stream::set_layout(const char* name, void* data, const Layout* layout) {
+  enter_between_steps("apio_set_layout");
+  contents_.set_layout(*team_, name, data, layout, [&](const Field& field) {
+    if (output_) output_->release(field);
+  });
+}
+
+void Stream::free_layout(const Layout* layout) {
+  team_->enter("apio_free_layout");
+  contents_.free_layout(*team_, layout);
+}
+
+std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
+  team_->enter("apio_restore");
+  team_->together([&] {
+    if (wanted_step < latest) {
+      fail(Code::argument, "step {} is negative, and is not APIO_LATEST", wanted_step);
+    }
+    if (options_.precision != Precision::native) {
+      fail(Code::argument, "a stream with precision=f32 does not restore, since it drops digits");
+    }
+  });
+  team_->require_same("the step to restore", std::to_string(wanted_step));
+  abandon_step();
+  if (output_) output_->prepare_restore();
+  const auto moment = stream::restore(*team_, contents_, directory_, wanted_step);
+  if (moment) {
+    restored_ = moment->step;
+    last_ended_ = moment->step - 1;
+    cadence_ = Cadence(options_);
+    cadence_.ended(moment->time);
+    series_started_ = false;
+  }
+  return moment;
+}
+
 void Stream::begin_step(std::int64_t step, double time) {
   team_->enter("apio_begin_step");
   const auto misuse = base::attempt([&] {
     if (step < 0) fail(Code::argument, "step {} is negative", step);
     if (!std::isfinite(time)) fail(Code::argument, "the time of step {} is {}", step, time);
+    if (restored_ && step < *restored_) {
+      fail(Code::order, "step {} goes backwards: step {} was restored", step, *restored_);
+    }
     if (step <= last_ended_) {
       fail(Code::order, "step {} goes backwards: step {} has ended already", step, last_ended_);
     }
   });
   if (misuse) team_->misuse(*misuse);
   abandon_step();
-  if (!fields_agreed_) {
-    // Meets a rank that is still adding fields, which would otherwise wait for ever.
-    team_->agree(std::nullopt);
-    if (output_) contents_.plan(*team_);
-    fields_agreed_ = true;
+  // Meets a rank that is still adding fields, which would otherwise wait for ever.
+  if (!fields_agreed_) team_->agree(std::nullopt);
+  fields_agreed_ = true;
+  if (!series_started_ && output_) {
+    output_->start_series({restored_ ? *restored_ + 1 : step, restored_});
   }
-  if (output_ && cadence_.due(step, time)) output_->open_step(step, time);
+  series_started_ = true;
+  if (cadence_.due(step, time)) write({step, time});
+  if (stop_signal_) stop_signal_->begin_step();
   open_ = {step, time};
 }
 
-Stream::Step Stream::open_step(const char* call) {
+void Stream::write(const Moment& step) {
+  if (!output_ || output_->writing() || step.step == restored_) return;
+  output_->open_step(step.step, step.time);
+}
+
+Moment Stream::open_step(const char* call) {
   team_->enter(call);
   if (open_) return *open_;
   team_->misuse(Failure(Code::order, fmt::format("{} is called outside a step; apio_begin_step "
@@ -122,15 +171,18 @@ Stream::Step Stream::open_step(const char* call) {
 }
 
 void Stream::request_snapshot() {
-  const Step step = open_step("apio_request_snapshot");
-  if (output_ && !output_->writing()) output_->open_step(step.number, step.time);
+  write(open_step("apio_request_snapshot"));
 }
 
 void Stream::end_step() {
-  const Step step = open_step("apio_end_step");
+  const Moment step = open_step("apio_end_step");
   open_.reset();
-  last_ended_ = step.number;
+  last_ended_ = step.step;
   cadence_.ended(step.time);
+  if (stop_signal_ && stop_signal_->end_step()) {
+    stop_requested_ = true;
+    write(step);
+  }
   if (output_ && output_->writing()) output_->end_step();
 }
 
@@ -164,6 +216,7 @@ void Stream::close(bool arrays_alive) {
 
 void Stream::abandon() {
   if (output_) output_->abandon();
+  if (stop_signal_) stop_signal_->abandon();
   std::ignore = team_.release();  // Freeing its communicator would be collective.
 }
 

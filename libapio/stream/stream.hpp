@@ -11,6 +11,8 @@
 #include "stream/contents.hpp"
 #include "stream/options.hpp"
 #include "stream/output.hpp"
+#include "stream/restore.hpp"
+#include "stream/stop_signal.hpp"
 #include "stream/team.hpp"
 
 namespace apio::stream {
@@ -31,10 +33,15 @@ class Stream {
   void add_field(const char* name, const Address& address, int type, int components,
                  const Layout* layout);
   void add_value(const char* name, void* data, int type, int count);
+  void set_layout(const char* name, void* data, const Layout* layout);
+  void free_layout(const Layout* layout);
+
+  std::optional<Moment> restore(std::int64_t wanted_step);
 
   void begin_step(std::int64_t step, double time);
   void request_snapshot();
   void end_step();
+  bool stop_requested() const { return stop_requested_; }
   void flush();
   void release();
   // Only destruction may follow these two.
@@ -45,25 +52,26 @@ class Stream {
   void drive();
 
  private:
-  struct Step {
-    std::int64_t number;
-    double time;
-  };
-
   void enter_between_steps(const char* call);
   void require_result(const void* result);
-  Step open_step(const char* call);
+  Moment open_step(const char* call);
+  void write(const Moment& step);
   void abandon_step();
 
   std::unique_ptr<Team> team_;
   Options options_;
   Cadence cadence_{options_};
-  Contents contents_;
+  std::string directory_;
+  Contents contents_{options_};
   std::unique_ptr<Output> output_;  // None with mode=off.
+  std::unique_ptr<StopSignal> stop_signal_;
 
-  std::optional<Step> open_;
+  std::optional<Moment> open_;
+  std::optional<std::int64_t> restored_;
   std::int64_t last_ended_ = -1;
   bool fields_agreed_ = false;
+  bool series_started_ = false;
+  bool stop_requested_ = false;
 };
 
 }  // namespace apio::stream

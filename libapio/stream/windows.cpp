@@ -137,13 +137,18 @@ void Windows::iwrite(const void* data) {
   }
 }
 
-void Windows::before_free(const void* memory, std::size_t size) {
+void Windows::before_change(const void* memory, std::size_t size) {
   const Lock lock;
   for (Windows* stream : shared()->streams) {
     stream->found_.clear();
     stream->release_matching({reinterpret_cast<std::uintptr_t>(memory), size});
   }
   shared()->released.erase(memory);
+}
+
+void Windows::exclusively(const std::function<void()>& change) {
+  const Lock lock;
+  change();
 }
 
 void Windows::find_fields_at(const void* data) {
@@ -191,7 +196,7 @@ void Windows::queue(std::size_t index, const std::byte* array) {
 std::shared_ptr<pipeline::Task> Windows::submit(std::size_t index, const std::byte* array,
                                                 bool straight) {
   Field& field = fields_[index];
-  auto source = field.source(array);
+  auto source = field.stored_source(array);
   // With check=on the bytes that are hashed must be the bytes that are written: a copy.
   straight = straight && !options_.check && source->size() >= smallest_straight &&
              (options_.direct == storage::Direct::off || base::page_aligned(source->contiguous()));
@@ -255,7 +260,12 @@ void Windows::settle_queued(std::vector<bool>& queued) {
                    "last update",
                    field.name);
       }
-      if (options_.check) snapshot_->expected.push_back({at->index, &field, at->fingerprint});
+      if (options_.check) {
+        snapshot_->expected.push_back({at->index, &field,
+                                       field.stored_type == field.type
+                                           ? at->fingerprint
+                                           : fingerprint_of(*field.stored_source(at->array))});
+      }
       if (!at->task) {
         at->opened = Clock::now();
         at->task = submit(at->index, at->array, true);
@@ -275,13 +285,7 @@ void Windows::take_rest(const std::vector<bool>& queued,
   for (std::size_t index = 0; index < fields_.size(); ++index) {
     Field& field = fields_[index];
     if (queued[index] || field.layout->cells() == 0) continue;
-    const std::byte* array = field.address.get();
-    if (array == nullptr) {
-      base::fail(Code::argument,
-                 "the array of field '{}' is NULL, or its container is shorter than its layout",
-                 field.name);
-    }
-    taken.emplace_back(&field, submit(index, array, straight));
+    taken.emplace_back(&field, submit(index, field.array(), straight));
     ++field.costs.taken_at_end;
   }
   std::size_t index = fields_.size();
@@ -332,6 +336,13 @@ void Windows::abandon_step() {
     snapshot->writer.drop();
     if (snapshot->writer.inode()) base::attempt([&] { storage::remove(snapshot->temporary); });
   });
+}
+
+void Windows::release(const Field& field) {
+  const Lock lock;
+  for (auto at = windows_.begin(); at != windows_.end();) {
+    at = &fields_[at->index] == &field ? close(at, usual_release()) : std::next(at);
+  }
 }
 
 void Windows::release_all() {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -28,8 +29,12 @@ class Windows {
 
   static void iwait(const void* data);
   static void iwrite(const void* data);
-  // An FU for memory that is about to be freed. It calls no locate: containers may be dying.
-  static void before_free(const void* memory, std::size_t size);
+  // An FU for memory that is about to be overwritten or freed. It calls no locate: containers may
+  // be dying.
+  static void before_change(const void* memory, std::size_t size);
+
+  // Runs `change` on the fields while no directive of another thread can be looking at them.
+  static void exclusively(const std::function<void()>& change);
 
   // From here, LUs queue into `snapshot`.
   void open_step(std::shared_ptr<Snapshot> snapshot);
@@ -38,7 +43,8 @@ class Windows {
   // Drops the open snapshot, if there is one, and its file.
   void abandon_step();
 
-  // Closes every window as an FU would; no step may be open.
+  // Close a field's windows, or all, as an FU would. No step may be open.
+  void release(const Field& field);
   void release_all();
   // The same, but copies nothing. `arrays_alive` says whether check=on may look at them.
   void wait_for_all(bool arrays_alive);

@@ -1,0 +1,172 @@
+#include "stream/restore.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "format/reader.hpp"
+#include "format/series.hpp"
+#include "stream/list_route.hpp"
+#include "stream/windows.hpp"
+
+namespace apio::stream {
+namespace {
+
+using base::Code;
+using base::fail;
+using base::Failure;
+using format::LayoutKind;
+
+std::string describe(const format::Layout& layout, format::Type type, int components) {
+  const std::string cells = layout.kind == LayoutKind::box
+                                ? "a box of " + format::describe(layout.shape)
+                                : fmt::format("a list of {}", layout.shape[0]);
+  return fmt::format("{} with {} x {}", cells, components, format::name_of(type));
+}
+
+template <class Named>
+std::string names_of(const std::vector<Named>& things) {
+  std::string names;
+  for (const Named& thing : things) {
+    if (!thing.name.empty()) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", thing.name);
+  }
+  return names.empty() ? "none" : names;
+}
+
+std::size_t match_field(const format::Reader& reader, const Field& field) {
+  const format::Schema& schema = reader.schema();
+  const auto index = reader.find_field(field.name);
+  if (!index) {
+    fail(Code::mismatch, "the program has field '{}', but '{}' has not; it has {}", field.name,
+         reader.path(), names_of(schema.arrays));
+  }
+  const format::Array& array = schema.arrays[*index];
+  const format::Layout& stored = schema.layouts[array.layout];
+  const format::Layout& wanted = field.layout->global;
+  // The length of a list depends on how many ids the ranks share.
+  const bool same_cells = wanted.kind == LayoutKind::box
+                              ? stored.kind == LayoutKind::box && stored.shape == wanted.shape
+                              : stored.kind != LayoutKind::box;
+  if (!same_cells || array.type != field.type || array.components != field.components) {
+    fail(Code::mismatch, "field '{}' is {} in the program, but {} in '{}'", field.name,
+         describe(wanted, field.type, field.components),
+         describe(stored, array.type, array.components), reader.path());
+  }
+  return *index;
+}
+
+std::vector<std::byte> read_value(format::Reader& reader, const format::Value& wanted) {
+  const auto& values = reader.schema().values;
+  const auto stored = std::find_if(values.begin(), values.end(),
+                                   [&](const auto& value) { return value.name == wanted.name; });
+  if (stored == values.end()) {
+    fail(Code::mismatch, "the program has value '{}', but '{}' has not; it has {}", wanted.name,
+         reader.path(), names_of(values));
+  }
+  if (stored->type != wanted.type || stored->count != wanted.count) {
+    fail(Code::mismatch, "value '{}' is {} x {} in the program, but {} x {} in '{}'", wanted.name,
+         wanted.count, format::name_of(wanted.type), stored->count, format::name_of(stored->type),
+         reader.path());
+  }
+  return reader.read_value(static_cast<std::size_t>(stored - values.begin()));
+}
+
+// Everything that can be found not to fit is found before any array changes.
+Moment restore_from(Team& team, Contents& contents, const std::string& path, std::int64_t step) {
+  struct Target {
+    const Field* field;
+    std::size_t array;
+    std::byte* data;
+    ListRoute* route;
+  };
+  std::optional<format::Reader> reader;
+  std::vector<Target> targets;
+  std::vector<std::vector<std::byte>> values;
+  team.together([&] {
+    if (reader.emplace(path).seal().step != step) {
+      fail(Code::damaged, "'{}' has the wrong name: it holds step {}", path, reader->seal().step);
+    }
+    for (const Field& field : contents.fields()) {
+      const bool owns_cells = field.layout->cells() > 0;
+      targets.push_back(
+          {&field, match_field(*reader, field), owns_cells ? field.array() : nullptr, nullptr});
+    }
+    for (const Value& value : contents.values())
+      values.push_back(read_value(*reader, value.stored));
+  });
+
+  std::map<std::pair<const Layout*, std::size_t>, ListRoute> routes;
+  for (Target& target : targets) {
+    const Layout& layout = *target.field->layout;
+    if (layout.global.kind == LayoutKind::box) continue;
+    const auto key = std::pair(&layout, reader->schema().arrays[target.array].layout);
+    target.route = &routes.try_emplace(key, team, *reader, target.array, layout).first->second;
+  }
+
+  for (const Target& target : targets) {
+    if (target.data != nullptr) Windows::before_change(target.data, target.field->memory_size());
+  }
+  const auto needs_exchange = [](const Target& target) {
+    return target.route != nullptr && !target.route->unchanged();
+  };
+  team.together([&] {
+    for (const Target& target : targets) {
+      if (needs_exchange(target)) continue;
+      const Layout& layout = *target.field->layout;
+      reader->read_box(target.array, layout.box,
+                       {target.data, layout.memory_shape, layout.memory_box.start});
+    }
+  });
+  for (const Target& target : targets) {
+    if (needs_exchange(target)) target.route->fill(target.array, target.data);
+  }
+
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    std::memcpy(contents.values()[i].data, values[i].data(), values[i].size());
+  }
+  return {step, reader->seal().time};
+}
+
+// The steps to try, oldest first.
+std::vector<std::int64_t> candidates(const std::string& directory, std::int64_t wanted) {
+  std::vector<std::int64_t> steps = format::series_steps(directory);
+  if (wanted == latest || steps.empty()) return steps;
+  const auto next = std::lower_bound(steps.begin(), steps.end(), wanted);
+  if (next != steps.end() && *next == wanted) return {wanted};
+  fail(Code::argument,
+       "'{}' has no snapshot of step {}; it has {}, from step {} to {}, and the nearest {} is {}",
+       directory, wanted, steps.size(), steps.front(), steps.back(),
+       next == steps.begin() ? "after" : "before", next == steps.begin() ? *next : next[-1]);
+}
+
+}  // namespace
+
+std::optional<Moment> restore(Team& team, Contents& contents, const std::string& directory,
+                              std::int64_t wanted_step) {
+  std::vector<std::int64_t> steps;  // On the root.
+  team.together([&] {
+    if (team.root()) steps = candidates(directory, wanted_step);
+  });
+  std::optional<Failure> newest_damage;
+  for (std::size_t tried = 0;; ++tried) {
+    std::int64_t step = tried < steps.size() ? steps[steps.size() - 1 - tried] : -1;
+    MPI_Bcast(&step, 1, MPI_INT64_T, 0, team.comm());
+    if (step < 0 && !newest_damage) return std::nullopt;
+    if (step < 0) {
+      fail(Code::damaged, "all {} snapshots are damaged; of the newest: {}", tried,
+           newest_damage->what());
+    }
+    try {
+      return restore_from(team, contents, directory + "/" + format::snapshot_name(step), step);
+    } catch (const Failure& failure) {
+      if (failure.code() != Code::damaged || wanted_step != latest) throw;
+      if (!newest_damage) newest_damage = failure;
+      if (team.root())
+        say(team.stream_name(), "warning", fmt::format("{}; passing over it", failure.what()));
+    }
+  }
+}
+
+}  // namespace apio::stream

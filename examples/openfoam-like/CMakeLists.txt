@@ -15,7 +15,7 @@ target_link_libraries(cavity-settings PRIVATE finite-volume CLI11::CLI11)
 target_compile_options(cavity-settings PRIVATE -O0)
 apio_warnings(cavity-settings)
 
-add_executable(cavity cavity/cavity.cpp)
+add_executable(cavity cavity/cavity.cpp cavity/run.cpp)
 target_link_libraries(cavity PRIVATE finite-volume cavity-settings)
 apio_warnings(cavity)
 

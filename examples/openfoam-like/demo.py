@@ -14,7 +14,7 @@ import h5py
 RANKS = 2
 CELLS = 64
 STEPS = 40
-EVERY = 2
+FULL_EVERY = 4
 
 
 class DemoError(Exception):
@@ -25,7 +25,7 @@ def run_cavity(cavity: Path, output: Path, mode: str) -> float:
     """Relays the solver's progress, and gives its time from start to the last commit."""
     command = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(RANKS), str(cavity)]
     command += [f"--cells={CELLS}", f"--steps={STEPS}", f"--output={output.name}"]
-    command += [f"--apio=every={EVERY},mode={mode}"]
+    command += [f"--apio=every={FULL_EVERY},pictures.every=1,mode={mode}"]
     # APIO_OPTIONS would override the mode, and the three runs would not be what they claim.
     environment = {key: value for key, value in os.environ.items() if key != "APIO_OPTIONS"}
     seconds = None
@@ -54,13 +54,13 @@ def read_snapshot(path: Path) -> dict[str, object]:
         return {name: (file[name].shape, file[name][...].tobytes()) for name in names}
 
 
-def compare_snapshots(blocking: Path, background: Path) -> None:
-    names = [f"step-{step:010}.h5" for step in range(EVERY, STEPS + 1, EVERY)]
+def compare_snapshots(blocking: Path, background: Path, every: int, kind: str) -> None:
+    names = [f"step-{step:010}.h5" for step in range(every, STEPS + 1, every)]
     for name in names:
         if read_snapshot(blocking / name) != read_snapshot(background / name):
             raise DemoError(f"{blocking / name} and {background / name} differ")
     megabytes = (background / names[0]).stat().st_size / 1e6
-    print(f"  All {len(names)} snapshots, of {megabytes:.0f} MB each, are equal bit for bit.")
+    print(f"  All {len(names)} {kind}, of {megabytes:.0f} MB each, are equal bit for bit.")
 
 
 def demo(build: Path) -> None:
@@ -74,15 +74,17 @@ def demo(build: Path) -> None:
         if (root / mode).exists():
             shutil.rmtree(root / mode)
 
-    print(f"Lid-driven cavity: {CELLS}^3 cells on {RANKS} ranks, {STEPS} steps,", end=" ")
-    print(f"8 fields written every {EVERY} steps.")
+    print(f"Lid-driven cavity: {CELLS}^3 cells on {RANKS} ranks, {STEPS} steps.")
+    print(f"8 fields are written for restart every {FULL_EVERY} steps,", end=" ")
+    print("and 4 in single precision for pictures at each step.")
     seconds = {}
     for mode, title in runs.items():
         print(f"\n{title} (mode={mode})", flush=True)
         seconds[mode] = run_cavity(cavity, root / mode, mode)
 
     print("\nComparing the snapshots with h5py", flush=True)
-    compare_snapshots(root / "sync", root / "pipeline")
+    compare_snapshots(root / "sync", root / "pipeline", FULL_EVERY, "full snapshots")
+    compare_snapshots(root / "sync/pictures", root / "pipeline/pictures", 1, "pictures")
     if json.loads((root / "pipeline" / "report.json").read_text())["direct"]:
         print("  AP-IO ran on its tuned path, with direct I/O.")
     else:

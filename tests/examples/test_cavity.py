@@ -187,6 +187,9 @@ def test_divergence_is_an_error_that_keeps_earlier_snapshots(build, mpirun, tmp_
         (1, "--re=nan", "--re: 'nan' is not a number from"),
         (1, "--dt=0", "--dt: '0' is not a number from"),
         (1, "--steps=-1", "--steps: '-1' is not a number from"),
+        (1, "--restart=-1", "--restart: '-1' is not a number from"),
+        (1, "--restart=2.5", "--restart"),
+        (2, "--restart=4", "--restart 4: 'cavity-results' has no snapshot"),
         (2, "--apio=evry=2", "evry"),
     ],
 )

@@ -6,7 +6,7 @@
 
 #include <apio/apio.hpp>
 
-#include "cavity/settings.hpp"
+#include "cavity/run.hpp"
 #include "core/fvc.hpp"
 #include "core/fvm.hpp"
 #include "core/job.hpp"
@@ -20,20 +20,17 @@ using namespace fv;
 
 constexpr int correctors = 2;
 
-Boundary<Vector> walls_and_lid(const Settings& settings) {
+Boundary<Vector> walls_and_lid(const Parameters& parameters) {
   Boundary<Vector> boundary = all_sides(fixed_value(Vector{0, 0, 0}));
-  boundary[top] = fixed_value(Vector{settings.lid_speed, 0, 0});
+  boundary[top] = fixed_value(Vector{parameters.lid_speed, 0, 0});
   // One cell deep, the flow is 2-D and these are not walls.
-  if (settings.cells[2] == 1) boundary[back] = boundary[front] = zero_gradient<Vector>();
+  if (parameters.cells[2] == 1) boundary[back] = boundary[front] = zero_gradient<Vector>();
   return boundary;
 }
 
-void simulate(const Settings& settings, const Mesh& mesh, apio::Stream& out, Job& job) {
-  double dt = settings.dt;
-  double nu = settings.viscosity();
-  double lid_speed = settings.lid_speed;
-
-  Field<Vector> U(mesh, walls_and_lid(settings));             // Velocity
+void simulate(Run& run) {
+  const Mesh mesh(MPI_COMM_WORLD, run.parameters.cells, Vector{1, 1, 1});
+  Field<Vector> U(mesh);                                      // Velocity
   Field<double> p(mesh, all_sides(zero_gradient<double>()));  // Pressure over density
   FaceField phi(mesh);                                        // Volume flux
   PackedField<Vector> vorticity(mesh);
@@ -42,36 +39,41 @@ void simulate(const Settings& settings, const Mesh& mesh, apio::Stream& out, Job
   PackedField<double> pMean(mesh);
   PackedField<SymmTensor> UPrime2Mean(mesh);  // Covariance of U over time
 
-  const apio::Layout padded = padded_layout(out, mesh);
-  const apio::Layout packed = packed_layout(out, mesh);
-  out.add_field("U", U, padded);
-  out.add_field("p", p, padded);
-  out.add_field("phi", phi, padded);
-  out.add_field("vorticity", vorticity, packed);
-  out.add_field("Q", Q, packed);
-  out.add_field("UMean", UMean, packed);
-  out.add_field("pMean", pMean, packed);
-  out.add_field("UPrime2Mean", UPrime2Mean, packed);
-  out.add_value("dt", dt);
-  out.add_value("nu", nu);
-  out.add_value("lid_speed", lid_speed);
+  for (apio::Stream* out : {&run.full, &run.pictures}) {
+    const apio::Layout padded = padded_layout(*out, mesh);
+    const apio::Layout packed = packed_layout(*out, mesh);
+    out->add_field("U", U, padded);
+    out->add_field("p", p, padded);
+    out->add_field("vorticity", vorticity, packed);
+    out->add_field("Q", Q, packed);
+    if (out == &run.pictures) continue;
+    out->add_field("phi", phi, padded);
+    out->add_field("UMean", UMean, packed);
+    out->add_field("pMean", pMean, packed);
+    out->add_field("UPrime2Mean", UPrime2Mean, packed);
+  }
+
+  // A snapshot has no ghosts, so they are rebuilt, and with the lid's speed from now on.
+  run.start();
+  U.set_boundary(walls_and_lid(run.parameters));
+  p.update_ghosts();
+  phi.update_ghosts();
+  const double dt = run.parameters.dt;
+  const double nu = run.parameters.nu;
+  const double tolerance = run.parameters.tolerance * run.parameters.lid_speed;
 
   // Work space. None of it carries over from one step to the next.
-  TransportEquation<Vector> UEqn("momentum", U, settings.tolerance * lid_speed);
-  PressureEquation pEqn(mesh, settings.tolerance * lid_speed);
+  TransportEquation<Vector> UEqn("momentum", U, tolerance);
+  PressureEquation pEqn(mesh, tolerance);
   Field<double> rAU(mesh, p.boundary());
   Field<Vector> HbyA(mesh, U.boundary());
   FaceField rAUf(mesh);
   FaceField phiHbyA(mesh);
   PackedField<Vector> ddtCorr(mesh);
 
-  apio::Loop loop(out);
+  TimeLoop loop(run);
   // clang-format off
-  for (std::int64_t step = 1; step <= settings.steps; ++step) {
-    const double time = static_cast<double>(step) * dt;
-    loop.begin_step(step, time);
-    if (step == settings.steps) loop.request_snapshot();
-
+  while (loop.begin_step()) {
     // Discretise, from the last step's flow.
     UEqn = fvm::ddt(U, dt) + fvm::div(phi, U) - fvm::laplacian(nu, U);
     ddtCorr = (phi - fvc::flux(U)) / dt;
@@ -100,30 +102,32 @@ void simulate(const Settings& settings, const Mesh& mesh, apio::Stream& out, Job
     Q = fvc::q_criterion(U);
     #LU vorticity, Q
 
-    const double weight = dt / time;
+    const double weight = dt / loop.time();
     #FU UPrime2Mean, UMean, pMean
     UPrime2Mean = (1 - weight) * (UPrime2Mean + weight * sqr(U - UMean));
     UMean = UMean + weight * (U - UMean);
     pMean = pMean + weight * (p - pMean);
     #LU UPrime2Mean, UMean, pMean
 
-    loop.end_step();
-    job.show_progress(step, settings.steps, time, pEqn.iterations());
+    loop.end_step(pEqn.iterations());
   }
   // clang-format on
-  out.flush();
+  run.full.flush();
+  run.pictures.flush();
 }
 
-void run(const Settings& settings, Job& job) {
-  const Mesh mesh(MPI_COMM_WORLD, settings.cells, Vector{1, 1, 1});
-  apio::Stream out(MPI_COMM_WORLD, settings.output, settings.apio_options);
+void run_case(const Settings& settings, Job& job) {
+  Run run(settings, job);
   try {
-    simulate(settings, mesh, out, job);
+    simulate(run);
   } catch (const Error&) {
-    out.close();  // The snapshots that led up to a divergence are worth keeping.
+    run.close();  // The snapshots that led up to a divergence are worth keeping.
+    throw;
+  } catch (const apio::Error&) {
+    run.close();  // So are those of one stream when the other fails.
     throw;
   }
-  out.close();
+  run.close();
   job.show_total(settings.output);
 }
 
@@ -132,7 +136,7 @@ void run(const Settings& settings, Job& job) {
 int main(int argc, char** argv) {
   fv::Job job(argc, argv);
   try {
-    if (const auto settings = parse_flags(argc, argv, job.prints())) run(*settings, job);
+    if (const auto settings = parse_flags(argc, argv, job.prints())) run_case(*settings, job);
     return 0;
   } catch (const std::exception& error) {
     return job.fail(error);

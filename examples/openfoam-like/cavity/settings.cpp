@@ -1,6 +1,7 @@
 #include "cavity/settings.hpp"
 
-#include <fmt/core.h>
+#include <apio/apio.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -9,6 +10,8 @@
 #include "core/error.hpp"
 
 namespace {
+
+constexpr double default_reynolds = 100;
 
 // Unlike CLI::Range, this refuses NaN.
 CLI::Validator between(double least, double most) {
@@ -38,37 +41,66 @@ std::array<std::int64_t, 3> cells_per_axis(const std::vector<std::int64_t>& give
 }
 
 // A Courant number of 1/2 at the lid, and a diffusion number of at most 1.
-double default_dt(const Settings& settings) {
-  const auto& cells = settings.cells;
+double stable_dt(const Parameters& parameters) {
+  const auto& cells = parameters.cells;
   const double spacing = 1 / static_cast<double>(*std::max_element(cells.begin(), cells.end()));
-  return std::min(0.5 * spacing / settings.lid_speed, spacing * spacing / settings.viscosity());
+  return std::min(0.5 * spacing / parameters.lid_speed, spacing * spacing / parameters.nu);
 }
 
 }  // namespace
 
+Parameters Settings::over_defaults() const {
+  Parameters parameters = over({});
+  if (!reynolds) parameters.nu = parameters.lid_speed / default_reynolds;
+  if (!dt) parameters.dt = stable_dt(parameters);
+  return parameters;
+}
+
+Parameters Settings::over(Parameters stored) const {
+  if (cells) stored.cells = *cells;
+  if (lid_speed) stored.lid_speed = *lid_speed;
+  if (reynolds) stored.nu = stored.lid_speed / *reynolds;  // The cavity's sides have length 1.
+  if (dt) stored.dt = *dt;
+  if (tolerance) stored.tolerance = *tolerance;
+  return stored;
+}
+
 std::optional<Settings> parse_flags(int argc, char** argv, bool prints) {
+  const Parameters defaults;
   Settings settings;
-  std::vector<std::int64_t> cells{settings.cells[0]};
-  std::string apio_options;
+  std::vector<std::int64_t> cells;
+  std::optional<std::int64_t> restart_step;
 
   CLI::App app("Flow in a unit cube whose lid, at y = 1, slides along x.", "cavity");
-  app.option_defaults()->always_capture_default();
   app.add_option("--cells", cells, "Cells per axis: N, or X,Y,Z. Z = 1 is a 2-D flow")
+      ->default_str(std::to_string(defaults.cells[0]))
       ->delimiter(',')
       ->transform(without_leading_zeros)
       ->check(between(1, 1e5));
-  app.add_option("--re", settings.reynolds, "Reynolds number")->check(between(1e-6, 1e9));
-  app.add_option("--lid-speed", settings.lid_speed, "Speed of the lid")->check(between(1e-9, 1e9));
+  app.add_option("--re", settings.reynolds, "Reynolds number")
+      ->default_str(fmt::to_string(default_reynolds))
+      ->check(between(1e-6, 1e9));
+  app.add_option("--lid-speed", settings.lid_speed, "Speed of the lid")
+      ->default_str(fmt::to_string(defaults.lid_speed))
+      ->check(between(1e-9, 1e9));
   app.add_option("--dt", settings.dt, "Time step; by default a stable one")
-      ->default_str("")
       ->check(between(1e-30, 1e30));
-  app.add_option("--steps", settings.steps, "Steps to take; the last is always written")
+  app.add_option("--steps", settings.steps, "The last step, which is always written")
+      ->capture_default_str()
       ->transform(without_leading_zeros)
       ->check(between(1, 1e9));
   app.add_option("--tolerance", settings.tolerance, "Of the linear solvers, over the lid's speed")
+      ->default_str(fmt::to_string(defaults.tolerance))
       ->check(between(1e-12, 1e-2));
-  app.add_option("--output", settings.output, "Directory for the snapshots");
-  app.add_option("--apio", apio_options, "AP-IO's options, applied after " + settings.apio_options);
+  app.add_option("--output", settings.output, "Directory for the snapshots")->capture_default_str();
+  app.add_option("--restart", restart_step,
+                 "Go on from this step, or from the newest snapshot if there is one")
+      ->type_name("[STEP]")
+      ->expected(0, 1)
+      ->transform(without_leading_zeros)
+      ->check(between(0, 1e9));
+  app.add_option("--apio", settings.apio_options,
+                 "AP-IO's options, applied after every=100,pictures.every=10");
 
   try {
     app.parse(argc, argv);
@@ -78,8 +110,7 @@ std::optional<Settings> parse_flags(int argc, char** argv, bool prints) {
   } catch (const CLI::ParseError& error) {
     throw fv::Error(error.what());
   }
-  settings.cells = cells_per_axis(cells);
-  if (settings.dt == 0) settings.dt = default_dt(settings);
-  if (!apio_options.empty()) settings.apio_options += "," + apio_options;
+  if (!cells.empty()) settings.cells = cells_per_axis(cells);
+  if (app.count("--restart") > 0) settings.restart = restart_step.value_or(APIO_LATEST);
   return settings;
 }

@@ -5,18 +5,30 @@
 #include <optional>
 #include <string>
 
-struct Settings {
+// What shapes the flow. Every snapshot stores it.
+struct Parameters {
   std::array<std::int64_t, 3> cells{32, 32, 32};
-  double reynolds = 100;
   double lid_speed = 1;
+  double nu = 0;
   double dt = 0;
-  std::int64_t steps = 500;
   double tolerance = 1e-6;
-  std::string output = "cavity-results";
-  std::string apio_options = "every=100";
+};
 
-  // The cavity's sides have length 1.
-  double viscosity() const { return lid_speed / reynolds; }
+// The command line. What is optional is empty unless its flag was given.
+struct Settings {
+  std::optional<std::array<std::int64_t, 3>> cells;
+  std::optional<double> reynolds;
+  std::optional<double> lid_speed;
+  std::optional<double> dt;
+  std::optional<double> tolerance;
+  std::optional<std::int64_t> restart;  // A step, or APIO_LATEST.
+  std::int64_t steps = 500;
+  std::string output = "cavity-results";
+  std::string apio_options;
+
+  // The flags that were given, and for the rest the defaults or a snapshot's values.
+  Parameters over_defaults() const;
+  Parameters over(Parameters stored) const;
 };
 
 // Gives nothing after --help, which it prints if `prints`. Throws fv::Error for a bad flag.

@@ -70,6 +70,12 @@ class Field {
   const Mesh& mesh() const { return mesh_; }
   const Boundary<T>& boundary() const { return boundary_; }
 
+  // Collective. Also updates the ghosts.
+  void set_boundary(const Boundary<T>& boundary) {
+    boundary_ = boundary;
+    update_ghosts();
+  }
+
   // Collective.
   void update_ghosts() {
     exchange_halo();

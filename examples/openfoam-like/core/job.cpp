@@ -23,19 +23,24 @@ Job::~Job() {
   MPI_Finalize();
 }
 
+void Job::say(const std::string& line) const {
+  if (!prints()) return;
+  fmt::print("{}\n", line);
+  std::fflush(stdout);
+}
+
 void Job::show_progress(std::int64_t step, std::int64_t steps, double time,
                         int pressure_iterations) {
   const double now = MPI_Wtime();
-  if (!prints() || (now < next_progress_ && step != steps)) return;
+  if (now < next_progress_ && step != steps) return;
   next_progress_ = now + 1;
-  fmt::print("step {}/{}, time {:.4g}, {} pressure iterations\n", step, steps, time,
-             pressure_iterations);
-  std::fflush(stdout);
+  say(fmt::format("step {}/{}, time {:.4g}, {} pressure iterations", step, steps, time,
+                  pressure_iterations));
 }
 
 void Job::show_total(const std::string& directory) const {
   MPI_Barrier(MPI_COMM_WORLD);
-  if (prints()) fmt::print("finished in {:.3f} s: {}\n", MPI_Wtime() - started_, directory);
+  say(fmt::format("finished in {:.3f} s: {}", MPI_Wtime() - started_, directory));
 }
 
 int Job::fail(const std::exception& error) const {

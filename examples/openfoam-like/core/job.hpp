@@ -16,6 +16,8 @@ class Job {
 
   bool prints() const { return rank_ == 0; }
 
+  void say(const std::string& line) const;
+
   // Prints the first step, the last, and one a second in between.
   void show_progress(std::int64_t step, std::int64_t steps, double time, int pressure_iterations);
 

@@ -1,0 +1,108 @@
+"""Jobs that die of SIGKILL, and the jobs that come after them."""
+
+import random
+import time
+
+import pytest
+from driven import (
+    FOR_EVER,
+    LATEST,
+    NO_SNAPSHOT,
+    OK,
+    hidden_files,
+    snapshots,
+    sound_steps,
+    temporaries,
+    wait_until,
+    writers,
+)
+
+
+def kill_at_random(job, choose, longest):
+    time.sleep(choose.uniform(0, longest))
+    job.kill(choose.choice([None, [choose.choice(job.ranks)]]))
+
+
+@pytest.mark.parametrize(("seed", "keep", "mode"), [(1, 1, "pipeline"), (2, 3, "sync")])
+def test_a_chain_of_killed_jobs_never_loses_its_newest_snapshot(launch, results, seed, keep, mode):
+    choose = random.Random(seed)
+    options = f"keep={keep},mode={mode}"
+    steps = [0]
+    for link in range(8):
+        job = launch(options, ranks=choose.randint(1, 3))
+        assert not temporaries(results)
+        job.do("restore", LATEST, expect=OK if link else NO_SNAPSHOT)
+        assert job.step == steps[-1]
+        job.send("steps", FOR_EVER)
+        # Each link gets somewhere, however slow the machine.
+        goal = job.step + keep
+        wait_until(lambda goal=goal: max(snapshots(results), default=0) >= goal)
+        kill_at_random(job, choose, longest=0.05)
+
+        steps = sound_steps(results)
+        assert steps[-1] >= goal
+        assert steps[-keep:] == list(range(steps[-1] - keep + 1, steps[-1] + 1))
+        assert len(steps) <= keep + 1
+
+    job = launch(options)
+    job.do("restore", LATEST)
+    job.write(1)
+    job.finish()
+    assert sound_steps(results) == [step + 1 for step in steps[-keep:]]
+    assert not hidden_files(results)
+    assert not (results / "branches").exists()
+
+
+def test_jobs_killed_as_they_go_back_in_time_lose_no_snapshot(launch, results):
+    def everything():
+        places = [results, *results.glob("branches/*")]
+        return {snapshot for place in places for snapshot in writers(place).items()}
+
+    choose = random.Random(3)
+    known, order = set(), []
+    journal = results / ".apio-fork.json"
+    for _ in range(8):
+        job = launch(ranks=choose.randint(1, 3))
+        order.append(job.ranks[0].pid)
+        # Opening has settled any fork: the series is one history, without gaps.
+        series = writers(results)
+        assert list(series) == list(range(1, len(series) + 1))
+        assert list(series.values()) == sorted(series.values(), key=order.index)
+        assert not journal.exists()
+
+        job.do("restore", LATEST, expect=OK if series else NO_SNAPSHOT)
+        job.write(4)
+        before, known = known, everything()
+        assert before < known
+        last = snapshots(results)[job.step]
+        job.do("restore", job.step - 3)
+        job.send("steps", 2)
+        job.send("flush")
+        # A fork is short, so aim for it.
+        wait_until(lambda last=last: journal.exists() or not last.exists())
+        kill_at_random(job, choose, longest=0.002)
+        assert known <= everything()
+
+
+@pytest.mark.parametrize("orphan", [False, True])
+def test_a_dead_jobs_leftovers_do_not_block_a_restart(launch, results, orphan):
+    dead = launch()
+    dead.write(2)
+    dead.do("begin")
+    wait_until(lambda: temporaries(results))
+    if orphan:
+        dead.leave_orphan()
+    dead.kill()
+    assert temporaries(results)
+    assert (results / ".apio.lock").exists()
+    (results / "notes.tmp").write_text("mine")
+
+    job = launch(ranks=3)
+    assert not temporaries(results)
+    job.do("restore", LATEST)
+    job.write(2)
+    job.finish()
+    assert [child.has_ended() for child in dead.orphans] == [False] * orphan
+    assert sound_steps(results) == [1, 2, 3, 4]
+    assert not hidden_files(results)
+    assert (results / "notes.tmp").read_text() == "mine"

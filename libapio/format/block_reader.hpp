@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/pages.hpp"
 #include "format/reader.hpp"
 
 namespace apio::format {
@@ -14,11 +13,12 @@ class BlockReader {
  public:
   BlockReader(Reader& reader, std::size_t array, std::size_t rank);
 
-  void read(std::uint64_t offset, std::uint64_t size, std::byte* out);
+  // It may read ahead to `wanted_until`: the caller will want something of every granule up to it.
+  void read(std::uint64_t offset, std::uint64_t size, std::byte* out,
+            std::uint64_t wanted_until = 0);
 
  private:
-  std::size_t size_of_granule(std::uint64_t granule) const;
-  void load(std::uint64_t granule, std::byte* out);
+  void load(const Extent& granules, std::byte* out);
   std::uint64_t stored_checksum(std::uint64_t granule);
 
   Reader& reader_;
@@ -26,9 +26,11 @@ class BlockReader {
   std::size_t rank_;
   Slot slot_;
   std::uint64_t size_;
+  storage::File& file_;
+  std::uint64_t most_at_once_;
 
-  base::Pages buffer_;  // For a granule that is wanted in parts.
-  std::uint64_t buffered_ = UINT64_MAX;
+  base::Pages buffer_;  // For what cannot go straight to its destination.
+  Extent buffered_;
   std::vector<std::uint64_t> checksums_;
   std::uint64_t first_checksum_ = 0;
 };

@@ -92,8 +92,16 @@ void copy_part(BlockReader& reader, const base::Box& block, const base::Box& par
     from_stride *= static_cast<std::uint64_t>(block.count[axis]);
     to_stride *= static_cast<std::uint64_t>(to.shape[axis]);
   }
+  // Runs are `close` when no gap between them can hold a whole granule.
+  std::uint64_t span = run;
+  bool close = true;
+  for (const Axis& axis : axes) {
+    close &= axis.count == 1 || axis.from_stride - span < granule_size;
+    span += (axis.count - 1) * axis.from_stride;
+  }
+  const std::uint64_t end = from + span;
   for (bool more = true; more;) {
-    reader.read(from, run, to.array + into);
+    reader.read(from, run, to.array + into, close ? end : 0);
     more = false;
     for (auto axis = axes.begin(); !more && axis != axes.end(); ++axis) {
       more = ++axis->index < axis->count;
@@ -111,10 +119,27 @@ Seal read_seal(const std::string& path) {
   return read_seal_of(file);
 }
 
-Reader::Reader(const std::string& path) : file_(open_snapshot(path)), seal_(read_seal_of(file_)) {
+Reader::Reader(const std::string& path, storage::Direct direct)
+    : file_(open_snapshot(path)), direct_(direct), seal_(read_seal_of(file_)) {
   read_manifest();
   check_frame();
   read_tables();
+}
+
+storage::File& Reader::file_for(const Extent& block) {
+  if (direct_ == storage::Direct::off || block.size < direct_read_size ||
+      file_.cached(block.offset + block.size / 2)) {
+    return file_;
+  }
+  // The name may be gone by now, or be another file's: a running job prunes and forks.
+  if (!direct_file_) {
+    base::attempt(
+        [&] { direct_file_.emplace(path(), O_RDONLY | O_NONBLOCK, storage::Direct::automatic); });
+    if (direct_file_ && direct_file_->status().inode == file_.status().inode) return *direct_file_;
+    direct_ = storage::Direct::off;
+    return file_;
+  }
+  return *direct_file_;
 }
 
 void Reader::read_raw(const Extent& extent, void* out) {

@@ -20,6 +20,8 @@
 
 namespace apio::format {
 
+constexpr std::size_t direct_read_size = std::size_t{4} << 20;
+
 // Checks the seal and the file's size, and no more.
 Seal read_seal(const std::string& path);
 
@@ -33,8 +35,9 @@ struct Destination {
 // One thread at a time.
 class Reader {
  public:
-  // Checks everything but the blocks and their checksums.
-  explicit Reader(const std::string& path);
+  // Checks everything but the blocks and their checksums. Unless `direct` is off, large blocks that
+  // are not in the page cache are read past it, which is faster.
+  explicit Reader(const std::string& path, storage::Direct direct = storage::Direct::automatic);
 
   const std::string& path() const { return file_.path(); }
   const Seal& seal() const { return seal_; }
@@ -57,11 +60,16 @@ class Reader {
   std::string describe_block(std::size_t array, std::size_t rank) const;
 
  private:
+  friend class BlockReader;
+
+  storage::File& file_for(const Extent& block);
   void read_manifest();
   void check_frame();
   void read_tables();
 
   storage::File file_;
+  storage::Direct direct_;
+  std::optional<storage::File> direct_file_;
   Seal seal_;
   Schema schema_;
   Places places_;

@@ -41,6 +41,8 @@ class File {
   void close();
 
   FileStatus status() const;
+  // Whether the page cache has that byte, as far as the system will say.
+  bool cached(std::uint64_t offset) const { return file_system().cached(fd_, offset) == 1; }
   bool direct() const { return direct_; }
   const std::string& path() const { return path_; }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,7 +23,7 @@ Number or_errno(Number result) {
 }
 
 // open(2) forbids fork during direct I/O from private memory, and solvers do fork. So a fork
-// waits for the write in flight.
+// waits for the transfer in flight.
 std::mutex& fork_guard() {
   static std::mutex guard;
   static std::once_flag registered;
@@ -62,6 +63,7 @@ std::int64_t FileSystem::write(int fd, const void* data, std::size_t size, std::
 }
 
 std::int64_t FileSystem::read(int fd, void* data, std::size_t size, std::uint64_t offset) {
+  const std::lock_guard no_fork(fork_guard());
   return or_errno(::pread(fd, data, size, static_cast<off_t>(offset)));
 }
 
@@ -80,6 +82,17 @@ int FileSystem::lock(int fd) {
   whole.l_type = F_WRLCK;
   whole.l_whence = SEEK_SET;
   return or_errno(::fcntl(fd, F_SETLK, &whole));
+}
+
+int FileSystem::cached(int fd, std::uint64_t offset) {
+  const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  void* map =
+      ::mmap(nullptr, 1, PROT_READ, MAP_SHARED, fd, static_cast<off_t>(offset / page * page));
+  if (map == MAP_FAILED) return -errno;
+  unsigned char resident = 0;
+  const int result = or_errno(::mincore(map, 1, &resident));
+  ::munmap(map, 1);
+  return result < 0 ? result : resident & 1;
 }
 
 int FileSystem::rename(const std::string& from, const std::string& to) {

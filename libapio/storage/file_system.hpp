@@ -28,9 +28,10 @@ class FileSystem {
   virtual int allocate(int fd, std::uint64_t offset, std::uint64_t size);
   virtual std::int64_t write(int fd, const void* data, std::size_t size, std::uint64_t offset);
   virtual std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset);
-  virtual int sync(int fd);         // Of a file or a directory.
-  virtual int stop_direct(int fd);  // Clears O_DIRECT.
-  virtual int lock(int fd);         // Exclusive, without waiting.
+  virtual int sync(int fd);                          // Of a file or a directory.
+  virtual int stop_direct(int fd);                   // Clears O_DIRECT.
+  virtual int lock(int fd);                          // Exclusive, without waiting.
+  virtual int cached(int fd, std::uint64_t offset);  // 1 if the page cache has that byte.
 
   virtual int rename(const std::string& from, const std::string& to);
   virtual int unlink(const std::string& path);

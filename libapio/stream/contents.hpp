@@ -43,6 +43,7 @@ class Contents {
 
   // A field never moves, and lives as long as this does.
   std::deque<Field>& fields() { return fields_; }
+  const Options& options() const { return options_; }
   const std::vector<Value>& values() const { return values_; }
   std::vector<std::byte> read_values() const;
 

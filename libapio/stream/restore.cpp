@@ -85,7 +85,7 @@ Moment restore_from(Team& team, Contents& contents, const std::string& path, std
   std::vector<Target> targets;
   std::vector<std::vector<std::byte>> values;
   team.together([&] {
-    if (reader.emplace(path).seal().step != step) {
+    if (reader.emplace(path, contents.options().direct).seal().step != step) {
       fail(Code::damaged, "'{}' has the wrong name: it holds step {}", path, reader->seal().step);
     }
     for (const Field& field : contents.fields()) {

@@ -117,8 +117,8 @@ APIO_API int apio_stop_requested(apio_stream* stream, int* stop);
  * failure not yet returned. Outside a step it also releases the stream's arrays. */
 APIO_API int apio_flush(apio_stream* stream);
 
-/* Local. An FU for all of the stream's fields, for when their arrays are about to die. It abandons
- * an open step. Snapshots of ended steps still commit. */
+/* Local. On return this stream reads none of its arrays, for when they are about to die. It
+ * abandons an open step. Snapshots of ended steps still commit. */
 APIO_API int apio_release(apio_stream* stream);
 
 /* Local. Frees the stream on an error path that the other ranks may not share. It stops reading,

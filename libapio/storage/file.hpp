@@ -41,6 +41,8 @@ class File {
   void close();
 
   FileStatus status() const;
+  // Lets every user open the file, if it is ours to say so.
+  void share() const { file_system().share(fd_); }
   // Whether the page cache has that byte, as far as the system will say.
   bool cached(std::uint64_t offset) const { return file_system().cached(fd_, offset) == 1; }
   bool direct() const { return direct_; }

@@ -84,6 +84,10 @@ int FileSystem::lock(int fd) {
   return or_errno(::fcntl(fd, F_SETLK, &whole));
 }
 
+int FileSystem::share(int fd) {
+  return or_errno(::fchmod(fd, 0666));
+}
+
 int FileSystem::cached(int fd, std::uint64_t offset) {
   const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
   void* map =

@@ -31,6 +31,7 @@ class FileSystem {
   virtual int sync(int fd);                          // Of a file or a directory.
   virtual int stop_direct(int fd);                   // Clears O_DIRECT.
   virtual int lock(int fd);                          // Exclusive, without waiting.
+  virtual int share(int fd);                         // Lets every user open it.
   virtual int cached(int fd, std::uint64_t offset);  // 1 if the page cache has that byte.
 
   virtual int rename(const std::string& from, const std::string& to);

@@ -37,6 +37,7 @@ std::string describe(std::int64_t step) {
 void Commits::Vote::merge(const Vote& other) {
   step.merge(other.step);
   time.merge(other.time);
+  serial.merge(other.serial);
   for (std::size_t i = 0; i < values.size(); ++i) values[i].merge(other.values[i]);
   inode.merge(other.inode);
   digest += other.digest;
@@ -102,6 +103,7 @@ void Commits::advance(Round& round, Stage earlier) {
 
 void Commits::vote(Round& round) {
   if (const Snapshot* snapshot = round.snapshot.get()) {
+    round.mine.serial = Range(snapshot->serial);
     round.mine.time = Range(snapshot->stamp.time);
     const std::byte* bytes = snapshot->stamp.values.data();
     std::size_t index = 0;
@@ -129,6 +131,14 @@ void Commits::check_same_step(const Vote& all) const {
                         fmt::format("the ranks disagree: some {} while others {}; apio_begin_step "
                                     "and apio_request_snapshot must be the same on every rank",
                                     describe(all.step.greatest()), describe(all.step.least()))));
+  }
+  if (!all.serial.agreed()) {
+    team_.abort(Failure(
+        Code::mismatch,
+        fmt::format(
+            "the ranks disagree: before step {}, some abandoned a written step "
+            "that others did not; a retry and apio_request_snapshot must be the same on every rank",
+            all.step.least())));
   }
   if (!all.time.agreed()) {
     team_.abort(Failure(Code::mismatch,

@@ -80,6 +80,7 @@ class Commits {
   struct Vote {
     Range<std::int64_t> step;  // -1 in a round with no snapshot.
     Range<double> time;
+    Range<std::uint64_t> serial;
     // Value i is summed into slot i % size, so that a vote of fixed size can name one that differs.
     std::array<Range<std::uint64_t>, 16> values;
     Range<std::uint64_t> inode;

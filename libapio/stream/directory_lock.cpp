@@ -34,8 +34,9 @@ DirectoryLock::DirectoryLock(const std::string& directory) : path_(directory + "
 // A holder removes the file as it leaves, so the one that we locked may be gone by now.
 bool DirectoryLock::try_to_take(const std::string& directory) {
   reopened_.reset();
-  const storage::Lock lock = locked_.emplace(path_, O_RDWR | O_CREAT).lock();
+  const storage::Lock lock = locked_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW).lock();
   if (lock == storage::Lock::busy) refuse(directory, "another live job");
+  locked_->share();  // Or a dead job's file would keep a colleague's job out.
   held_ = lock == storage::Lock::taken;
   if (!held_) return true;
   if (auto file = storage::File::open_if_present(path_, O_RDONLY)) {

@@ -56,13 +56,15 @@ class Reduction {
 
  private:
   // MPI's buffers need not be aligned for a Record.
-  static void merge(void* in, void* in_out, int* /*count*/, MPI_Datatype* /*type*/) {
-    Record other;
-    Record merged;
-    std::memcpy(&other, in, sizeof(Record));
-    std::memcpy(&merged, in_out, sizeof(Record));
-    merged.merge(other);
-    std::memcpy(in_out, &merged, sizeof(Record));
+  static void merge(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
+    for (std::size_t at = 0; at < *count * sizeof(Record); at += sizeof(Record)) {
+      Record other;
+      Record merged;
+      std::memcpy(&other, static_cast<char*>(in) + at, sizeof(Record));
+      std::memcpy(&merged, static_cast<char*>(in_out) + at, sizeof(Record));
+      merged.merge(other);
+      std::memcpy(static_cast<char*>(in_out) + at, &merged, sizeof(Record));
+    }
   }
 
   Bytes type_{sizeof(Record)};

@@ -81,8 +81,11 @@ void Output::start_series(const SeriesStart& start) {
   team_.together([&] {
     if (directory_) directory_->start_series(start);
   });
-  // Now, so that apio_request_snapshot need not block, whichever ranks call it.
+}
+
+void Output::begin_step() {
   contents_.plan(team_);
+  windows_->enter_loop();
 }
 
 void Output::prepare_restore() {
@@ -96,6 +99,7 @@ void Output::open_step(std::int64_t step, double time) {
   const std::shared_ptr<RankPlan>& plan = contents_.plan(team_);
   snapshot_ = std::make_shared<Snapshot>(paths_.temporary(std::to_string(++opened_)), plan,
                                          options_.direct);
+  snapshot_->serial = opened_;
   snapshot_->stamp.step = step;
   snapshot_->stamp.time = time;
   windows_->open_step(snapshot_);

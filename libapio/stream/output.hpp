@@ -29,6 +29,8 @@ class Output {
   void start_series(const SeriesStart& start);
   // Flushes, and leaves the directory fit to restore from.
   void prepare_restore();
+  // For every step. It lays the snapshots out if need be, so that a request for one never blocks.
+  void begin_step();
   void open_step(std::int64_t step, double time);
   void end_step();
   void abandon_step();                                            // Local.

@@ -29,6 +29,7 @@ struct Snapshot {
   const std::shared_ptr<RankPlan> plan;
 
   // Settled by the end of the step.
+  std::uint64_t serial = 0;  // In the temporary's name.
   format::Stamp stamp;
   std::optional<base::Failure> failure;
   struct Expected {

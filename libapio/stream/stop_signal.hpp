@@ -8,7 +8,8 @@
 
 namespace apio::stream {
 
-// The ranks compare notes between a step's beginning and its end, so none blocks for it. Every
+// The ranks compare notes between a step's beginning and its end, so a step's end waits
+// only for every rank to have begun it. Every
 // method is collective but abandon().
 class StopSignal {
  public:

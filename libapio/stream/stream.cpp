@@ -152,6 +152,7 @@ void Stream::begin_step(std::int64_t step, double time) {
     output_->start_series({restored_ ? *restored_ + 1 : step, restored_});
   }
   series_started_ = true;
+  if (output_) output_->begin_step();
   if (cadence_.due(step, time)) write({step, time});
   if (stop_signal_) stop_signal_->begin_step();
   open_ = {step, time};

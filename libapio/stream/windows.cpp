@@ -112,7 +112,6 @@ void Windows::iwrite(const void* data) {
   // With arrays of different sizes here, there is no telling which one the LU means.
   Range<std::uint64_t> sizes;
   for (Windows* stream : all.streams) {
-    if (stream->idle()) continue;
     stream->find_fields_at(data);
     for (const std::size_t index : stream->found_) {
       const Field& field = stream->fields_[index];
@@ -153,9 +152,11 @@ void Windows::exclusively(const std::function<void()>& change) {
 
 void Windows::find_fields_at(const void* data) {
   found_.clear();
+  const bool may_locate = !idle() || in_loop_;
   std::size_t index = 0;
   for (const Field& field : fields_) {
-    if (field.address.get() == data) found_.push_back(index);
+    if ((may_locate || !field.address.moving) && field.address.get() == data)
+      found_.push_back(index);
     ++index;
   }
 }
@@ -236,6 +237,10 @@ Windows::Position Windows::withdraw(Position window) {
 
 void Windows::open_step(std::shared_ptr<Snapshot> snapshot) {
   const Lock lock;
+  // An idle stream hears of no LU, which may have followed the FU that it last heard of.
+  if (idle()) {
+    for (Field& field : fields_) field.released = false;
+  }
   snapshot_ = std::move(snapshot);
   ++serial_;
   for (auto at = windows_.begin(); at != windows_.end();) {
@@ -339,6 +344,7 @@ void Windows::abandon_step() {
 }
 
 void Windows::release(const Field& field) {
+  if (const std::byte* array = field.address.get()) before_change(array, field.memory_size());
   const Lock lock;
   for (auto at = windows_.begin(); at != windows_.end();) {
     at = &fields_[at->index] == &field ? close(at, usual_release()) : std::next(at);
@@ -347,11 +353,13 @@ void Windows::release(const Field& field) {
 
 void Windows::release_all() {
   const Lock lock;
+  in_loop_ = false;
   while (!windows_.empty()) close(windows_.begin(), Release::spill);
 }
 
 void Windows::wait_for_all(bool arrays_alive) {
   const Lock lock;
+  in_loop_ = false;
   for (auto at = windows_.begin(); at != windows_.end();) {
     // This wait is the flush's, and is not counted against the field.
     if (at->task) pipeline_.release(*at->task, Release::wait);

@@ -4,6 +4,7 @@
 // release is complete, so no second caller can return early. The writer never takes it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -36,6 +37,8 @@ class Windows {
   // Runs `change` on the fields while no directive of another thread can be looking at them.
   static void exclusively(const std::function<void()>& change);
 
+  // For every step, written or not.
+  void enter_loop() { in_loop_.store(true, std::memory_order_relaxed); }
   // From here, LUs queue into `snapshot`.
   void open_step(std::shared_ptr<Snapshot> snapshot);
   // Queues the rest of the open snapshot and its sync, and releases what no LU has queued.
@@ -43,8 +46,9 @@ class Windows {
   // Drops the open snapshot, if there is one, and its file.
   void abandon_step();
 
-  // Close a field's windows, or all, as an FU would. No step may be open.
+  // These close windows as an FU would, and no step may be open. A field's, in every stream:
   void release(const Field& field);
+  // This stream's:
   void release_all();
   // The same, but copies nothing. `arrays_alive` says whether check=on may look at them.
   void wait_for_all(bool arrays_alive);
@@ -94,6 +98,8 @@ class Windows {
 
   std::shared_ptr<Snapshot> snapshot_;  // Of the open step, if that is written.
   std::uint64_t serial_ = 0;
+  // From a step until the arrays are released, the moving fields' containers are alive.
+  std::atomic<bool> in_loop_{false};
   std::list<Window> windows_;
   std::vector<std::size_t> found_;  // The result of find_fields_at.
   std::optional<base::Failure> late_breach_;

@@ -87,6 +87,8 @@ def test_misuse_on_every_rank_is_returned_and_printed_once(solve):
         ("", "time", r"\btimes?\b"),
         ("", "skip-step", r"step 6|different steps"),
         ("every=0", "request", r"step 6|different steps"),
+        ("every=0", "request-then-retry", "abandoned a written step"),
+        ("every=0", "request-after-change", "step 6"),
     ],
 )
 def test_misuse_on_one_rank_aborts_with_its_cause(solve, options, twist, cause):

@@ -77,9 +77,18 @@ static void take_step(apio_stream* out, int step) {
   const int odd = step == last_step;
   if (odd && on_last_rank("skip-step")) return;
   const int number = odd && on_last_rank("backwards") ? 1 : step + (odd && on_last_rank("number"));
+  if (odd && twisted("request-then-retry")) {
+    note("begin", apio_begin_step(out, step, 0));
+    if (rank == 0) note("request", apio_request_snapshot(out));
+  }
+  if (odd && twisted("request-after-change"))
+    note("add", apio_add_value(out, "new", &dt, APIO_F64, 1));
   note("begin", apio_begin_step(out, number, (step * 0.25) + (odd && on_last_rank("time"))));
   advance(step);
   if (odd && on_last_rank("request")) note("request", apio_request_snapshot(out));
+  if (odd && twisted("request-then-retry")) note("request", apio_request_snapshot(out));
+  if (odd && on_last_rank("request-after-change")) note("request", apio_request_snapshot(out));
+  if (twisted("request-after-change")) MPI_Barrier(MPI_COMM_WORLD);
   if (odd && twisted("finalize-in-step")) return;
   if (step == 2 && on_last_rank("breach")) pressure[1][1] = -1;
   note("end", apio_end_step(out));

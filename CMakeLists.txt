@@ -34,6 +34,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
 add_subdirectory(libapio)
+add_subdirectory(tools/apio)
 if(APIO_BUILD_CC)
   add_subdirectory(apio-cc)
 endif()

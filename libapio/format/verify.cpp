@@ -1,0 +1,161 @@
+#include "format/verify.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/pages.hpp"
+#include "format/checksum.hpp"
+
+namespace apio::format {
+namespace {
+
+// Small enough to be in the cache still when it is hashed.
+constexpr std::size_t read_size = granule_size;
+constexpr std::size_t checksum_size = sizeof(std::uint64_t);
+constexpr std::size_t checksums_per_read = base::page_size / checksum_size;
+
+// The index of the first byte that is not zero, or `size`.
+std::size_t leading_zeros(const std::byte* data, std::size_t size) {
+  if (size == 0 || (data[0] == std::byte{0} && std::memcmp(data, data + 1, size - 1) == 0)) {
+    return size;
+  }
+  return std::find_if(data, data + size, [](std::byte byte) { return byte != std::byte{0}; }) -
+         data;
+}
+
+class Verifier {
+ public:
+  Verifier(Reader& reader, const VerifyListener& listener) : reader_(reader), listener_(listener) {}
+
+  void run() {
+    const std::vector<Claim> claims = sorted_claims();
+    auto claim = claims.begin();
+    for (const Extent& pool : reader_.places().pools) {
+      std::uint64_t position = pool.offset;
+      for (; claim != claims.end() && claim->extent.offset < pool.end(); ++claim) {
+        if (claim->extent.offset < position) report(claim->block, "overlaps another block");
+        check_zeros(position, claim->extent.offset);
+        if (claim->holds_data) check_block(claim->block);
+        position = std::max(position, claim->extent.end());
+      }
+      check_zeros(position, pool.end());
+    }
+    // Damage to either the data or its checksums alone leaves one sum right, and has been named.
+    const std::uint64_t digest = reader_.seal().digest;
+    if (all_read_ && stored_sum_ != digest && computed_sum_ != digest) {
+      listener_.fault({"the blocks are not those that were sealed: their digest is wrong", {}});
+    }
+  }
+
+ private:
+  // The bytes of a pool that a block, with its padding, or the block's checksums take.
+  struct Claim {
+    Extent extent;
+    Fault::Block block;
+    bool holds_data;
+  };
+
+  std::vector<Claim> sorted_claims() const {
+    const Schema& schema = reader_.schema();
+    std::vector<Claim> claims;
+    for (std::size_t rank = 0; rank < schema.ranks; ++rank) {
+      for (std::size_t array = 0; array < schema.arrays.size(); ++array) {
+        const std::uint64_t size = schema.block_size(array, rank);
+        if (size == 0) continue;
+        const Slot slot = reader_.slot(array, rank);
+        claims.push_back({{slot.data, base::whole_pages(size)}, {array, rank}, true});
+        claims.push_back({{slot.checksums, granules(size) * checksum_size}, {array, rank}, false});
+      }
+    }
+    std::sort(claims.begin(), claims.end(),
+              [](const Claim& a, const Claim& b) { return a.extent.offset < b.extent.offset; });
+    return claims;
+  }
+
+  void report(const Fault::Block& block, std::string_view how) const {
+    listener_.fault(
+        {fmt::format("{} {}", reader_.describe_block(block.array, block.rank), how), block});
+  }
+
+  void read(const Extent& extent) {
+    reader_.read_raw(extent, buffer_.data());
+    listener_.progress(extent.size);
+  }
+
+  void check_block(const Fault::Block& block) {
+    std::string how;
+    if (const auto failure = base::attempt([&] { how = find_damage(block); })) {
+      all_read_ = false;
+      how = fmt::format("is unreadable: {}", failure->what());
+    }
+    if (!how.empty()) report(block, how);
+  }
+
+  // Empty for a sound block.
+  std::string find_damage(const Fault::Block& block) {
+    const Slot slot = reader_.slot(block.array, block.rank);
+    const std::uint64_t size = reader_.schema().block_size(block.array, block.rank);
+    const std::uint64_t count = granules(size);
+    std::uint64_t stored[checksums_per_read];
+    std::uint64_t wrong = 0;
+    Extent first_wrong;
+    bool padded = true;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      if (i % checksums_per_read == 0) {
+        const std::uint64_t batch = std::min<std::uint64_t>(checksums_per_read, count - i);
+        reader_.read_raw({slot.checksums + i * checksum_size, batch * checksum_size}, stored);
+      }
+      const Extent granule{slot.data + i * granule_size,
+                           std::min<std::uint64_t>(granule_size, size - i * granule_size)};
+      const std::size_t padding = base::whole_pages(granule.size) - granule.size;
+      read({granule.offset, granule.size + padding});
+      padded = leading_zeros(buffer_.data() + granule.size, padding) == padding;
+      const std::uint64_t computed = checksum(buffer_.data(), granule.size);
+      computed_sum_ += computed;
+      stored_sum_ += stored[i % checksums_per_read];
+      if (computed != stored[i % checksums_per_read] && wrong++ == 0) first_wrong = granule;
+    }
+    if (wrong == 0) return padded ? "" : "is intact, but the padding after it is not zero";
+    return fmt::format(
+        "has a wrong checksum at bytes {} to {}{}", first_wrong.offset, first_wrong.end() - 1,
+        wrong > 1 ? fmt::format(", and in {} more of its {} granules", wrong - 1, count) : "");
+  }
+
+  void check_zeros(std::uint64_t begin, std::uint64_t end) {
+    const auto failure = base::attempt([&] {
+      for (std::uint64_t at = begin; at < end; at += read_size) {
+        const std::size_t size = std::min<std::uint64_t>(read_size, end - at);
+        read({at, size});
+        const std::size_t zeros = leading_zeros(buffer_.data(), size);
+        if (zeros < size) {
+          base::fail(base::Code::damaged, "the padding at byte {} is not zero", at + zeros);
+        }
+      }
+    });
+    if (failure) listener_.fault({failure->what(), {}});
+  }
+
+  Reader& reader_;
+  const VerifyListener& listener_;
+  base::Pages buffer_{read_size};
+  std::uint64_t stored_sum_ = 0;
+  std::uint64_t computed_sum_ = 0;
+  bool all_read_ = true;
+};
+
+}  // namespace
+
+void verify(Reader& reader, const VerifyListener& listener) {
+  const Schema& schema = reader.schema();
+  for (const Array& array : schema.arrays) {
+    if (array.holds_ids() || schema.layouts[array.layout].kind != LayoutKind::list) continue;
+    if (base::attempt([&] { reader.ids_of(array.layout); })) {
+      listener.fault({fmt::format("the list field '{}' has no ids", array.name), {}});
+    }
+  }
+  Verifier(reader, listener).run();
+}
+
+}  // namespace apio::format

@@ -1,0 +1,47 @@
+"""Every release must open data/version-1/, which is never to be written again.
+
+It is step 3 of known_solver.c on 3 ranks with 4 rows: a box with ghosts, each type, a list with a
+repeated id, a name that is not ASCII, and two values.
+"""
+
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+KEPT = Path(__file__).parent / "data/version-1"
+
+
+def test_h5py_reads_it():
+    cell = np.arange(24).reshape(4, 6)
+    ids = np.concatenate([[*(1000 + 7 * np.arange(11 - rank, -1, -3)), 5] for rank in range(3)])
+    wanted = {
+        "step": np.int64(3),
+        "time": np.float64(0.75),
+        "fields/p": 3 + cell / 8,
+        "fields/U": (3 * cell[..., None] + [0, 1, 2] - 3).astype("f4"),
+        'fields/mask "\N{GREEK SMALL LETTER ALPHA}"': (cell + 3).astype("u1"),
+        "fields/serial": 2**60 + cell,
+        "fields/owner": (3 - ids).astype("i4"),
+        "ids/owner": ids,
+        "values/dt": np.array([0.25]),
+        "values/seed": np.array([3, -3]),
+    }
+    with h5py.File(KEPT / "step-0000000003.h5") as file:
+        assert file.attrs["apio_format_version"] == 1
+        for name, value in wanted.items():
+            np.testing.assert_array_equal(file[name][()], value, name, strict=True)
+
+
+def test_it_is_sound_and_equals_a_new_one(apio, sound):
+    assert "is sound" in apio("verify", KEPT)
+    assert "are equal" in apio("diff", KEPT / "step-0000000003.h5", sound)
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_it_restores(build, mpirun, tmp_path, ranks):
+    directory = shutil.copytree(KEPT, tmp_path / "kept")
+    result = mpirun(ranks, build / "tests/bin/known_solver", directory, "", 4, "restore")
+    assert "restored step 3, time 0.75" in result.stdout

@@ -1,0 +1,39 @@
+// From the paths that a user gives to snapshots.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.hpp"
+#include "format/reader.hpp"
+#include "format/series.hpp"
+
+namespace apio::tool {
+
+// A stream's directory, one of its branches, or files that were named one by one.
+struct Series {
+  std::string directory;  // Empty for named files.
+  std::vector<std::string> paths;
+  std::optional<std::int64_t> branch;
+  std::optional<format::Fork> fork;   // A branch's record.
+  std::vector<std::string> problems;  // With the directory or its records.
+};
+
+// Throws a wrong call if nothing is there.
+bool is_directory(const std::string& path);
+Series read_series(const std::string& directory);
+// Each directory is followed by its branches.
+std::vector<Series> find_series(const std::vector<std::string>& paths);
+
+std::string file_name(const std::string& path);
+// What is wrong if the file is named as a snapshot of another step.
+std::optional<std::string> misnamed(const format::Reader& reader);
+// Whether the failure is only that a running job has pruned or moved the file.
+bool vanished(const std::string& path, const base::Failure& failure);
+// "damaged", "unsupported" or "unreadable"
+std::string_view status_of(const base::Failure& failure);
+
+}  // namespace apio::tool

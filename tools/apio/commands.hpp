@@ -1,0 +1,30 @@
+// The tool's commands. Each returns whether all was sound, or equal. A wrong call is a Failure with
+// Code::argument.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "numbers.hpp"
+
+namespace apio::tool {
+
+struct Request {
+  std::vector<std::string> paths;
+  bool json = false;
+};
+
+struct DiffOptions {
+  std::optional<Tolerance> tolerance;  // None compares bits.
+  std::vector<std::string> only;
+  std::uint64_t memory = std::uint64_t{256} << 20;
+};
+
+bool ls(const Request& request);
+bool verify(const Request& request);
+bool diff(const Request& request, const DiffOptions& options);
+bool report(const Request& request);
+
+}  // namespace apio::tool

@@ -1,0 +1,162 @@
+// apio ls
+#include <fmt/format.h>
+
+#include "catalog.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "output.hpp"
+
+namespace apio::tool {
+namespace {
+
+// Of each value.
+constexpr int numbers_in_text = 4;
+constexpr int numbers_in_json = 64;
+
+struct Listing {
+  Json record;
+  std::vector<std::string> fields;
+  std::string row;
+  std::uint64_t bytes = 0;
+};
+
+void add_fields(Listing& listing, const format::Schema& schema) {
+  Json& fields = listing.record["fields"] = Json::array();
+  for (const format::Array& array : schema.arrays) {
+    if (array.holds_ids()) continue;
+    const format::Layout& layout = schema.layouts[array.layout];
+    const bool box = layout.kind == format::LayoutKind::box;
+    const std::uint64_t bytes = base::volume(layout.shape) * array.cell_size();
+    fields.push_back({{"name", array.name},
+                      {"type", name_of(array.type)},
+                      {"layout", box ? "box" : "list"},
+                      {"shape", layout.shape},
+                      {"components", array.components},
+                      {"bytes", bytes}});
+    listing.fields.push_back(
+        fmt::format("  field {:<12} {:<3} {:>10}  {}{}{}", array.name, name_of(array.type),
+                    show_size(bytes), box ? "" : "list of ", format::describe(layout.shape),
+                    array.components > 1 ? fmt::format(", {} components", array.components) : ""));
+  }
+}
+
+void add_values(Listing& listing, format::Reader& reader) {
+  Json& values = listing.record["values"] = Json::array();
+  for (std::size_t i = 0; i < reader.schema().values.size(); ++i) {
+    const format::Value& value = reader.schema().values[i];
+    const std::vector<std::byte> bytes = reader.read_value(i);
+    Json numbers = Json::array();
+    listing.row += fmt::format("  {}=", value.name);
+    for (int at = 0; at < std::min(value.count, numbers_in_json); ++at) {
+      const Number number = load(value.type, bytes.data() + at * size_of(value.type));
+      numbers.push_back(to_json(number));
+      if (at < numbers_in_text) listing.row += (at > 0 ? "," : "") + show(number);
+    }
+    if (value.count > numbers_in_text) listing.row += ",...";
+    values.push_back({{"name", value.name},
+                      {"type", name_of(value.type)},
+                      {"count", value.count},
+                      {"numbers", numbers}});
+  }
+}
+
+Listing list_file(const std::string& path, bool with_path) {
+  format::Reader reader(path);
+  if (const auto cause = misnamed(reader)) {
+    base::fail(base::Code::damaged, "'{}' is damaged: {}", path, *cause);
+  }
+  const format::Seal& seal = reader.seal();
+  Listing listing;
+  listing.bytes = seal.file_size;
+  listing.record = {{"path", path},
+                    {"status", "ok"},
+                    {"step", seal.step},
+                    {"time", to_json({format::Type::f64, seal.time})},
+                    {"ranks", reader.schema().ranks},
+                    {"bytes", seal.file_size}};
+  listing.row = fmt::format("  {:>10} {:>16.10g} {:>6} {:>10}", seal.step, seal.time,
+                            reader.schema().ranks, show_size(seal.file_size));
+  if (with_path) listing.row += "  " + path;
+  add_fields(listing, reader.schema());
+  add_values(listing, reader);
+  return listing;
+}
+
+Json describe_branch(const Series& series) {
+  Json record = {{"path", series.directory}, {"branch", *series.branch}};
+  if (!series.fork) return record;
+  const std::optional<std::int64_t>& restored = series.fork->restored_step;
+  record["restored_step"] = restored ? Json(*restored) : Json();
+  record["first_new_step"] = series.fork->first_new_step;
+  return record;
+}
+
+std::string heading(const Series& series) {
+  if (!series.branch) return series.directory + ":";
+  const std::string branch = fmt::format("{}: branch {}", series.directory, *series.branch);
+  if (!series.fork) return branch + ", with no record of where it forked";
+  if (!series.fork->restored_step) {
+    return fmt::format("{}, displaced by a new run that first wrote step {}", branch,
+                       series.fork->first_new_step);
+  }
+  return fmt::format("{}, forked after step {}", branch, *series.fork->restored_step);
+}
+
+// The fields are printed whenever they differ from those of the snapshot before.
+bool list_series(const Series& series, Output& output) {
+  Progress progress("listing " + series.directory, series.paths.size());
+  std::optional<std::vector<std::string>> fields;
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t bad = 0;
+  for (const std::string& path : series.paths) {
+    progress.advance(1);
+    Listing listing;
+    if (const auto failure =
+            base::attempt([&] { listing = list_file(path, series.directory.empty()); })) {
+      if (vanished(path, *failure)) continue;
+      ++bad;
+      listing.record = {
+          {"path", path}, {"status", status_of(*failure)}, {"cause", failure->what()}};
+      listing.row = fmt::format("  ! {}", failure->what());
+    } else if (fields != listing.fields) {
+      fields = listing.fields;
+      for (const std::string& field : *fields) output.line(field);
+      output.line(fmt::format("  {:>10} {:>16} {:>6} {:>10}", "step", "time", "ranks", "size"));
+    }
+    ++count;
+    bytes += listing.bytes;
+    listing.record["branch"] = series.branch ? Json(*series.branch) : Json();
+    output.line(listing.row);
+    output.item(listing.record);
+  }
+  if (!series.directory.empty()) {
+    output.line(fmt::format("  {}, {}{}", counted(count, "snapshot"), show_size(bytes),
+                            bad > 0 ? fmt::format("; {} cannot be used", bad) : ""));
+  }
+  return bad == 0;
+}
+
+}  // namespace
+
+bool ls(const Request& request) {
+  const std::vector<Series> all = find_series(request.paths);
+  Output output(request.json, "snapshots");
+  Json branches = Json::array();
+  Json problems = Json::array();
+  bool good = true;
+  for (const Series& series : all) {
+    if (&series != all.data()) output.line("");
+    if (!series.directory.empty()) output.line(heading(series));
+    if (series.branch) branches.push_back(describe_branch(series));
+    for (const std::string& problem : series.problems) {
+      output.line("  ! " + problem);
+      problems.push_back(problem);
+    }
+    good &= list_series(series, output);
+  }
+  output.finish({{"branches", branches}, {"problems", problems}});
+  return good && problems.empty();
+}
+
+}  // namespace apio::tool

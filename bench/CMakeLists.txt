@@ -7,9 +7,10 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(apio-bench
   apio_writer.cpp blocks.cpp contender.cpp hdf5_writer.cpp idle_calls.cpp machine.cpp main.cpp
-  raw_writer.cpp read_back.cpp stencil.cpp)
+  raw_writer.cpp read_back.cpp restore.cpp stencil.cpp)
 target_link_libraries(apio-bench PRIVATE
   PkgConfig::PARALLEL_HDF5 apio::apio MPI::MPI_CXX CLI11::CLI11 fmt::fmt
   nlohmann_json::nlohmann_json)
 set_target_properties(apio-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_dependencies(apio-bench apio-tool)
 apio_warnings(apio-bench)

@@ -16,14 +16,7 @@ class ApioWriter : public Contender {
  public:
   ApioWriter(const std::string& options, Job job)
       : job_(std::move(job)), stream_(MPI_COMM_WORLD, job_.directory, options) {
-    const Stencil& stencil = job_.stencil;
-    const apio::Layout cells =
-        stream_.box_layout(stencil.global_shape(), stencil.start(), stencil.count(),
-                           stencil.memory_shape(), stencil.memory_start());
-    for (int field = 0; field < Stencil::field_count; ++field) {
-      check(apio_add_field(stream_.get(), Stencil::name(field).c_str(), stencil.data(field),
-                           APIO_F64, 1, cells.get()));
-    }
+    add_fields(stream_, job_.stencil);
   }
 
   void begin_step(std::int64_t step) override {
@@ -42,6 +35,16 @@ class ApioWriter : public Contender {
 };
 
 }  // namespace
+
+void add_fields(apio::Stream& stream, const Stencil& stencil) {
+  const apio::Layout cells =
+      stream.box_layout(stencil.global_shape(), stencil.start(), stencil.count(),
+                        stencil.memory_shape(), stencil.memory_start());
+  for (int field = 0; field < Stencil::field_count; ++field) {
+    check(apio_add_field(stream.get(), Stencil::name(field).c_str(), stencil.data(field), APIO_F64,
+                         1, cells.get()));
+  }
+}
 
 std::unique_ptr<Contender> make_apio_writer(const std::string& options, const Job& job) {
   return std::make_unique<ApioWriter>(options, job);

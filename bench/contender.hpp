@@ -47,6 +47,9 @@ std::unique_ptr<Contender> make_apio_writer(const std::string& options, const Jo
 std::unique_ptr<Contender> make_raw_writer(const Job& job);
 std::unique_ptr<Contender> make_hdf5_writer(const std::string& settings, const Job& job);
 
+// Collective.
+void add_fields(apio::Stream& stream, const Stencil& stencil);
+
 // Collective. One step of the stencil, with its output.
 void run_step(Stencil& stencil, Contender& contender, std::int64_t step);
 

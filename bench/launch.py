@@ -27,6 +27,7 @@ class Plan:
     rounds: int
     arrays: str = "aligned"
     idle_calls: bool = False
+    reads: bool = False
 
 
 @dataclass
@@ -64,6 +65,7 @@ class Launcher:
             f"--steps={plan.steps}",
             f"--rounds={plan.rounds}",
             *(["--idle-calls"] if plan.idle_calls else []),
+            *(["--reads"] if plan.reads else []),
         ]
         run = Run(plan)
         print(f"{title} ", end="", file=sys.stderr, flush=True)

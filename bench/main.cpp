@@ -22,6 +22,7 @@ struct Plan {
   int steps = 10;
   int rounds = 1;
   bool idle_calls = false;
+  bool reads = false;
 };
 
 const std::map<std::string, Arrays> arrays_by_name{
@@ -54,6 +55,14 @@ void run(const Plan& plan) {
              {"report", block.report.empty() ? Json() : Json::parse(block.report)}});
     }
   }
+  if (plan.reads) {
+    for (const Read& read : time_reads(stencil, plan.rounds, output)) {
+      print({{"kind", "read"},
+             {"way", read.way},
+             {"cached", read.cached},
+             {"seconds", read.seconds}});
+    }
+  }
   if (plan.idle_calls) {
     const IdleCalls times = time_idle_calls(stencil, output);
     print({{"kind", "idle_calls"},
@@ -82,6 +91,7 @@ int main(int argc, char** argv) {
   app.add_option("--steps", plan.steps, "Timed steps per block")->check(CLI::PositiveNumber);
   app.add_option("--rounds", plan.rounds, "Blocks per contender")->check(CLI::PositiveNumber);
   app.add_flag("--idle-calls", plan.idle_calls, "Time FU and LU on a step that is not written");
+  app.add_flag("--reads", plan.reads, "Time restore against plain reads, and leave its snapshot");
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(&argc, &argv);

@@ -1,5 +1,4 @@
-// The benchmark's measurements. All are collective, and write only to a directory that they make
-// and remove.
+// The benchmark's measurements. All are collective, and write only to a directory that they make.
 #pragma once
 
 #include <cstdint>
@@ -36,5 +35,14 @@ struct IdleCalls {
 };
 
 IdleCalls time_idle_calls(Stencil& stencil, const std::filesystem::path& directory);
+
+struct Read {
+  std::string way;  // restore, or plain reads: buffered or direct.
+  bool cached;
+  double seconds;
+};
+
+// Writes one snapshot, which it leaves, and reads it in each way in each round.
+std::vector<Read> time_reads(Stencil& stencil, int rounds, const std::filesystem::path& directory);
 
 }  // namespace bench

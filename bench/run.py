@@ -1,4 +1,5 @@
-"""Measures AP-IO against blocking parallel HDF5 on a stencil that is written every step.
+"""Measures AP-IO against blocking parallel HDF5 on a stencil that is written every step,
+and restore and verify against raw reads.
 
 $MPIEXEC names the launcher, with any flags. The exit status is 1 if a run fails or its output
 reads back wrong; a missed target only shows in the table.
@@ -15,8 +16,9 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import figures
+import reads
 from figures import MIB, Memory, Target, Timing
-from launch import BenchError, Launcher, Plan
+from launch import BenchError, Launcher, Plan, Record
 
 FIELDS = 4
 LARGE = 10  # The larger memory run has fields, and steps, of this many times the size.
@@ -74,14 +76,22 @@ def print_table(rows: list[list[str]]) -> None:
         print("| " + " | ".join(map(str.ljust, row, widths)) + " |")
 
 
-def print_results(timings: list[Timing], memories: list[Memory], targets: list[Target]) -> None:
+def print_results(timings: list[Timing], memories: list[Memory]) -> None:
     def number(value: float | None) -> str:
         return "" if value is None else f"{value:.1f}"
 
     print_table(
         [
-            ["Arrays", "Contender", "ms/step", "Added", "Removed"]
-            + ["Writer ms", "Stolen ms", "Spilled MiB"],
+            [
+                "Arrays",
+                "Contender",
+                "ms/step",
+                "Added",
+                "Removed",
+                "Writer ms",
+                "Stolen ms",
+                "Spilled MiB",
+            ],
             *(
                 [
                     t.arrays,
@@ -109,15 +119,9 @@ def print_results(timings: list[Timing], memories: list[Memory], targets: list[T
             ),
         ]
     )
-    print_table(
-        [
-            ["", "Target", "Measured", "Met"],
-            *([t.name, t.target, t.measured, "yes" if t.met else "NO"] for t in targets),
-        ]
-    )
 
 
-def benchmark(launcher: Launcher, plan: Plan, json_path: Path) -> None:
+def benchmark_writes(launcher: Launcher, plan: Plan, results: Record) -> list[Target]:
     peer = best_hdf5(launcher, plan)
     timings = measure_times(launcher, plan, peer, ["apio:mode=copy", "raw", "off:control"])
     by_name = {timing.contender: timing for timing in timings}
@@ -134,7 +138,6 @@ def benchmark(launcher: Launcher, plan: Plan, json_path: Path) -> None:
     attempts = [measure_memory(launcher, plan, scale) for scale in (1, LARGE)]
     memories = [memory for size in attempts for memory in size]
     idle_ns = measure_idle_calls(launcher, plan)
-    targets = figures.targets(default, [size[-1] for size in attempts], idle_ns)
 
     print(
         f"\n{launcher.ranks} ranks on CPUs {launcher.runs[0].only('setup')['cpus']}, "
@@ -142,15 +145,31 @@ def benchmark(launcher: Launcher, plan: Plan, json_path: Path) -> None:
         f"{plan.rounds} rounds ({fewer.rounds} after the first group) of blocks of "
         f"{plan.steps} steps and their drain.\nEach block's last snapshot equalled memory."
     )
-    print_results(timings, memories, targets)
-    results = {
-        "ranks": launcher.ranks,
-        "targets": [asdict(target) for target in targets],
-        "timings": [asdict(timing) for timing in timings],
-        "memory": [asdict(memory) for memory in memories],
-        "idle_ns": idle_ns,
-        "runs": [asdict(run) for run in launcher.runs],
-    }
+    print_results(timings, memories)
+    results["timings"] = [asdict(timing) for timing in timings]
+    results["memory"] = [asdict(memory) for memory in memories]
+    results["idle_ns"] = idle_ns
+    return figures.targets(default, [size[-1] for size in attempts], idle_ns)
+
+
+def benchmark(launcher: Launcher, plan: Plan, args: argparse.Namespace, json_path: Path) -> None:
+    results: Record = {"ranks": launcher.ranks}
+    targets = []
+    if args.only != "reads":
+        targets += benchmark_writes(launcher, plan, results)
+    if args.only != "writes":
+        large = replace(plan, field_mib=plan.field_mib * LARGE)
+        speeds = reads.measure(launcher, large, args.build / "bin/apio")
+        results["reads"] = [asdict(speed) for speed in speeds]
+        targets += reads.targets(speeds)
+    print_table(
+        [
+            ["", "Target", "Measured", "Met"],
+            *([t.name, t.target, t.measured, "yes" if t.met else "NO"] for t in targets),
+        ]
+    )
+    results["targets"] = [asdict(target) for target in targets]
+    results["runs"] = [asdict(run) for run in launcher.runs]
     json_path.write_text(json.dumps(results, indent=1) + "\n")
     print(f"\nEvery measurement is in {json_path}")
 
@@ -166,6 +185,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--directory", type=Path, help="on the disk to measure (build/bench)")
     parser.add_argument("--json", type=Path, help="the results (build/bench/results.json)")
+    parser.add_argument("--only", choices=("writes", "reads"), help="measure one half")
     for option, default, meaning in (
         ("--ranks", 2, "MPI ranks, each pinned to one CPU"),
         ("--field-mib", 12, "size of each field on each rank"),
@@ -194,7 +214,8 @@ def main() -> int:
         if shutil.disk_usage(directory).free < 1.1 * needed:
             raise BenchError(f"{directory} needs {1.1 * needed / 1e9:.1f} GB free")
         with tempfile.TemporaryDirectory(prefix="apio-bench-", dir=directory) as scratch:
-            benchmark(Launcher(home / "apio-bench", Path(scratch), args.ranks), plan, json_path)
+            launcher = Launcher(home / "apio-bench", Path(scratch), args.ranks)
+            benchmark(launcher, plan, args, json_path)
     except (BenchError, OSError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1

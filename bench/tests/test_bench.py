@@ -14,6 +14,7 @@ BUILD = Path(os.environ["APIO_BUILD_DIR"])
 sys.path.insert(0, str(BENCH))
 
 import figures  # noqa: E402
+import reads  # noqa: E402
 from launch import BenchError, Launcher, Plan  # noqa: E402
 
 
@@ -45,6 +46,13 @@ def test_verdicts_turn_at_the_targets(removed, extra_mib, ns, met):
     assert [target.met for target in targets] == [met] * 3
 
 
+def test_a_read_is_held_against_the_faster_raw_way():
+    times = {"buffered": [4, 4], "direct": [1, 3], "verify": [2, 3]}
+    records = [{"way": w, "cached": False, "seconds": s} for w in times for s in times[w]]
+    speed = reads.speed(records, "verify", False, 8 * figures.MIB)
+    assert speed == reads.Speed("verify", False, "direct", 4, figures.Spread(0.75, 0.5, 1))
+
+
 def test_each_contender_has_every_place_and_predecessor(tmp_path):
     names = [f"off:{letter}" for letter in "abcdef"]
     blocks = launch(tmp_path, *names, rounds=6).records[1:]
@@ -74,7 +82,7 @@ def test_the_whole_benchmark_runs_and_cleans_up(tmp_path):
     command = [sys.executable, "-B", BENCH / "run.py", BUILD, *sizes, *places]
     table = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     data = json.loads(results.read_text())
-    assert len(data["targets"]) == 4
+    assert len(data["targets"]) == 8
     assert all(target["measured"] in table for target in data["targets"])
     assert {timing["arrays"] for timing in data["timings"]} == {"aligned", "unaligned", "ghosts"}
     assert list(tmp_path.iterdir()) == [results]

@@ -1,0 +1,91 @@
+"""Restore and verify, against reading the same bytes raw."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from figures import MIB, Spread, Target
+from launch import BenchError, Launcher, Plan, Record
+
+RAW = ("buffered", "direct")
+
+
+@dataclass(frozen=True)
+class Speed:
+    job: str
+    cached: bool
+    raw_way: str  # The faster one.
+    raw_mib_per_s: float
+    share: Spread  # Of that speed, within each round.
+
+
+def speed(records: list[Record], job: str, cached: bool, size: int) -> Speed:
+    def seconds(way: str) -> list[float]:
+        return [r["seconds"] for r in records if (r.get("way"), r.get("cached")) == (way, cached)]
+
+    best = min(RAW, key=lambda way: statistics.median(seconds(way)))
+    shares = [raw / ours for raw, ours in zip(seconds(best), seconds(job), strict=True)]
+    return Speed(
+        job, cached, best, size / MIB / statistics.median(seconds(best)), Spread.of(shares)
+    )
+
+
+def time_verify(tool: Path, snapshot: Path, rounds: int) -> list[Record]:
+    """Whole commands, each in one process."""
+    dd = ["dd", f"if={snapshot}", "of=/dev/null", "bs=4M", "status=none"]
+    commands = {
+        "buffered": dd,
+        "direct": [*dd, "iflag=direct"],
+        "verify": [str(tool), "verify", str(snapshot)],
+    }
+
+    def run(way: str) -> None:
+        if subprocess.run(commands[way], stdout=subprocess.DEVNULL, check=False).returncode != 0:
+            raise BenchError(f"{commands[way][0]} failed on {snapshot}")
+
+    ways, records = list(commands), []
+    for turn in range(rounds):
+        for cached in (False, True):
+            for way in ways[turn % 3 :] + ways[: turn % 3]:
+                with snapshot.open("rb") as file:
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                if cached:
+                    run("buffered")
+                start = time.perf_counter()
+                run(way)
+                records.append(
+                    {"way": way, "cached": cached, "seconds": time.perf_counter() - start}
+                )
+    return records
+
+
+def measure(launcher: Launcher, plan: Plan, tool: Path) -> list[Speed]:
+    run = launcher.run("Restore and verify", replace(plan, step_ms=0, reads=True))
+    (snapshot,) = (launcher.directory / "snapshots").glob("step-*.h5")
+    size = snapshot.stat().st_size
+    verifies = time_verify(tool, snapshot, plan.rounds)
+    shutil.rmtree(snapshot.parent)
+    speeds = [
+        speed(records, job, cached, size)
+        for job, records in (("restore", run.records), ("verify", verifies))
+        for cached in (False, True)
+    ]
+    run.records += [{"kind": "command", **record} for record in verifies]
+    return speeds
+
+
+def targets(speeds: list[Speed]) -> list[Target]:
+    return [
+        Target(
+            f"{s.job.capitalize()} from {'the page cache' if s.cached else 'disk'}, "
+            f"over {s.raw_way} reads at {s.raw_mib_per_s:.0f} MiB/s",
+            "at least 80%",
+            s.share.percent(),
+            s.share.median >= 0.8,
+        )
+        for s in speeds
+    ]

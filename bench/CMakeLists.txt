@@ -14,3 +14,13 @@ target_link_libraries(apio-bench PRIVATE
 set_target_properties(apio-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_dependencies(apio-bench apio-tool)
 apio_warnings(apio-bench)
+
+# The searches for an order need no Clang, so this builds without the rest of apio-cc.
+set(analysis ${PROJECT_SOURCE_DIR}/apio-cc/analysis)
+add_executable(apio-bench-orders
+  orders.cpp ${analysis}/order.cpp ${analysis}/paper_order.cpp ${analysis}/best_order.cpp)
+target_include_directories(apio-bench-orders PRIVATE ${PROJECT_SOURCE_DIR}/apio-cc)
+target_link_libraries(apio-bench-orders PRIVATE fmt::fmt)
+set_target_properties(apio-bench-orders PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+apio_warnings(apio-bench-orders)

@@ -20,3 +20,21 @@ foreach(sanitizer thread address)
   add_test(NAME ${target} COMMAND setarch -R $<TARGET_FILE:${target}>)
   set_tests_properties(${target} PROPERTIES TIMEOUT 300)
 endforeach()
+
+# The scheduler's numbers need no Clang, so this builds without the rest of apio-cc.
+find_package(nlohmann_json REQUIRED)
+set(schedule_sources analysis/order.cpp analysis/paper_order.cpp analysis/best_order.cpp
+    analysis/costs.cpp text/files.cpp)
+list(TRANSFORM schedule_sources PREPEND ${PROJECT_SOURCE_DIR}/apio-cc/)
+add_executable(schedule_tests order_test.cpp costs_test.cpp ${schedule_sources})
+target_include_directories(schedule_tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/apio-cc ${PROJECT_SOURCE_DIR}/bench)
+target_link_libraries(schedule_tests PRIVATE
+  GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+target_compile_definitions(schedule_tests PRIVATE _GLIBCXX_ASSERTIONS)
+set_source_files_properties(order_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(costs_test.cpp ${PROJECT_SOURCE_DIR}/apio-cc/analysis/costs.cpp
+  PROPERTIES COMPILE_OPTIONS -O0)
+apio_warnings(schedule_tests)
+add_test(NAME schedule COMMAND schedule_tests)
+set_tests_properties(schedule PROPERTIES TIMEOUT 300)

@@ -34,8 +34,8 @@ apio_layer(apio_internal
   stream/api.cpp stream/commits.cpp stream/contents.cpp stream/directory.cpp
   stream/directory_lock.cpp stream/field.cpp stream/fork.cpp stream/handles.cpp stream/layout.cpp
   stream/list_route.cpp stream/option_values.cpp stream/options.cpp stream/output.cpp
-  stream/pipeline_share.cpp stream/report.cpp stream/restore.cpp stream/stop_signal.cpp
-  stream/stream.cpp stream/team.cpp stream/windows.cpp)
+  stream/pipeline_share.cpp stream/report.cpp stream/restore.cpp stream/segments.cpp
+  stream/stop_signal.cpp stream/stream.cpp stream/team.cpp stream/windows.cpp)
 target_include_directories(apio_internal PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(apio_internal PUBLIC apio_format MPI::MPI_CXX
                       PRIVATE nlohmann_json::nlohmann_json)

@@ -21,6 +21,11 @@ APIO_API int apio_iwait(const void* data);
  * thread-safe. */
 APIO_API int apio_iwrite(const void* data);
 
+/* Ends the calling thread's running segment, and starts timing the one named, unless `name` is
+ * null. `name` must have static storage. Time in apio_iwait is not counted. report.json gives each
+ * name's mean. Local and thread-safe. */
+APIO_API int apio_segment(const char* name);
+
 #ifdef __cplusplus
 }
 #endif

@@ -8,6 +8,7 @@
 
 #include "base/pages.hpp"
 #include "stream/handles.hpp"
+#include "stream/segments.hpp"
 #include "stream/windows.hpp"
 
 namespace {
@@ -16,6 +17,7 @@ using apio::base::Code;
 using apio::base::Failure;
 using apio::stream::give_error;
 using apio::stream::Layout;
+using apio::stream::SegmentPause;
 using apio::stream::Stream;
 using apio::stream::Windows;
 using apio::stream::with_stream;
@@ -181,13 +183,22 @@ int apio_release(apio_stream* stream) {
 }
 
 int apio_iwait(const void* data) {
-  or_die([&] { Windows::iwait(data); });
+  or_die([&] {
+    const SegmentPause pause;
+    Windows::iwait(data);
+  });
   return APIO_OK;
 }
 
 int apio_iwrite(const void* data) {
   // A field that could not be queued is taken at the end of the step.
   apio::base::attempt([&] { Windows::iwrite(data); });
+  return APIO_OK;
+}
+
+int apio_segment(const char* name) {
+  // A segment that there is no memory to time is left out of the report.
+  apio::base::attempt([&] { apio::stream::switch_segment(name); });
   return APIO_OK;
 }
 
@@ -210,7 +221,10 @@ void apio_free(void* memory) {
   if (memory == nullptr) return;
   Allocation allocation{};
   std::memcpy(&allocation, static_cast<std::byte*>(memory) - sizeof allocation, sizeof allocation);
-  or_die([&] { Windows::before_change(memory, allocation.size); });
+  or_die([&] {
+    const SegmentPause pause;
+    Windows::before_change(memory, allocation.size);
+  });
   std::free(allocation.block);
 }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <vector>
 
+#include "stream/segments.hpp"
+
 namespace apio::stream {
 namespace {
 
@@ -107,6 +109,7 @@ Report make_report(const Team& team, const Options& options, const std::deque<Fi
   figures.merge_into(report, team);
   if (!team.root()) return {};
   report["direct"] = report["direct"] == 1;
+  if (const auto segments = segment_means(); !segments.empty()) report["segments"] = segments;
   // A directory's name need not be UTF-8.
   return {report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", make_table(report)};
 }

@@ -119,7 +119,7 @@ class LocalSearch {
   // Moves the stretch's first segment to its end, perhaps with the other updaters of one of its
   // fields, and with every segment that one of those `pushes` ahead of itself.
   template <class Iterator, class Pushes>
-  bool carry(Iterator first, Iterator last, bool whole_field, const Pushes& pushes) {
+  bool carry(const Iterator& first, const Iterator& last, bool whole_field, const Pushes& pushes) {
     const std::vector<std::size_t>& fields = problem_.updates[*first];
     const std::vector<std::size_t> alone{*first};
     const std::vector<std::size_t>& chosen =

@@ -213,6 +213,21 @@ TEST(Best, LocalSearchNearlyAlwaysFindsASmallStepsOptimum) {
   EXPECT_GE(optimal, 195);
 }
 
+TEST(Best, FindsTheFewSegmentsThatMatterInALargeStep) {
+  // A chain, and ten fields whose last update needs only the segment before it. That one need not
+  // wait for the chain, but belongs to no field, so the paper's algorithm leaves it.
+  StepModel step{{}, std::vector<double>(10, 150)};
+  for (std::size_t field = 0; field < 10; ++field) step.segments.push_back({1, {field}, {}});
+  for (std::size_t i = 10; i < 1980; ++i) step.segments.push_back({1, {}, {i - 1}});
+  for (std::size_t i = 0; i < 10; ++i) step.segments[10].after.push_back(i);
+  for (std::size_t field = 0; field < 10; ++field) {
+    step.segments.push_back({1, {}, {field}});
+    step.segments.push_back({1, {field}, {step.segments.size() - 1}});
+  }
+  EXPECT_GT(predicted_stall(step, paper_order(step)), 1000);
+  EXPECT_EQ(predicted_stall(step, best_order(step)), 0);
+}
+
 TEST(Best, ImprovesLargeStepsAndRepeatsItself) {
   std::mt19937 random(7);
   for (const std::size_t segments : {24, 64, 65, 200, 2000}) {

@@ -55,7 +55,7 @@ def correct(solver, rng):
 
 
 def mutants(solver, placed, rng, count):
-    """Each lacks one FU, or has one FU later or one LU earlier. Only a run tells if it is unsafe."""
+    """Each lacks an FU, or has an FU later or an LU earlier. Only a run tells if it is unsafe."""
     sites = [site for block in solver.blocks for site in block.all_sites()]
     for chosen in rng.choices(placed, k=count) if placed else ():
         rest = [directive for directive in placed if directive != chosen]
@@ -82,7 +82,7 @@ def as_directives(directives, bare=False):
 
 
 def as_switched_calls(directives):
-    """For the plain compiler. The host turns each on or off, so one build serves every placement."""
+    """For the plain compiler. A run turns each on or off, so one build serves every placement."""
 
     def spell(d):
         call = "apio_iwait" if d.kind == "FU" else "apio_iwrite"

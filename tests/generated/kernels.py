@@ -21,9 +21,7 @@ KERNELS = {
         "double mean(const double* a)",
         ["double sum = 0;", f"{CELLS} sum += a[i];", "return sum / N;"],
     ),
-    "tally": Function(
-        "double tally(void)", ["static int calls;", "return (++calls % 17) / 17.0;"]
-    ),
+    "tally": Function("double tally(void)", ["static int calls;", "return (++calls % 17) / 17.0;"]),
     "blend": Function(
         "void blend(double* to, const double* from, double w)",
         [f"{CELLS} to[i] = 0.4 * to[i] + 0.3 * from[i - 1] + 0.1 * from[i + 1] + 0.2 * w;"],
@@ -48,9 +46,7 @@ KERNELS = {
         "void descend(double* a, double* b, int depth)",
         ["if (depth == 0) return;", "blend(a, b, 0.5);", "descend(b, a, depth - 1);"],
     ),
-    "pick": Function(
-        "double* pick(double* a, double* b, int first)", ["return first ? a : b;"]
-    ),
+    "pick": Function("double* pick(double* a, double* b, int first)", ["return first ? a : b;"]),
     "cell": Function("double* cell(double* a, int i)", ["return &a[i];"]),
     "apply": Function(
         "void apply(Kernel kernel, double* to, const double* from)", ["kernel(to, from, 0.25);"]

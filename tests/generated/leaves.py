@@ -1,6 +1,7 @@
 """The simple statements of a solver. Each knows which arrays it changes, by construction."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from kernels import CELLS
 from model import Function, Statement
@@ -203,7 +204,7 @@ def swap(d):
     if len(ring) == 1:
         return None
     names = [d.scope.name(slot) for slot in ring]
-    pairs = list(zip(names, names[1:], strict=False))
+    pairs = list(pairwise(names))
     if d.maker.cxx:
         forms = ["std::swap({}, {});", *["{}.swap({});"] * d.to.vector]
         turn = [d.rng.choice(forms).format(*pair) for pair in pairs]

@@ -39,7 +39,9 @@ class Maker:
         self.rng = random.Random(seed)
         self.cxx = scale == 1 and seed % CXX_EVERY == CXX_EVERY - 1
         self.features = {"base", *["cxx"] * self.cxx}
-        self.features |= {f for f, odds in FEATURES.items() if self.rng.random() < odds or scale > 1}
+        self.features |= {
+            f for f, odds in FEATURES.items() if self.rng.random() < odds or scale > 1
+        }
         self.coupling = self.rng.choice([0, 0.1, 0.3])
         self.functions = {}
         self.slots = []
@@ -164,4 +166,6 @@ class Maker:
             body = self.block(scope.inside(), 1)
             return Statement.around(["{", *body.lines(), "}"], body)
 
-        return self.block(Scope(), self.rng.randint(1, 2) * self.sometimes("late writes", 0.6), braced)
+        return self.block(
+            Scope(), self.rng.randint(1, 2) * self.sometimes("late writes", 0.6), braced
+        )

@@ -19,7 +19,9 @@ def declaration(slot):
 def types(maker):
     headers = ["apio/apio.hpp" if maker.cxx else "apio/apio.h", "stdio.h", "stdlib.h", "string.h"]
     members = ["int unused;"]
-    members += [f"double {c.scalar.removeprefix('state.')};" for c in maker.chains if "." in c.scalar]
+    members += [
+        f"double {c.scalar.removeprefix('state.')};" for c in maker.chains if "." in c.scalar
+    ]
     for slot in maker.at_home("member"):
         members.append(declaration(slot))
         if slot.vector:
@@ -79,7 +81,9 @@ def registration(maker):
     lines.append("apio_box_layout(out, 1, &cells, &zero, &cells, &padded, &one, &box);")
     for slot in fields:
         call, array = ("moving_field", "NULL, &") if slot.moves else ("field", "")
-        lines.append(f'apio_add_{call}(out, "{slot.name}", {array}{slot.in_main}, APIO_F64, 1, box);')
+        lines.append(
+            f'apio_add_{call}(out, "{slot.name}", {array}{slot.in_main}, APIO_F64, 1, box);'
+        )
     return [*lines, f'apio_add_value(out, "r", &{value}, APIO_F64, 1);']
 
 

@@ -1,8 +1,8 @@
 /* Runs many solvers after one start of MPI, which takes far longer than any of them.
  *
- * Each request is four lines on standard input: a directory, $APIO_OPTIONS, $SWITCHES, and "slow" or
- * "fast" for the disk. The host calls main in the directory's solver.so, with its output going to
- * the files stdout and stderr there, and answers with main's result. Nothing is ever synced. */
+ * Each request is four lines on standard input: a directory, $APIO_OPTIONS, $SWITCHES, and "slow"
+ * or "fast" for the disk. The host calls main in the directory's solver.so, with its output going
+ * to the files stdout and stderr there, and answers with main's result. Nothing is ever synced. */
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>

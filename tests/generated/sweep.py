@@ -44,7 +44,9 @@ def main():
     parser.add_argument("build", type=Path, help="a build tree with the tests")
     parser.add_argument("first", type=int, help="the first seed")
     parser.add_argument("count", type=int, help="how many seeds")
-    parser.add_argument("--keep", type=Path, help="for failing seeds (BUILD/tests/generated/failed)")
+    parser.add_argument(
+        "--keep", type=Path, help="for failing seeds (BUILD/tests/generated/failed)"
+    )
     args = parser.parse_args()
     build, start = args.build.resolve(), time.monotonic()
     seeds = range(args.first, args.first + args.count)

@@ -75,6 +75,7 @@ class Trial:
         self.counts["arrays compared"] = len(self.snapshots)
         run = self.run_plain("check=on", self.placed)
         require(run.status == 0 and not run.stderr, "plain: unsafe hand placement", run.stderr)
+        require(run.stdout == self.stdout, "plain: not deterministic")
 
     def run_and_compare(self, name):
         run = self.host.run(self.directory / name, "check=on", disk="slow")

@@ -1,5 +1,5 @@
 """Measures AP-IO against blocking parallel HDF5 on a stencil that is written every step,
-and restore and verify against raw reads.
+and restore and verify against raw reads. --only compile measures apio-cc instead.
 
 $MPIEXEC names the launcher, with any flags. The exit status is 1 if a run fails or its output
 reads back wrong; a missed target only shows in the table.
@@ -15,6 +15,7 @@ import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import compile as compiling
 import figures
 import reads
 from figures import MIB, Memory, Target, Timing
@@ -155,9 +156,12 @@ def benchmark_writes(launcher: Launcher, plan: Plan, results: Record) -> list[Ta
 def benchmark(launcher: Launcher, plan: Plan, args: argparse.Namespace, json_path: Path) -> None:
     results: Record = {"ranks": launcher.ranks}
     targets = []
-    if args.only != "reads":
+    if args.only == "compile":
+        build, scratch = args.build.resolve(), launcher.directory.resolve()
+        targets += compiling.benchmark(build, scratch, args.rounds, args.code_scale, results)
+    if args.only in (None, "writes"):
         targets += benchmark_writes(launcher, plan, results)
-    if args.only != "writes":
+    if args.only in (None, "reads"):
         large = replace(plan, field_mib=plan.field_mib * LARGE)
         speeds = reads.measure(launcher, large, args.build / "bin/apio")
         results["reads"] = [asdict(speed) for speed in speeds]
@@ -185,13 +189,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--directory", type=Path, help="on the disk to measure (build/bench)")
     parser.add_argument("--json", type=Path, help="the results (build/bench/results.json)")
-    parser.add_argument("--only", choices=("writes", "reads"), help="measure one half")
+    parser.add_argument("--only", choices=("writes", "reads", "compile"), help="measure one part")
     for option, default, meaning in (
         ("--ranks", 2, "MPI ranks, each pinned to one CPU"),
         ("--field-mib", 12, "size of each field on each rank"),
         ("--step-ms", 200, "length of a step with no output"),
         ("--steps", 10, "timed steps in a block"),
         ("--rounds", 6, "blocks for each contender; a multiple of 6 balances their order"),
+        ("--code-scale", 20, "size of the smaller solver that apio-cc analyses"),
     ):
         parser.add_argument(
             option, type=positive, default=default, metavar="N", help=f"{meaning} ({default})"
@@ -211,7 +216,7 @@ def main() -> int:
         json_path.parent.mkdir(parents=True, exist_ok=True)
         snapshots = max(plan.steps + 1, LARGE * (SHORT_STEPS + 1))
         needed = snapshots * FIELDS * plan.field_mib * args.ranks * MIB
-        if shutil.disk_usage(directory).free < 1.1 * needed:
+        if args.only != "compile" and shutil.disk_usage(directory).free < 1.1 * needed:
             raise BenchError(f"{directory} needs {1.1 * needed / 1e9:.1f} GB free")
         with tempfile.TemporaryDirectory(prefix="apio-bench-", dir=directory) as scratch:
             launcher = Launcher(home / "apio-bench", Path(scratch), args.ranks)

@@ -1,0 +1,188 @@
+"""apio-cc's time against the real compiler's, and how its analysis grows with the code."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from figures import Spread, Target
+from launch import BenchError, Record
+
+ROOT = Path(__file__).resolve().parent.parent
+SMALL = 2  # The least scale at which a generated solver has every feature.
+LARGE = 10
+LINEAR = 1.5  # Growth up to this many times the code's counts as about linear.
+QUICK_ROUNDS = 5  # Times as many, where a few milliseconds are the whole figure.
+
+
+@dataclass(frozen=True)
+class Command:
+    directory: Path
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_mib: float  # Of its largest process.
+
+
+def run(command: Command, output: Path = Path(os.devnull)) -> Cost:
+    with output.open("wb") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        start = time.perf_counter()
+        job = subprocess.Popen(command.words, cwd=command.directory, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(job.pid, 0)
+        seconds = time.perf_counter() - start
+        job.returncode = os.waitstatus_to_exitcode(status)
+        if job.returncode != 0:
+            stderr.seek(0)
+            raise BenchError(f"{stderr.read()}exit {job.returncode}: {shlex.join(command.words)}")
+    return Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def in_turns(title: str, commands: list[Command], rounds: int) -> list[list[Cost]]:
+    """Each round has a cost for each command, and starts with another. A first only warms up."""
+    print(f"{title} ", end="", file=sys.stderr, flush=True)
+    measured = []
+    for turn in range(rounds + 1):
+        order = [(turn + place) % len(commands) for place in range(len(commands))]
+        costs = {index: run(commands[index]) for index in order}
+        measured.append([costs[index] for index in sorted(costs)])
+        print(".", end="", file=sys.stderr, flush=True)
+    print(file=sys.stderr)
+    return measured[1:]
+
+
+def with_directives(name: str, rounds: list[list[Cost]]) -> Target:
+    share = Spread.of([ours.seconds / (2 * real.seconds + 1) for real, ours in rounds])
+    real, ours = (statistics.median(costs[side].seconds for costs in rounds) for side in (0, 1))
+    return Target(
+        f"{name}, with directives",
+        "at most twice -O2, plus 1 s",
+        f"{ours:.2f} s against {real:.2f} s: {share.percent()} of that",
+        share.median <= 1,
+    )
+
+
+def without_directives(name: str, rounds: list[list[Cost]]) -> Target:
+    added = Spread.of([1e3 * (ours.seconds - real.seconds) for real, ours in rounds])
+    return Target(
+        f"{name}, with none",
+        "at most 20 ms more",
+        f"{added.median:.1f} ms ({added.low:.1f} to {added.high:.1f})",
+        added.median <= 20,
+    )
+
+
+def growth(name: str, unit: str, lines: list[int], rounds: list[list[float]]) -> Target:
+    """Of three solvers. The tiny first one's cost is taken off, lest start-up hide the growth."""
+    code = (lines[2] - lines[0]) / (lines[1] - lines[0])
+    sizes = ", ".join(f"{statistics.median(size):.2f}" for size in zip(*rounds, strict=True))
+    title = f"Analysis {name} at {', '.join(map(str, lines))} lines"
+    goal = f"about {code:.1f} times, at most {LINEAR * code:.1f}"
+    if any(small <= tiny for tiny, small, _ in rounds):
+        return Target(title, goal, f"{sizes} {unit}: lost in noise", False)
+    ratio = Spread.of([(large - tiny) / (small - tiny) for tiny, small, large in rounds])
+    measured = f"{sizes} {unit}: {ratio.median:.1f} times ({ratio.low:.1f} to {ratio.high:.1f})"
+    return Target(title, goal, measured, ratio.median <= LINEAR * code)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, and how its project compiles it."""
+
+    path: Path
+    directory: Path  # It has the project's compile_commands.json.
+    compiler: list[str]  # With flags, but no input, output or optimisation.
+
+
+@dataclass
+class Bench:
+    build: Path
+    scratch: Path
+    rounds: int
+    results: Record
+
+    def example(self, name: str) -> Source:
+        path = ROOT / "examples/openfoam-like" / name
+        for entry in json.loads((self.build / "compile_commands.json").read_text()):
+            if entry["file"].endswith(f"openfoam-like/{name}"):
+                words = shlex.split(entry["command"])
+                flags = [word for word in words[: words.index("-o")] if not word.startswith("-O")]
+                return Source(Path(entry["file"]), self.build, flags)
+        raise BenchError(f"{self.build} does not compile {path}")
+
+    def generated(self, scale: int, *options: str) -> list[Source]:
+        directory = Path(tempfile.mkdtemp(dir=self.scratch))
+        script = [sys.executable, "-B", str(ROOT / "tests/generated/generate.py")]
+        run(Command(directory, [*script, "0", ".", f"--scale={scale}", *options]))
+        compiler = ["mpicc", "-fopenmp", f"-I{self.build}/include"]
+        paths = sorted(directory.glob("*.c"), key=lambda path: path.name != "solver.c")
+        database = [
+            {"directory": str(directory), "file": str(p), "arguments": [*compiler, "-c", str(p)]}
+            for p in paths
+        ]
+        (directory / "compile_commands.json").write_text(json.dumps(database))
+        return [Source(path, directory, compiler) for path in paths]
+
+    def measure(self, title: str, commands: list[Command], rounds: int) -> list[list[Cost]]:
+        costs = in_turns(title, commands, rounds)
+        self.results[title] = [[asdict(cost) for cost in turn] for turn in costs]
+        return costs
+
+    def pair(self, source: Source, stage: str, rewritten: bool) -> list[list[Cost]]:
+        """The real compiler, then apio-cc. Where there are directives, both compile their calls."""
+        wrapper = [str(self.build / "bin/apio-cc"), f"--apio-compdb={source.directory}"]
+        plain = source.path
+        if rewritten:
+            plain = self.scratch / source.path.name
+            emit = [*wrapper, "--apio-emit", *source.compiler, str(source.path)]
+            run(Command(source.directory, emit), plain)
+        compiler = [*source.compiler, "-O2", "-iquote", str(source.path.parent), stage]
+        compiler += ["-o", str(self.scratch / "output")]
+        words = ([*compiler, str(plain)], [*wrapper, *compiler, str(source.path)])
+        title = f"{source.path.name}, {'with' if rewritten else 'no'} directives"
+        rounds = self.rounds * (1 if rewritten else QUICK_ROUNDS)
+        return self.measure(title, [Command(source.directory, line) for line in words], rounds)
+
+    def compile_times(self) -> list[Target]:
+        cavity, run_cpp = self.example("cavity/cavity.cpp"), self.example("cavity/run.cpp")
+        marked, unmarked = self.generated(SMALL, "--directives"), self.generated(SMALL)
+        # The step is a routine, which may be in either file.
+        step = max(marked, key=lambda source: source.path.read_text().count("apio LU"))
+        return [
+            with_directives("cavity.cpp", self.pair(cavity, "-c", rewritten=True)),
+            with_directives("A small C solver", self.pair(step, "-c", rewritten=True)),
+            without_directives("That solver", self.pair(unmarked[0], "-c", rewritten=False)),
+            # Compiling it would bury 20 ms in noise, and apio-cc does the same work under -E.
+            without_directives("run.cpp under -E", self.pair(run_cpp, "-E", rewritten=False)),
+        ]
+
+    def analysis_growth(self, scale: int) -> list[Target]:
+        tool = [str(self.build / "bin/apio-cc"), "--apio-auto", "--apio-schedule", "--apio-emit"]
+        solvers = [self.generated(size) for size in (SMALL, scale, LARGE * scale)]
+        lines = [sum(s.path.read_text().count("\n") for s in solver) for solver in solvers]
+        commands = [
+            Command(
+                solver[0].directory, [*tool, *solver[0].compiler, *(s.path.name for s in solver)]
+            )
+            for solver in solvers
+        ]
+        costs = self.measure("Analysis", commands, self.rounds)
+        return [
+            growth("time", "s", lines, [[cost.seconds for cost in turn] for turn in costs]),
+            growth("memory", "MiB", lines, [[cost.peak_mib for cost in turn] for turn in costs]),
+        ]
+
+
+def benchmark(build: Path, scratch: Path, rounds: int, scale: int, results: Record) -> list[Target]:
+    if scale <= SMALL:
+        raise BenchError(f"--code-scale must be above {SMALL}")
+    bench = Bench(build, scratch, rounds, results.setdefault("compile", {}))
+    return bench.compile_times() + bench.analysis_growth(scale)

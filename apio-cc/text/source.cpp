@@ -88,13 +88,14 @@ std::size_t Source::line_of(std::size_t offset) const {
   return 1 + count_line_ends(std::string_view(text).substr(0, offset));
 }
 
-std::string Source::error_at(std::size_t offset, const std::string& message) const {
+std::string Source::diagnostic_at(std::size_t offset, const std::string& severity,
+ const std::string& message) const {
   offset = std::min(offset, text.size());
   const std::size_t begin = offset == 0 ? 0 : text.find_last_of("\r\n", offset - 1) + 1;
   const std::string number = std::to_string(line_of(offset));
   std::string indent = text.substr(begin, offset - begin);
   std::replace_if(indent.begin(), indent.end(), [](char c) { return c != '\t'; }, ' ');
-  return name + ":" + number + ":" + std::to_string(offset - begin + 1) + ": error: " + message +
+  return name + ":" + number + ":" + std::to_string(offset - begin + 1) + ": " + severity + ": " + message +
          "\n  " + number + " | " + text.substr(begin, text.find_first_of("\r\n", begin) - begin) +
          "\n  " + std::string(number.size(), ' ') + " | " + indent + "^\n";
 }

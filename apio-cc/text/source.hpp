@@ -37,7 +37,11 @@ struct Source {
   std::string edited(std::vector<Edit> edits) const;
   std::size_t line_of(std::size_t offset) const;
   // "file:line:column: error: message", then the line and a caret.
-  std::string error_at(std::size_t offset, const std::string& message) const;
+  std::string error_at(std::size_t offset, const std::string& message) const {
+    return diagnostic_at(offset, "error", message);
+  }
+  std::string diagnostic_at(std::size_t offset, const std::string& severity,
+                            const std::string& message) const;
 
   std::string name;  // As the real compiler would print it.
   std::string text;  // Without a BOM.

@@ -1,0 +1,110 @@
+// The part of Memory that keeps track of what unseen code can reach.
+#include <algorithm>
+#include <limits>
+
+#include "analysis/memory.hpp"
+
+namespace apio::cc {
+namespace {
+
+using Kind = Place::Kind;
+
+// So many pointers are followed from one foreign object to the next.
+constexpr int deepest_foreign = 4;
+
+}  // namespace
+
+Id Memory::foreign(Id origin) {
+  const auto outer = foreign_depths_.find(places_[origin].root);
+  const int depth = outer == foreign_depths_.end() ? 1 : outer->second + 1;
+  if (depth > deepest_foreign) return Places::anywhere;
+  const Id object = places_.root(Kind::foreign, origin, places_[origin].single);
+  foreign_depths_[object] = depth;
+  return places_.first(object);
+}
+
+Id Memory::escaped_at(Id place) const {
+  const Id root = places_[place].root;
+  if (places_[root].kind == Kind::foreign || place == Places::anywhere) return 0;
+  Id epoch = std::numeric_limits<Id>::max();
+  if (const auto found = escaped_.find(root); found != escaped_.end()) {
+    for (const auto& [part, since] : found->second) {
+      if (places_.may_overlap(part, place)) epoch = std::min(epoch, since);
+    }
+  }
+  return epoch;
+}
+
+void Memory::collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals) {
+  for (Ids work{function}; !work.empty();) {
+    const Id id = work.back();
+    work.pop_back();
+    if (!seen.insert(id).second) continue;
+    const Function& next = program_.functions[id];
+    work.insert(work.end(), next.functions.begin(), next.functions.end());
+    for (const Id global : next.globals) {
+      const Global& facts = program_.globals[global];
+      if (!facts.constant || facts.holds_pointers) {
+        globals.push_back(places_.root(Kind::global, global));
+      }
+    }
+  }
+}
+
+Value Memory::globals_of(Id function) {
+  std::unordered_set<Id> seen;
+  Ids globals;
+  collect_globals(function, seen, globals);
+  return places_.value(std::move(globals));
+}
+
+void Memory::escape(const State& state, Value value) {
+  for (const Id place : reach(state, value)) {
+    if (places_[place].kind == Kind::function) {
+      // Unseen code may call it.
+      if (!escaped_functions_.insert(place).second) continue;
+      Ids globals;
+      collect_globals(places_[place].key, lent_, globals);
+      escape(state, places_.value(std::move(globals)));
+    } else if (places_[place].is_memory()) {
+      auto& parts = escaped_[places_[place].root];
+      if (std::none_of(parts.begin(), parts.end(),
+                       [&](const auto& part) { return places_.is_within(place, part.first); })) {
+        parts.emplace_back(place, ++epoch_);
+      }
+    }
+  }
+}
+
+void Memory::escape_globals(const State& state) {
+  if (std::exchange(globals_escaped_, true)) return;
+  Ids exported;
+  for (Id global = 1; global < program_.globals.size(); ++global) {
+    const Global& facts = program_.globals[global];
+    if (facts.exported && (!facts.constant || facts.holds_pointers)) {
+      exported.push_back(places_.root(Kind::global, global));
+    }
+  }
+  for (Id function = 1; function < program_.functions.size(); ++function) {
+    if (program_.functions[function].exported && function != program_.main()) {
+      exported.push_back(places_.root(Kind::function, function));
+    }
+  }
+  escape(state, places_.value(std::move(exported)));
+}
+
+void Memory::clobber(State& state) {
+  for (Id before = 0; before != epoch_;) {
+    before = epoch_;
+    for (std::size_t i = 0; i < state.cells().size(); ++i) {
+      const Cell cell = state.cells()[i];
+      if (escaped_.count(cell.root) == 0 && places_[cell.root].kind != Kind::foreign) continue;
+      if (escaped_at(cell.place) > epoch_) continue;
+      escape(state, cell.value);
+      const Value widened = places_.unite(cell.value, places_.only(Places::anywhere));
+      if (widened != cell.value) state.edit()[i].value = widened;
+    }
+  }
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,191 @@
+// Runs a Program on sets of addresses, and records a Trace.
+//
+// It enters every call anew, so a routine that is given two different arrays is seen to write each
+// at its own call. Paths are joined where they meet, unless that would confuse two arrays: the even
+// and the odd steps of a solver that swaps its buffers stay apart in the trace.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "analysis/trace.hpp"
+
+namespace apio::cc {
+
+// The program is too large or too tangled to follow.
+struct TooComplex {};
+
+class Interpreter {
+ public:
+  // With `gaps`, the trace has the state at each gap.
+  Interpreter(const Program& program, bool gaps);
+  Interpreter(const Interpreter&) = delete;
+  Interpreter& operator=(const Interpreter&) = delete;
+
+  // From main, if it is seen, and from whatever else leads to a directive or a step in `unit`.
+  void run(Id unit);
+
+  const Program& program() const { return program_; }
+  const Trace& trace() const { return trace_; }
+  Places& places() { return places_; }
+  Memory& memory() { return memory_; }
+
+  // These leave the trace as it is.
+  Value evaluate(const Moment& moment, Id term);
+  Value result_of(const State& state, Id function, Value argument);
+  Value address_of(const State& state, const Field& field);
+
+ private:
+  // The paths that have led here with one state.
+  struct Path {
+    State state;
+    Ids tails;
+  };
+  using Flow = std::vector<Path>;
+  using Values = std::vector<Value>;
+  using Waiting = std::map<std::pair<Id, int>, Flow>;  // By label and depth of scope.
+
+  struct Call {
+    const Statement& statement;
+    Id function;
+    Values arguments;
+    Value result;
+  };
+
+  // What a call did, where it changed no pointer but its result.
+  struct Summary {
+    std::vector<Memory::Answer> answers;
+    std::vector<Access> accesses;
+    Value result = 0;
+    Id context = 0;
+    double cost = 0;
+    std::size_t news = 0;
+    Ids entered;
+    bool has_landmark = false;
+    bool raises = false;
+  };
+
+  // All that a call or a statement sets for what runs inside it.
+  struct Setting {
+    Id frame = 0;
+    Id context = 0;
+    Id visit = 0;
+    Id arm = 0;
+    int depth = 0;
+    std::uint64_t passes = 0;  // Tells apart the passes of the enclosing unrolled loops.
+    double weight = 1;
+    double repeats = 1;
+    bool in_loop = false;
+    bool walking = false;   // Inside a long loop.
+    bool in_cell = false;   // Inside any loop that is not worth a directive.
+    bool hot_frame = false;  // So was the call.
+    bool attempting = false;
+    bool expiring = false;
+    bool vouched = false;  // Inside a segment directive.
+    bool silent = false;
+    Value ghosts = 0;
+  };
+  class Within;
+
+  // interpreter.cpp
+  void execute(Id statement, Flow& flow);
+  void execute_simple(const Statement& statement, Path& path);
+  void execute_passage(const Statement& statement, Flow& flow);
+  void execute_scope(const Statement& statement, Flow& flow);
+  void execute_choice(Id id, Flow& flow);
+  void execute_loop(Id id, Flow& flow);
+  void execute_attempt(const Statement& statement, Flow& flow);
+  void execute_vouched(const Statement& statement, Flow& flow);
+  void merge(Flow& flow, Flow more);
+  void jump(Id label, Flow flow);
+  Flow land(Id label);
+
+  // terms.cpp
+  Value evaluate(const State& state, Id term);
+  Value each(Value value, const std::function<Id(Id)>& map);
+  std::optional<bool> truth(Value value) const;
+  void assume(State& state, Id condition, bool holds);
+
+  // recording.cpp
+  Node& add_node(Path& path, Node::Kind kind, Id detail = 0);
+  Node& work_node(Path& path);
+  void spend(Path& path, double cost);
+  void record(Path& path, Access access);
+  void access(Path& path, Access::Kind kind, Value address, Spot spot, Id cause = 0,
+              Access::Certainty at_most = Access::Certainty::sure);
+  void note(Path& path, Access::Kind kind, Spot spot, Id cause);
+  void event(Path& path, Node::Kind kind, Value operand, Spot spot, Id spelling = 0);
+  void release(Path& path, Value address, Spot spot);
+  void disown(Path& path, Value address, Spot spot);
+  Id context_of(Id parent, Id function, Spot call);
+  Id site_of(const Statement& statement);
+
+  // calls.cpp
+  void execute_call(const Statement& statement, Flow& flow);
+  void enter(const Call& call, Flow& flow);
+  void run_body(Id function, Id frame, Flow& flow);
+  bool replay(const Summary& summary, const Call& call, Path& path);
+  Id rebased(Id context, Id from, Id to);
+  Id frame_of(Id function, int activation);
+  void run_root(Id function, const State& start);
+
+  // externals.cpp
+  void call_external(const Call& call, Path& path);
+  void call_unseen(const Call& call, Path& path, bool reaches_globals);
+  void call_recursive(const Call& call, Path& path);
+  void call_standard(const Call& call, Path& path);
+  void call_known(const Call& call, std::string_view effects, Path& path);
+  void complete_requests(const Call& call, Value requests, bool all, bool ends, Path& path);
+  void give_result(const Call& call, Value value, Path& path);
+
+  // apio_calls.cpp
+  bool call_apio(const Call& call, Path& path);
+  void add_field(const Call& call, Field field, Path& path);
+
+  const Program& program_;
+  bool gaps_;
+  Places places_;
+  Memory memory_;
+  Trace trace_;
+  Setting now_;
+  Waiting waiting_;
+  Ids stack_;    // The functions that are running.
+  Ids entered_;  // Those entered, in order.
+  std::size_t fuel_;
+  Id sealed_ = 0;  // Nodes before this may be on several paths, and take no more work.
+  Id floor_ = 0;   // Accesses before this are not the running call's.
+  double spent_ = 0;
+  std::size_t landmarks_ = 0;  // How many steps, directives and MPI calls were met.
+  std::size_t steps_ = 0;      // How many of those were steps.
+  std::size_t one_offs_ = 0;   // How many things were met that no Summary can hold.
+  std::set<Id> outer_loops_;
+  std::set<Id> time_loops_;
+  std::map<std::pair<Id, int>, Id> frames_;
+  std::map<Id, int> expansions_;
+  std::map<std::pair<Id, Values>, Summary> summaries_;
+  std::map<std::tuple<Id, Id, Id, std::uint32_t>, Id> context_ids_;
+  std::map<std::tuple<Id, Id, Id>, Id> visit_ids_;
+  std::map<std::tuple<Id, Id, Id>, Id> arm_ids_;
+  std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
+  std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
+};
+
+// Changes to the setting last as long as this does.
+class Interpreter::Within {
+ public:
+  explicit Within(Interpreter& interpreter) : now_(interpreter.now_), before_(now_) {}
+  Within(const Within&) = delete;
+  Within& operator=(const Within&) = delete;
+  ~Within() { now_ = before_; }
+
+ private:
+  Setting& now_;
+  Setting before_;
+};
+
+// For estimates of cost: how many cells a walk visits.
+constexpr double cells_in_a_walk = 10000;
+
+}  // namespace apio::cc

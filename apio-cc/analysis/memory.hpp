@@ -1,0 +1,117 @@
+// What each cell may point to at one moment, and what unseen code has been shown.
+#pragma once
+
+#include <memory>
+#include <set>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/places.hpp"
+
+namespace apio::cc {
+
+struct Cell {
+  Id root;
+  Id place;
+  Value value;
+  bool operator==(const Cell& other) const { return place == other.place && value == other.value; }
+};
+
+// The cells that hold something, sorted by root and place. Copies share them until one changes.
+class State {
+ public:
+  const std::vector<Cell>& cells() const { return *cells_; }
+  std::vector<Cell>& edit() {
+    if (cells_.use_count() > 1) cells_ = std::make_shared<std::vector<Cell>>(*cells_);
+    return *cells_;
+  }
+  bool operator==(const State& other) const {
+    return cells_ == other.cells_ || *cells_ == *other.cells_;
+  }
+
+ private:
+  std::shared_ptr<std::vector<Cell>> cells_ = std::make_shared<std::vector<Cell>>();
+};
+
+// The operations on states, and the facts that hold for the rest of a run once they are learnt.
+class Memory {
+ public:
+  // A question that a state was asked. A call that gets the same answers does the same again.
+  struct Answer {
+    Id place;
+    bool whole;  // It was held(), not load().
+    Value value;
+  };
+
+  Memory(const Program& program, Places& places) : program_(program), places_(places) {}
+
+  Value load(const State& state, Id cell);
+  // Gives an unknown element of one array a name, for as long as the cell keeps its value.
+  Value load_array(const State& state, Id cell);
+  // All that the cells in an object hold.
+  Value held(const State& state, Id object);
+  // The objects that can be reached from `value`, with the functions among them.
+  Ids reach(const State& state, Value value);
+
+  // Replaces the cell's value if `cells` is one single cell, and else adds to each.
+  void store(State& state, Value cells, Value value);
+  void add(State& state, Id cell, Value value);
+  void copy(State& state, Value to, Value from, Copy kind);
+  void erase(State& state, Id object);
+  void erase_roots(State& state, Id first, Id last);
+  // New memory from the allocation `site`, apart from what the state still knows from there.
+  Id allocate(const State& state, Id site);
+  void release(State& state, Id object);
+
+  // Whether the states tell arrays apart that their join would confuse, as after a swap.
+  bool are_distinct(const State& a, const State& b) const;
+  State join(const State& a, const State& b);
+  void watch(Id array) { news_ += watched_.insert(array).second ? 1 : 0; }
+
+  void escape(const State& state, Value value);
+  // Unseen code has run: all that it can reach has escaped, and may point anywhere.
+  void clobber(State& state);
+  Id foreign(Id origin);
+  // From which epoch on unseen code can reach `place`. Never, if more than epoch().
+  Id escaped_at(Id place) const;
+  Id epoch() const { return epoch_; }
+  bool is_restless(Id marked) const { return restless_.count(places_[marked].key) != 0; }
+  void escape_globals(const State& state);
+  Value globals_of(Id function);
+  // Whether unseen code may call a function that is seen; and this one.
+  bool lent_functions() const { return !escaped_functions_.empty(); }
+  bool is_lent(Id function) const { return lent_.count(function) != 0; }
+
+  // Grows with each fact learnt. A loop is run again until it learns none.
+  std::size_t news() const { return news_ + epoch_; }
+  void learn() { ++news_; }
+  std::vector<Answer>& answers() { return answers_; }
+
+ private:
+  using Range = std::pair<std::size_t, std::size_t>;
+  Range cells_of(const State& state, Id first_root, Id last_root) const;
+  Value look_up(const State& state, Id cell);
+  Value unset(Id cell);
+  void put(State& state, Id cell, Value value);
+  void unsettle(Id cell, Value value);
+  void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);
+  bool refers_to(const State& state, Id root) const;
+  Value joined(const State& a, Value in_a, const State& b, Value in_b);
+
+  const Program& program_;
+  Places& places_;
+  std::unordered_map<Id, std::vector<std::pair<Id, Id>>> escaped_;  // By root: place and epoch.
+  std::unordered_set<Id> escaped_functions_;
+  std::unordered_set<Id> lent_;  // Those, and all that they call.
+  Id epoch_ = 1;
+  bool globals_escaped_ = false;
+  std::unordered_set<Id> watched_;
+  std::unordered_map<Id, Ids> named_;  // By root, the cells that have named an element.
+  std::unordered_set<Id> restless_;    // Those that were given another afterwards.
+  std::unordered_map<Id, int> foreign_depths_;
+  std::size_t news_ = 0;
+  std::vector<Answer> answers_;
+};
+
+}  // namespace apio::cc

@@ -1,0 +1,109 @@
+// Names for parts of memory, and sets of them.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/program.hpp"
+
+namespace apio::cc {
+
+// An object, or a path into one. Numbers and functions are places too, so that a cell can hold
+// them.
+struct Place {
+  enum class Kind : std::uint8_t {
+    unknown,
+    anywhere,
+    unborn,  // Null, on paths where the cell's other values had not been allocated.
+    number,
+    selector,
+    function,
+    text,
+    // Objects.
+    local,
+    global,
+    heap,
+    foreign,  // Made by unseen code. It may be the same as any other that unseen code knows.
+    // Steps from `parent`.
+    member,
+    owned,     // The buffer of a container whose making was not seen.
+    contents,  // Everything in a std:: container.
+    element,   // With the index `key`.
+    marked,    // An element with an unknown index, but always the same one.
+    beyond,    // Any element, reached from the marked one.
+    any        // Any element.
+  };
+  Kind kind = Kind::unknown;
+  bool single = true;  // It stands for one part of memory, not for several.
+  std::uint8_t depth = 0;
+  Id parent = 0;
+  Id root = 0;
+  std::int64_t key = 0;
+
+  bool is_memory() const { return kind >= Kind::local; }
+  bool is_element() const { return kind >= Kind::element; }
+};
+
+// A set of places. Equal sets have equal ids.
+using Value = Id;
+
+class Places {
+ public:
+  static constexpr Id unknown = 0, anywhere = 1, unborn = 2, null = 3;
+
+  Places();
+
+  const Place& operator[](Id id) const { return places_[id]; }
+
+  Id root(Place::Kind kind, std::int64_t key, bool single = true);
+  // The first of `count` locals with consecutive ids.
+  Id locals(Id count);
+  Id step(Id parent, Place::Kind kind, std::int64_t key = 0);
+  Id first(Id array) { return step(array, Place::Kind::element, 0); }
+  // The address `by` elements on, where `by` is a number or unknown.
+  Id offset(Id address, Id by);
+  // `place`, which lies in `from`, as it would lie in `to`.
+  Id rebase(Id place, Id from, Id to);
+
+  // The whole array that `address` points into.
+  Id array_of(Id address) const;
+  // One name for an address: a first element has its array's.
+  Id start_of(Id address) const;
+  bool may_overlap(Id a, Id b) const;
+  bool is_within(Id place, Id outer) const;
+  // Whether it is the same address whenever it is met.
+  bool is_exact(Id address) const;
+  bool is_null(Id place) const { return place == null || place == unborn; }
+
+  const Ids& members(Value value) const { return sets_[value]; }
+  Value value(Ids places);
+  Value only(Id place);
+  Value unite(Value a, Value b);
+  // The one place in `value`, leaving out null pointers; or `unknown`.
+  Id sole(Value value) const;
+
+ private:
+  struct Key {
+    Id parent;
+    Place::Kind kind;
+    std::int64_t key;
+    bool operator==(const Key& other) const {
+      return parent == other.parent && kind == other.kind && key == other.key;
+    }
+  };
+  struct Hash {
+    std::size_t operator()(const Key& key) const;
+    std::size_t operator()(const Ids& ids) const;
+  };
+
+  Id add(Place place);
+
+  std::deque<Place> places_;
+  std::unordered_map<Key, Id, Hash> place_ids_;
+  std::deque<Ids> sets_;
+  std::unordered_map<Ids, Value, Hash> set_ids_;
+  std::vector<Value> singletons_;  // By place; 0 where there is none yet.
+};
+
+}  // namespace apio::cc

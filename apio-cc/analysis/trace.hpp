@@ -1,0 +1,123 @@
+// Every path through a run of the program, with each call opened up, and what happens along it.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/memory.hpp"
+
+namespace apio::cc {
+
+// A call, in the chain of calls that leads to it.
+struct Context {
+  Id parent = 0;
+  Id function = 0;
+  Spot call;
+};
+
+// A passage, in one context.
+struct Visit {
+  Id parent = 0;
+  Id passage = 0;
+  Id context = 0;
+  double repeats = 1;  // How often it runs in the innermost time loop's pass.
+};
+
+// One side of a choice, in one context.
+struct Arm {
+  Id parent = 0;
+  Id choice = 0;  // Shared with the other side.
+  Id condition = 0;
+  Spot spot;
+};
+
+struct Access {
+  enum class Kind : std::uint8_t {
+    read,
+    ghost_write,
+    write,
+    release,
+    expiry,   // A write or a release as a variable dies.
+    unseen,   // Unseen code may read and write all that has escaped.
+    chaos,    // Anything may be written.
+    ordered,  // Input, output or communication.
+    barrier,  // A call of libapio, which may read any field or value.
+    pending   // A write by an operation that was started earlier and may not be complete.
+  };
+  enum class Certainty : std::uint8_t { possible, likely, sure };
+  Kind kind = Kind::read;
+  Certainty certainty = Certainty::sure;
+  Id place = 0;
+  Id epoch = 0;
+  Id context = 0;
+  Id cause = 0;  // The function called, or for chaos the name of the reason.
+  Value ghosts = 0;  // The arrays that a ghosts directive covers here.
+  Spot spot;
+};
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    work,
+    arm,
+    gap,  // The start of its visit. `detail` is an index into Trace::moments.
+    fu,   // This and the next four have an index into Trace::events.
+    lu,
+    begin_step,
+    end_step,
+    close,  // Of a stream, or anything else that waits for all its writes.
+    leave   // The end of a function whose callers are not seen.
+  };
+  Kind kind = Kind::work;
+  Id detail = 0;
+  Id visit = 0;
+  Id arm = 0;
+  Id first_access = 0;
+  Id last_access = 0;
+  double cost = 0;  // An estimate, with loops multiplied out.
+  Ids before;
+  Ids after;
+};
+
+struct Event {
+  Value operand = 0;  // An array, or a stream; nothing for all streams.
+  Id spelling = 0;
+  Id context = 0;
+  Id epoch = 0;
+  Spot spot;
+  // The fields that may be at the operand, and at the end of a step all: each with its address.
+  std::vector<std::pair<Id, Value>> fields;
+};
+
+struct Moment {
+  State state;
+  Id frame = 0;  // The place of local 0.
+};
+
+struct Field {
+  std::string name;
+  Spot spot;
+  Value streams = 0;
+  Value data = 0;  // Its address; or, if it moves, the context for `locate`.
+  bool moving = false;
+  Value locate = 0;  // Nothing if `data` is the address of a pointer.
+  double bytes_per_cell = 0;
+};
+
+struct Trace {
+  std::vector<Node> nodes{1};
+  std::vector<Access> accesses;
+  std::vector<Event> events;
+  std::vector<Moment> moments;
+  Table<Context> contexts;
+  Table<Visit> visits;
+  Table<Arm> arms;
+  Table<Field> fields;
+  // Functions that also run where no gap was recorded: for each cell, or on several threads.
+  std::set<Id> hot;
+  std::set<Id> entered;
+  std::set<std::string> wanted;  // The names of functions and globals that were not seen.
+  bool calls_unseen = false;
+};
+
+}  // namespace apio::cc

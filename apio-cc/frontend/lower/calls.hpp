@@ -1,0 +1,198 @@
+// Calls.
+#pragma once
+
+#include <clang/Basic/Builtins.h>
+
+#include "frontend/lower/lowering.hpp"
+
+namespace apio::cc {
+
+inline Actual Lowering::actual(const Expr* source) {
+  const QualType type = source->getType();
+  if (source->isGLValue()) return {address(source), !type.isConstQualified()};
+  if (is_object(type)) return {materialize(source), false};
+  if (!type->isPointerType()) return {value(source)};
+  const QualType spelt = source->IgnoreParenCasts()->getType();
+  const QualType target = spelt->isPointerType() ? spelt->getPointeeType() : spelt;
+  return {value(source), !type->getPointeeType().isConstQualified(), true,
+          target->isVoidType() || holds_pointers(target)};
+}
+
+inline Id Lowering::invoke(Id callee, std::vector<Actual> actuals, QualType result, Id into) {
+  const Result kind = result->isReferenceType() ? reference_result
+                      : is_pointer(result)      ? pointer_result
+                      : is_object(result)       ? object_result
+                                                : no_result;
+  if (kind != no_result && (into == 0 || kind != object_result)) into = temporary();
+  program_.statements[emit(S::call, callee, kind == no_result ? 0 : into, kind)].arguments = std::move(actuals);
+  if (kind == object_result) emit(S::write, into);
+  return kind == no_result ? 0 : kind == object_result ? into : load(into);
+}
+
+inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals, Id into) {
+  const std::string name = name_of(callee);
+  if (callee.isNoReturn() && kind_of(callee) != Function::Kind::seen && !starts_with(name, "_Unwind") &&
+      name.find("longjmp") == std::string::npos && is_system(callee)) {
+    emit(starts_with(name, "__throw_") ? S::raise : S::stop);
+    return 0;
+  }
+  if (name.find("setjmp") != std::string::npos || name.find("longjmp") != std::string::npos) {
+    chaos("setjmp and longjmp are not followed");
+  }
+  const Id result = invoke(term(T::function, 0, 0, function(callee)), std::move(actuals), callee.getReturnType(), into);
+  if (name == "MPI_Abort" || (callee.isNoReturn() && !program_.units[unit_id_].cxx)) emit(S::stop);
+  return result;
+}
+
+// A library that is given an object with operator() may call that.
+inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments arguments,
+                                    std::vector<Actual>& actuals) {
+  if (kind_of(callee) != Function::Kind::library) return;
+  for (const Expr* argument : arguments) {
+    const auto* record = argument->getType()->getAsCXXRecordDecl();
+    if (record == nullptr || !record->hasDefinition() || is_system(*record)) continue;
+    const auto add = [&](const clang::FunctionDecl* method) {
+      if (method != nullptr && method->hasBody()) actuals.push_back({address_of(*method)});
+    };
+    for (const auto* found : record->lookup(context_.DeclarationNames.getCXXOperatorName(clang::OO_Call))) {
+      add(dyn_cast<clang::FunctionDecl>(found));
+      if (const auto* generic = dyn_cast<clang::FunctionTemplateDecl>(found)) {
+        for (const auto* instance : generic->specializations()) add(instance);
+      }
+    }
+  }
+}
+
+// Casts that are spelt as calls, and arithmetic.
+inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& callee, Arguments arguments) {
+  const std::string name = name_of(callee);
+  const bool library = is_std(callee) || starts_with(name, "__builtin_");
+  if (library && arguments.size() == 1 &&
+      is_one_of(name, "move forward addressof __addressof as_const move_if_noexcept launder __builtin_addressof")) {
+    return either(arguments[0]);
+  }
+  if (name == "__builtin_expect") return value(arguments[0]);
+  if (is_one_of(name, "__builtin_is_constant_evaluated __is_constant_evaluated is_constant_evaluated")) return number(0);
+  if (is_one_of(name, "__builtin_constant_p __builtin_object_size __builtin_dynamic_object_size")) return 0;
+  if (name == "__builtin_operator_new" ||
+      (callee.isReplaceableGlobalAllocationFunction() && callee.getReturnType()->isPointerType())) {
+    const Id cell = temporary();
+    emit(S::allocate, cell);
+    return load(cell);
+  }
+  if (name == "__builtin_operator_delete" || callee.isReplaceableGlobalAllocationFunction()) {
+    emit(S::release, value(arguments[0]));
+    return 0;
+  }
+  const auto& builtins = context_.BuiltinInfo;
+  const unsigned builtin = callee.getBuiltinID();
+  const auto numeric = [](const Expr* argument) { return argument->isPRValue() && !holds_pointers(argument->getType()); };
+  const auto file = sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation()));
+  const bool pure = (builtin != 0 && (builtins.isConst(builtin) || builtins.isConstWithoutErrnoAndExceptions(builtin) ||
+                                      builtins.isConstWithoutExceptions(builtin))) ||
+                    (is_system(callee) && (file.contains("math") || file.ends_with("intrin.h") ||
+                                           callee.hasAttr<clang::ConstAttr>()));
+  if (!pure || holds_pointers(callee.getReturnType())) {
+    // Vector loads and stores.
+    if (!is_system(callee) || !file.ends_with("intrin.h")) return std::nullopt;
+  }
+  if (!file.ends_with("intrin.h") && !std::all_of(arguments.begin(), arguments.end(), numeric)) return std::nullopt;
+  if (callee.getReturnType()->isPointerType()) return std::nullopt;
+  for (const Expr* argument : arguments) {
+    const Actual given = actual(argument);
+    if (given.by_value) emit(given.writable ? S::write : S::read, given.term);
+  }
+  return 0;
+}
+
+// apio::Stream::add_field keeps the field's address in a list. This skips the list.
+inline bool Lowering::add_field(const clang::FunctionDecl& callee, Id self, Arguments arguments) {
+  if (name_of(callee) != "add_field" || !is_in_namespace(callee, "apio") || arguments.size() != 4) return false;
+  const auto find = [](const clang::FunctionDecl* in, const char* name) {
+    const clang::FunctionDecl* found = nullptr;
+    walk(in != nullptr ? in->getBody() : nullptr, [&](const clang::Stmt& part) {
+      const auto* named = dyn_cast<clang::DeclRefExpr>(&part);
+      if (named != nullptr && name_of(*named->getDecl()) == name) found = named->getDecl()->getAsFunction();
+      return found == nullptr;
+    });
+    return found;
+  };
+  const clang::FunctionDecl* array_of = find(find(&callee, "locate"), "array_of");
+  const clang::FunctionDecl* add = find(&callee, "apio_add_moving_field");
+  if (array_of == nullptr || add == nullptr) return false;
+  const Spot spot = body_.spot;
+  const auto& stream = **llvm::cast<clang::CXXMethodDecl>(callee).getParent()->field_begin();
+  const std::int64_t bytes = context_.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity() *
+                             constant(arguments[3]).value_or(1);
+  constexpr int byte_type = 5;
+  std::vector<Actual> actuals{{load(member(self, stream))}, actual(arguments[0]), {address_of(*array_of)},
+                              actual(arguments[1]), {number(byte_type)}, {number(bytes)}, actual(arguments[2])};
+  body_.spot = spot;
+  invoke(*add, std::move(actuals));
+  return true;
+}
+
+// An object that it returns is made in `into`.
+inline Id Lowering::call(const clang::CallExpr& source, Id into) {
+  const Spot spot = spot_of(source.getExprLoc());
+  const clang::FunctionDecl* callee = source.getDirectCallee();
+  const Expr* named = source.getCallee()->IgnoreParens();
+  Arguments arguments(source.getArgs(), source.getNumArgs());
+  if (const auto* trivial = dyn_cast<clang::CXXPseudoDestructorExpr>(named)) return discard(trivial->getBase()), 0;
+  const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  if (callee != nullptr && method == nullptr) {
+    body_.spot = spot;
+    if (const auto plain = plain_builtin(*callee, arguments)) return *plain;
+  }
+
+  std::vector<Actual> actuals;
+  Id target = 0;
+  bool dispatches = method != nullptr && method->isVirtual() && !is_system(*method);
+  const auto* access = dyn_cast<clang::MemberExpr>(named);
+  const auto* selection = dyn_cast<clang::BinaryOperator>(named);
+  if (selection != nullptr && selection->isPtrMemOp() && isa<clang::CXXMemberCallExpr>(source)) {
+    actuals.push_back(actual(selection->getLHS()));
+    target = value(selection->getRHS());
+  } else if (method != nullptr && access != nullptr) {
+    actuals.push_back(actual(access->getBase()));
+    dispatches = dispatches && !access->hasQualifier();
+  } else if (method != nullptr && isa<clang::CXXOperatorCallExpr>(source)) {
+    actuals.push_back(actual(arguments[0]));
+    arguments = arguments.drop_front();
+  } else if (callee == nullptr) {
+    target = either(source.getCallee());
+  }
+  if (method != nullptr && !method->isInstance()) actuals.clear();
+  body_.spot = spot;
+  if (method != nullptr && !actuals.empty()) {
+    const Id self = actuals[0].term;
+    const QualType type = context_.getRecordType(method->getParent());
+    actuals[0] = {self, !method->isConst()};
+    if (isa<clang::CXXDestructorDecl>(method) && !dispatches) return destroy(self, type), 0;
+    if (has_buffer(model_of(type))) return container_call(*method, self, arguments, into);
+    if (add_field(*method, self, arguments)) return 0;
+    if (method->isTrivial() && arguments.size() == 1) {
+      const Id original = address(arguments[0]);
+      body_.spot = spot;
+      emit(S::read, original);
+      emit(S::write, self);
+      copy(self, original, type);
+      return self;
+    }
+    if (dispatches) target = load(virtual_cells(self, *method).front());
+  }
+  if (callee != nullptr && is_std(*callee) && name_of(*callee) == "make_shared" && into != 0) {
+    emit(S::allocate, buffer_cell(into));
+    emplace(*callee, load(buffer_cell(into)), first_argument(*source.getType()->getAsRecordDecl()), arguments);
+    return into;
+  }
+  for (const Expr* argument : arguments) actuals.push_back(actual(argument));
+  body_.spot = spot;
+  if (callee == nullptr || target != 0) {
+    return invoke(target, std::move(actuals), source.getCallReturnType(context_), into);
+  }
+  add_callbacks(*callee, arguments, actuals);
+  return invoke(*callee, std::move(actuals), into);
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,211 @@
+// Turns a translation unit's AST into a Program. The files beside this one define its parts.
+#pragma once
+
+#include <clang/AST/Mangle.h>
+#include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
+
+#include <functional>
+#include <optional>
+
+#include "analysis/program.hpp"
+#include "frontend/clang_view.hpp"
+#include "frontend/lower/types.hpp"
+
+namespace apio::cc {
+
+// So many elements of an array of pointers, and passes of a loop over one, are told apart.
+constexpr std::int64_t longest_unrolled = 16;
+
+class Lowering {
+ public:
+  // `errors` are the places where Clang found one.
+  Lowering(clang::ASTContext& context, const ClangView& view, const Unit& unit, Program& program,
+           const std::vector<clang::SourceLocation>& errors)
+      : context_(context),
+        sources_(context.getSourceManager()),
+        symbols_(context),
+        view_(view),
+        unit_(unit),
+        program_(program),
+        errors_(errors) {}
+
+  void run();
+
+ private:
+  using T = Term::Kind;
+  using S = Statement::Kind;
+  using Action = std::function<void()>;
+  using Arguments = llvm::ArrayRef<const Expr*>;
+
+  // An object that is to be destroyed.
+  struct Mortal {
+    Id address;
+    QualType type;
+    Spot spot;
+  };
+
+  // The function that is being lowered.
+  struct Body {
+    Id id = 0;
+    const clang::FunctionDecl* decl = nullptr;
+    Ids* out = nullptr;  // Where statements go.
+    Spot spot;
+    Id self = 0;  // The value of `this`.
+    Id scope = 0;
+    Id next_label = first_free_label;
+    Id break_label = 0;
+    Id continue_label = 0;
+    std::int64_t unrolled = 1;  // How many passes the enclosing loops are run as.
+    bool initializes_global = false;
+    bool tests_bits = false;  // What is being lowered is compared or masked, and not kept.
+    bool broken = false;  // Clang may have left statements out.
+    bool places = false;  // Statements may be put in its text.
+    std::map<const clang::Decl*, Id> locals;    // A term for the address of each.
+    std::map<const clang::Decl*, Id> numbers;   // A term for the value of those that keep theirs.
+    std::map<const clang::Stmt*, Id> labels;
+    std::map<const clang::Stmt*, Id> again;     // For a label that a later goto names.
+    std::set<const clang::Stmt*> passed;        // The labels met so far.
+    std::map<const Expr*, Id> opaque;
+    std::set<const clang::Decl*> changed;
+    std::set<const clang::Decl*> counters;      // Of the enclosing loops.
+    std::vector<Mortal> temporaries;
+    std::vector<Mortal> mortals;
+  };
+
+  // building.hpp
+  Id term(T kind, Id a = 0, Id b = 0, std::int64_t value = 0);
+  Id number(std::int64_t value) { return term(T::number, 0, 0, value); }
+  Id load(Id cell) { return term(T::load, cell); }
+  Id any_of(Id pointer) { return term(T::offset, pointer); }
+  Id buffer_cell(Id object) { return term(T::member, object, 0, buffer_member); }
+  Id temporary();
+  Id member(Id object, const clang::FieldDecl& field);
+  Id key_of(const clang::ValueDecl& field);
+  Id emit(S kind, Id a = 0, Id b = 0, Id detail = 0, Ids parts = {});
+  Id block(const Action& action);
+  void store(Id cell, Id value);
+  void choose(Id condition, const Expr* source, const Action& yes, const Action& no,
+              bool guards_loop = false);
+  void maybe_often(const Action& action, bool parallel = false);
+  void chaos(const std::string& reason) { emit(S::chaos, 0, 0, program_.name(reason)); }
+  Spot spot_of(clang::SourceLocation location);
+  Spot spot_of(FileId file, std::size_t offset);
+  Id condition_of(const Expr* source, bool guards_loop);
+  std::optional<std::int64_t> constant(const Expr* expression) const;
+
+  // functions.hpp
+  void find_definitions(const clang::DeclContext& context);
+  Id function(const clang::FunctionDecl& decl);
+  Function::Kind kind_of(const clang::FunctionDecl& decl) const;
+  Id global(const clang::VarDecl& decl);
+  void lower_function(const clang::FunctionDecl& decl, Id id);
+  void lower_parameters(const clang::FunctionDecl& decl);
+  void lower_initializers(const clang::CXXConstructorDecl& constructor);
+  void lower_member_destruction(const clang::CXXRecordDecl& record);
+  Ids virtual_cells(Id object, const clang::CXXMethodDecl& method);
+  bool is_system(const clang::Decl& decl) const;
+
+  // statements.hpp
+  void statement(const clang::Stmt* source);
+  void scoped(const Action& action);
+  void full_expression(const Action& action);
+  void compound(const clang::CompoundStmt& source);
+  void passages(const clang::CompoundStmt& source, unsigned first, Spot gap);
+  void describe(Passage& passage, const clang::Stmt& source);
+  Spot end_of(const clang::Stmt& source);
+  const Directive* directive_of(const clang::Stmt* source) const;
+  void directive(const Directive& directive, const clang::CompoundStmt& source, Id covered);
+  void declare(const clang::VarDecl& decl);
+  void switch_statement(const clang::SwitchStmt& source);
+  Id label_of(const clang::Stmt* source);
+  Id test(const Expr* condition, const clang::VarDecl* variable);
+
+  // loops.hpp
+  struct Counting;
+  Counting counting(const clang::ForStmt& source) const;
+  bool loop_statement(const clang::Stmt& source);
+  void for_statement(const clang::ForStmt& source);
+  void range_statement(const clang::CXXForRangeStmt& source);
+  void loop(const Expr* condition, const clang::VarDecl* variable, bool tests_first,
+            const Action& body, const Expr* increment, LoopFacts facts);
+  void openmp(const clang::OMPExecutableDirective& source);
+
+  // expressions.hpp
+  Id address(const Expr* source);
+  Id address_of(const clang::ValueDecl& decl);
+  Id value(const Expr* source);
+  Id either(const Expr* source) { return source->isGLValue() ? address(source) : value(source); }
+  Id read(Id cell, QualType type);
+  Id cast_value(const clang::CastExpr& source);
+  Id unary(const clang::UnaryOperator& source);
+  Id binary(const clang::BinaryOperator& source);
+  Id assign(const clang::BinaryOperator& source);
+  Id conditional(const clang::AbstractConditionalOperator& source, Id into);
+  Id statement_expression(const clang::StmtExpr& source, Id into);
+  Id unfamiliar(const Expr& source);
+  void discard(const Expr* source);
+  const Expr* bare(const Expr* source);
+
+  // objects.hpp
+  void initialize(Id object, QualType type, const Expr* source);
+  void initialize_object(Id object, const Expr* source);
+  void initialize_list(Id object, const clang::InitListExpr& source);
+  void initialize_closure(Id object, const clang::LambdaExpr& source);
+  void construct(Id object, const clang::CXXConstructExpr& source);
+  Id materialize(const Expr* source, bool extended = false);
+  void copy(Id to, Id from, QualType type);
+  void point_at(Id object, QualType type, Id address);
+  void for_elements(Id object, QualType type, const std::function<void(Id, QualType)>& action);
+  void destroy(Id object, QualType type);
+  Id new_expression(const clang::CXXNewExpr& source);
+  void delete_object(Id pointer, QualType type, bool array);
+
+  // calls.hpp
+  Id call(const clang::CallExpr& source, Id into);
+  Actual actual(const Expr* source);
+  void add_callbacks(const clang::FunctionDecl& callee, Arguments arguments,
+ std::vector<Actual>& actuals);
+  Id invoke(Id callee, std::vector<Actual> actuals, QualType result, Id into);
+  Id invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals, Id into = 0);
+  std::optional<Id> plain_builtin(const clang::FunctionDecl& callee, Arguments arguments);
+  bool add_field(const clang::FunctionDecl& callee, Id self, Arguments arguments);
+
+  // containers.hpp
+  Id container_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into);
+  Id vector_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into);
+  void vector_change(const clang::CXXMethodDecl& method, Id self, Arguments arguments);
+  Id pointer_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments);
+  void drop_buffer(Id self, const clang::RecordDecl& record);
+  void make_element(Id element, QualType type, Id original, bool moves);
+  void emplace(const clang::FunctionDecl& maker, Id element, QualType type, Arguments arguments);
+  void read_deeply(const std::vector<Id>& addresses);
+
+  // shapes.hpp
+  void add_variable(const std::string& name, Id address, QualType type);
+  Id shape_of(QualType type, int depth);
+  void add_members(Shape& shape, const clang::RecordDecl& record, const clang::RecordDecl& whole,
+                   bool constant, int depth);
+  void add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth);
+
+  clang::ASTContext& context_;
+  const clang::SourceManager& sources_;
+  clang::ASTNameGenerator symbols_;
+  const ClangView& view_;
+  const Unit& unit_;
+  Program& program_;
+  const std::vector<clang::SourceLocation>& errors_;
+  Id unit_id_ = 0;
+  Id first_file_ = 0;
+  Body body_;
+  Id file_scope_ = 0;  // The last global that was declared.
+  std::map<const clang::Decl*, Id> file_scopes_;  // That, at each function's definition.
+  std::map<const clang::Decl*, Id> functions_;
+  std::map<const clang::Decl*, Id> globals_;
+  std::map<const clang::Decl*, Id> keys_;
+  std::map<std::tuple<void*, const void*, int>, Id> shapes_;
+  std::deque<std::pair<const clang::FunctionDecl*, Id>> unlowered_;
+  std::deque<const clang::VarDecl*> uninitialized_;
+};
+
+}  // namespace apio::cc

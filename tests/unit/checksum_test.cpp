@@ -1,0 +1,36 @@
+#include "format/checksum.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <vector>
+
+namespace apio::format {
+namespace {
+
+TEST(Checksum, IsXxh3) {
+  EXPECT_EQ(checksum("", 0), 0x2D06800538D394C2U);
+}
+
+#ifdef __x86_64__
+// Or the SSE code of a solver, on the thread that hashed, runs at under half its speed.
+TEST(Checksum, LeavesTheUpperHalvesOfTheVectorRegistersClear) {
+  const std::vector<char> granule(granule_size, 'x');
+  using Halves = std::array<std::uint64_t, 32>;
+  Halves upper{};
+  Halves* const out = &upper;
+  const bool has_them = __builtin_cpu_supports("avx") != 0;
+  checksum(granule.data(), granule.size());
+  if (has_them) {
+    asm volatile(
+        ".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
+        "vextractf128 $1, %%ymm\\n, 16*\\n(%0)\n"
+        ".endr" ::"r"(out)
+        : "memory");
+  }
+  EXPECT_EQ(upper, Halves{});
+}
+#endif
+
+}  // namespace
+}  // namespace apio::format

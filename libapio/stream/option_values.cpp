@@ -99,13 +99,18 @@ bool read_switch(std::string_view text) {
 std::vector<int> read_signals(std::string_view text) {
   if (text == "none") return {};
   constexpr int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU, SIGALRM, SIGURG};
+  constexpr const char* names[] = {"HUP", "INT", "TERM", "USR1", "USR2", "XCPU", "ALRM", "URG"};
   std::set<int> signals;
   for (std::size_t start = 0; start <= text.size();) {
     const std::size_t end = std::min(text.find('+', start), text.size());
     std::string_view name = trim(text.substr(start, end - start));
     if (name.substr(0, 3) == "sig") name.remove_prefix(3);
-    signals.insert(
-        numbers[read_choice(name, {"hup", "int", "term", "usr1", "usr2", "xcpu", "alrm", "urg"})]);
+    const auto* found = std::find_if(std::begin(names), std::end(names),
+                                     [&](const char* known) { return lower_case(known) == name; });
+    if (found == std::end(names)) {
+      fail(Code::argument, "expected none, or some of {}, joined by +", fmt::join(names, ", "));
+    }
+    signals.insert(numbers[found - names]);
     start = end + 1;
   }
   return {signals.begin(), signals.end()};

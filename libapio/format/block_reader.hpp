@@ -3,11 +3,29 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
+#include "format/checksum.hpp"
 #include "format/reader.hpp"
 
 namespace apio::format {
+
+// The granules that one page of checksums covers.
+constexpr std::uint64_t batch_size = base::page_size / sizeof(std::uint64_t) * granule_size;
+
+// The disk wants large reads. From the page cache, a granule is hashed while it is still hot.
+inline std::uint64_t read_size_of(const storage::File& file) {
+  return file.direct() ? direct_read_size : granule_size;
+}
+
+// Where thread 0 or 1 is to put the piece that starts at `offset` in the extent.
+using PieceMemory = std::function<std::byte*(std::uint64_t offset, int thread)>;
+
+// Reads a run of granules in pieces, each up to a whole page, and returns their checksums.
+std::vector<std::uint64_t> hash_granules(storage::File& file, const Extent& extent,
+                                         std::uint64_t piece_size, bool helped,
+                                         const PieceMemory& memory);
 
 class BlockReader {
  public:

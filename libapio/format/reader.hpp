@@ -54,15 +54,14 @@ class Reader {
   // failure, part of the destination may have changed.
   void read_box(std::size_t array, const base::Box& box, const Destination& to);
 
+  // The fastest way to that block, which may need whole pages.
+  storage::File& file_for(const Extent& block);
   // The bytes as they are, which must all be there.
   void read_raw(const Extent& extent, void* out);
   // "field 'p', block 3 (start 0, 32; count 32 x 32)"
   std::string describe_block(std::size_t array, std::size_t rank) const;
 
  private:
-  friend class BlockReader;
-
-  storage::File& file_for(const Extent& block);
   void read_manifest();
   void check_frame();
   void read_tables();

@@ -6,15 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/pages.hpp"
+#include "format/block_reader.hpp"
 #include "format/checksum.hpp"
 
 namespace apio::format {
 namespace {
 
-// Small enough to be in the cache still when it is hashed.
 constexpr std::size_t read_size = granule_size;
 constexpr std::size_t checksum_size = sizeof(std::uint64_t);
-constexpr std::size_t checksums_per_read = base::page_size / checksum_size;
+// Less is not worth starting a thread for.
+constexpr std::uint64_t least_shared = std::uint64_t{2} << 20;
 
 // The index of the first byte that is not zero, or `size`.
 std::size_t leading_zeros(const std::byte* data, std::size_t size) {
@@ -79,9 +80,10 @@ class Verifier {
         {fmt::format("{} {}", reader_.describe_block(block.array, block.rank), how), block});
   }
 
-  void read(const Extent& extent) {
-    reader_.read_raw(extent, buffer_.data());
+  const std::byte* read(const Extent& extent) {
+    reader_.read_raw(extent, buffers_[0].data());
     listener_.progress(extent.size);
+    return buffers_[0].data();
   }
 
   void check_block(const Fault::Block& block) {
@@ -98,25 +100,29 @@ class Verifier {
     const Slot slot = reader_.slot(block.array, block.rank);
     const std::uint64_t size = reader_.schema().block_size(block.array, block.rank);
     const std::uint64_t count = granules(size);
-    std::uint64_t stored[checksums_per_read];
+    storage::File& file = reader_.file_for({slot.data, size});
     std::uint64_t wrong = 0;
     Extent first_wrong;
-    bool padded = true;
-    for (std::uint64_t i = 0; i < count; ++i) {
-      if (i % checksums_per_read == 0) {
-        const std::uint64_t batch = std::min<std::uint64_t>(checksums_per_read, count - i);
-        reader_.read_raw({slot.checksums + i * checksum_size, batch * checksum_size}, stored);
+    for (std::uint64_t at = 0; at < size; at += batch_size) {
+      const Extent batch{slot.data + at, std::min(batch_size, size - at)};
+      std::vector<std::uint64_t> stored(granules(batch.size));
+      reader_.read_raw(
+          {slot.checksums + granules(at) * checksum_size, stored.size() * checksum_size},
+          stored.data());
+      const std::vector<std::uint64_t> computed =
+          hash_granules(file, batch, read_size_of(file), batch.size >= least_shared,
+                        [&](std::uint64_t, int thread) { return buffers_[thread].data(); });
+      listener_.progress(batch.size);
+      for (std::size_t i = 0; i < stored.size(); ++i) {
+        computed_sum_ += computed[i];
+        stored_sum_ += stored[i];
+        if (computed[i] == stored[i] || wrong++ > 0) continue;
+        const std::uint64_t start = batch.offset + i * granule_size;
+        first_wrong = {start, std::min<std::uint64_t>(granule_size, batch.end() - start)};
       }
-      const Extent granule{slot.data + i * granule_size,
-                           std::min<std::uint64_t>(granule_size, size - i * granule_size)};
-      const std::size_t padding = base::whole_pages(granule.size) - granule.size;
-      read({granule.offset, granule.size + padding});
-      padded = leading_zeros(buffer_.data() + granule.size, padding) == padding;
-      const std::uint64_t computed = checksum(buffer_.data(), granule.size);
-      computed_sum_ += computed;
-      stored_sum_ += stored[i % checksums_per_read];
-      if (computed != stored[i % checksums_per_read] && wrong++ == 0) first_wrong = granule;
     }
+    const std::size_t padding = base::whole_pages(size) - size;
+    const bool padded = leading_zeros(read({slot.data + size, padding}), padding) == padding;
     if (wrong == 0) return padded ? "" : "is intact, but the padding after it is not zero";
     return fmt::format(
         "has a wrong checksum at bytes {} to {}{}", first_wrong.offset, first_wrong.end() - 1,
@@ -127,8 +133,7 @@ class Verifier {
     const auto failure = base::attempt([&] {
       for (std::uint64_t at = begin; at < end; at += read_size) {
         const std::size_t size = std::min<std::uint64_t>(read_size, end - at);
-        read({at, size});
-        const std::size_t zeros = leading_zeros(buffer_.data(), size);
+        const std::size_t zeros = leading_zeros(read({at, size}), size);
         if (zeros < size) {
           base::fail(base::Code::damaged, "the padding at byte {} is not zero", at + zeros);
         }
@@ -139,7 +144,7 @@ class Verifier {
 
   Reader& reader_;
   const VerifyListener& listener_;
-  base::Pages buffer_{read_size};
+  base::Pages buffers_[2] = {base::Pages(direct_read_size), base::Pages(direct_read_size)};
   std::uint64_t stored_sum_ = 0;
   std::uint64_t computed_sum_ = 0;
   bool all_read_ = true;

@@ -3,11 +3,12 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstring>
 #include <ctime>
 #include <map>
 #include <utility>
+
+#include "base/threads.hpp"
 
 namespace apio::pipeline {
 
@@ -39,22 +40,6 @@ struct Task {
 
 namespace {
 
-// A new thread inherits this mask. The solver's signals then reach the solver's threads, and a
-// write past RLIMIT_FSIZE fails with EFBIG where SIGXFSZ would end the process.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 // Large pieces write faster, but several must fit in the pool.
 std::size_t piece_size_for(std::uint64_t spill_cap) {
   if (spill_cap < smallest_piece) return largest_piece;
@@ -65,7 +50,7 @@ std::size_t piece_size_for(std::uint64_t spill_cap) {
 }  // namespace
 
 Pipeline::Pipeline() {
-  const SignalsBlocked blocked;
+  const base::SignalsBlocked blocked;
   writer_ = std::thread([this] { serve(); });
   pthread_setname_np(writer_.native_handle(), "apio-writer");
 }

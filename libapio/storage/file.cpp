@@ -46,7 +46,7 @@ File::File(const std::string& path, int flags, Direct direct)
 File::File(File&& other) noexcept
     : path_(std::move(other.path_)),
       fd_(std::exchange(other.fd_, -1)),
-      direct_(other.direct_),
+      direct_(other.direct()),
       may_fall_back_(other.may_fall_back_) {}
 
 File::~File() {
@@ -67,10 +67,10 @@ void File::allocate(std::uint64_t offset, std::uint64_t size) {
 
 // Leaves direct I/O if a transfer's `result` calls for that, and says whether to repeat the
 // transfer. The rest of a short transfer is not aligned, whatever the user asked for.
-bool File::fall_back(std::int64_t result) {
+bool File::fall_back(std::int64_t result, bool was_direct) {
   const bool refused = result == -EINVAL && may_fall_back_;
   const bool unaligned = result > 0 && static_cast<std::uint64_t>(result) % base::page_size != 0;
-  if (!direct_ || !(refused || unaligned)) return false;
+  if (!was_direct || !(refused || unaligned)) return false;
   require(retry([&] { return file_system().stop_direct(fd_); }), "leave direct I/O for", path_);
   direct_ = false;
   return refused;
@@ -79,9 +79,10 @@ bool File::fall_back(std::int64_t result) {
 void File::write(const void* data, std::size_t size, std::uint64_t offset) {
   const auto* bytes = static_cast<const std::byte*>(data);
   for (std::size_t done = 0; done < size;) {
+    const bool was_direct = direct_;
     const std::int64_t result =
         retry([&] { return file_system().write(fd_, bytes + done, size - done, offset + done); });
-    if (fall_back(result)) continue;
+    if (fall_back(result, was_direct)) continue;
     require(result == 0 ? -ENOSPC : result,
             result == -EINVAL && direct_ ? "use direct I/O (direct=on) for" : "write", path_);
     done += static_cast<std::size_t>(result);
@@ -92,9 +93,10 @@ std::size_t File::read(void* data, std::size_t size, std::uint64_t offset) {
   auto* bytes = static_cast<std::byte*>(data);
   std::size_t done = 0;
   while (done < size) {
+    const bool was_direct = direct_;
     const std::int64_t result =
         retry([&] { return file_system().read(fd_, bytes + done, size - done, offset + done); });
-    if (fall_back(result)) continue;
+    if (fall_back(result, was_direct)) continue;
     require(result, "read", path_);
     if (result == 0) break;
     done += static_cast<std::size_t>(result);
@@ -151,12 +153,18 @@ void remove_if_empty(const std::string& directory) {
 void make_directories(const std::string& path) {
   const auto make = [&] { return retry([&] { return file_system().make_directory(path); }); };
   const std::string parent = std::filesystem::path(path).parent_path();
+  // A killed run may have left the last directory that it made unsynced. But one that exists may
+  // also lie in a directory that we may not read, so this cannot be required.
+  const auto secure = [](const std::filesystem::path& existing) {
+    base::attempt([&] { sync_directory(existing.parent_path()); });
+  };
+  secure(parent);
   int result = make();
   if (result == -ENOENT && !parent.empty() && parent != path) {
     make_directories(parent);
     result = make();
   }
-  if (result == -EEXIST) return;
+  if (result == -EEXIST) return secure(path);
   require(result, "make the directory", path);
   sync_directory(parent.empty() ? "." : parent);
 }

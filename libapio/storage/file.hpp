@@ -2,6 +2,7 @@
 // interrupted and short calls, or throws a Failure that names the path and the cause.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -32,7 +33,7 @@ class File {
   void allocate(std::uint64_t offset, std::uint64_t size);
   // While direct(), `data`, `size` and `offset` must be whole pages.
   void write(const void* data, std::size_t size, std::uint64_t offset);
-  // Returns less than `size` only at the end of the file.
+  // Returns less than `size` only at the end of the file. Several threads may read at once.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
   void sync();
   // Until this process closes any descriptor of the file.
@@ -50,11 +51,11 @@ class File {
 
  private:
   File(int fd, std::string path) : path_(std::move(path)), fd_(fd) {}
-  bool fall_back(std::int64_t result);
+  bool fall_back(std::int64_t result, bool was_direct);
 
   std::string path_;
   int fd_ = -1;
-  bool direct_ = false;
+  std::atomic<bool> direct_ = false;
   bool may_fall_back_ = false;
 };
 

@@ -23,15 +23,26 @@ Number or_errno(Number result) {
 }
 
 // open(2) forbids fork during direct I/O from private memory, and solvers do fork. So a fork
-// waits for the transfer in flight.
-std::mutex& fork_guard() {
-  static std::mutex guard;
-  static std::once_flag registered;
-  std::call_once(registered, [] {
-    pthread_atfork([] { guard.lock(); }, [] { guard.unlock(); }, [] { guard.unlock(); });
-  });
-  return guard;
-}
+// waits for the transfers in flight, and later ones wait for it.
+class NoFork {
+ public:
+  NoFork() {
+    static std::once_flag registered;
+    std::call_once(registered, [] {
+      // The child's thread is not the one that took the lock, so it cannot give it back.
+      pthread_atfork([] { pthread_rwlock_wrlock(&lock); }, [] { pthread_rwlock_unlock(&lock); },
+                     [] { lock = unlocked; });
+    });
+    pthread_rwlock_rdlock(&lock);
+  }
+  NoFork(const NoFork&) = delete;
+  NoFork& operator=(const NoFork&) = delete;
+  ~NoFork() { pthread_rwlock_unlock(&lock); }
+
+ private:
+  static constexpr pthread_rwlock_t unlocked = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+  static inline pthread_rwlock_t lock = unlocked;
+};
 
 std::atomic<FileSystem*> replaced{nullptr};
 
@@ -58,12 +69,12 @@ int FileSystem::allocate(int fd, std::uint64_t offset, std::uint64_t size) {
 }
 
 std::int64_t FileSystem::write(int fd, const void* data, std::size_t size, std::uint64_t offset) {
-  const std::lock_guard no_fork(fork_guard());
+  const NoFork no_fork;
   return or_errno(::pwrite(fd, data, size, static_cast<off_t>(offset)));
 }
 
 std::int64_t FileSystem::read(int fd, void* data, std::size_t size, std::uint64_t offset) {
-  const std::lock_guard no_fork(fork_guard());
+  const NoFork no_fork;
   return or_errno(::pread(fd, data, size, static_cast<off_t>(offset)));
 }
 

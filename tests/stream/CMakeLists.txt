@@ -1,9 +1,12 @@
 # One binary holds the tests of the C and C++ API. Every rank runs every test.
 add_executable(stream_tests
-  support/array.cpp support/main.cpp support/results.cpp support/stream_test.cpp
-  support/watched_disk.cpp support/world.cpp
+  support/array.cpp support/main.cpp support/random.cpp support/restart.cpp support/results.cpp
+  support/stream_test.cpp support/watched_disk.cpp support/world.cpp
   bad_input_test.cpp commit_test.cpp contents_test.cpp corners_test.cpp cxx_test.cpp
-  direct_test.cpp options_test.cpp property_test.cpp writer_test.cpp)
+  direct_test.cpp options_test.cpp property_test.cpp two_streams_test.cpp writer_test.cpp
+  restore_test.cpp restore_errors_test.cpp restore_list_test.cpp restore_property_test.cpp
+  existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp
+  stop_test.cpp)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stream_tests PRIVATE

@@ -3,60 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <random>
 
+#include "support/random.hpp"
 #include "support/stream_test.hpp"
 
 namespace apio::test {
 namespace {
-
-class Random {
- public:
-  explicit Random(std::uint64_t seed) : engine_(seed) {}
-
-  std::int64_t between(std::int64_t low, std::int64_t high) {
-    return low + static_cast<std::int64_t>(engine_() % (high - low + 1));
-  }
-  bool one_in(int n) { return between(1, n) == 1; }
-  template <class Value>
-  Value pick(const std::vector<Value>& values) {
-    return values[engine_() % values.size()];
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
-
-// Cuts a random box on a random axis until each rank has one. A cut at an edge makes an empty box.
-Cells random_box(Random& shared, Random& local, std::int64_t cells) {
-  Axes global(shared.between(1, 4));
-  std::int64_t rows = 1;
-  for (std::size_t axis = 0; axis + 1 < global.size(); ++axis) {
-    rows *= global[axis] = shared.between(1, 7);
-  }
-  global.back() = (cells / rows) + 1;
-
-  std::vector<Cells> boxes{{global, Axes(global.size(), 0), global}};
-  while (static_cast<int>(boxes.size()) < ranks()) {
-    Cells& box = boxes[shared.between(0, static_cast<int>(boxes.size()) - 1)];
-    const auto axis = shared.between(0, static_cast<int>(global.size()) - 1);
-    Cells rest = box;
-    box.count[axis] = shared.between(0, box.count[axis]);
-    rest.start[axis] += box.count[axis];
-    rest.count[axis] -= box.count[axis];
-    boxes.insert(boxes.begin() + shared.between(0, static_cast<int>(boxes.size())), rest);
-  }
-
-  Cells box = boxes[rank()];
-  if (local.one_in(2)) return box;
-  for (const std::int64_t count : box.count) {
-    const bool padded = !local.one_in(3);
-    box.memory_start.push_back(padded ? local.between(0, 2) : 0);
-    box.memory_shape.push_back(box.memory_start.back() + count +
-                               (padded ? local.between(0, 1) : 0));
-  }
-  return box;
-}
 
 Cells random_list(Random& shared, std::int64_t cells) {
   Axes counts(ranks());
@@ -142,8 +94,9 @@ class Solver {
     if (shared_.one_in(20)) bytes = 4 * mib;
     const std::int64_t cells = bytes * shared_.between(80, 130) / 100 * ranks() /
                                static_cast<std::int64_t>(size_of(type) * components);
-    const Cells layout =
-        shared_.one_in(4) ? random_list(shared_, cells) : random_box(shared_, local_, cells);
+    const Cells layout = shared_.one_in(4)
+                             ? random_list(shared_, cells)
+                             : random_box(shared_, local_, random_shape(shared_, cells), ranks());
     Field& field = fields_.emplace_back();
     field.name = "field" + std::to_string(fields_.size());
     for (int count = shared_.one_in(3) ? 2 : 1; count > 0; --count) {

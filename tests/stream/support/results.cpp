@@ -66,7 +66,7 @@ Axes Results::steps() const {
 }
 
 std::vector<std::string> Results::temporaries() const {
-  return names_starting(directory_, ".");
+  return names_starting(directory_, ".apio-");
 }
 
 bool Results::has(std::int64_t step, const std::string& dataset) const {

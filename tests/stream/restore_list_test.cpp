@@ -1,0 +1,169 @@
+// Restoring a list: by position where the layout is unchanged, and otherwise by id.
+#include "support/restart.hpp"
+
+namespace apio::test {
+namespace {
+
+using Entries = std::vector<std::int64_t>;
+
+Entries entries_of(const Axes& ids) {
+  Entries entries;
+  for (const std::int64_t id : ids) entries.push_back(id ^ 0x5a5a5a5a5a);
+  return entries;
+}
+
+// The ids from `first` up to `end` that fall to this rank when they are dealt out in turn.
+Axes dealt(std::int64_t first, std::int64_t end, int size = ranks()) {
+  Axes ids;
+  for (std::int64_t id = first + rank(); id < end; id += size) ids.push_back(id);
+  return ids;
+}
+
+Axes reversed(const Axes& ids) {
+  return {ids.rbegin(), ids.rend()};
+}
+
+Axes with(Axes ids, std::int64_t id) {
+  ids.push_back(id);
+  return ids;
+}
+
+class RestoreList : public StreamTest {
+ protected:
+  // `ids` is null for a list that has none.
+  static void add(Output& out, Entries& entries, const std::int64_t* ids) {
+    apio_layout* layout = nullptr;
+    EXPECT_OK(apio_list_layout(out, static_cast<std::int64_t>(entries.size()), ids, &layout));
+    EXPECT_OK(apio_add_field(out, "n", entries.data(), APIO_I64, 1, layout));
+  }
+
+  static void write(Entries entries, const std::int64_t* ids, MPI_Comm comm = MPI_COMM_WORLD) {
+    Output out("", "out", comm);
+    add(out, entries, ids);
+    out.begin(1);
+    out.end();
+  }
+
+  static Entries read(std::size_t count, const std::int64_t* ids, MPI_Comm comm = MPI_COMM_WORLD) {
+    Entries entries(count);
+    Output out("mode=off", "out", comm);
+    add(out, entries, ids);
+    restore(out);
+    return entries;
+  }
+
+  static void write(const Axes& ids) { write(entries_of(ids), ids.data()); }
+  static Entries read(const Axes& ids) { return read(ids.size(), ids.data()); }
+
+  // Gives the entries, which start as zeros.
+  static Entries refused(std::size_t count, const std::int64_t* ids, const std::string& cause,
+                         int code = APIO_ERR_MISMATCH) {
+    Entries entries(count);
+    Output out("mode=off");
+    add(out, entries, ids);
+    EXPECT_ERROR(try_restore(out), code, cause);
+    return entries;
+  }
+};
+
+TEST_F(RestoreList, IdsFindTheirEntriesOnEveryRankCount) {
+  const auto ids_in = [](int size) {
+    Axes ids = dealt(1, 50, size);
+    for (std::int64_t& id : ids) id = (id << 56) + id;
+    return ids;
+  };
+  write(ids_in(ranks()));
+  for (int readers = 1; readers <= ranks(); ++readers) {
+    in_job_of(readers, [&](const Job& job) {
+      const Axes ids = reversed(ids_in(readers));
+      EXPECT_EQ(read(ids.size(), ids.data(), job.comm), entries_of(ids));
+    });
+  }
+}
+
+TEST_F(RestoreList, OneRankMayTakeAllAndAnIdMayGoToMany) {
+  write(dealt(0, 30));
+  Axes all;
+  for (std::int64_t id = 0; id < 30; ++id) all.push_back(id * 7 % 30);
+  EXPECT_EQ(read(with(all, 4)), entries_of(with(all, 4)));
+  if (!last_rank()) all = Axes();
+  EXPECT_EQ(read(all), entries_of(all));
+}
+
+TEST_F(RestoreList, CopiesThatAgreeRestoreOnAnyLayout) {
+  const Axes ids = with(with(dealt(0, 30), 777), 777);
+  write(ids);
+  EXPECT_EQ(read(reversed(ids)), entries_of(reversed(ids)));
+}
+
+TEST_F(RestoreList, CopiesThatDifferRestoreOnlyOnTheSameLayout) {
+  Axes ids = with(dealt(0, 30), 777);
+  if (ranks() == 1) ids.push_back(777);
+  Entries entries = entries_of(ids);
+  entries.back() = rank();
+  write(entries, ids.data());
+  EXPECT_EQ(read(ids), entries);
+  if (last_rank()) ids = reversed(ids);
+  refused(ids.size(), ids.data(), "777");
+}
+
+TEST_F(RestoreList, AMissingOrUnclaimedIdIsNamed) {
+  const Axes ids = dealt(0, 30);
+  write(with(ids, 777));
+  const Axes more = last_rank() ? with(with(ids, 777), 888) : ids;
+  EXPECT_EQ(refused(more.size(), more.data(), "888"), Entries(more.size()));
+  EXPECT_EQ(refused(ids.size(), ids.data(), "777"), Entries(ids.size()));
+  const Axes other = with(ids, 888);
+  EXPECT_EQ(refused(other.size(), other.data(), "777|888"), Entries(other.size()));
+}
+
+TEST_F(RestoreList, WithoutIdsEachRankNeedsItsOldCount) {
+  const Entries entries(70 + rank(), rank() + 1);
+  write(entries, nullptr);
+  EXPECT_EQ(read(entries.size(), nullptr), entries);
+  const std::size_t more = entries.size() + (last_rank() ? 1 : 0);
+  EXPECT_EQ(refused(more, nullptr, "'n'"), Entries(more));
+  if (ranks() == 1) return;
+  const std::size_t same_total = more - (rank() == 0 ? 1 : 0);
+  EXPECT_EQ(refused(same_total, nullptr, "'n'"), Entries(same_total));
+}
+
+TEST_F(RestoreList, EntriesNumberedInRankOrderCanBeAskedForByNumber) {
+  const std::int64_t first = std::int64_t{3} * rank();
+  write(entries_of({first, first + 1, first + 2}), nullptr);
+  const Axes ids = reversed(dealt(0, std::int64_t{3} * ranks()));
+  EXPECT_EQ(read(ids), entries_of(ids));
+}
+
+TEST_F(RestoreList, AListThatIsEmptyEverywhere) {
+  write(Axes{});
+  EXPECT_EQ(read(Axes{}), Entries{});
+}
+
+TEST_F(RestoreList, DamagedIdsAndEntriesAreFoundOnAnyLayout) {
+  const Axes ids = dealt(1LL << 50, (1LL << 50) + 30);
+  write(ids);
+  const std::string whole = contents_of(Results().file(1));
+  for (const std::int64_t number : {(1LL << 50) + 29, ((1LL << 50) + 29) ^ 0x5a5a5a5a5a}) {
+    on_rank_zero([&] { write_file(Results().file(1), whole); });
+    flip_bit_in(Results().file(1), {reinterpret_cast<const char*>(&number), sizeof number});
+    refused(ids.size(), ids.data(), "damaged|sound", APIO_ERR_DAMAGED);
+    refused(ids.size(), reversed(ids).data(), "damaged|sound", APIO_ERR_DAMAGED);
+  }
+}
+
+TEST_F(RestoreList, NoRankReadsTheWholeList) {
+  const Axes ids = dealt(0, 96 * kib * ranks());
+  const auto own = static_cast<std::int64_t>(ids.size() * 2 * sizeof ids[0]);
+  write(ids);
+  disk.forget_calls();
+  EXPECT_TRUE(read(ids) == entries_of(ids));
+  EXPECT_LE(bytes_read(disk), own + (256 * kib));
+  disk.forget_calls();
+  EXPECT_TRUE(read(reversed(ids)) == entries_of(reversed(ids)));
+  // The ids may be read twice: to compare the layouts, and to deal the entries out.
+  EXPECT_LE(bytes_read(disk), (own * 3 / 2) + (256 * kib));
+}
+
+}  // namespace
+}  // namespace apio::test

@@ -1,0 +1,169 @@
+#include "faulty_disk.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <mutex>
+
+#include "image.hpp"
+#include "support/world.hpp"
+
+namespace apio::test {
+namespace {
+
+std::size_t shortened(std::size_t size, Effect effect) {
+  return effect == Effect::half ? (size + 1) / 2 : size;
+}
+
+}  // namespace
+
+FaultyDisk::FaultyDisk(SharedTrace& trace, const Fault& fault)
+    : trace_(trace),
+      fault_(fault.rank == every_rank || fault.rank == rank() ? fault : Fault()),
+      root_(disk_root()) {
+  storage::use_file_system(this);
+}
+
+FaultyDisk::~FaultyDisk() {
+  storage::use_file_system(nullptr);
+}
+
+Effect FaultyDisk::next_effect(Op op) {
+  if (fault_.effect == Effect::none || fault_.op.value_or(op) != op) return Effect::none;
+  ++calls_;
+  if (calls_ < fault_.nth || (calls_ > fault_.nth && !fault_.lasts)) return Effect::none;
+  hit_ = true;
+  return fault_.effect;
+}
+
+template <class Real>
+auto FaultyDisk::call(Op op, const Real& real) {
+  const std::lock_guard lock(trace_);
+  const Effect effect = next_effect(op);
+  if (effect == Effect::skip) return decltype(real(effect)){0};
+  return effect == Effect::error ? -fault_.error : real(effect);
+}
+
+int FaultyDisk::record(int result, const Event& event) {
+  if (result >= 0) trace_.append(event);
+  return result;
+}
+
+std::string FaultyDisk::relative(const std::string& path) const {
+  if (path.rfind(root_, 0) != 0) return "..";
+  return path.substr(std::min(path.size(), root_.size() + 1));
+}
+
+// As on Linux, a later sync then succeeds without bringing the data back.
+void FaultyDisk::lose_unsynced(int fd) {
+  const OpenFile& file = files_.at(fd);
+  for (const auto& [offset, size] : std::exchange(unsynced_[file.status.inode], {})) {
+    const std::string zeros(size, '\0');
+    const int again = FileSystem::open("/proc/self/fd/" + std::to_string(fd), O_WRONLY);
+    FileSystem::write(again, zeros.data(), size, offset);
+    FileSystem::close(again);
+    trace_.append({Action::write, file.path, zeros, fd, offset});
+  }
+}
+
+int FaultyDisk::open(const std::string& path, int flags) {
+  return call(Op::open, [&](Effect) {
+    // Whether a tmpfs takes O_DIRECT depends on the kernel, and the count of calls should not.
+    const int fd = FileSystem::open(path, flags & ~O_DIRECT);
+    if (fd >= 0) {
+      files_[fd].path = relative(path);
+      FileSystem::status(fd, files_[fd].status);
+    }
+    return record(fd, {Action::open, relative(path), {}, fd, flags});
+  });
+}
+
+// As on Linux, a close that fails still frees the descriptor.
+int FaultyDisk::close(int fd) {
+  const std::lock_guard lock(trace_);
+  const int error = next_effect(Op::close) == Effect::error ? fault_.error : 0;
+  if (error != 0 && error != EINTR) lose_unsynced(fd);
+  files_.erase(fd);
+  const int result = FileSystem::close(fd);
+  return error != 0 ? -error : result;
+}
+
+int FaultyDisk::sync(int fd) {
+  const std::lock_guard lock(trace_);
+  const Effect effect = next_effect(Op::sync);
+  const OpenFile& file = files_.at(fd);
+  if (effect == (file.status.regular ? Effect::skip_for_files : Effect::skip_for_directories)) {
+    return 0;
+  }
+  if (effect == Effect::error || effect == Effect::hidden_error) {
+    if (fault_.error != EINTR) lose_unsynced(fd);
+    return effect == Effect::error ? -fault_.error : 0;
+  }
+  unsynced_.erase(file.status.inode);
+  return record(0, {Action::sync, file.path, {}, fd});
+}
+
+int FaultyDisk::status(int fd, storage::FileStatus& status) {
+  return call(Op::status, [&](Effect) { return FileSystem::status(fd, status); });
+}
+
+int FaultyDisk::allocate(int fd, std::uint64_t offset, std::uint64_t size) {
+  return call(Op::allocate, [&](Effect) {
+    const auto end = static_cast<std::int64_t>(offset + size);
+    return record(FileSystem::allocate(fd, offset, size),
+                  {Action::allocate, files_.at(fd).path, {}, fd, end});
+  });
+}
+
+std::int64_t FaultyDisk::write(int fd, const void* data, std::size_t size, std::uint64_t offset) {
+  return call(Op::write, [&](Effect effect) {
+    const std::int64_t done = FileSystem::write(fd, data, shortened(size, effect), offset);
+    if (done <= 0) return done;
+    const OpenFile& file = files_.at(fd);
+    unsynced_[file.status.inode].emplace_back(offset, done);
+    trace_.append({Action::write, file.path, std::string(static_cast<const char*>(data), done), fd,
+                   static_cast<std::int64_t>(offset)});
+    return done;
+  });
+}
+
+std::int64_t FaultyDisk::read(int fd, void* data, std::size_t size, std::uint64_t offset) {
+  return call(Op::read, [&](Effect effect) {
+    return FileSystem::read(fd, data, shortened(size, effect), offset);
+  });
+}
+
+int FaultyDisk::lock(int fd) {
+  return call(Op::lock, [&](Effect) { return FileSystem::lock(fd); });
+}
+
+int FaultyDisk::rename(const std::string& from, const std::string& to) {
+  return call(Op::rename, [&](Effect) {
+    return record(FileSystem::rename(from, to), {Action::rename, relative(from), relative(to)});
+  });
+}
+
+int FaultyDisk::unlink(const std::string& path) {
+  return call(Op::unlink, [&](Effect) {
+    return record(FileSystem::unlink(path), {Action::remove, relative(path)});
+  });
+}
+
+int FaultyDisk::make_directory(const std::string& path) {
+  return call(Op::make_directory, [&](Effect) {
+    return record(FileSystem::make_directory(path), {Action::make_directory, relative(path)});
+  });
+}
+
+int FaultyDisk::remove_directory(const std::string& path) {
+  return call(Op::remove_directory, [&](Effect) {
+    return record(FileSystem::remove_directory(path), {Action::remove, relative(path)});
+  });
+}
+
+int FaultyDisk::list(const std::string& directory, std::vector<std::string>& names) {
+  return call(Op::list, [&](Effect) { return FileSystem::list(directory, names); });
+}
+
+}  // namespace apio::test

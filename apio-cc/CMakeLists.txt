@@ -1,6 +1,8 @@
 # bin/apio-cc does not link Clang, which takes longer to load than a small file takes to compile.
 # It runs libexec/apio/apio-frontend for the commands that may hold a directive.
 find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
 set(APIO_LLVM_ROOT /usr/lib/llvm-19 CACHE PATH "The prefix of Clang 19's libraries")
 find_library(APIO_CLANG_LIBRARY clang-cpp PATHS ${APIO_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
 find_library(APIO_LLVM_LIBRARY LLVM PATHS ${APIO_LLVM_ROOT}/lib NO_DEFAULT_PATH REQUIRED)
@@ -26,11 +28,20 @@ add_executable(apio-cc driver/main.cpp driver/scan.cpp)
 target_link_libraries(apio-cc PRIVATE apio-cc-common)
 target_compile_definitions(apio-cc PRIVATE APIO_LIBEXEC_FROM_BIN="${libexec_from_bin}")
 
+set(analysis_sources
+  analyse apio_calls best_order calls check costs dependences doubt escapes externals gaps
+  interpreter known_calls memory order paper_order picture place places program recording report
+  schedule segments shares terms windows)
+list(TRANSFORM analysis_sources REPLACE .+ analysis/\\0.cpp)
+add_library(apio-cc-analysis STATIC ${analysis_sources})
+target_link_libraries(apio-cc-analysis PUBLIC apio-cc-common
+  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
 add_executable(apio-frontend
-  driver/frontend_main.cpp driver/copies.cpp driver/liveness.cpp driver/outputs.cpp
-  frontend/flags.cpp frontend/parse.cpp)
-target_link_libraries(apio-frontend PRIVATE
-  apio-cc-common ${APIO_CLANG_LIBRARY} ${APIO_LLVM_LIBRARY})
+  driver/frontend_main.cpp driver/copies.cpp driver/database.cpp driver/liveness.cpp
+  driver/outputs.cpp driver/reading.cpp frontend/flags.cpp frontend/lower.cpp frontend/parse.cpp)
+target_link_libraries(apio-frontend PRIVATE nlohmann_json::nlohmann_json
+  apio-cc-analysis ${APIO_CLANG_LIBRARY} ${APIO_LLVM_LIBRARY})
 target_include_directories(apio-frontend SYSTEM PRIVATE ${APIO_LLVM_ROOT}/include)
 target_compile_definitions(apio-frontend PRIVATE APIO_BIN_FROM_FRONTEND="${bin_from_frontend}"
   APIO_CLANG_RESOURCES="${APIO_LLVM_ROOT}/lib/clang/19")
@@ -38,12 +49,13 @@ set_target_properties(apio-frontend PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${frontend_dir})
 # The time goes in Clang's library; optimising its headers would only slow the build.
 set_source_files_properties(frontend/parse.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
+set_source_files_properties(frontend/lower.cpp PROPERTIES COMPILE_OPTIONS "-O1;-g0")
 
 add_dependencies(apio-cc apio-frontend)
 if(TARGET apio)
   add_dependencies(apio-cc apio)
 endif()
-foreach(target IN ITEMS apio-cc-common apio-cc apio-frontend)
+foreach(target IN ITEMS apio-cc-common apio-cc-analysis apio-cc apio-frontend)
   apio_warnings(${target})
 endforeach()
 install(TARGETS apio-cc)

@@ -26,7 +26,7 @@ void Interpreter::add_field(const Call& call, Field field, Path& path) {
   };
   constexpr double bytes_of_type[] = {8, 4, 8, 4, 8, 1};
   field.bytes_per_cell =
-      bytes_of_type[std::clamp<std::int64_t>(number(3, 0), 0, 5)] * static_cast<double>(number(2, 1));
+      bytes_of_type[std::clamp<std::int64_t>(number(3, 0), 0, 5)] * static_cast<double>(std::max<std::int64_t>(number(2, 1), 1));
   field.spot = call.statement.spot;
 
   Id& id = field_ids_[{field.data, field.locate, field.name}];

@@ -14,7 +14,11 @@ constexpr std::size_t deepest_stack = 400;
 
 Id Interpreter::frame_of(Id function, int activation) {
   Id& frame = frames_[{function, activation}];
-  return frame != 0 ? frame : frame = places_.locals(program_.functions[function].locals);
+  if (frame == 0) {
+    frame = places_.locals(program_.functions[function].locals);
+    trace_.frames[frame] = function;
+  }
+  return frame;
 }
 
 void Interpreter::execute_call(const Statement& statement, Flow& flow) {
@@ -28,6 +32,13 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
     for (const Id place : places_.members(evaluate(path.state, statement.a))) {
       const bool known = places_[place].kind == Place::Kind::function;
       if (!places_.is_null(place)) callees.push_back(known ? places_[place].key : 0);
+    }
+    for (std::size_t i = 0; i < callees.size(); ++i) {
+      const Function& callee = program_.functions[callees[i]];
+      const Id rival = callee.rival;
+      if (rival != 0 && (!program_.units[callee.unit].own || program_.units[program_.functions[rival].unit].own)) {
+        callees.push_back(rival);
+      }
     }
     if (callees.empty()) callees.push_back(0);
     const Within within(*this);
@@ -134,6 +145,7 @@ void Interpreter::enter(const Call& call, Flow& flow) {
   const Id frame =
       frame_of(call.function, static_cast<int>(std::count(stack_.begin(), stack_.end(), call.function)));
   const Id context = context_of(now_.context, call.function, call.statement.spot);
+  trace_.contexts[context].indirect = program_.terms[call.statement.a].kind != Term::Kind::function;
   State& state = flow.front().state;
   if (call.result != 0) memory_.store(state, places_.only(frame), call.result);
   for (Id i = 0; i < function.tracked.size(); ++i) {
@@ -206,10 +218,7 @@ void Interpreter::enter(const Call& call, Flow& flow) {
 }
 
 Value Interpreter::result_of(const State& state, Id function, Value argument) {
-  if (program_.functions[function].body == 0) {
-    trace_.wanted.insert(program_.functions[function].name);
-    return places_.only(Places::anywhere);
-  }
+  if (program_.functions[function].body == 0) return places_.only(Places::anywhere);
   const Within within(*this);
   now_.silent = true;
   now_.attempting = false;
@@ -219,9 +228,11 @@ Value Interpreter::result_of(const State& state, Id function, Value argument) {
   Values arguments(program_.functions[function].tracked.size(), places_.only(Places::null));
   if (!arguments.empty()) arguments.front() = argument;
   Flow flow{{state, {}}};
+  const std::size_t answers = memory_.answers().size();
   enter({statement, function, arguments, places_.only(slot)}, flow);
   Value result = 0;
   for (const Path& path : flow) result = places_.unite(result, memory_.load(path.state, slot));
+  if (stack_.empty()) memory_.answers().resize(answers);
   return result;
 }
 
@@ -256,6 +267,7 @@ void Interpreter::run_root(Id id, const State& start) {
   for (Id i = 0; i <= function.tracked.size(); ++i) {
     memory_.store(state, places_.only(frame + i), places_.only(memory_.foreign(frame + i)));
   }
+  trace_.roots.insert(id);
   now_.context = context_of(0, id, {});
   add_node(flow.front(), Node::Kind::work);
   run_body(id, frame, flow);
@@ -263,7 +275,7 @@ void Interpreter::run_root(Id id, const State& start) {
   for (Path& path : flow) event(path, Node::Kind::leave, 0, function.spot);
 }
 
-void Interpreter::run(Id unit) {
+Interpreter& Interpreter::run() {
   Flow start{Path{}};
   for (Id each = 1; each < program_.units.size(); ++each) {
     const Within within(*this);
@@ -273,18 +285,14 @@ void Interpreter::run(Id unit) {
   if (start.empty()) start.emplace_back();
   State state;
   for (const Path& path : start) state = &path == &start.front() ? path.state : memory_.join(state, path.state);
-  if (program_.main() != 0) {
-    run_root(program_.main(), state);
-  } else {
-    trace_.wanted.insert("main");
-  }
+  if (program_.main() != 0) run_root(program_.main(), state);
 
-  // Functions of the unit that lead to a landmark and were not reached, callers first.
+  // Functions of the own units that lead to a landmark and were not reached, callers first.
   std::map<Id, Ids> callers;
   Ids work;
   for (Id id = 1; id < program_.functions.size(); ++id) {
     const Function& function = program_.functions[id];
-    if (function.unit != unit || trace_.entered.count(id) != 0) continue;
+    if (!program_.units[function.unit].own || trace_.entered.count(id) != 0) continue;
     for (const Id callee : function.functions) callers[callee].push_back(id);
     if (function.has_directive) work.push_back(id);
   }
@@ -298,7 +306,7 @@ void Interpreter::run(Id unit) {
   }
   std::stable_partition(work.begin(), work.end(), [&](Id id) { return callers[id].empty(); });
   // With all of the program in sight, what main does not reach never runs.
-  const bool closed = program_.main() != 0 && !trace_.calls_unseen && !memory_.lent_functions();
+  const bool closed = program_.main() != 0 && !trace_.calls_unseen && memory_.lent_functions().empty();
   for (const Id id : work) {
     const Function& function = program_.functions[id];
     if (!closed && trace_.entered.count(id) == 0 && function.body != 0 && !function.system) {
@@ -309,6 +317,7 @@ void Interpreter::run(Id unit) {
   for (Id node = 1; node < trace_.nodes.size(); ++node) {
     for (const Id before : trace_.nodes[node].before) trace_.nodes[before].after.push_back(node);
   }
+  return *this;
 }
 
 }  // namespace apio::cc

@@ -35,6 +35,30 @@ Id Memory::escaped_at(Id place) const {
   return epoch;
 }
 
+bool Memory::may_alias(Id a, Id b, Id epoch) const {
+  const auto outside = [&](Id place) {
+    return place == Places::anywhere || places_[places_[place].root].kind == Kind::foreign;
+  };
+  if (!(places_[a].is_memory() || outside(a)) || !(places_[b].is_memory() || outside(b))) return false;
+  if (places_[a].root == places_[b].root) return places_.may_overlap(places_.array_of(a), places_.array_of(b));
+  return (outside(a) && escaped_at(b) <= epoch) || (outside(b) && escaped_at(a) <= epoch);
+}
+
+bool Memory::may_alias(Value a, Value b) const {
+  for (const Id x : places_.members(a)) {
+    for (const Id y : places_.members(b)) {
+      if (may_alias(x, y, epoch_)) return true;
+    }
+  }
+  return false;
+}
+
+Ids Memory::lent_functions() const {
+  Ids functions;
+  for (const Id place : escaped_functions_) functions.push_back(static_cast<Id>(places_[place].key));
+  return functions;
+}
+
 void Memory::collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals) {
   for (Ids work{function}; !work.empty();) {
     const Id id = work.back();

@@ -41,9 +41,6 @@ void Interpreter::call_external(const Call& call, Path& path) {
       return give_result(call, call.arguments[0], path);
     }
   }
-  if (function.kind == Function::Kind::unseen && call.function != 0) {
-    trace_.wanted.insert(function.name);
-  }
   call_unseen(call, path, function.kind == Function::Kind::unseen);
 }
 
@@ -65,7 +62,7 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
   if (starts_with(program_.functions[call.function].name, "MPI_")) ++landmarks_;
   // The user's routine is taken to be a walk over the cells.
   spend(path, reaches_globals && !now_.walking ? 10 * cells_in_a_walk : 10);
-  if (is_one_of(program_.functions[call.function].name, "pthread_create thread jthread async")) {
+  if (is_one_of(program_.functions[call.function].name, "pthread_create thrd_create thread jthread async MPI_Win_create MPI_Win_attach")) {
     // From here on, it may be written at any time.
     Ids shared;
     for (const Value argument : call.arguments) {
@@ -76,11 +73,12 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
         shared.insert(shared.end(), more.begin(), more.end());
       }
     }
-    memory_.add(path.state, places_.step(origin, Place::Kind::member, threaded_member),
-                places_.value(std::move(shared)));
+    const Id cell = places_.step(origin, Place::Kind::member, threaded_member);
+    memory_.add(path.state, cell, places_.value(std::move(shared)));
+    started_[cell] = {Kind::pending, Certainty::possible, 0, memory_.epoch(), now_.context, call.function, 0, call.statement.spot};
   }
   if (!object) give_result(call, places_.only(memory_.foreign(origin)), path);
-  if (now_.attempting) jump(raise_label, {path});
+  if (now_.attempting && !now_.vouched) jump(raise_label, {path});
 }
 
 // Two activations of the function have shown what it calls. A deeper one may write and repoint
@@ -201,7 +199,10 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
     }
     for (const Id request : places_.members(requests)) {
       if (!places_[request].is_memory()) continue;
-      memory_.add(path.state, places_.step(request, Place::Kind::member, member), buffer);
+      const Id cell = places_.step(request, Place::Kind::member, member);
+      memory_.add(path.state, cell, buffer);
+      if (member != receiving_member) continue;
+      started_[cell] = {Kind::pending, Certainty::likely, 0, memory_.epoch(), now_.context, call.function, 0, spot};
     }
     access(path, Kind::write, requests, spot, call.function);
   };

@@ -127,8 +127,8 @@ void Interpreter::execute_passage(const Statement& statement, Flow& flow) {
   if (now_.in_cell || now_.silent) return execute(statement.parts[0], flow);
   const Within within(*this);
   Id& visit = visit_ids_[{now_.visit, now_.context, statement.detail}];
-  if (visit == 0) visit = trace_.visits.add({now_.visit, statement.detail, now_.context});
-  trace_.visits[visit].repeats = now_.repeats;
+  if (visit == 0) visit = trace_.visits.add({now_.visit, statement.detail, now_.context, 0});
+  trace_.visits[visit].loop = now_.loop;
   now_.visit = visit;
   if (gaps_) {
     for (Path& path : flow) {
@@ -193,7 +193,7 @@ void Interpreter::execute_choice(Id id, Flow& flow) {
     if (splits && !now_.in_cell && !now_.silent) {
       Id& arm = arm_ids_[{now_.arm, site_of(statement), side}];
       if (arm == 0) {
-        arm = trace_.arms.add({now_.arm, site_of(statement), statement.detail, statement.spot});
+        arm = trace_.arms.add({now_.arm, site_of(statement), statement.detail, side == 0, statement.spot});
       }
       now_.arm = arm;
       for (Path& path : sides[side]) add_node(path, Node::Kind::arm);
@@ -219,11 +219,14 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
     const bool is_short = facts.trips > 0 && facts.trips <= longest_short_loop;
     const bool outer =
         !facts.parallel && (outer_loops_.count(id) != 0 || (facts.repeats && !now_.in_cell));
-    if (time_loops_.count(id) != 0) {
-      now_.repeats = 1;
-    } else if (outer) {
-      now_.weight *= is_short ? static_cast<double>(facts.trips) : usual_repeats;
-      now_.repeats *= is_short ? static_cast<double>(facts.trips) : usual_repeats;
+    const bool steps_in_it = time_loops_.count(id) != 0;
+    if (outer) {
+      const double passes = steps_in_it ? 1 : is_short ? static_cast<double>(facts.trips) : usual_repeats;
+      Id& loop = loop_ids_[{now_.loop, site_of(statement)}];
+      if (loop == 0) loop = trace_.loops.add({});
+      trace_.loops[loop] = {now_.loop, now_.visit, passes, steps_in_it};
+      now_.loop = loop;
+      now_.weight *= passes;
     } else if (!facts.parallel) {
       if (is_short) now_.weight *= static_cast<double>(facts.trips);
       if (!is_short && !now_.walking) now_.weight *= cells_in_a_walk;

@@ -24,8 +24,8 @@ class Interpreter {
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
-  // From main, if it is seen, and from whatever else leads to a directive or a step in `unit`.
-  void run(Id unit);
+  // From main, if it is seen, and from whatever else leads to a directive or a step in an own unit.
+  Interpreter& run();
 
   const Program& program() const { return program_; }
   const Trace& trace() const { return trace_; }
@@ -36,6 +36,9 @@ class Interpreter {
   Value evaluate(const Moment& moment, Id term);
   Value result_of(const State& state, Id function, Value argument);
   Value address_of(const State& state, const Field& field);
+  Event event_at(const State& state, Node::Kind kind, Value operand);
+  // The writes that were started earlier and may still go on: receives, and other threads'.
+  std::vector<Access> pending(const State& state);
 
  private:
   // The paths that have led here with one state.
@@ -76,7 +79,7 @@ class Interpreter {
     int depth = 0;
     std::uint64_t passes = 0;  // Tells apart the passes of the enclosing unrolled loops.
     double weight = 1;
-    double repeats = 1;
+    Id loop = 0;
     bool in_loop = false;
     bool walking = false;   // Inside a long loop.
     bool in_cell = false;   // Inside any loop that is not worth a directive.
@@ -168,6 +171,8 @@ class Interpreter {
   std::map<std::tuple<Id, Id, Id, std::uint32_t>, Id> context_ids_;
   std::map<std::tuple<Id, Id, Id>, Id> visit_ids_;
   std::map<std::tuple<Id, Id, Id>, Id> arm_ids_;
+  std::map<std::pair<Id, Id>, Id> loop_ids_;
+  std::map<Id, Access> started_;  // By the cell that holds a pending write's memory.
   std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
 };

@@ -76,12 +76,14 @@ class Memory {
   // From which epoch on unseen code can reach `place`. Never, if more than epoch().
   Id escaped_at(Id place) const;
   Id epoch() const { return epoch_; }
+  // Whether the arrays that two addresses lie in may be one, as things stood at `epoch`.
+  bool may_alias(Id a, Id b, Id epoch) const;
+  bool may_alias(Value a, Value b) const;
   bool is_restless(Id marked) const { return restless_.count(places_[marked].key) != 0; }
   void escape_globals(const State& state);
   Value globals_of(Id function);
-  // Whether unseen code may call a function that is seen; and this one.
-  bool lent_functions() const { return !escaped_functions_.empty(); }
-  bool is_lent(Id function) const { return lent_.count(function) != 0; }
+  // The functions that unseen code may call directly.
+  Ids lent_functions() const;
 
   // Grows with each fact learnt. A loop is run again until it learns none.
   std::size_t news() const { return news_ + epoch_; }

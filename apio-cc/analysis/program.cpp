@@ -24,17 +24,21 @@ Id Program::main() const {
   return seen ? found->second : 0;
 }
 
-bool Program::moves_pointers(Id function) const {
-  std::set<Id> seen{function};
-  for (Ids work{function}; !work.empty();) {
-    const Function& next = functions[work.back()];
-    work.pop_back();
-    if (next.stores_pointers) return true;
-    for (const Id callee : next.functions) {
-      if (seen.insert(callee).second) work.push_back(callee);
-    }
+std::set<Id> Program::reachable(Ids from) const {
+  std::set<Id> seen;
+  while (!from.empty()) {
+    const Id id = from.back();
+    from.pop_back();
+    if (id == 0 || !seen.insert(id).second) continue;
+    from.insert(from.end(), functions[id].functions.begin(), functions[id].functions.end());
+    from.push_back(functions[id].rival);
   }
-  return false;
+  return seen;
+}
+
+bool Program::moves_pointers(Id function) const {
+  const std::set<Id> all = reachable({function});
+  return std::any_of(all.begin(), all.end(), [&](Id id) { return functions[id].stores_pointers; });
 }
 
 std::string Program::spell(Spot spot) const {

@@ -2,10 +2,13 @@
 // arithmetic in it, and no Clang. The stages after frontend/lower are:
 //
 //   interpreter  runs the Program on sets of addresses, entering every call, and leaves a Trace
-//   check        follows the Trace from each LU, looking for a write ahead of an FU
+//   windows      follows the Trace from each LU to the FUs, and lists the writes on the way
+//   check        tells the writes that are errors from those that only cannot be ruled out
 //   schedule     reorders the statements of the step
 //   place        chooses the gaps between statements where an FU or an LU goes
 //   report       draws the step and its windows
+//
+// analyse.hpp runs them in turn.
 //
 // Every variable is a cell in memory. A reference is a cell that holds an address, and an object
 // is passed and returned by its address.
@@ -16,6 +19,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "text/source.hpp"
@@ -30,6 +34,10 @@ using Ids = std::vector<Id>;
 struct Spot {
   Id file = 0;
   std::uint32_t offset = 0;
+  bool operator==(const Spot& other) const { return file == other.file && offset == other.offset; }
+  bool operator<(const Spot& other) const {
+    return file != other.file ? file < other.file : offset < other.offset;
+  }
 };
 
 // Members that the analysis gives to library objects. They are the first of Program::names.
@@ -130,7 +138,9 @@ enum Result : Id { no_result, pointer_result, reference_result, object_result };
 struct Condition {
   Ids variables;            // Their names, sorted.
   bool varies = false;      // Plainly differs from step to step.
-  bool first_time = false;  // Looks like a test for the first step.
+  bool first_time = false;  // Looks like a test for the first step or pass.
+  bool flag = false;        // Is one variable.
+  bool clause = false;      // Is a directive's own.
   bool guards_loop = false;
 };
 
@@ -144,7 +154,6 @@ struct LoopFacts {
 struct Passage {
   Spot start;
   Spot gap;       // Just after what precedes it, if a statement can be put there.
-  Spot end;       // Just after it, if that is in the gap's file.
   Id scope = 0;   // The innermost variable that can be named in the gap.
   Id function = 0;
   Id block = 0;   // The sequence that it is part of.
@@ -182,9 +191,11 @@ struct Function {
   };
   Kind kind = Kind::unseen;
   std::string name;  // Unqualified, as it is spelt.
+  std::string owner;  // A method's class.
   Spot spot;
   Id unit = 0;
   Id body = 0;
+  Id rival = 0;  // Another source's definition of it, which may be the one that is linked.
   // Local 0 holds the result's address. The parameters follow, `this` first.
   Id locals = 1;
   std::vector<bool> tracked;  // For each parameter, whether its value can matter.
@@ -197,8 +208,8 @@ struct Function {
   bool keeps_pointers = false;
   bool owns = false;
   bool returns_string = false;
-  // The linker may choose another file's copy of it. Making it always_inline, by an attribute
-  // here, keeps this file on its own copy.
+  // It is in a header, so the linker may choose another source's copy of it. Making it
+  // always_inline, by an attribute here if there can be one, keeps this source on its own copy.
   bool shared = false;
   bool is_inline = false;
   Spot attribute;
@@ -217,16 +228,18 @@ struct Global {
 
 struct SourceFile {
   const Source* source = nullptr;
-  std::string path;  // With links resolved.
   Id unit = 0;
   std::size_t index = 0;  // In its unit.
   bool system = false;
+  int entries = 0;  // How often it is included.
+  std::multimap<std::size_t, Id> includes;  // By the offset of the '#'.
 };
 
 struct TranslationUnit {
   std::string path;
   Id initializer = 0;  // The function that gives its globals their first values.
   bool cxx = false;
+  bool own = false;  // The command compiles it.
 };
 
 template <class Entry>
@@ -252,6 +265,9 @@ struct Program {
   Id main() const;
   // Whether it, or what it calls, stores a pointer outside its own variables, or returns one.
   bool moves_pointers(Id function) const;
+  // The functions that these may call, themselves included.
+  std::set<Id> reachable(Ids from) const;
+  bool is_own(Spot spot) const { return units[files[spot.file].unit].own; }
   // "file:line".
   std::string spell(Spot spot) const;
   std::string diagnostic(Spot spot, const std::string& severity, const std::string& message) const;
@@ -268,6 +284,7 @@ struct Program {
   Table<Global> globals;
   Table<SourceFile> files;
   Table<TranslationUnit> units;
+  std::string blind;  // Why any memory may change at any time, if it may.
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // What the linker would join.
   std::map<std::string, Id> global_symbols;

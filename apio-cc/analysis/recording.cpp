@@ -9,7 +9,7 @@ using Certainty = Access::Certainty;
 
 Id Interpreter::context_of(Id parent, Id function, Spot call) {
   Id& id = context_ids_[{parent, function, call.file, call.offset}];
-  return id != 0 ? id : id = trace_.contexts.add({parent, function, call});
+  return id != 0 ? id : id = trace_.contexts.add({parent, function, call, false});
 }
 
 Id Interpreter::site_of(const Statement& statement) {
@@ -24,7 +24,7 @@ Node& Interpreter::add_node(Path& path, Node::Kind kind, Id detail) {
   std::sort(before.begin(), before.end());
   before.erase(std::unique(before.begin(), before.end()), before.end());
   return trace_.nodes.emplace_back(
-      Node{kind, detail, now_.visit, now_.arm, next_access, next_access, 0, std::move(before), {}});
+      Node{kind, detail, now_.visit, now_.arm, now_.loop, next_access, next_access, 0, std::move(before), {}});
 }
 
 // The newest node can take more work, if it is on this path alone.
@@ -32,7 +32,7 @@ Node& Interpreter::work_node(Path& path) {
   Node& last = trace_.nodes.back();
   const auto newest = static_cast<Id>(trace_.nodes.size() - 1);
   const bool fits = path.tails.size() == 1 && path.tails[0] == newest && newest >= sealed_ &&
-                    last.kind == Node::Kind::work && last.visit == now_.visit && last.arm == now_.arm;
+                    last.kind == Node::Kind::work && last.visit == now_.visit && last.arm == now_.arm && last.loop == now_.loop;
   return fits ? last : add_node(path, Node::Kind::work);
 }
 
@@ -129,43 +129,51 @@ void Interpreter::disown(Path& path, Value address, Spot spot) {
          Certainty::possible);
 }
 
+Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) {
+  Event made{kind, operand, 0, now_.context, memory_.epoch(), {}, {}};
+  const bool directive = kind == Node::Kind::fu || kind == Node::Kind::lu;
+  for (Id field = 1; field < trace_.fields.size() && (directive || kind == Node::Kind::end_step); ++field) {
+    const Value address = address_of(state, trace_.fields[field]);
+    if (!directive || memory_.may_alias(address, operand)) made.fields.emplace_back(field, address);
+  }
+  return made;
+}
+
+std::vector<Access> Interpreter::pending(const State& state) {
+  std::vector<Access> writes;
+  for (const auto& [cell, start] : started_) {
+    const auto& cells = state.cells();
+    const auto open = std::find_if(cells.begin(), cells.end(), [at = cell](const Cell& each) { return each.place == at; });
+    if (open == cells.end()) continue;
+    for (const Id place : places_.members(open->value)) {
+      if (!places_[place].is_memory() && place != Places::anywhere) continue;
+      writes.push_back(start);
+      writes.back().place = places_.array_of(place);
+      if (place != places_.sole(open->value)) writes.back().certainty = Certainty::possible;
+    }
+  }
+  return writes;
+}
+
 void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, Id spelling) {
   if (now_.silent) return;
   ++landmarks_;
   ++one_offs_;
-  const bool directive = kind == Node::Kind::fu || kind == Node::Kind::lu;
   if (kind == Node::Kind::begin_step || kind == Node::Kind::end_step) ++steps_;
-  Event made{operand, spelling, now_.context, memory_.epoch(), spot, {}};
-  const Ids& named = places_.members(operand);
-  const auto overlaps = [&](Value value) {
-    const Ids& members = places_.members(value);
-    return std::any_of(members.begin(), members.end(), [&](Id a) {
-      return places_[a].is_memory() && std::any_of(named.begin(), named.end(), [&](Id b) {
-        return places_.may_overlap(places_.array_of(a), places_.array_of(b));
-      });
-    });
-  };
-  if (directive || kind == Node::Kind::end_step) {
-    for (Id field = 1; field < trace_.fields.size(); ++field) {
-      const Value address = address_of(path.state, trace_.fields[field]);
-      if (!directive || overlaps(address)) made.fields.emplace_back(field, address);
-      if (!directive) memory_.watch(places_.array_of(places_.sole(address)));
-    }
-  }
-  if (kind == Node::Kind::lu) {
-    for (const Id place : named) memory_.watch(places_.array_of(place));
+  Event made = event_at(path.state, kind, operand);
+  made.spot = spot;
+  made.spelling = spelling;
+  if (kind == Node::Kind::end_step) {
+    for (const auto& [field, address] : made.fields) memory_.watch(places_.array_of(places_.sole(address)));
   }
   trace_.events.push_back(std::move(made));
   add_node(path, kind, static_cast<Id>(trace_.events.size() - 1));
   if (kind != Node::Kind::lu) return;
-  const std::vector<Cell> cells = path.state.cells();
-  for (const Cell& cell : cells) {
-    const Place& place = places_[cell.place];
-    if (place.kind != Place::Kind::member) continue;
-    if ((place.key == receiving_member || place.key == threaded_member) && overlaps(cell.value)) {
-      access(path, Access::Kind::pending, cell.value, spot, 0,
-             place.key == receiving_member ? Certainty::sure : Certainty::possible);
-    }
+  for (const Id place : places_.members(operand)) memory_.watch(places_.array_of(place));
+  const Within within(*this);
+  now_.vouched = false;
+  for (const Access& write : pending(path.state)) {
+    if (memory_.may_alias(places_.only(write.place), operand)) record(path, write);
   }
 }
 

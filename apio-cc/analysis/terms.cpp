@@ -62,13 +62,8 @@ Value Interpreter::evaluate(const State& state, Id id) {
       return root(Place::Kind::text, term.value);
     case Kind::local:
       return places_.only(now_.frame + term.value);
-    case Kind::global: {
-      const Global& global = program_.globals[term.value];
-      if (!global.defined && !global.system && global.holds_pointers) {
-        trace_.wanted.insert(global.name);
-      }
+    case Kind::global:
       return root(Place::Kind::global, term.value);
-    }
     case Kind::function:
       return root(Place::Kind::function, term.value);
     case Kind::selector:

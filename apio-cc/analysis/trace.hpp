@@ -14,6 +14,7 @@ struct Context {
   Id parent = 0;
   Id function = 0;
   Spot call;
+  bool indirect = false;
 };
 
 // A passage, in one context.
@@ -21,7 +22,15 @@ struct Visit {
   Id parent = 0;
   Id passage = 0;
   Id context = 0;
-  double repeats = 1;  // How often it runs in the innermost time loop's pass.
+  Id loop = 0;
+};
+
+// A loop that may hold a directive, in one context. A walk over cells is none.
+struct Loop {
+  Id parent = 0;
+  Id visit = 0;
+  double passes = 1;    // An estimate.
+  bool steps = false;  // It holds a step.
 };
 
 // One side of a choice, in one context.
@@ -29,6 +38,7 @@ struct Arm {
   Id parent = 0;
   Id choice = 0;  // Shared with the other side.
   Id condition = 0;
+  bool holds = false;
   Spot spot;
 };
 
@@ -72,6 +82,7 @@ struct Node {
   Id detail = 0;
   Id visit = 0;
   Id arm = 0;
+  Id loop = 0;
   Id first_access = 0;
   Id last_access = 0;
   double cost = 0;  // An estimate, with loops multiplied out.
@@ -80,6 +91,7 @@ struct Node {
 };
 
 struct Event {
+  Node::Kind kind = Node::Kind::fu;
   Value operand = 0;  // An array, or a stream; nothing for all streams.
   Id spelling = 0;
   Id context = 0;
@@ -112,11 +124,13 @@ struct Trace {
   Table<Context> contexts;
   Table<Visit> visits;
   Table<Arm> arms;
+  Table<Loop> loops;
   Table<Field> fields;
   // Functions that also run where no gap was recorded: for each cell, or on several threads.
   std::set<Id> hot;
   std::set<Id> entered;
-  std::set<std::string> wanted;  // The names of functions and globals that were not seen.
+  std::set<Id> roots;       // The functions that a run started from.
+  std::map<Id, Id> frames;  // The function of each, by the place of its local 0.
   bool calls_unseen = false;
 };
 

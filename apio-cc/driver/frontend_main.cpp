@@ -5,39 +5,27 @@
 #include <iostream>
 #include <optional>
 
+#include "analysis/analyse.hpp"
 #include "driver/copies.hpp"
+#include "driver/database.hpp"
 #include "driver/invocation.hpp"
 #include "driver/liveness.hpp"
 #include "driver/outputs.hpp"
-#include "driver/toolchain.hpp"
-#include "frontend/flags.hpp"
 
 namespace apio::cc {
 namespace {
 
 // One source of the command.
 struct Job {
-  const Argument* input = nullptr;
-  bool cxx = false;
-  bool clang = false;  // The real compiler is.
-  Unit unit;
+  Job(const Argument& source, Reading made) : input(&source), reading(std::move(made)), unit(*reading.unit) {}
+
+  const Argument* input;
+  Reading reading;
+  Unit& unit;
+  Id in_program = 0;  // Its index in Program::units.
   Edits edits;
   std::map<FileId, std::string> copies;
 };
-
-Job read_source(const Invocation& invocation, const Argument& input) {
-  const Command& command = invocation.command;
-  const Toolchain toolchain(command, input);
-  ParseRequest request;
-  request.name = input_name(input);
-  request.text = read_input(input);
-  request.flags = clang_flags(command, input, toolchain);
-  request.header = path_in(invocation.include_directory, "apio/directives.h");
-  request.macros = toolchain.macros;
-  request.cxx = toolchain.number("__cplusplus") >= 201103;
-  request.preprocess_only = command.lists_dependencies();
-  return {&input, request.cxx, toolchain.number("__clang__") != 0, parse(request), {}, {}};
-}
 
 // Whether a source in a language that cannot be rewritten is free of directives.
 bool accepts_unread(const Argument& input) {
@@ -129,7 +117,7 @@ bool rewrite(const Command& command, Job& job, TemporaryDirectory& directory) {
   for (const auto& [number, met] : liveness->met) {
     const Site& site = job.unit.sites.at(number);
     errors += errors_of(job.unit, site, met, !command.lists_dependencies());
-    replace(job, site, lower(job.unit.directive(site), job.cxx));
+    replace(job, site, lower(job.unit.directive(site), job.reading.cxx));
   }
   std::cerr << errors;
   if (!errors.empty() && !job.unit.first_clang_error.empty()) {
@@ -162,13 +150,78 @@ Words rewritten_command(const Command& command, const std::vector<Job>& jobs) {
   return words;
 }
 
+// Adds the analysis's edits to the jobs, and what else it read to `read`. False after an error.
+bool analyse_jobs(const Invocation& invocation, Program program, const std::vector<Job*>& jobs, Words& read) {
+  AnalysisOptions options = invocation.analysis;
+  bool has_directive = false;
+  for (Id id = 1; id < program.functions.size(); ++id) has_directive |= program.functions[id].has_directive;
+  if (!has_directive && !options.concerns_every_source()) return true;
+
+  std::optional<Database> database;
+  std::vector<Program> programs;
+  if (invocation.database.empty()) {
+    programs.push_back(std::move(program));
+  } else {
+    database.emplace(invocation.database, invocation.command, invocation.include_directory);
+    programs = database->complete(std::move(program));
+    append(read, database->files_read());
+  }
+  if (!options.costs.empty()) read.push_back(real_path(options.costs));
+  for (const Job* job : jobs) {
+    if (jobs.size() > 1) append(read, users_files(job->unit));
+  }
+  // What suits one program that links this source may not be safe in another.
+  if (programs.size() > 1) options = {options.strict, false, false, "", "", ""};
+
+  bool sound = true;
+  std::set<std::string> said;
+  for (Program& whole : programs) {
+    const Outcome outcome = analyse(whole, options);
+    if (said.insert(outcome.diagnostics).second) std::cerr << outcome.diagnostics;
+    // Standard output may be taken.
+    (invocation.emit || invocation.command.has("-E") ? std::cerr : std::cout) << outcome.report << std::flush;
+    sound = sound && !outcome.failed;
+    for (const auto& [id, edits] : outcome.edits) {
+      for (Job* job : jobs) {
+        if (job->in_program != whole.files[id].unit) continue;
+        std::vector<Edit>& list = job->edits[whole.files[id].index];
+        list.insert(list.end(), edits.begin(), edits.end());
+      }
+    }
+  }
+  return sound;
+}
+
+Job read_job(const Invocation& invocation, const Argument& input, Program& program) {
+  const Id next = program.units.size();
+  Job job(input, read_source(invocation.command, input, invocation.include_directory, program));
+  if (program.units.size() > next) program.units[job.in_program = next].own = true;
+  return job;
+}
+
+// Sources with a main each are separate programs, which the command only compiles.
+bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>& jobs, Words& read) {
+  std::vector<Job*> all;
+  for (Job& job : jobs) all.push_back(&job);
+  if (program.functions[program.main()].rival == 0) return analyse_jobs(invocation, std::move(program), all, read);
+  bool sound = true;
+  for (Job* job : all) {
+    Program alone;
+    const Job again = read_job(invocation, *job->input, alone);
+    job->in_program = again.in_program;
+    sound = analyse_jobs(invocation, std::move(alone), {job}, read) && sound;
+  }
+  return sound;
+}
+
 int build(const Invocation& invocation) {
   const Command& command = invocation.command;
   bool sound = true;
+  Program program;
   std::vector<Job> jobs;
   for (const Argument& input : command.arguments) {
     if (is_rewritable(input)) {
-      jobs.push_back(read_source(invocation, input));
+      jobs.push_back(read_job(invocation, input, program));
     } else if (is_c_family(input)) {
       sound = accepts_unread(input) && sound;
     }
@@ -177,7 +230,8 @@ int build(const Invocation& invocation) {
 
   TemporaryDirectory directory;
   for (Job& job : jobs) sound = rewrite(command, job, directory) && sound;
-  if (!sound) return 1;
+  Words read;
+  if (!sound || (!command.lists_dependencies() && !analyse_all(invocation, std::move(program), jobs, read))) return 1;
   if (invocation.emit) {
     for (const Job& job : jobs) write_all(STDOUT_FILENO, flatten(job.unit, job.edits));
     return 0;
@@ -188,10 +242,10 @@ int build(const Invocation& invocation) {
     job.copies = write_copies(job.unit, job.edits, directory);
     add_originals(job, originals);
   }
-  if (originals.empty()) return run(invocation.words, Capture::nothing).status;
+  if (originals.empty()) return compile(command, invocation.words, originals, read);
   Words words = rewritten_command(command, jobs);
-  append(words, prefix_maps(command, originals, jobs.front().clang));
-  return compile(command, words, originals);
+  append(words, prefix_maps(command, originals, jobs.front().reading.clang));
+  return compile(command, words, originals, read);
 }
 
 }  // namespace

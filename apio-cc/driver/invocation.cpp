@@ -66,6 +66,20 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
     });
     app.set_version_flag("--version", "apio-cc " APIO_VERSION);
     app.add_flag("--apio-emit", emit, "Print the rewritten source; compile nothing");
+    AnalysisOptions analysis;
+    std::string database;
+    app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+    app.add_flag("--apio-auto", analysis.place, "Place FU and LU for the fields that have none");
+    app.add_flag("--apio-schedule{best}", analysis.schedule, "Reorder the step's segments")
+        ->transform(CLI::IsMember({"best", "paper"}, CLI::ignore_case));
+    app.add_flag("--apio-report{text}", analysis.report, "Print each field's window and verdict")
+        ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
+    app.add_option("--apio-compdb", database, "See into other sources, through DIR/compile_commands.json")
+        ->type_name("DIR");
+    app.add_flag("--apio-strict", analysis.strict, "Refuse a window that cannot be proved safe");
+    app.add_flag("--apio-measure", analysis.measure, "Have the program time its segments");
+    app.add_option("--apio-costs", analysis.costs, "Use the times in such a run's report.json")
+        ->type_name("FILE");
     try {
       std::reverse(own.begin(), own.end());
       app.parse(own);
@@ -79,7 +93,7 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
 
     const std::string include = normal(bin + APIO_INCLUDE_FROM_BIN);
     add_apio_flags(words, include, normal(bin + APIO_LIB_FROM_BIN));
-    return run({given, emit, words, Command(words), include});
+    return run({given, emit, analysis, database, words, Command(words), include});
   } catch (const Interrupted& interrupted) {
     die_of(interrupted.signal);
   } catch (const std::exception& error) {

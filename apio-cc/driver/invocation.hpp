@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "analysis/options.hpp"
 #include "driver/command.hpp"
 
 namespace apio::cc {
@@ -10,6 +11,8 @@ namespace apio::cc {
 struct Invocation {
   Words given;  // The arguments of apio-cc.
   bool emit = false;
+  AnalysisOptions analysis;
+  std::string database;  // The directory of compile_commands.json.
   Words words;      // The real compiler's command as given, plus AP-IO's include and link flags.
   Command command;  // The same, taken apart.
   std::string include_directory;

@@ -52,7 +52,10 @@ std::string errors_of(const Unit& unit, const Site& site, int met, bool checked)
   }
   if (lost && (!site.errors.empty() || unit.first_clang_error.empty())) {
     return source.error_at(directive.begin,
-                           "a directive must stand where a statement can, inside a function");
+                           directive.calls_runtime()
+                               ? "a directive must stand where a statement can, inside a function"
+                               : "this directive must stand before a statement, or before a "
+                                 "function's definition; for a prototype, put it on the call");
   }
   if (lost) {
     return source.error_at(directive.begin,

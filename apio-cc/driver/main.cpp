@@ -1,4 +1,4 @@
-// apio-cc: becomes the real compiler, or apio-frontend if a source may hold a directive.
+// apio-cc: becomes the real compiler, or apio-frontend if a source may hold or get a directive.
 #include <algorithm>
 
 #include "driver/invocation.hpp"
@@ -13,6 +13,7 @@ int dispatch(const Invocation& invocation) {
   const bool needs_frontend =
       invocation.emit ||
       std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& input) {
+        if (is_rewritable(input) && invocation.analysis.concerns_every_source()) return true;
         return is_c_family(input) && may_hold_directive(command, input);
       });
   if (!needs_frontend) become(invocation.words);

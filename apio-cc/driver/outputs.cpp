@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <functional>
 #include <set>
 
 #include "driver/process.hpp"
@@ -26,7 +28,7 @@ std::string with_original_dependencies(std::string text, const Originals& origin
   return text;
 }
 
-// Every name that GCC or Clang may give a depfile. One that names no copy is left alone.
+// Every name that GCC or Clang may give a depfile.
 std::set<std::string> possible_depfiles(const Command& command) {
   std::set<std::string> paths;
   for (const char* variable : {"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"}) {
@@ -48,11 +50,23 @@ std::set<std::string> possible_depfiles(const Command& command) {
   return paths;
 }
 
-void mend(const std::string& path, const Originals& originals,
-          std::string (*mended)(std::string, const Originals&)) {
+// Adds the files to the first rule. With `phony`, each gets an empty rule too, as for -MP.
+std::string with_more_dependencies(std::string text, const Words& read, bool phony) {
+  std::size_t end = text.find('\n');
+  while (end != std::string::npos && end > 0 && text[end - 1] == '\\') end = text.find('\n', end + 1);
+  if (end == std::string::npos || text.find(':') > end) return text;
+  std::string more;
+  for (const std::string& path : read) {
+    more += " \\\n " + for_make(path);
+    if (phony) text += for_make(path) + ":\n";
+  }
+  return text.insert(end, more);
+}
+
+void mend(const std::string& path, const std::function<std::string(std::string)>& mended) {
   if (!is_file(path)) return;
   const std::string before = read_file(path);
-  const std::string after = mended(before, originals);
+  const std::string after = mended(before);
   if (after != before) write_file(path, after);
 }
 
@@ -89,18 +103,29 @@ std::string with_original_names(std::string text, const Originals& originals) {
   return text;
 }
 
-int compile(const Command& command, const Words& words, const Originals& originals) {
+int compile(const Command& command, const Words& words, const Originals& originals, const Words& read) {
   const bool lists = command.lists_dependencies();
   const bool prints = lists || command.has("-E");
   const bool piped_depfile = is_stdout(command.value_of("-MF").value_or(""));
   const std::string output = command.value_of("-o").value_or("-");
-  const auto mended = lists || !prints ? with_original_dependencies : with_original_names;
+  const auto depfile = [&](std::string text) {
+    return with_more_dependencies(with_original_dependencies(std::move(text), originals), read, command.has("-MP"));
+  };
+  const auto printed = [&](std::string text) {
+    return lists || !prints ? depfile(std::move(text)) : with_original_names(std::move(text), originals);
+  };
+  // Of the names that a depfile might have, only one that this command writes is its own.
+  std::map<std::string, std::filesystem::file_time_type> depfiles;
+  std::error_code absent;
+  for (const std::string& path : possible_depfiles(command)) {
+    if (!is_stdout(path)) depfiles[path] = std::filesystem::last_write_time(path, absent);
+  }
   const bool captured = piped_depfile || (prints && is_stdout(output));
   const Finished finished = run(words, captured ? Capture::out : Capture::nothing);
-  write_all(STDOUT_FILENO, mended(finished.out, originals));
-  if (prints && !is_stdout(output)) mend(output, originals, mended);
-  for (const std::string& path : possible_depfiles(command)) {
-    if (!is_stdout(path)) mend(path, originals, with_original_dependencies);
+  write_all(STDOUT_FILENO, printed(finished.out));
+  if (prints && !is_stdout(output)) mend(output, printed);
+  for (const auto& [path, time] : depfiles) {
+    if (depfiles.size() == 1 || std::filesystem::last_write_time(path, absent) != time) mend(path, depfile);
   }
   return finished.status;
 }

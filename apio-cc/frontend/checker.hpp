@@ -1,5 +1,5 @@
 // Finds each directive's block in the AST, and checks its place and its operands. Part of
-// parse.cpp, the only file that includes Clang.
+// parse.cpp.
 #pragma once
 
 #include <clang/AST/ASTContext.h>
@@ -18,7 +18,7 @@ inline std::string not_an_array(const Operand& operand) {
 // NOLINTBEGIN(misc-no-recursion,readability-identifier-naming): an AST is a tree; Clang's names
 class Checker : public clang::RecursiveASTVisitor<Checker> {
  public:
-  // `markers` are the places where the preprocessor met a directive.
+  // `markers` are the places where the preprocessor met a directive, in order.
   Checker(clang::ASTContext& context, const ClangView& view, Unit& unit, bool cxx,
           const std::vector<clang::SourceLocation>& markers)
       : context_(context), view_(view), unit_(unit), cxx_(cxx), markers_(markers) {}
@@ -55,9 +55,10 @@ class Checker : public clang::RecursiveASTVisitor<Checker> {
     if (body == nullptr || body->getSourceRange().isInvalid()) return false;
     const auto& sources = context_.getSourceManager();
     const auto range = sources.getExpansionRange(body->getSourceRange());
-    return std::any_of(markers_.begin(), markers_.end(), [&](clang::SourceLocation marker) {
-      return sources.isPointWithin(marker, range.getBegin(), range.getEnd());
+    const auto next = std::partition_point(markers_.begin(), markers_.end(), [&](auto marker) {
+      return sources.isBeforeInTranslationUnit(marker, range.getBegin());
     });
+    return next != markers_.end() && sources.isPointWithin(*next, range.getBegin(), range.getEnd());
   }
 
   void check(const clang::CompoundStmt& block) {
@@ -65,7 +66,8 @@ class Checker : public clang::RecursiveASTVisitor<Checker> {
     if (!position || !position->site || !position->opens_block) return;
     Site& site = unit_.sites[*position->site];
     if (found_.insert(block.getLBracLoc()).second) ++site.checked;
-    if (const char* problem = misplacement(block)) report(*position, problem);
+    const Directive& directive = unit_.directive(site);
+    if (const char* problem = misplacement(block, directive)) report(*position, problem);
     for (const clang::Stmt* statement : block.body()) {
       const auto* expression = llvm::dyn_cast<clang::Expr>(statement);
       if (expression == nullptr) continue;
@@ -76,9 +78,9 @@ class Checker : public clang::RecursiveASTVisitor<Checker> {
   }
 
   // Why no statement can be added where `block` is, or null.
-  const char* misplacement(const clang::Stmt& block) const {
+  const char* misplacement(const clang::Stmt& block, const Directive& directive) const {
     for (const clang::Stmt* parent : parents_) {
-      if (llvm::isa<clang::OMPExecutableDirective>(parent) &&
+      if (directive.calls_runtime() && llvm::isa<clang::OMPExecutableDirective>(parent) &&
           !llvm::isa<clang::OMPTargetDataDirective, clang::OMPTaskgroupDirective,
                      clang::OMPCriticalDirective>(parent)) {
         return "a directive cannot stand inside an OpenMP region, where other threads may be "
@@ -95,6 +97,9 @@ class Checker : public clang::RecursiveASTVisitor<Checker> {
     if (scope == nullptr) {
       return "a directive cannot stand in place of an unbraced body, which it would displace; "
              "put braces around both";
+    }
+    if (!directive.calls_runtime() && !directive.body && scope->body_back() == child) {
+      return "a statement must follow this directive, in the same block";
     }
     if (++parent == parents_.rend()) return nullptr;
     if (llvm::isa<clang::StmtExpr>(*parent) && scope->body_back() == child) {

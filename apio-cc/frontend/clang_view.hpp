@@ -1,5 +1,5 @@
 // The files as Clang sees them, with a block in each directive's place, and the way back from
-// Clang's locations to the user's text. Part of parse.cpp, the only file that includes Clang.
+// Clang's locations to the user's text.
 #pragma once
 
 #include <clang/Basic/SourceManager.h>
@@ -56,23 +56,26 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
                                  clang::SourceLocation location) const {
     if (location.isInvalid()) return std::nullopt;
     const auto [buffer, offset] = sources.getDecomposedLoc(sources.getFileLoc(location));
-    const auto entry = sources.getFileEntryRefForID(buffer);
-    const auto file = entry ? id_of(entry->getNameAsRequested()) : std::nullopt;
+    const auto [known, fresh] = buffers_.try_emplace(buffer);
+    if (const auto entry = fresh ? sources.getFileEntryRefForID(buffer) : std::nullopt) {
+      known->second = id_of(entry->getNameAsRequested());
+    }
+    const std::optional<FileId> file = known->second;
     if (!file) return std::nullopt;
-    Position position{*file, offset, std::nullopt, false, nullptr};
-    for (const Block& block : views_[*file].blocks) {
-      if (offset < block.begin) break;
-      const Directive& directive = unit_.directive(unit_.sites[block.site]);
-      if (offset >= block.end) {
-        position.offset = offset - block.end + directive.end;
-        continue;
-      }
-      position = {*file, directive.begin, block.site, offset == block.brace, nullptr};
-      for (const auto& [start, operand] : block.operands) {
-        if (offset < start) break;
-        position.operand = operand;
-        position.offset = operand->offset;
-      }
+    const std::vector<Block>& blocks = views_[*file].blocks;
+    const auto next = std::partition_point(
+        blocks.begin(), blocks.end(), [at = offset](const Block& each) { return each.begin <= at; });
+    if (next == blocks.begin()) return Position{*file, offset, std::nullopt, false, nullptr};
+    const Block& block = *std::prev(next);
+    if (offset >= block.end) {
+      return Position{*file, offset - block.end + block.resumes, std::nullopt, false, nullptr};
+    }
+    Position position{*file, unit_.directive(unit_.sites[block.site]).begin, block.site,
+                      offset == block.brace, nullptr};
+    for (const auto& [start, operand] : block.operands) {
+      if (offset < start) break;
+      position.operand = operand;
+      position.offset = operand->offset;
     }
     return position;
   }
@@ -83,6 +86,7 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
     std::size_t begin = 0;  // Offsets in Clang's text.
     std::size_t brace = 0;
     std::size_t end = 0;
+    std::size_t resumes = 0;  // Where the user's text goes on after it.
     std::vector<std::pair<std::size_t, const Operand*>> operands;
   };
 
@@ -123,18 +127,32 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
     ids_[name] = ids_[unit_.files[id].path] = id;
     const Source& source = unit_.files[id].source;
     View& view = views_.emplace_back();
-    std::size_t done = 0;
+    // A promise about a function has its block inside the body, if its own #if arm is live.
+    std::multimap<std::size_t, std::size_t> places;
     for (std::size_t index = 0; index < source.directives.size(); ++index) {
       const Directive& directive = source.directives[index];
-      view.text.append(source.text, done, directive.begin - done);
-      Block block{unit_.sites.size(), view.text.size(), 0, 0, {}};
+      places.emplace(directive.begin, unit_.sites.size());
+      if (directive.body) places.emplace(*directive.body, unit_.sites.size());
       unit_.sites.push_back({id, index, 0, 0, false, {}});
-      view.text += marker(block.site);
-      if (directive.problem.empty()) write_block(directive, block, view.text);
-      view.text.append(source.line_of(directive.end) - source.line_of(directive.begin), '\n');
+    }
+    std::size_t done = 0;
+    for (const auto& [offset, site] : places) {
+      const Directive& directive = unit_.directive(unit_.sites[site]);
+      const bool in_body = offset != directive.begin;
+      const std::string macro = "__apio_met_" + std::to_string(site);
+      view.text.append(source.text, done, offset - done);
+      done = in_body ? offset : directive.end;
+      Block block{site, view.text.size(), std::string::npos, 0, done, {}};
+      if (directive.body && !in_body) {
+        view.text += "#define " + macro;
+      } else {
+        view.text += (in_body ? "\n#ifdef " + macro + "\n" : "") + marker(site);
+        if (directive.problem.empty()) write_block(directive, block, view.text);
+        if (in_body) view.text += "\n#endif" + source.resume_at(done);
+      }
+      view.text.append(source.line_of(done) - source.line_of(offset), '\n');
       block.end = view.text.size();
       view.blocks.push_back(std::move(block));
-      done = directive.end;
     }
     view.text.append(source.text, done);
     return id;
@@ -150,6 +168,10 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
     }
     for (const Operand& operand : directive.operands) {
       block.operands.emplace_back(text.size(), &operand);
+      if (directive.kind == Directive::Kind::segment) {
+        text += "(void)(" + operand.text + ");";
+        continue;
+      }
       text += request_.cxx ? "::apio_iwait(::apio::detail::array_of((" + operand.text +
                                  "), ::apio::detail::Rank<3>()));"
                            : "apio_iwait((" + operand.text + "));";
@@ -161,6 +183,7 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
   Unit& unit_;
   std::deque<View> views_;             // Parallel to the unit's files.
   std::map<std::string, FileId> ids_;  // By each name that a file was asked for, and by its path.
+  mutable std::map<clang::FileID, std::optional<FileId>> buffers_;
 };
 
 }  // namespace apio::cc

@@ -9,6 +9,7 @@
 #include <clang/Lex/PreprocessorOptions.h>
 
 #include "frontend/checker.hpp"
+#include "frontend/lower.hpp"
 
 namespace apio::cc {
 namespace {
@@ -19,7 +20,9 @@ struct Reading {
   const ParseRequest& request;
   Unit& unit;
   const ClangView& view;
+  Program& program;
   std::vector<clang::SourceLocation> markers;
+  std::vector<clang::SourceLocation> errors;
 };
 
 // Counts markers. Any other "#pragma apio" came from a macro; driver/liveness refuses those.
@@ -46,7 +49,7 @@ class IncludeRecorder : public clang::PPCallbacks {
       : reading_(reading), sources_(sources) {}
 
   // A missing header is for the real compiler to report, if it takes the same arm.
-  bool FileNotFound(llvm::StringRef /*name*/) override { return true; }
+  bool FileNotFound(llvm::StringRef /*name*/) override { return reading_.unit.lacks_header = true; }
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& keyword,
                           llvm::StringRef name, bool angled, clang::CharSourceRange /*range*/,
@@ -155,6 +158,9 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
     diagnostic.FormatDiagnostic(formatted);
     std::string message = formatted.str().str();
     Unit& unit = reading_.unit;
+    if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
+      reading_.errors.push_back(diagnostic.getSourceManager().getExpansionLoc(diagnostic.getLocation()));
+    }
     const auto position =
         diagnostic.hasSourceManager()
             ? reading_.view.locate(diagnostic.getSourceManager(), diagnostic.getLocation())
@@ -186,6 +192,7 @@ class Consumer : public clang::ASTConsumer {
   void HandleTranslationUnit(clang::ASTContext& context) override {
     Checker(context, reading_.view, reading_.unit, reading_.request.cxx, reading_.markers)
         .TraverseAST(context);
+    lower(context, reading_.view, reading_.unit, reading_.program, reading_.errors);
   }
 
  private:
@@ -218,10 +225,11 @@ class Action : public Base {
 
 }  // namespace
 
-Unit parse(const ParseRequest& request) {
-  Unit unit;
+std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
+  auto made = std::make_unique<Unit>();
+  Unit& unit = *made;
   const auto view = llvm::makeIntrusiveRefCnt<ClangView>(request, unit);
-  Reading reading{request, unit, *view, {}};
+  Reading reading{request, unit, *view, program, {}, {}};
   ErrorRecorder errors(reading);
 
   std::vector<const char*> arguments{"clang", "-fsyntax-only", "-include", request.header.c_str()};
@@ -251,7 +259,7 @@ Unit parse(const ParseRequest& request) {
     Action<clang::ASTFrontendAction> action(reading);
     compiler.ExecuteAction(action);
   }
-  return unit;
+  return made;
 }
 
 }  // namespace apio::cc

@@ -5,6 +5,7 @@
 //   frontend/parse    has Clang read the source with a block in each directive's place, and checks
 //                     each block's place and operands in the AST; the result is a Unit
 //   driver/liveness   asks the real preprocessor which directives it meets; each must be checked
+//   frontend/lower    adds the source to a Program, for the stages in analysis/program.hpp
 //   driver/copies     turns edits to any of the user's files into private copies to compile
 //   driver/outputs    puts the user's file names back into depfiles and preprocessed text
 //
@@ -14,6 +15,7 @@
 #include <cstddef>
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,6 +24,8 @@
 #include "text/source.hpp"
 
 namespace apio::cc {
+
+struct Program;
 
 // An index into Unit::files.
 using FileId = std::size_t;
@@ -59,6 +63,7 @@ struct Unit {
   std::vector<Site> sites;               // A site's index is its number in markers.
   std::map<std::string, FileId> forced;  // By the argument of -include.
   std::string first_clang_error;         // Outside the directives, with its place.
+  bool lacks_header = false;
 };
 
 // Stands for site `number` in text that only a preprocessor or Clang will read.
@@ -77,7 +82,8 @@ struct ParseRequest {
   bool preprocess_only = false;
 };
 
-// Prints nothing, and returns whatever errors the source has.
-Unit parse(const ParseRequest& request);
+// Prints nothing, and returns whatever errors the source has. Unless it only preprocesses, it adds
+// the source to `program`, which then refers to the unit's files.
+std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program);
 
 }  // namespace apio::cc

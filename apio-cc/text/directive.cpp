@@ -26,6 +26,12 @@ std::string nearest_keyword(const std::string& word) {
   return is_near(word, "FU") ? "FU" : "";
 }
 
+// The same, for the words that may follow "#pragma apio".
+std::string nearest_pragma(const std::string& word) {
+  if (is_near(word, "GHOSTS")) return "ghosts";
+  return is_near(word, "SEGMENT") ? "segment" : nearest_keyword(word);
+}
+
 struct Problem {
   std::size_t token;
   std::string message;
@@ -42,14 +48,15 @@ class Parser {
     if (is_one_of(spell(tokens_, 1, std::min<std::size_t>(4, tokens_.size())), "ap-io AP-IO")) {
       return true;
     }
-    return is_near(text(1), "APIO") && !nearest_keyword(text(2)).empty();
+    return is_near(text(1), "APIO") && !nearest_pragma(text(2)).empty();
   }
 
   Directive parse() {
     directive_.begin = line_.begin;
     directive_.end = line_.end;
     try {
-      parse_clauses(parse_keyword());
+      const std::size_t first = parse_keyword();
+      directive_.kind == Directive::Kind::segment ? parse_effects(first) : parse_clauses(first);
       if (is_one_of(line_.next, "else catch")) {
         throw Problem{0, "a directive cannot stand just before '" + line_.next + "'"};
       }
@@ -74,15 +81,36 @@ class Parser {
     }
     const std::size_t at = pragma ? 2 : 0;
     const std::string prefix = pragma ? "#pragma apio " : "#";
-    if (!is_one_of(text(at), "FU LU")) {
-      const std::string nearest = nearest_keyword(text(at));
+    if (!is_one_of(text(at), pragma ? "FU LU ghosts segment" : "FU LU")) {
+      const std::string nearest = pragma ? nearest_pragma(text(at)) : nearest_keyword(text(at));
       throw Problem{at, "unknown directive '" + prefix + text(at) + "'; " +
-                            (nearest.empty() ? "expected FU or LU"
+                            (nearest.empty() ? "expected FU, LU, ghosts or segment"
                                              : "did you mean '" + prefix + nearest + "'?")};
     }
-    if (pragma && text(at + 1) != "(") throw Problem{at + 1, "expected '(' after " + text(at)};
-    directive_.kind = text(at) == "FU" ? Directive::Kind::fu : Directive::Kind::lu;
+    using Kind = Directive::Kind;
+    directive_.kind = text(at) == "FU"       ? Kind::fu
+                      : text(at) == "LU"     ? Kind::lu
+                      : text(at) == "ghosts" ? Kind::ghosts
+                                             : Kind::segment;
+    if (pragma && directive_.kind != Kind::segment && text(at + 1) != "(") {
+      throw Problem{at + 1, "expected '(' after " + text(at)};
+    }
     return at + 1;
+  }
+
+  // Any number of reads(...) and writes(...), in any order.
+  void parse_effects(std::size_t first) {
+    for (const char* wanted : {"reads", "writes"}) {
+      directive_.reads = directive_.operands.size();
+      for (std::size_t at = first; at < tokens_.size();) {
+        if (!is_one_of(text(at), "reads writes") || text(at + 1) != "(") {
+          throw Problem{at, "expected 'reads(...)' or 'writes(...)'"};
+        }
+        const std::size_t end = past(at + 1);
+        if (text(at) == wanted && end > at + 3) parse_operands(at + 1, end);
+        at = text(end) == "," ? end + 1 : end;
+      }
+    }
   }
 
   void parse_clauses(std::size_t first) {
@@ -93,7 +121,7 @@ class Parser {
       while (last < tokens_.size() && text(last) != "if") last = past(last);
     }
     parse_operands(first, last);
-    if (text(last) == "if") {
+    if (text(last) == "if" && directive_.calls_runtime()) {
       if (text(last + 1) != "(" || text(last + 2) == ")") {
         throw Problem{last + 1, "expected '(condition)' after 'if'"};
       }
@@ -175,6 +203,7 @@ std::optional<Directive> parse_directive(const HashLine& line) {
 }
 
 std::string lower(const Directive& directive, bool cxx) {
+  if (!directive.calls_runtime()) return "";
   const std::string function = std::string(cxx ? "::apio::" : "apio_") +
                                (directive.kind == Directive::Kind::fu ? "iwait" : "iwrite");
   std::string block = "{ ";

@@ -172,6 +172,71 @@ Lexed lex(std::string_view text) {
   return lexed;
 }
 
+std::optional<std::size_t> function_body_at(std::string_view text, std::size_t offset) {
+  Cursor cursor(text.substr(offset));
+  Token token;
+  std::string last;
+  bool starts_line = false;
+  bool in_hash_line = false;
+  bool has_parameters = false;
+  bool initializes = false;  // A constructor's members.
+  int depth = 0;
+  bool may_hold_equals = false;
+  while (cursor.next(token, starts_line)) {
+    const std::string& word = token.text;
+    if (starts_line) in_hash_line = word == "#";
+    if (in_hash_line) continue;
+    if (last.empty() && is_one_of(word, "if for while do switch try return case default { (")) break;
+    if (depth == 0) {
+      if (word == "{" && (!initializes || is_one_of(last, ") }"))) {
+        return has_parameters ? std::optional(offset + token.end) : std::nullopt;
+      }
+      may_hold_equals = may_hold_equals || word == "operator" || (word == "template" && last.empty());
+      if (is_one_of(word, "; }") || (word == "=" && !may_hold_equals)) break;
+      initializes = initializes || (word == ":" && last == ")");
+    }
+    if (is_one_of(word, "( {")) ++depth;
+    if (is_one_of(word, ") }") && --depth == 0) has_parameters = true;
+    last = word;
+  }
+  return std::nullopt;
+}
+
+std::set<std::string> words_in(std::string_view text) {
+  std::set<std::string> words;
+  Cursor cursor(text);
+  Token token;
+  bool starts_line = false;
+  while (cursor.next(token, starts_line)) {
+    if (is_word(token.text.front())) words.insert(token.text);
+  }
+  return words;
+}
+
+std::set<std::string> defined_names(std::string_view text) {
+  std::set<std::string> names;
+  Cursor cursor(text);
+  Token token;
+  bool starts_line = false;
+  std::vector<std::string> open;  // The word before each open parenthesis.
+  std::string word;
+  std::string closed;
+  while (cursor.next(token, starts_line)) {
+    if (!closed.empty() && is_one_of(token.text, "{ : - # const noexcept throw try")) {
+      names.insert(closed);
+    }
+    closed.clear();
+    if (token.text == "(") open.push_back(word);
+    if (token.text == ")" && !open.empty()) {
+      closed = std::move(open.back());
+      open.pop_back();
+    }
+    if (is_word(token.text.front())) word = token.text;
+    if (word == "operator") names.insert(word);
+  }
+  return names;
+}
+
 std::string spell(const std::vector<Token>& tokens, std::size_t first, std::size_t last) {
   std::string text;
   for (std::size_t i = first; i < last; ++i) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +34,15 @@ struct Lexed {
 
 // Accepts any bytes. Knows comments, literals, continuations and all three line endings.
 Lexed lex(std::string_view text);
+
+// Just after the '{', if the code from `offset` on looks like a function's definition.
+std::optional<std::size_t> function_body_at(std::string_view text, std::size_t offset);
+
+// The identifiers, outside comments and literals.
+std::set<std::string> words_in(std::string_view text);
+
+// Those that look like the name in a function's definition. An operator's is "operator".
+std::set<std::string> defined_names(std::string_view text);
 
 // The text of tokens [first, last), with one space wherever the source has any.
 std::string spell(const std::vector<Token>& tokens, std::size_t first, std::size_t last);

@@ -1,18 +1,20 @@
 #include "text/source.hpp"
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 
 #include "text/files.hpp"
 
 namespace apio::cc {
 namespace {
 
+bool ends_line(std::string_view text, std::size_t at) {
+  return text[at] == '\n' || (text[at] == '\r' && text.substr(at + 1, 1) != "\n");
+}
+
 std::size_t count_line_ends(std::string_view text) {
   std::size_t count = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\n' || (text[i] == '\r' && text.substr(i + 1, 1) != "\n")) ++count;
-  }
+  for (std::size_t i = 0; i < text.size(); ++i) count += ends_line(text, i) ? 1 : 0;
   return count;
 }
 
@@ -59,6 +61,7 @@ Source::Source(std::string file_name, std::string content)
     } else if (tokens.size() == 2 && keyword == "pragma" && tokens[1].text == "once") {
       pragma_once.push_back({line.begin, line.end, ""});
     } else if (auto directive = parse_directive(line)) {
+      if (!directive->calls_runtime()) directive->body = function_body_at(text, line.end);
       directives.push_back(std::move(*directive));
     }
   }
@@ -66,26 +69,55 @@ Source::Source(std::string file_name, std::string content)
 
 std::string Source::edited(std::vector<Edit> edits) const {
   // Insertions at one place keep their order.
-  std::multimap<std::pair<std::size_t, std::size_t>, Edit> sorted;
-  for (Edit& edit : edits) {
-    const std::pair place(edit.begin, edit.end);
-    sorted.emplace(place, std::move(edit));
-  }
+  std::stable_sort(edits.begin(), edits.end(), [](const Edit& a, const Edit& b) {
+    const auto rank = [](const Edit& edit) {
+      return std::tuple(edit.begin, !edit.moved, edit.moved ? ~edit.end : edit.end);
+    };
+    return rank(a) < rank(b);
+  });
+  return edited(edits, {0, text.size()}, true);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as blocks with moved statements are nested
+std::string Source::edited(const std::vector<Edit>& sorted, Span span, bool whole) const {
   std::string result;
-  std::size_t done = 0;
-  for (const auto& [place, edit] : sorted) {
+  std::size_t done = span.begin;
+  std::size_t moved_until = 0;
+  for (const Edit& edit : sorted) {
+    if (edit.begin < std::max(span.begin, moved_until) || (edit.begin >= span.end && !whole)) continue;
+    if (edit.moved && !whole && edit.begin == span.begin) continue;
     if (edit.begin < done) throw Failure("two edits overlap in '" + name + "'");
-    result.append(text, done, edit.begin - done).append(edit.text);
-    const std::size_t had =
-        count_line_ends(std::string_view(text).substr(edit.begin, edit.end - edit.begin));
-    result.append(had - std::min(had, count_line_ends(edit.text)), '\n');
+    result.append(text, done, edit.begin - done);
     done = edit.end;
+    if (edit.moved) {
+      result += resume_at(edit.moved->begin) + edited(sorted, *edit.moved, false) + resume_at(edit.end);
+      moved_until = edit.end;
+      continue;
+    }
+    const std::size_t had = line_of(edit.end) - line_of(edit.begin);
+    result.append(edit.text).append(had - std::min(had, count_line_ends(edit.text)), '\n');
   }
-  return result.append(text, done);
+  return result.append(text, done, span.end - done);
+}
+
+std::string Source::resume_at(std::size_t offset) const {
+  return "\n#line " + std::to_string(line_of(offset)) + "\n" + std::string(column_of(offset) - 1, ' ');
 }
 
 std::size_t Source::line_of(std::size_t offset) const {
-  return 1 + count_line_ends(std::string_view(text).substr(0, offset));
+  if (line_starts_.empty()) {
+    line_starts_.push_back(0);
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      if (ends_line(text, i)) line_starts_.push_back(i + 1);
+    }
+  }
+  return static_cast<std::size_t>(
+      std::upper_bound(line_starts_.begin(), line_starts_.end(), offset) - line_starts_.begin());
+}
+
+std::size_t Source::column_of(std::size_t offset) const {
+  const std::size_t line = line_of(offset);
+  return offset - line_starts_[line - 1] + 1;
 }
 
 std::string Source::diagnostic_at(std::size_t offset, const std::string& severity,

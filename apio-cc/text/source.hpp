@@ -9,11 +9,18 @@
 
 namespace apio::cc {
 
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
 // Replaces the bytes [begin, end). An insertion has begin == end.
 struct Edit {
   std::size_t begin = 0;
   std::size_t end = 0;
   std::string text;
+  // In place of `text`: this part of the file, with the edits that start in it.
+  std::optional<Span> moved = std::nullopt;
 };
 
 // The header named by an #include, an #include_next or a __has_include.
@@ -29,13 +36,17 @@ struct HeaderName {
   std::size_t end = 0;
 };
 
-struct Source {
+class Source {
+ public:
   Source(std::string file_name, std::string content);
 
-  // The text with `edits` made; they must not overlap. An edit that has fewer line ends than the
+  // The text with `edits` made; only moves may overlap others. An edit that has fewer line ends than the
   // text that it replaces is padded, so later lines keep their numbers.
   std::string edited(std::vector<Edit> edits) const;
+  // Lines after which the compiler takes the next character to be the one at `offset`.
+  std::string resume_at(std::size_t offset) const;
   std::size_t line_of(std::size_t offset) const;
+  std::size_t column_of(std::size_t offset) const;
   // "file:line:column: error: message", then the line and a caret.
   std::string error_at(std::size_t offset, const std::string& message) const {
     return diagnostic_at(offset, "error", message);
@@ -50,6 +61,11 @@ struct Source {
   std::vector<Edit> pragma_once;  // Edits that remove it.
   bool has_pragma_operator = false;
   bool has_apio_word = false;
+
+ private:
+  std::string edited(const std::vector<Edit>& sorted, Span span, bool whole) const;
+
+  mutable std::vector<std::size_t> line_starts_;
 };
 
 }  // namespace apio::cc

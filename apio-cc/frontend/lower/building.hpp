@@ -134,11 +134,15 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
   }
   if (const auto* comparison = dyn_cast<clang::BinaryOperator>(core)) {
     const auto bound = constant(comparison->getRHS());
+    const bool up_to = comparison->getOpcode() == clang::BO_LT || comparison->getOpcode() == clang::BO_GE;
     condition.first_time = comparison->isComparisonOp() &&
                            variable_in(comparison->getLHS()) != nullptr &&
-                           (bound ? *bound <= 2 : variable_in(comparison->getRHS()) != nullptr);
+                           (bound ? *bound <= (up_to ? 2 : 1) : variable_in(comparison->getRHS()) != nullptr);
   } else {
-    condition.first_time = isa<clang::DeclRefExpr, clang::MemberExpr>(core);
+    condition.flag = isa<clang::DeclRefExpr, clang::MemberExpr>(core);
+    condition.first_time = (condition.flag && condition.varies) || llvm::any_of(condition.variables, [&](Id name) {
+      return llvm::StringRef(program_.names[name]).contains_insensitive("first");
+    });
   }
   return program_.conditions.add(std::move(condition));
 }

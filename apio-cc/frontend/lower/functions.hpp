@@ -20,13 +20,29 @@ inline bool Lowering::is_system(const clang::Decl& decl) const {
   return decl.getLocation().isInvalid() || sources_.isInSystemHeader(decl.getLocation());
 }
 
+inline bool Lowering::is_in_body(clang::SourceLocation location, const clang::FunctionDecl& decl) const {
+  if (decl.getBody() == nullptr) return false;
+  const auto range = sources_.getExpansionRange(decl.getBody()->getSourceRange());
+  return range.isValid() && sources_.isPointWithin(location, range.getBegin(), range.getEnd());
+}
+
 inline void Lowering::run() {
-  unit_id_ = program_.units.add({unit_.files.front().path, 0, context_.getLangOpts().CPlusPlus != 0});
+  unit_id_ = program_.units.add({unit_.files.front().path, 0, context_.getLangOpts().CPlusPlus != 0, false});
   first_file_ = program_.files.size();
   for (std::size_t i = 0; i < unit_.files.size(); ++i) {
     const File& file = unit_.files[i];
-    program_.files.add({&file.source, file.path, unit_id_, i, file.system});
+    program_.files.add({&file.source, unit_id_, i, file.system, 0, {}});
   }
+  for (Id i = 0; i < unit_.files.size(); ++i) {
+    for (const auto& [offset, inclusions] : unit_.files[i].inclusions) {
+      for (const Inclusion& inclusion : inclusions) {
+        const Id included = spot_of(inclusion.file, 0).file;
+        program_.files[first_file_ + i].includes.emplace(offset, included);
+        program_.files[included].entries += inclusion.entered ? 1 : 0;
+      }
+    }
+  }
+  llvm::erase_if(stray_errors_, [&](auto error) { return sources_.isInSystemHeader(error); });
   Function start;
   start.kind = Function::Kind::seen;
   start.unit = unit_id_;
@@ -76,6 +92,7 @@ inline void Lowering::find_definitions(const clang::DeclContext& context) {
     } else if (const auto* defined = dyn_cast<clang::FunctionDecl>(decl)) {
       if (!defined->doesThisDeclarationHaveABody()) continue;
       file_scopes_[defined] = file_scope_;
+      llvm::erase_if(stray_errors_, [&](auto error) { return is_in_body(error, *defined); });
       function(*defined);
     } else if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::CXXRecordDecl>(decl)) {
       find_definitions(*llvm::cast<clang::DeclContext>(decl));
@@ -134,6 +151,7 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     made.system = is_system(decl) || is_in_namespace(decl, "apio");
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
     made.method = method != nullptr && method->isInstance();
+    if (method != nullptr) made.owner = name_of(*method->getParent());
     if (made.kind == Function::Kind::standard && method != nullptr) {
       const QualType owner = context_.getRecordType(method->getParent());
       made.owns = has_argument(owner, [](QualType type) {
@@ -150,16 +168,17 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     const bool seen = made.kind == Function::Kind::seen && decl.getBody(definition) != nullptr;
     const auto linkage = seen ? context_.GetGVALinkageForFunction(definition) : clang::GVA_StrongExternal;
     made.exported = seen && linkage == clang::GVA_StrongExternal;
-    made.shared = seen && !made.exported && linkage != clang::GVA_Internal;
+    made.shared = seen && !made.exported && linkage != clang::GVA_Internal &&
+                  spot_of(definition->getLocation()).file != first_file_;
     const bool joined = linkage == clang::GVA_StrongExternal && !decl.isInvalidDecl() &&
                         (seen || made.kind == Function::Kind::unseen || starts_with(made.name, "apio_"));
     Id* symbol = joined ? &program_.function_symbols[decl.isMain() ? "main" : symbols_.getName(&decl)] : nullptr;
-    // The first definition wins, so that the file being compiled keeps its own.
     if (symbol != nullptr && *symbol != 0 && !(seen && program_.functions[*symbol].unit != 0)) {
       id = *symbol;
     } else {
       id = program_.functions.add(made);
       if (symbol != nullptr && *symbol == 0) *symbol = id;
+      if (symbol != nullptr && *symbol != id) made.rival = std::exchange(program_.functions[*symbol].rival, id);
     }
     if (seen) {
       made.unit = unit_id_;
@@ -300,7 +319,7 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
     body_.places = body_.places && !special && !begin.isMacroID() && !decl.hasAttrs() &&
                    !decl.isVariadic() && (method == nullptr || !method->isVirtual()) &&
                    program_.units[unit_id_].cxx;
-    made.attribute = spot_of(begin);
+    if (body_.places) made.attribute = spot_of(begin);
     made.is_inline = decl.isInlined();
   }
   const auto known = file_scopes_.find(&decl);
@@ -311,10 +330,9 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
   }
   lower_parameters(decl);
 
-  const auto range = sources_.getExpansionRange(decl.getBody()->getSourceRange());
-  if (range.isValid() && std::any_of(errors_.begin(), errors_.end(), [&](auto error) {
-        return sources_.isPointWithin(error, range.getBegin(), range.getEnd());
-      })) {
+  // After an error in a declaration, Clang may leave out its uses without another.
+  if ((!made.system && (unit_.lacks_header || !stray_errors_.empty())) ||
+      llvm::any_of(errors_, [&](auto error) { return is_in_body(error, decl); })) {
     chaos("Clang cannot parse all of '" + made.name + "'");
     body_.broken = true;
     body_.places = false;

@@ -28,7 +28,8 @@ class Lowering {
         view_(view),
         unit_(unit),
         program_(program),
-        errors_(errors) {}
+        errors_(errors),
+        stray_errors_(errors) {}
 
   void run();
 
@@ -104,6 +105,7 @@ class Lowering {
   void lower_initializers(const clang::CXXConstructorDecl& constructor);
   void lower_member_destruction(const clang::CXXRecordDecl& record);
   Ids virtual_cells(Id object, const clang::CXXMethodDecl& method);
+  bool is_in_body(clang::SourceLocation location, const clang::FunctionDecl& decl) const;
   bool is_system(const clang::Decl& decl) const;
 
   // statements.hpp
@@ -114,6 +116,7 @@ class Lowering {
   void passages(const clang::CompoundStmt& source, unsigned first, Spot gap);
   void describe(Passage& passage, const clang::Stmt& source);
   Spot end_of(const clang::Stmt& source);
+  Spot gap_between(const clang::CompoundStmt& block, const clang::Stmt& before, const clang::Stmt* after);
   const Directive* directive_of(const clang::Stmt* source) const;
   void directive(const Directive& directive, const clang::CompoundStmt& source, Id covered);
   void declare(const clang::VarDecl& decl);
@@ -195,6 +198,7 @@ class Lowering {
   const Unit& unit_;
   Program& program_;
   const std::vector<clang::SourceLocation>& errors_;
+  std::vector<clang::SourceLocation> stray_errors_;  // In the user's code, but in no function.
   Id unit_id_ = 0;
   Id first_file_ = 0;
   Body body_;

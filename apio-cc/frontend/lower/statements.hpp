@@ -130,7 +130,9 @@ inline void Lowering::directive(const Directive& directive, const clang::Compoun
   };
   const auto* guard = source.body_empty() ? nullptr : dyn_cast<clang::IfStmt>(source.body_front());
   if (guard != nullptr) {
-    return choose(test(guard->getCond(), nullptr), guard->getCond(), lower_operands, [] {});
+    choose(test(guard->getCond(), nullptr), guard->getCond(), lower_operands, [] {});
+    program_.conditions[program_.conditions.size() - 1].clause = true;
+    return;
   }
   lower_operands();
   if (directive.calls_runtime()) return;
@@ -173,6 +175,33 @@ inline Spot Lowering::end_of(const clang::Stmt& source) {
                  position->offset + clang::Lexer::MeasureTokenLength(end, sources_, language));
 }
 
+// After the last statement of an included fragment, it is on the line after the #include.
+inline Spot Lowering::gap_between(const clang::CompoundStmt& block, const clang::Stmt& before,
+                                  const clang::Stmt* after) {
+  const clang::FileID home = sources_.getFileID(sources_.getExpansionLoc(block.getLBracLoc()));
+  const auto include_of = [&](clang::SourceLocation location) {
+    clang::SourceLocation include;
+    for (location = sources_.getExpansionLoc(location); location.isValid() && sources_.getFileID(location) != home;) {
+      include = location = sources_.getIncludeLoc(sources_.getFileID(location));
+    }
+    return include;
+  };
+  const clang::SourceLocation include = include_of(before.getEndLoc());
+  const Spot end = end_of(before);
+  if (end.file == 0 || include.isInvalid() || (after != nullptr && include_of(after->getBeginLoc()) == include)) {
+    return end;
+  }
+  Spot line = spot_of(include);
+  const std::string& text = program_.files[line.file].source->text;
+  const std::size_t line_end = text.find('\n', line.offset);
+  if (line_end == std::string::npos ||
+      text.substr(line.offset, line_end - line.offset).find_first_of("*\\") != std::string::npos) {
+    return end;
+  }
+  line.offset = static_cast<std::uint32_t>(line_end + 1);
+  return line;
+}
+
 inline void Lowering::describe(Passage& passage, const clang::Stmt& source) {
   if (const auto* declaration = dyn_cast<clang::DeclStmt>(&source)) {
     for (const clang::Decl* decl : declaration->decls()) {
@@ -209,9 +238,13 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
   Ids* const outer = std::exchange(body_.out, &made);
   // Lowers the statement at `i`, with those that it covers, and returns the index after them.
   const std::function<unsigned(unsigned)> lower = [&](unsigned i) {
-    const Directive* found = users ? directive_of(parts[i]) : nullptr;
+    const clang::Stmt* part = parts[i];
+    for (; isa<clang::SwitchCase>(part); part = llvm::cast<clang::SwitchCase>(part)->getSubStmt()) {
+      emit(S::label, 0, 0, label_of(part));
+    }
+    const Directive* found = users ? directive_of(part) : nullptr;
     if (found == nullptr || found->calls_runtime()) {
-      statement(parts[i]);
+      statement(part);
       return i + 1;
     }
     unsigned next = i + 1;
@@ -223,7 +256,7 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
       passages(source, next, gap);
       next = source.size() + 1;
     });
-    directive(*found, *llvm::cast<clang::CompoundStmt>(parts[i]), covered);
+    directive(*found, *llvm::cast<clang::CompoundStmt>(part), covered);
     return next;
   };
   for (unsigned i = first; i <= source.size();) {
@@ -256,9 +289,8 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
       if (inside != 0) made.push_back(inside);
       continue;
     }
-    gap = part != nullptr && i <= source.size() && body_.places ? end_of(*parts[i - 1]) : Spot{};
-    if (gap.file == passage.gap.file) passage.end = gap;
-    for (unsigned each = from; each < std::min(i, source.size()) && passage.gap.file != 0; ++each) {
+    gap = part != nullptr && i <= source.size() && body_.places ? gap_between(source, *parts[i - 1], i < source.size() ? parts[i] : nullptr) : Spot{};
+    for (unsigned each = from; each < std::min(i, source.size()) && body_.places; ++each) {
       describe(passage, *parts[each]);
     }
     emit(S::passage, 0, 0, program_.passages.add(std::move(passage)), {inside});

@@ -1,0 +1,388 @@
+#include "analysis/place.hpp"
+
+#include <algorithm>
+
+#include "analysis/check.hpp"
+
+namespace apio::cc {
+namespace {
+
+using Kind = Node::Kind;
+
+constexpr std::size_t most_fus = 200;
+constexpr std::size_t most_operands = 3;
+// Another source than the time loop's must gain so much of a step, and a routine in a header so
+// much, to get directives.
+constexpr double worth_another_unit = 0.02;
+constexpr double worth_inlining = 0.01;
+constexpr double rounding = 1e-12;
+
+struct Placed {
+  const Gap* gap = nullptr;
+  Kind kind = Kind::fu;
+  std::string operand;
+};
+
+// The directives of one field, in one unit.
+class Placer {
+ public:
+  Placer(Interpreter& interpreter, Windows& windows, Gaps& gaps, const Shares& shares, Id field)
+      : interpreter_(interpreter),
+        program_(interpreter.program()),
+        trace_(interpreter.trace()),
+        windows_(windows),
+        gaps_(gaps),
+        shares_(shares),
+        field_(field),
+        updated_(trace_.visits.size()) {
+    for (const Id node : windows.updaters(field)) {
+      for (Id visit = trace_.nodes[node].visit; visit != 0 && !updated_[visit]; visit = trace_.visits[visit].parent) {
+        updated_[visit] = true;
+      }
+    }
+  }
+
+  // Leaves the marks of the best placement in the windows.
+  std::vector<Placed> run() {
+    if (!find_clean_nodes()) return {};
+    const std::size_t marks = windows_.marks().size();
+    std::vector<Placed> best;
+    double longest = -1;
+    std::string first_reason;
+    for (const Id unit : units()) {
+      unit_ = unit;
+      placed_.clear();
+      if (place_lus() && place_fus()) {
+        const double share = std::min(score(), 1.0);
+        if (best.empty() || share > longest + worth_another_unit) std::tie(best, longest) = std::pair(placed_, share);
+      } else if (first_reason.empty()) {
+        first_reason = reason;
+      }
+      windows_.keep_marks(marks);
+    }
+    reason = first_reason;
+    for (const Placed& each : best) mark(each);
+    return best;
+  }
+
+  std::string reason;
+
+ private:
+  bool fail(std::string why) {
+    reason = std::move(why);
+    return false;
+  }
+
+  Id unit_of(Id visit) const {
+    return program_.functions[program_.passages[trace_.visits[visit].passage].function].unit;
+  }
+
+  // The time loop's, then those that update the field, in an order that is the same in every source.
+  Ids units() const {
+    std::map<std::string, Id> others;
+    for (Id visit = 1; visit < trace_.visits.size(); ++visit) {
+      if (!updated_[visit] || !shares_.in_time_loop(trace_.visits[visit].loop)) continue;
+      others[program_.units[unit_of(visit)].path] = unit_of(visit);
+    }
+    Ids all{unit_of(shares_.time_loop())};
+    for (const auto& [path, unit] : others) {
+      if (unit != all.front()) all.push_back(unit);
+    }
+    return all;
+  }
+
+  // A caller in another source may be reordered without our knowing. A call that updates the field
+  // keeps its place among the other updates.
+  const Gap* gap_at(Id node) const {
+    const Gap* gap = gaps_.at(node);
+    if (gap == nullptr || gap->unit != unit_) return nullptr;
+    Id caller = trace_.nodes[node].visit;
+    while (caller != 0 && unit_of(caller) == unit_) caller = trace_.visits[caller].parent;
+    return updated_[caller] || !shares_.in_time_loop(trace_.visits[caller].loop) ? gap : nullptr;
+  }
+
+  bool is_boundary(Id node, Kind kind) const {
+    const Ids streams = trace_.nodes[node].kind == kind ? windows_.streams(field_) : Ids();
+    return std::any_of(streams.begin(), streams.end(), [&](Id stream) {
+      return windows_.may_be(trace_.events[trace_.nodes[node].detail].operand, stream);
+    });
+  }
+  bool is_boundary(Id node) const { return is_boundary(node, Kind::begin_step) || is_boundary(node, Kind::end_step); }
+
+  // Finds, for each node, the array that the step will end with, if nothing changes it until then.
+  bool find_clean_nodes() {
+    std::map<Id, Ids> ends;
+    for (const Mark& end : windows_.marks()) {
+      if (!is_boundary(end.node, Kind::end_step)) continue;
+      for (const auto& [field, value] : end.event.fields) {
+        if (field != field_) continue;
+        if (!windows_.is_surely(value, windows_.core(value))) {
+          const Ids& members = interpreter_.places().members(value);
+          const bool lent = std::count(members.begin(), members.end(), Places::anywhere) != 0;
+          return fail(std::string(lent ? "unseen code may move its array" : "which array it is cannot be told") +
+                      " at " + program_.spell(end.event.spot));
+        }
+        ends[windows_.core(value)].push_back(end.node);
+      }
+    }
+    if (ends.empty() || shares_.time_loop() == 0) return fail("no time loop with its steps is seen");
+    clean_.assign(trace_.nodes.size(), 0);
+    std::vector<bool> spoilt(trace_.nodes.size());
+    for (const auto& [address, nodes] : ends) {
+      Ids last;
+      for (const Id node : nodes) last.insert(last.end(), trace_.nodes[node].before.begin(), trace_.nodes[node].before.end());
+      const auto inside = [&](Id node) { return !is_boundary(node); };
+      const auto leads = flood(trace_, last, false, inside);
+      Ids writes;
+      for (Id node = 1; node < trace_.nodes.size(); ++node) {
+        const bool is_fu = trace_.nodes[node].kind == Kind::fu &&
+                           interpreter_.memory().may_alias(trace_.events[trace_.nodes[node].detail].operand,
+                                                           interpreter_.places().only(address));
+        if (leads[node] && (is_fu || windows_.change_at(node, address) != nullptr)) writes.push_back(node);
+      }
+      const auto dirty = flood(trace_, writes, false, inside);
+      for (Id node = 1; node < trace_.nodes.size(); ++node) {
+        if (!leads[node]) continue;
+        spoilt[node] = spoilt[node] || dirty[node] || clean_[node] != 0;
+        clean_[node] = spoilt[node] ? 0 : address;
+      }
+    }
+    return true;
+  }
+
+  // The shortest expressions for `address` at `node` that can be evaluated wherever the gap runs.
+  std::vector<std::string> operands(const Gap& gap, Id node, Id address) {
+    std::vector<std::string> found;
+    for (const auto& [text, value] : gaps_.spellings(node)) {
+      const bool indexes = text.find('[') != std::string::npos || text.find("(0") != std::string::npos;
+      if (windows_.is_surely(value, address) &&
+          std::all_of(gap.nodes.begin(), gap.nodes.end(), [&, &text = text](Id other) {
+            const auto there = gaps_.spellings(other).find(text);
+            // Only an element that is a field is known to exist.
+            return there != gaps_.spellings(other).end() && (!indexes || is_field(there->second));
+          })) {
+        found.push_back(text);
+      }
+    }
+    std::stable_sort(found.begin(), found.end(), [](auto& a, auto& b) { return a.size() < b.size(); });
+    return found;
+  }
+
+  bool is_field(Value value) const {
+    for (Id field = 1; field < trace_.fields.size(); ++field) {
+      const Ids& addresses = windows_.addresses(field);
+      if (std::count(addresses.begin(), addresses.end(), windows_.core(value)) != 0) return true;
+    }
+    return false;
+  }
+
+  Event event_of(const Placed& placed, Id node) {
+    Event event = interpreter_.event_at(gaps_.moment(node).state, placed.kind, gaps_.spellings(node).at(placed.operand));
+    event.spot = placed.gap->spot;
+    event.context = trace_.visits[trace_.nodes[node].visit].context;
+    return event;
+  }
+
+  void mark(const Placed& placed) {
+    for (const Id node : placed.gap->nodes) windows_.add({node, event_of(placed, node), true});
+  }
+
+  void add(Placed placed) {
+    mark(placed);
+    placed_.push_back(std::move(placed));
+  }
+
+  // Whether the LU would queue this field, in its final state, or else nothing.
+  bool suits(const Placed& lu, Id node) {
+    const Event event = event_of(lu, node);
+    const Id address = windows_.core(event.operand);
+    if (trace_.calls_unseen && interpreter_.memory().escaped_at(address) == 0) return false;
+    if (!windows_.is_surely(event.operand, address)) return false;
+    if (std::none_of(event.fields.begin(), event.fields.end(),
+                     [&](auto& entry) { return windows_.in_step(node, entry.first); })) {
+      return !trace_.calls_unseen || !event.fields.empty() ||
+             interpreter_.memory().escaped_at(address) > interpreter_.memory().epoch();
+    }
+    for (const Access& write : interpreter_.pending(gaps_.moment(node).state)) {
+      if (windows_.changes(write, address)) return fail(describe(interpreter_, write));
+    }
+    return clean_[node] == address && is_here(node, address) && gap_at(node) != nullptr;
+  }
+
+  bool is_here(Id node, Id address) {
+    return windows_.is_surely(interpreter_.address_of(gaps_.moment(node).state, trace_.fields[field_]), address);
+  }
+
+  std::optional<Placed> lu_at(Id node) {
+    const Gap* gap = clean_[node] != 0 ? gap_at(node) : nullptr;
+    if (gap == nullptr || !is_here(node, clean_[node])) return std::nullopt;
+    for (const std::string& operand : operands(*gap, node, clean_[node])) {
+      const Placed lu{gap, Kind::lu, operand};
+      if (std::all_of(gap->nodes.begin(), gap->nodes.end(), [&](Id each) { return suits(lu, each); })) return lu;
+    }
+    return std::nullopt;
+  }
+
+  // The first gaps on each path that suit. A second LU in a step would withdraw the first, so a
+  // gap that leads to another is passed over.
+  bool place_lus() {
+    reason = "it cannot be named between its last update and the end of the step";
+    Ids begins;
+    for (const Mark& begin : windows_.marks()) {
+      if (is_boundary(begin.node, Kind::begin_step) && shares_.in_time_loop(trace_.nodes[begin.node].loop)) {
+        begins.push_back(begin.node);
+      }
+    }
+    const auto in_step = [&](Id node) { return !is_boundary(node, Kind::end_step); };
+    std::set<Spot> banned;
+    std::map<Spot, Placed> chosen;
+    for (bool again = true; again;) {
+      chosen.clear();
+      flood(trace_, begins, true, [&](Id node) {
+        const Gap* gap = gaps_.at(node);
+        const auto lu = gap == nullptr || banned.count(gap->spot) != 0 ? std::nullopt : lu_at(node);
+        if (lu) chosen.emplace(gap->spot, *lu);
+        return !lu && in_step(node);
+      });
+      std::map<Spot, Ids> queuing;
+      Ids before;
+      for (const auto& [spot, lu] : chosen) {
+        for (const Id node : lu.gap->nodes) {
+          if (!windows_.is_surely(gaps_.spellings(node).at(lu.operand), clean_[node])) continue;
+          queuing[spot].push_back(node);
+          before.insert(before.end(), trace_.nodes[node].before.begin(), trace_.nodes[node].before.end());
+        }
+      }
+      const auto early = flood(trace_, before, false, [&](Id node) { return !is_boundary(node); });
+      again = false;
+      for (const auto& [spot, nodes] : queuing) {
+        if (std::none_of(nodes.begin(), nodes.end(), [&](Id node) { return early[node]; })) continue;
+        banned.insert(spot);
+        again = true;
+      }
+    }
+    for (const auto& [spot, lu] : chosen) add(lu);
+    return !chosen.empty();
+  }
+
+  double score() { return shares_.sum(shares_.cover(windows_, windows_.of_field(field_)), most_fus); }
+
+  // The gaps on the way to a write that could take its FU, outermost first: those ahead of the
+  // statements that it lies in, and the nearest other one.
+  std::vector<Placed> guards(const Window& window, const Window::Hit& hit) {
+    const Ids path = window.path_to(hit.reach);
+    std::set<Id> around;
+    for (Id visit = trace_.nodes[path.back()].visit; visit != 0; visit = trace_.visits[visit].parent) around.insert(visit);
+    std::vector<Placed> found;
+    for (std::size_t i = path.size() - 1; i > 0; --i) {
+      const Gap* gap = gap_at(path[i]);
+      const bool encloses = trace_.nodes[path[i]].kind == Kind::gap && around.erase(trace_.nodes[path[i]].visit) != 0;
+      if (gap == nullptr || (!encloses && !found.empty())) continue;
+      std::vector<std::string> texts = operands(*gap, path[i], window.address);
+      // Naming the field releases its earlier buffers too.
+      if (texts.empty() && window.claims.size() == windows_.streams(field_).size()) {
+        const Value now = interpreter_.address_of(gaps_.moment(path[i]).state, trace_.fields[field_]);
+        if (windows_.is_surely(now, windows_.core(now))) texts = operands(*gap, path[i], windows_.core(now));
+      }
+      for (std::size_t k = std::min(texts.size(), most_operands); k-- > 0;) found.push_back({gap, Kind::fu, texts[k]});
+    }
+    std::reverse(found.begin(), found.end());
+    return found;
+  }
+
+  bool guard(const Window& window, const Window::Hit& hit) {
+    const std::size_t marks = windows_.marks().size();
+    std::optional<Placed> best;
+    double longest = 0;
+    for (const Placed& fu : guards(window, hit)) {
+      mark(fu);
+      const double share = score() - (fu.gap->inlined.empty() ? 0 : worth_inlining);
+      windows_.keep_marks(marks);
+      if (!best || share > longest + rounding) std::tie(best, longest) = std::pair(fu, share);
+    }
+    if (best) add(*best);
+    if (best && placed_.size() <= most_fus) return true;
+    return fail(hit.access == nullptr ? "its window would reach a caller that is not seen"
+                                      : describe(interpreter_, *hit.access) + ", and no FU can go there");
+  }
+
+  bool place_fus() {
+    const std::vector<Placed> lus = placed_;
+    for (bool again = true; again;) {
+      again = false;
+      for (const Window& window : windows_.of_field(field_)) {
+        if (window.hits.empty()) continue;
+        if (!guard(window, window.hits.front())) return false;
+        again = true;
+        break;
+      }
+    }
+    // An LU queues only what an FU has released since the last LU.
+    for (const Placed& lu : lus) {
+      if (std::any_of(lu.gap->nodes.begin(), lu.gap->nodes.end(), [&](Id node) { return lacks_fu(lu, node); })) {
+        add({lu.gap, Kind::fu, lu.operand});
+      }
+    }
+    return true;
+  }
+
+  bool lacks_fu(const Placed& lu, Id node) {
+    const Id address = clean_[node];
+    if (!windows_.is_surely(gaps_.spellings(node).at(lu.operand), address)) return false;
+    bool lacks = false;
+    flood(trace_, trace_.nodes[node].before, false, [&](Id id) {
+      bool released = false;
+      for (const Id index : windows_.marks_at(id)) {
+        const Event& event = windows_.marks()[index].event;
+        if (!windows_.is_surely(event.operand, address)) continue;
+        lacks = lacks || event.kind == Kind::lu;
+        released = released || event.kind == Kind::fu;
+      }
+      lacks = lacks || trace_.nodes[id].before.empty();
+      return !released && !lacks && !shares_.is_unlikely(id);
+    });
+    return lacks;
+  }
+
+  Interpreter& interpreter_;
+  const Program& program_;
+  const Trace& trace_;
+  Windows& windows_;
+  Gaps& gaps_;
+  const Shares& shares_;
+  Id field_;
+  Id unit_ = 0;
+  std::vector<bool> updated_;  // By visit.
+  Ids clean_;                  // By node.
+  std::vector<Placed> placed_;
+};
+
+}  // namespace
+
+std::map<Id, std::string> place(Interpreter& interpreter, Windows& windows, Gaps& gaps,
+                                const Shares& shares, TextEdits& edits) {
+  const Program& program = interpreter.program();
+  std::map<Id, std::string> reasons;
+  std::set<std::tuple<Spot, Kind, std::string>> calls;  // In a gap, the FUs come first.
+  for (Id field = 1; field < interpreter.trace().fields.size(); ++field) {
+    if (!windows.of_field(field).empty()) continue;
+    if (!program.blind.empty()) {
+      reasons[field] = program.blind;
+      continue;
+    }
+    Placer placer(interpreter, windows, gaps, shares, field);
+    const std::vector<Placed> placed = placer.run();
+    if (placed.empty()) reasons[field] = placer.reason;
+    for (const Placed& each : placed) {
+      if (!program.units[each.gap->unit].own) continue;
+      calls.emplace(each.gap->spot, each.kind, each.operand);
+      Gaps::add_inlining(program, each.gap->inlined, edits);
+    }
+  }
+  for (const auto& [spot, kind, operand] : calls) {
+    Gaps::insert(program, spot, (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
+  }
+  return reasons;
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,25 @@
+// Has Clang read a source as the command would compile it.
+#pragma once
+
+#include <memory>
+
+#include "analysis/program.hpp"
+#include "driver/command.hpp"
+#include "frontend/unit.hpp"
+
+namespace apio::cc {
+
+struct Reading {
+  std::unique_ptr<Unit> unit;
+  bool cxx = false;
+  bool clang = false;  // The real compiler is.
+};
+
+// Adds it to `program`, unless the command only lists dependencies.
+Reading read_source(const Command& command, const Argument& input, const std::string& include_directory,
+                    Program& program);
+
+// The paths of the source and of what it includes, but for system headers.
+Words users_files(const Unit& unit);
+
+}  // namespace apio::cc

@@ -57,6 +57,13 @@ def test_diff_finds_the_numbers_that_differ(apio, solve, sound, ranks):
     apio("diff", sound, nudged, "--only=U", "--only=dt")
 
 
+def test_diff_calls_nothing_equal_under_an_unknown_name(apio, sound, copy):
+    output = apio("diff", sound, copy, "--only=U", "--only=Uu", status=2)
+    assert output == "apio: no field or value to compare is called 'Uu'\n"
+    (copy / NAME).write_bytes(b"")
+    assert "truncated" in apio("diff", sound / NAME, copy, "--only=U", status=1)
+
+
 def test_diff_names_other_types_shapes_and_steps(apio, solve, sound, copy):
     floats = solve(2, options="precision=f32")
     assert differences(apio, sound, floats)["p"]["what"] == "type"
@@ -108,7 +115,9 @@ def test_advice_follows_from_the_figures(apio, copy):
     assert advice_for(apio, copy, bare) == {"no-directives"}
     assert advice_for(apio, copy, {"copy_seconds": 5}) == {"short-window"}
     assert "small-pool" in advice_for(apio, copy, {"waited_seconds": 5}, buffer_bytes=0)
-    assert advice_for(apio, copy, commit_wait_seconds=5) == {"slow-disk"}
+    assert advice_for(apio, copy, commit_wait_seconds=5, sync_seconds=90) == {"slow-disk"}
+    waits = {"commit_wait_seconds": 5, "flush_seconds": 5}
+    assert advice_for(apio, copy, **waits) == {"slow-commit", "flush"}
     assert advice_for(apio, copy, direct=False, check=True) == {"direct-io", "check"}
     assert advice_for(apio, copy, lost=1, status=1) == {"lost"}
 
@@ -140,6 +149,7 @@ def test_odd_paths_stay_text(apio, copy):
         (["diff", "{}"], "two paths"),
         (["diff", "a", "b", "--atol=-1"], "tolerance"),
         (["report", "{}"], "report.json"),
+        (["report", "{}/" + NAME], "give its directory"),
     ],
 )
 def test_a_wrong_call_exits_with_2(apio, tmp_path, words, cause):

@@ -113,15 +113,23 @@ class Adviser {
   }
 
   void on_disk() {
-    const bool saturated = run_.busy() > saturated_share * run_.open && notable(run_.stalled());
-    if (saturated || notable(run_.commit_wait)) {
+    if (run_.busy() > saturated_share * run_.open && notable(run_.stalled())) {
       add("slow-disk",
           fmt::format("The disk does not keep up: a snapshot is due every {}, the writer needs {} "
                       "for its blocks, and the solver waited {} for commits. Write less often "
                       "(every), write less (precision=f32 for pictures), or use a faster disk.",
                       show_seconds(run_.open / attempts()), show_seconds(run_.busy() / attempts()),
                       show_seconds(run_.commit_wait)));
-    } else if (notable(run_.flushing)) {
+      return;
+    }
+    if (notable(run_.commit_wait)) {
+      add("slow-commit",
+          fmt::format("The solver waited {} for commits, though the writers had time to spare for "
+                      "their blocks. A commit waits for the slowest rank, and for rank 0 to sync "
+                      "the file and its directory. Write less often (every), or balance the ranks.",
+                      show_seconds(run_.commit_wait)));
+    }
+    if (notable(run_.flushing)) {
       add("flush",
           fmt::format("Flush and close took {}. The last snapshot has no later step to "
                       "hide behind; call apio_flush only where a snapshot must be on disk.",

@@ -39,11 +39,10 @@ class SnapshotDiff {
     }
   }
 
-  // Adds the names that it meets to `names`.
-  void run(std::set<std::string>& names) {
+  void run() {
     if (options_.only.empty()) compare_stamps();
-    for_each_name("value", &format::Schema::values, names, &SnapshotDiff::compare_values);
-    for_each_name("field", &format::Schema::arrays, names, &SnapshotDiff::compare_fields);
+    for_each_name("value", &format::Schema::values, &SnapshotDiff::compare_values);
+    for_each_name("field", &format::Schema::arrays, &SnapshotDiff::compare_fields);
   }
 
   const Json& records() const { return records_; }
@@ -53,8 +52,7 @@ class SnapshotDiff {
   using Compare = void (SnapshotDiff::*)(const Subject&, std::size_t, std::size_t);
 
   template <class Items>
-  void for_each_name(const char* kind, Items format::Schema::* items, std::set<std::string>& names,
-                     Compare compare) {
+  void for_each_name(const char* kind, Items format::Schema::* items, Compare compare) {
     std::map<std::string, std::array<std::optional<std::size_t>, 2>> indices;
     for (std::size_t side = 0; side < 2; ++side) {
       const Items& stored = readers_[side].schema().*items;
@@ -66,7 +64,6 @@ class SnapshotDiff {
       }
     }
     for (const auto& [name, index] : indices) {
-      names.insert(name);
       if (index[0] && index[1]) {
         (this->*compare)({kind, name}, *index[0], *index[1]);
       } else {
@@ -235,9 +232,36 @@ std::vector<Pair> find_pairs(const std::vector<std::string>& paths, Json& proble
   return pairs;
 }
 
+// With a misspelt name, nothing would be compared and every pair would be called equal.
+void require_names(const std::vector<Pair>& pairs, const std::vector<std::string>& only) {
+  std::set<std::string> unseen(only.begin(), only.end());
+  bool all_read = true;
+  bool paired = false;
+  for (const Pair& pair : pairs) {
+    if (pair[0].empty() || pair[1].empty()) continue;
+    paired = true;
+    for (const std::string& path : pair) {
+      if (unseen.empty()) return;
+      const auto failure = base::attempt([&] {
+        const Reader reader(path);
+        for (const format::Value& value : reader.schema().values) unseen.erase(value.name);
+        for (const format::Array& array : reader.schema().arrays) {
+          if (!array.name.empty()) unseen.erase(array.name);
+        }
+      });
+      if (failure && !vanished(path, *failure)) all_read = false;
+    }
+  }
+  // A damaged file may be the one that has the name, and the comparison will fail on it.
+  if (!unseen.empty() && paired && all_read) {
+    base::fail(base::Code::argument, "no field or value to compare is called '{}'",
+               *unseen.begin());
+  }
+}
+
 // Nothing if a file has vanished.
 std::optional<Json> compare_pair(const Pair& pair, const DiffOptions& options,
-                                 std::set<std::string>& names, const Output& output) {
+                                 const Output& output) {
   Json record = {{"a", pair[0].empty() ? Json() : Json(pair[0])},
                  {"b", pair[1].empty() ? Json() : Json(pair[1])},
                  {"status", "unpaired"},
@@ -248,7 +272,7 @@ std::optional<Json> compare_pair(const Pair& pair, const DiffOptions& options,
   }
   const auto failure = base::attempt([&] {
     SnapshotDiff diff(pair, options);
-    diff.run(names);
+    diff.run();
     const bool equal = diff.lines().empty();
     record["status"] = equal ? "equal" : "different";
     record["differences"] = diff.records();
@@ -272,12 +296,12 @@ bool diff(const Request& request, const DiffOptions& options) {
   }
   Json problems = Json::array();
   const std::vector<Pair> pairs = find_pairs(request.paths, problems);
+  require_names(pairs, options.only);
   Output output(request.json, "pairs");
-  std::set<std::string> names;
   std::uint64_t count = 0;
   std::uint64_t equal = 0;
   for (const Pair& pair : pairs) {
-    const std::optional<Json> record = compare_pair(pair, options, names, output);
+    const std::optional<Json> record = compare_pair(pair, options, output);
     if (!record) continue;
     ++count;
     if (record->at("status") == "equal") ++equal;
@@ -287,13 +311,7 @@ bool diff(const Request& request, const DiffOptions& options) {
   if (count != 1) output.line(fmt::format("{} of {} steps agree", equal, count));
 
   const bool good = count > 0 && equal == count && problems.empty();
-  const auto unknown =
-      std::find_if(options.only.begin(), options.only.end(),
-                   [&](const std::string& name) { return names.count(name) == 0; });
-  output.finish({{"problems", problems}, {"equal", good && unknown == options.only.end()}});
-  if (good && unknown != options.only.end()) {
-    base::fail(base::Code::argument, "no field or value is called '{}'", *unknown);
-  }
+  output.finish({{"problems", problems}, {"equal", good}});
   return good;
 }
 

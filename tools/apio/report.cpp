@@ -8,6 +8,7 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "format/series.hpp"
 #include "output.hpp"
 
 namespace apio::tool {
@@ -87,6 +88,9 @@ RunFigures read_figures(const Stored& report) {
 }
 
 RunFigures read_report(const std::string& given) {
+  if (format::step_of(file_name(given))) {
+    fail(Code::argument, "'{}' is a snapshot, which has no report; give its directory", given);
+  }
   const std::string path =
       is_directory(given) ? (std::filesystem::path(given) / "report.json").string() : given;
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NONBLOCK);

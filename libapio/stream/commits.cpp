@@ -1,6 +1,7 @@
 #include "stream/commits.hpp"
 
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "format/checksum.hpp"
@@ -140,7 +141,9 @@ void Commits::check_same_step(const Vote& all) const {
             "that others did not; a retry and apio_request_snapshot must be the same on every rank",
             all.step.least())));
   }
-  if (!all.time.agreed()) {
+  // Ranks that each add up their own time steps may round differently. The root's time is stored.
+  constexpr double rounding = 1e-9;
+  if (all.time.greatest() - all.time.least() > rounding * std::abs(all.time.least())) {
     team_.abort(Failure(Code::mismatch,
                         fmt::format("the ranks disagree on the time of step {}: from {} to {}",
                                     all.step.least(), all.time.least(), all.time.greatest())));

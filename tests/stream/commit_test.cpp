@@ -23,6 +23,15 @@ class Commit : public StreamTest {
   Array p;
 };
 
+TEST_F(Commit, TimesThatDifferByRoundingAreTheRoots) {
+  Output out;
+  out.add("p", p);
+  out.begin(1, 0.5 + (1e-15 * rank()));
+  out.end();
+  out.close();
+  EXPECT_EQ(out.time(1), 0.5);
+}
+
 TEST_F(Commit, TheFinalNameWaitsForEveryRanksSync) {
   Gate gate;
   Output out("every=1000");

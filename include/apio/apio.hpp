@@ -12,6 +12,10 @@
 #ifndef APIO_APIO_HPP
 #define APIO_APIO_HPP
 
+#if __cplusplus < 201703L
+#error "<apio/apio.hpp> needs C++17; with an older standard, use <apio/apio.h>"
+#endif
+
 #include <apio/apio.h>
 
 #include <array>

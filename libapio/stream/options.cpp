@@ -159,9 +159,10 @@ Options parse_options(Text name, Text code, Text environment) {
 std::string describe(const Options& options) {
   std::string text;
   for (const Key& key : keys) {
+    if (key.show(options) == key.show(Options())) continue;
     text += fmt::format("{}{}={}", text.empty() ? "" : ",", key.name, key.show(options));
   }
-  return text;
+  return text.empty() ? "the defaults" : text;
 }
 
 Text name_of(Mode mode) {

@@ -33,7 +33,7 @@ struct Options {
 // The options of the stream called `name`: the program's, then APIO_OPTIONS over those.
 Options parse_options(std::string_view name, std::string_view code, std::string_view environment);
 
-// Every option, spelt one way, for ranks to compare.
+// The options that are not at their defaults, spelt one way, for ranks to compare.
 std::string describe(const Options& options);
 std::string_view name_of(Mode mode);
 

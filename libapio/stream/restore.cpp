@@ -155,7 +155,7 @@ std::optional<Moment> restore(Team& team, Contents& contents, const std::string&
     MPI_Bcast(&step, 1, MPI_INT64_T, 0, team.comm());
     if (step < 0 && !newest_damage) return std::nullopt;
     if (step < 0) {
-      fail(Code::damaged, "all {} snapshots are damaged; of the newest: {}", tried,
+      fail(Code::damaged, "all snapshots are damaged ({} tried); of the newest: {}", tried,
            newest_damage->what());
     }
     try {

@@ -228,6 +228,8 @@ TEST_F(SeveralRanks, ThatDisagreeOnOptions) {
     EXPECT_ERROR(try_open(on_last<std::string>(option, "")), APIO_ERR_MISMATCH,
                  option.substr(0, option.find('=')));
   }
+  EXPECT_ERROR(try_open(on_last<std::string>("keep=2", "")), APIO_ERR_MISMATCH,
+               "has the defaults, and rank . has keep=2$");
   EXPECT_ERROR(try_open("", scratch() / on_last("here", "there")), APIO_ERR_MISMATCH,
                "director|here");
   EXPECT_OK(try_open(on_last("every=2,buffer=1MiB", "BUFFER=1024KiB, every=2")));

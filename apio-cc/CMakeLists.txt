@@ -49,7 +49,7 @@ set_target_properties(apio-frontend PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${frontend_dir})
 # The time goes in Clang's library; optimising its headers would only slow the build.
 set_source_files_properties(frontend/parse.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
-set_source_files_properties(frontend/lower.cpp PROPERTIES COMPILE_OPTIONS "-O1;-g0")
+set_source_files_properties(frontend/lower.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0")
 
 add_dependencies(apio-cc apio-frontend)
 if(TARGET apio)

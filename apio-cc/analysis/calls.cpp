@@ -8,6 +8,7 @@ namespace {
 
 // A function that is entered more often is replayed from a summary where it can be.
 constexpr int most_expansions = 200;
+constexpr int most_activations = 3;
 constexpr std::size_t deepest_stack = 400;
 
 }  // namespace
@@ -19,6 +20,10 @@ Id Interpreter::frame_of(Id function, int activation) {
     trace_.frames[frame] = function;
   }
   return frame;
+}
+
+void Interpreter::mark_hot(Id function) {
+  if (trace_.hot.insert(function).second) heated_.push_back(function);
 }
 
 void Interpreter::execute_call(const Statement& statement, Flow& flow) {
@@ -50,8 +55,8 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
       one.push_back(i + 1 == callees.size() ? std::move(path) : path);
       if (program_.functions[call.function].body == 0) {
         call_external(call, one.front());
-      } else if (std::count(stack_.begin(), stack_.end(), call.function) > 1) {
-        call_recursive(call, one.front());
+      } else if (std::count(stack_.begin(), stack_.end(), call.function) > 0) {
+        recur(call, one);
       } else {
         enter(call, one);
       }
@@ -61,6 +66,37 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
   flow = std::move(done);
 }
 
+// Enters the function with any numbers, and any elements of the same arrays. Then a deeper call with
+// the same arrays does nothing that this one does not.
+void Interpreter::recur(Call call, Flow& flow) {
+  const State& state = flow.front().state;
+  Values key;
+  for (Value& argument : call.arguments) {
+    argument = each(argument, [&](Id place) {
+      const bool counts = places_[place].kind == Place::Kind::number && place != Places::null;
+      return counts ? Places::unknown : places_.offset(place, Places::unknown);
+    });
+    if (argument == places_.only(Places::null) && !call.statement.arguments[key.size()].by_value) {
+      argument = places_.only(Places::unknown);
+    }
+    key.push_back(each(argument, [&](Id place) {
+      const Place& root = places_[places_[place].root];
+      const bool own = root.kind == Place::Kind::local && trace_.frames[root.key] == call.function;
+      return own && memory_.held(state, places_.array_of(place)) == 0 ? Places::unknown : place;
+    }));
+  }
+  ++one_offs_;
+  const std::pair activation(call.function, key);
+  const bool repeats = std::count(recursions_.begin(), recursions_.end(), activation) != 0;
+  if (repeats && !program_.moves_pointers(call.function) && !program_.has_directive(call.function)) return;
+  if (repeats || std::count(stack_.begin(), stack_.end(), call.function) == most_activations) {
+    return call_recursive(call, flow.front());
+  }
+  recursions_.push_back(activation);
+  enter(call, flow);
+  recursions_.pop_back();
+}
+
 void Interpreter::run_body(Id id, Id frame, Flow& flow) {
   if (stack_.size() > deepest_stack) throw TooComplex();
   const Function& function = program_.functions[id];
@@ -68,7 +104,7 @@ void Interpreter::run_body(Id id, Id frame, Flow& flow) {
   now_.hot_frame = now_.in_cell;
   if (!now_.silent) {
     trace_.entered.insert(id);
-    if (now_.in_cell) trace_.hot.insert(id);
+    if (now_.in_cell) mark_hot(id);
     if (!function.system) entered_.push_back(id);
   }
   Waiting outer = std::exchange(waiting_, {});
@@ -104,10 +140,8 @@ bool Interpreter::replay(const Summary& summary, const Call& call, Path& path) {
   }
   spend(path, summary.cost);
   landmarks_ += summary.has_landmark ? 1 : 0;
-  if (!now_.in_cell && !now_.silent) {
-    trace_.hot.insert(summary.entered.begin(), summary.entered.end());
-    entered_.insert(entered_.end(), summary.entered.begin(), summary.entered.end());
-  }
+  for (const Id function : summary.entered) mark_hot(function);
+  entered_.insert(entered_.end(), summary.entered.begin(), summary.entered.end());
   if (summary.result != 0) memory_.store(path.state, call.result, summary.result);
   if (summary.raises && now_.attempting) jump(raise_label, {path});
   return true;
@@ -128,9 +162,13 @@ void Interpreter::enter(const Call& call, Flow& flow) {
   key.push_back(gives_address ? 0 : call.result);
   key.push_back((now_.in_cell ? 1 : 0) + (now_.walking ? 2 : 0) + (now_.attempting ? 4 : 0));
 
+  if (!now_.silent && !now_.in_cell) {
+    ++expansions_[call.function];
+    expanded_.push_back(call.function);
+  }
   const bool summarises = !now_.silent && now_.ghosts == 0 && !now_.vouched && !now_.expiring &&
                           now_.weight > 0 &&
-                          (now_.in_cell || ++expansions_[call.function] > most_expansions);
+                          (now_.in_cell || expansions_[call.function] > most_expansions);
   if (summarises) {
     const auto known = summaries_.find({call.function, key});
     if (known != summaries_.end() && replay(known->second, call, flow.front())) return;
@@ -207,9 +245,7 @@ void Interpreter::enter(const Call& call, Flow& flow) {
     const Access& access = trace_.accesses[i];
     const Place& root = places_[places_[access.place].root];
     const bool dead = root.kind == Place::Kind::local &&
-                      std::none_of(stack_.begin(), stack_.end(), [&](Id caller) {
-                        return root.key == frame_of(caller, 0) || root.key == frame_of(caller, 1);
-                      });
+                      std::count(stack_.begin(), stack_.end(), trace_.frames[root.key]) == 0;
     if (!dead && seen.emplace(access.place, access.kind, access.certainty, access.ghosts).second) {
       summary.accesses.push_back(access);
     }

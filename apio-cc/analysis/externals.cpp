@@ -81,7 +81,7 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
   if (now_.attempting && !now_.vouched) jump(raise_label, {path});
 }
 
-// Two activations of the function have shown what it calls. A deeper one may write and repoint
+// A few activations of the function have shown what it calls. A deeper one may write and repoint
 // whatever it can reach.
 void Interpreter::call_recursive(const Call& call, Path& path) {
   ++one_offs_;

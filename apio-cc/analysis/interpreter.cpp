@@ -211,7 +211,7 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
   Flow heads;
   merge(heads, std::exchange(flow, {}));
   const auto sizes = std::tuple(trace_.nodes.size(), trace_.accesses.size(), trace_.events.size(),
-                                trace_.moments.size());
+                                trace_.moments.size(), expanded_.size(), heated_.size());
   const Waiting waiting = waiting_;
   const double spent = spent_;
   for (;;) {
@@ -268,6 +268,8 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
     trace_.accesses.resize(std::get<1>(sizes));
     trace_.events.resize(std::get<2>(sizes));
     trace_.moments.resize(std::get<3>(sizes));
+    for (; expanded_.size() > std::get<4>(sizes); expanded_.pop_back()) --expansions_[expanded_.back()];
+    for (; heated_.size() > std::get<5>(sizes); heated_.pop_back()) trace_.hot.erase(heated_.back());
     waiting_ = waiting;
     spent_ = spent;
     sealed_ = static_cast<Id>(trace_.nodes.size());

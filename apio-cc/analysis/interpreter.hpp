@@ -128,6 +128,8 @@ class Interpreter {
   // calls.cpp
   void execute_call(const Statement& statement, Flow& flow);
   void enter(const Call& call, Flow& flow);
+  void mark_hot(Id function);
+  void recur(Call call, Flow& flow);
   void run_body(Id function, Id frame, Flow& flow);
   bool replay(const Summary& summary, const Call& call, Path& path);
   Id rebased(Id context, Id from, Id to);
@@ -156,6 +158,7 @@ class Interpreter {
   Waiting waiting_;
   Ids stack_;    // The functions that are running.
   Ids entered_;  // Those entered, in order.
+  std::vector<std::pair<Id, Values>> recursions_;
   std::size_t fuel_;
   Id sealed_ = 0;  // Nodes before this may be on several paths, and take no more work.
   Id floor_ = 0;   // Accesses before this are not the running call's.
@@ -167,6 +170,8 @@ class Interpreter {
   std::set<Id> time_loops_;
   std::map<std::pair<Id, int>, Id> frames_;
   std::map<Id, int> expansions_;
+  Ids expanded_;  // Additions to that and to Trace::hot, for a loop to take back.
+  Ids heated_;
   std::map<std::pair<Id, Values>, Summary> summaries_;
   std::map<std::tuple<Id, Id, Id, std::uint32_t>, Id> context_ids_;
   std::map<std::tuple<Id, Id, Id>, Id> visit_ids_;

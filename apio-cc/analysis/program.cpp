@@ -41,6 +41,11 @@ bool Program::moves_pointers(Id function) const {
   return std::any_of(all.begin(), all.end(), [&](Id id) { return functions[id].stores_pointers; });
 }
 
+bool Program::has_directive(Id function) const {
+  const std::set<Id> all = reachable({function});
+  return std::any_of(all.begin(), all.end(), [&](Id id) { return functions[id].has_directive; });
+}
+
 std::string Program::spell(Spot spot) const {
   if (spot.file == 0) return "?";
   const Source& source = *files[spot.file].source;

@@ -265,6 +265,8 @@ struct Program {
   Id main() const;
   // Whether it, or what it calls, stores a pointer outside its own variables, or returns one.
   bool moves_pointers(Id function) const;
+  // Whether it, or what it calls, has an FU or an LU.
+  bool has_directive(Id function) const;
   // The functions that these may call, themselves included.
   std::set<Id> reachable(Ids from) const;
   bool is_own(Spot spot) const { return units[files[spot.file].unit].own; }

@@ -652,14 +652,14 @@ advance(a);
 -- fields
 -- loop
 {
-  double local[N] = {0};
+  double local[N] = {0}; // error: local
   FIELD("local", local);
   apio_begin_step(out, 1, 1);
 #FU local
   advance(local);
 #LU local
   apio_end_step(out);
-} // unsafe
+}
 == double buffer
 -- fields
 MOVING("a", a);

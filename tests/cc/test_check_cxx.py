@@ -253,7 +253,6 @@ std::cout << name << ' ' << a[1] << ' ' << began.time_since_epoch().count() << s
 -- file
 void library(const Field& x);
 -- window
-library(c);
 library(a); // cause
 == ghosts and segment
 -- file

@@ -149,7 +149,7 @@ MISSPELT = in_main("""
 #FU a, // error: expected a field's array
 #FU a; // error: unexpected ';'
 #FU a[0 // error: expected ']'
-#pragma apio // error: expected FU or LU
+#pragma apio // error: expected FU, LU, ghosts or segment
 #pragma apio lu(a) // error: did you mean '#pragma apio LU'?
 #pragma apio FU a // error: expected '('
 #pragma apio FU() // error: expected a field's array

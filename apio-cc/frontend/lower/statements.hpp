@@ -35,9 +35,10 @@ inline void Lowering::full_expression(const Action& action) {
   std::vector<Mortal> outer = std::exchange(body_.temporaries, {});
   action();
   const std::vector<Mortal> dying = std::exchange(body_.temporaries, std::move(outer));
-  for (auto mortal = dying.rbegin(); mortal != dying.rend(); ++mortal) {
-    destroy(mortal->address, mortal->type);
-  }
+  const Id cleanup = block([&] {
+    for (const Mortal& mortal : llvm::reverse(dying)) destroy(mortal.address, mortal.type);
+  });
+  if (cleanup != 0) emit(S::scope, 0, 0, 0, {0, cleanup});
 }
 
 inline Id Lowering::label_of(const clang::Stmt* source) {

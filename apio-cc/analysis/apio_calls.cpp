@@ -38,7 +38,7 @@ void Interpreter::add_field(const Call& call, Field field, Path& path) {
   streams.insert(streams.end(), places_.members(call.arguments[0]).begin(),
                  places_.members(call.arguments[0]).end());
   trace_.fields[id].streams = places_.value(std::move(streams));
-  memory_.watch(places_.array_of(places_.sole(address_of(path.state, field))));
+  for (const Id place : places_.members(address_of(path.state, field))) memory_.watch(places_.array_of(place));
 }
 
 bool Interpreter::call_apio(const Call& call, Path& path) {

@@ -71,6 +71,11 @@ void Interpreter::execute(Id id, Flow& flow) {
       now_.passes = (now_.passes * most_passes) + statement.detail + 1;
       return execute(statement.parts[0], flow);
     }
+    case Kind::unrolled: {
+      const auto [known, fresh] = holds_step_.try_emplace(id);
+      if (fresh) known->second = program_.holds_step(id);
+      return execute(statement.parts[known->second ? 1 : 0], flow);
+    }
     case Kind::jump:
       return jump(statement.detail, std::exchange(flow, {}));
     case Kind::label:
@@ -189,7 +194,11 @@ void Interpreter::execute_choice(Id id, Flow& flow) {
   const bool splits = !sides[0].empty() && !sides[1].empty();
   for (const Id side : {0, 1}) {
     const Within within(*this);
-    if (splits && statement.parts[0] != 0 && statement.parts[1] != 0) now_.weight /= 2;
+    if (const double chance = program_.conditions[statement.detail].chance; splits && chance > 0) {
+      now_.weight *= side == 0 ? chance : 1 - chance;
+    } else if (splits && statement.parts[0] != 0 && statement.parts[1] != 0) {
+      now_.weight /= 2;
+    }
     if (splits && !now_.in_cell && !now_.silent) {
       Id& arm = arm_ids_[{now_.arm, site_of(statement), side}];
       if (arm == 0) {

@@ -168,6 +168,7 @@ class Interpreter {
   std::size_t one_offs_ = 0;   // How many things were met that no Summary can hold.
   std::set<Id> outer_loops_;
   std::set<Id> time_loops_;
+  std::map<Id, bool> holds_step_;
   std::map<std::pair<Id, int>, Id> frames_;
   std::map<Id, int> expansions_;
   Ids expanded_;  // Additions to that and to Trace::hot, for a loop to take back.

@@ -268,8 +268,41 @@ Value Memory::joined(const State& a, Value in_a, const State& b, Value in_b) {
   return places_.unite(unborn ? places_.only(Places::unborn) : in_a, in_b);
 }
 
-State Memory::join(const State& a, const State& b) {
+// An array that is allocated in one arm of a choice, and its counterpart in the other, never exist
+// together. One name for both lets later code be sure of which array it has.
+bool Memory::rename_counterpart(const State& a, State& b) {
+  const auto is_new = [&](Id root, const State& other) {
+    return places_[root].kind == Kind::heap && places_[root].single && watched_roots_.count(root) == 0 && !refers_to(other, root);
+  };
+  Id from = 0;
+  Id to = 0;
+  auto other = b.cells().begin();
+  for (const Cell& cell : a.cells()) {
+    while (other != b.cells().end() && before(*other, cell)) ++other;
+    if (other == b.cells().end()) break;
+    if (other->place != cell.place || other->value == cell.value) continue;
+    const Id x = places_[places_.sole(cell.value)].root;
+    const Id y = places_[places_.sole(other->value)].root;
+    if (x == y || !is_new(x, b) || !is_new(y, a)) continue;
+    std::tie(from, to) = std::pair(y, x);
+    break;
+  }
+  if (from == 0) return false;
+  const auto renamed = [&](Id place) { return places_[place].root == from ? places_.rebase(place, from, to) : place; };
+  erase(b, to);
+  for (Cell& cell : b.edit()) {
+    Ids members = places_.members(cell.value);
+    std::transform(members.begin(), members.end(), members.begin(), renamed);
+    cell = {renamed(cell.root), renamed(cell.place), places_.value(std::move(members))};
+  }
+  std::sort(b.edit().begin(), b.edit().end(), before);
+  if (escaped_.count(from) != 0) escape(b, places_.only(to));
+  return true;
+}
+
+State Memory::join(const State& a, State b) {
   if (a == b) return a;
+  while (rename_counterpart(a, b)) continue;
   State result;
   std::vector<Cell>& cells = result.edit();
   cells.reserve(a.cells().size());

@@ -66,8 +66,11 @@ class Memory {
 
   // Whether the states tell arrays apart that their join would confuse, as after a swap.
   bool are_distinct(const State& a, const State& b) const;
-  State join(const State& a, const State& b);
-  void watch(Id array) { news_ += watched_.insert(array).second ? 1 : 0; }
+  State join(const State& a, State b);
+  void watch(Id array) {
+    news_ += watched_.insert(array).second ? 1 : 0;
+    watched_roots_.insert(places_[array].root);
+  }
 
   void escape(const State& state, Value value);
   // Unseen code has run: all that it can reach has escaped, and may point anywhere.
@@ -99,6 +102,7 @@ class Memory {
   void unsettle(Id cell, Value value);
   void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);
   bool refers_to(const State& state, Id root) const;
+  bool rename_counterpart(const State& a, State& b);
   Value joined(const State& a, Value in_a, const State& b, Value in_b);
 
   const Program& program_;
@@ -108,7 +112,8 @@ class Memory {
   std::unordered_set<Id> lent_;  // Those, and all that they call.
   Id epoch_ = 1;
   bool globals_escaped_ = false;
-  std::unordered_set<Id> watched_;
+  std::unordered_set<Id> watched_;  // The arrays of fields and LUs.
+  std::unordered_set<Id> watched_roots_;
   std::unordered_map<Id, Ids> named_;  // By root, the cells that have named an element.
   std::unordered_set<Id> restless_;    // Those that were given another afterwards.
   std::unordered_map<Id, int> foreign_depths_;

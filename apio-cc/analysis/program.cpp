@@ -46,6 +46,23 @@ bool Program::has_directive(Id function) const {
   return std::any_of(all.begin(), all.end(), [&](Id id) { return functions[id].has_directive; });
 }
 
+bool Program::holds_step(Id statement) const {
+  Ids callees;
+  for (Ids work{statement}; !work.empty();) {
+    const Statement& next = statements[work.back()];
+    work.pop_back();
+    work.insert(work.end(), next.parts.begin() + (next.kind == Statement::Kind::unrolled ? 1 : 0), next.parts.end());
+    if (next.kind == Statement::Kind::call && terms[next.a].kind == Term::Kind::function) {
+      callees.push_back(static_cast<Id>(terms[next.a].value));
+    }
+  }
+  const std::set<Id> reached = reachable(callees);
+  const auto calls = [&](const char* name) {
+    return function_symbols.count(name) != 0 && reached.count(function_symbols.at(name)) != 0;
+  };
+  return calls("apio_begin_step") && calls("apio_end_step");
+}
+
 std::string Program::spell(Spot spot) const {
   if (spot.file == 0) return "?";
   const Source& source = *files[spot.file].source;

@@ -97,6 +97,7 @@ struct Statement {
     choice,    // `parts[0]` if `a`, else `parts[1]`. See Program::conditions[detail].
     loop,      // `parts[0]`, until it jumps out. See Program::loops[detail].
     pass,      // `parts[0]`, as pass `detail` of a loop that is run pass by pass.
+    unrolled,  // `parts[0]`, its passes; or if it is the time loop `parts[1]`, the same as a loop.
     jump,      // To the label `detail`, which comes later.
     label,
     attempt,  // `parts[0]`, and after a raise in it another part. With `detail`, it catches all.
@@ -142,6 +143,7 @@ struct Condition {
   bool flag = false;        // Is one variable.
   bool clause = false;      // Is a directive's own.
   bool guards_loop = false;
+  double chance = 0;  // That it holds, if that can be guessed.
 };
 
 struct LoopFacts {
@@ -267,6 +269,8 @@ struct Program {
   bool moves_pointers(Id function) const;
   // Whether it, or what it calls, has an FU or an LU.
   bool has_directive(Id function) const;
+  // Whether the statement may both begin and end a step.
+  bool holds_step(Id statement) const;
   // The functions that these may call, themselves included.
   std::set<Id> reachable(Ids from) const;
   bool is_own(Spot spot) const { return units[files[spot.file].unit].own; }

@@ -164,7 +164,9 @@ void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, I
   made.spot = spot;
   made.spelling = spelling;
   if (kind == Node::Kind::end_step) {
-    for (const auto& [field, address] : made.fields) memory_.watch(places_.array_of(places_.sole(address)));
+    for (const auto& [field, address] : made.fields) {
+      for (const Id place : places_.members(address)) memory_.watch(places_.array_of(place));
+    }
   }
   trace_.events.push_back(std::move(made));
   add_node(path, kind, static_cast<Id>(trace_.events.size() - 1));

@@ -127,6 +127,15 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
   });
   std::sort(condition.variables.begin(), condition.variables.end());
 
+  // `step % n == 0`.
+  const auto* equality = dyn_cast<clang::BinaryOperator>(source->IgnoreParenImpCasts());
+  const auto* remainder = equality != nullptr && equality->getOpcode() == clang::BO_EQ
+                              ? dyn_cast<clang::BinaryOperator>(equality->getLHS()->IgnoreParenImpCasts()) : nullptr;
+  if (remainder != nullptr && remainder->getOpcode() == clang::BO_Rem) {
+    constexpr std::int64_t usual_interval = 20;
+    condition.chance = 1.0 / static_cast<double>(std::max<std::int64_t>(constant(remainder->getRHS()).value_or(usual_interval), 1));
+  }
+
   // `step > 1`, `step != first` and `!first`.
   const Expr* core = source->IgnoreParenImpCasts();
   if (const auto* negation = dyn_cast<clang::UnaryOperator>(core)) {

@@ -118,10 +118,18 @@ inline void Lowering::for_statement(const clang::ForStmt& source) {
     body_.unrolled /= counts.trips;
     body_.numbers.erase(counts.counter);
     std::tie(body_.break_label, body_.continue_label) = outer;
-    for (std::int64_t i = 0; i < counts.trips; ++i) {
-      store(cell, number(counts.first + i));
-      emit(S::pass, 0, 0, static_cast<Id>(i), {pass});
-    }
+    const Id passes = block([&] {
+      for (std::int64_t i = 0; i < counts.trips; ++i) {
+        store(cell, number(counts.first + i));
+        emit(S::pass, 0, 0, static_cast<Id>(i), {pass});
+      }
+    });
+    const Id round = block([&] {
+      store(cell, 0);
+      body_.out->push_back(pass);
+      choose(0, nullptr, [] {}, [&] { emit(S::jump, 0, 0, done); });
+    });
+    emit(S::unrolled, 0, 0, 0, {passes, block([&] { emit(S::loop, 0, 0, program_.loops.add({counts.trips, true, false}), {round}); })});
     emit(S::label, 0, 0, done);
   } else {
     const bool repeats = (counts.counter != nullptr && !indexes) || source.getInc() == nullptr ||

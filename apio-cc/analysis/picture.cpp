@@ -7,6 +7,7 @@
 namespace apio::cc {
 namespace {
 
+constexpr double least_share = 0.002;
 constexpr std::size_t bar_width = 24;
 constexpr std::size_t widest_statement = 56;
 
@@ -35,7 +36,7 @@ class Painter {
       paint(field, shares_.cover(windows_, open), line);
     }
     const auto idle = [](const Picture::Row& row) {
-      return row.share < 0.0005 && row.marks.find('#') == std::string::npos;
+      return !row.heading && row.share < least_share && row.marks.find('#') == std::string::npos;
     };
     picture_.rows.erase(std::remove_if(picture_.rows.begin(), picture_.rows.end(), idle), picture_.rows.end());
     return std::move(picture_);
@@ -45,7 +46,10 @@ class Painter {
   Spot start_of(Id visit) const { return program_.passages[trace_.visits[visit].passage].start; }
 
   std::string text_at(Spot spot) const {
-    const std::string_view rest = std::string_view(program_.files[spot.file].source->text).substr(spot.offset);
+    std::string_view rest = std::string_view(program_.files[spot.file].source->text).substr(spot.offset);
+    while (starts_with(rest, "#pragma")) {
+      rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n", rest.find('\n')), rest.size()));
+    }
     std::string_view line = rest.substr(0, std::min(rest.find_first_of("\r\n"), rest.find("//")));
     line = line.substr(0, line.find_last_not_of(" \t") + 1);
     return line.size() <= widest_statement ? std::string(line) : std::string(line.substr(0, widest_statement - 3)) + "...";
@@ -65,6 +69,7 @@ class Painter {
       cost[parent] += cost[id];
       if (opened[id] || (cost[id] > 0.1 && cost[parent] > 0.6 && cost[parent] - cost[id] > 0.1)) opened[parent] = true;
     }
+    std::vector<std::size_t> depth(trace_.visits.size());
     row_of_.assign(trace_.visits.size(), 0);
     for (Id id = 1; id < trace_.visits.size(); ++id) {
       const Id parent = trace_.visits[id].parent;
@@ -72,7 +77,8 @@ class Painter {
       const bool shown = parent == shares_.time_loop() || (row_of_[parent] != 0 && opened[parent]);
       opened[id] = opened[id] && shown;
       if (!shown || start_of(id).file == 0) continue;
-      picture_.rows.push_back({0, "", program_.spell(start_of(id)), text_at(start_of(id))});
+      depth[id] = parent == shares_.time_loop() ? 0 : depth[parent] + 1;
+      picture_.rows.push_back({0, "", program_.spell(start_of(id)), text_at(start_of(id)), depth[id], opened[id] && cost[id] >= least_share});
       row_of_[id] = picture_.rows.size();
     }
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
@@ -94,7 +100,7 @@ class Painter {
     std::vector<double> starts{0};
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const bool is_open = open[i + 1] > 0.2 * rows[i].share;
-      rows[i].marks += updating.count(i + 1) != 0 ? '#' : is_open ? '|' : '.';
+      rows[i].marks += updating.count(i + 1) != 0 ? '#' : rows[i].heading ? ' ' : is_open ? '|' : '.';
       starts.push_back(starts.back() + rows[i].share);
       while (static_cast<double>(line.bar.size()) + 0.5 < starts.back() * bar_width) {
         const double into = ((static_cast<double>(line.bar.size()) + 0.5) / bar_width) - starts[i];

@@ -308,6 +308,7 @@ class Placer {
 
   bool place_fus() {
     const std::vector<Placed> lus = placed_;
+    const std::size_t marks = windows_.marks().size();
     for (bool again = true; again;) {
       again = false;
       for (const Window& window : windows_.of_field(field_)) {
@@ -317,6 +318,7 @@ class Placer {
         break;
       }
     }
+    drop_needless_fus(lus.size(), marks);
     // An LU queues only what an FU has released since the last LU.
     for (const Placed& lu : lus) {
       if (std::any_of(lu.gap->nodes.begin(), lu.gap->nodes.end(), [&](Id node) { return lacks_fu(lu, node); })) {
@@ -324,6 +326,26 @@ class Placer {
       }
     }
     return true;
+  }
+
+  // One that was placed later may guard the same write, from nearer.
+  void drop_needless_fus(std::size_t first, std::size_t marks) {
+    const auto mark_all_but = [&](std::size_t left_out) {
+      windows_.keep_marks(marks);
+      for (std::size_t i = first; i < placed_.size(); ++i) {
+        if (i != left_out) mark(placed_[i]);
+      }
+    };
+    for (std::size_t i = first; i + 1 < placed_.size();) {
+      mark_all_but(i);
+      const std::vector<Window> open = windows_.of_field(field_);
+      if (std::all_of(open.begin(), open.end(), [](const Window& each) { return each.hits.empty(); })) {
+        placed_.erase(placed_.begin() + static_cast<std::ptrdiff_t>(i));
+      } else {
+        ++i;
+      }
+    }
+    mark_all_but(placed_.size());
   }
 
   bool lacks_fu(const Placed& lu, Id node) {

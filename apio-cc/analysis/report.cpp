@@ -29,9 +29,9 @@ std::string as_text(const Report& report) {
                                  report.reordered ? "reordered" : "in its own order", report.measured ? "measured" : "estimated");
   for (std::size_t i = 0; i < step.fields.size(); ++i) text += fmt::format(" {}", letter(i));
   for (const Picture::Row& row : step.rows) {
-    text += fmt::format("\n  {:3.0f}% ", 100 * row.share);
+    text += row.heading && row.share < 0.005 ? "\n       " : fmt::format("\n  {:3.0f}% ", 100 * row.share);
     for (const char mark : row.marks) text += fmt::format(" {}", mark);
-    text += fmt::format("  {:{}}  {}", row.place, widest, row.text);
+    text += fmt::format("  {:{}}  {}", row.place, widest + (2 * row.depth), row.text);
   }
   text += "\n";
   for (std::size_t i = 0; i < step.fields.size(); ++i) {

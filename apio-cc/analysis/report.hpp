@@ -13,6 +13,8 @@ struct Picture {
     std::string marks;  // A character for each field.
     std::string place;
     std::string text;
+    std::size_t depth = 0;
+    bool heading = false;  // The rows inside it follow.
   };
   struct Line {
     std::string name;

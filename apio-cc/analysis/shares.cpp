@@ -69,9 +69,16 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
   std::vector<double> covered(trace_.nodes.size());
   for (const Window& window : windows) {
     Ids ends = window.closers;
-    for (const Window::Hit& hit : window.hits) ends.push_back(window.reaches[hit.reach].node);
+    std::set<Id> writing;  // A walk over cells has paths with no write, which are not taken.
+    for (const Window::Hit& hit : window.hits) {
+      ends.push_back(window.reaches[hit.reach].node);
+      writing.insert(trace_.nodes[ends.back()].visit);
+    }
     std::vector<bool> inside(trace_.nodes.size());
-    for (const Window::Reach& reach : window.reaches) inside[reach.node] = true;
+    for (const Window::Reach& reach : window.reaches) {
+      const Node& node = trace_.nodes[reach.node];
+      inside[reach.node] = node.kind != Node::Kind::work || writing.count(node.visit) == 0;
+    }
     std::set<Id> closing_loops;
     for (const Id end : ends) {
       inside[end] = false;

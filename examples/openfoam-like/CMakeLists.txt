@@ -19,7 +19,9 @@ add_executable(cavity cavity/cavity.cpp cavity/run.cpp)
 target_link_libraries(cavity PRIVATE finite-volume cavity-settings)
 apio_warnings(cavity)
 
-# The launcher is all that a CMake project needs for #FU and #LU.
-set_target_properties(cavity PROPERTIES
-  CXX_COMPILER_LAUNCHER ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/apio-cc)
+# The launcher is all that a CMake project needs for #FU and #LU. With compile_commands.json it sees
+# into the other sources, and can prove every window safe.
+set(launcher
+  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/apio-cc --apio-strict --apio-compdb=${CMAKE_BINARY_DIR})
+set_target_properties(cavity PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
 add_dependencies(cavity apio-cc)

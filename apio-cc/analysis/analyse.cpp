@@ -32,7 +32,8 @@ struct Study {
 
 class Analysis {
  public:
-  Analysis(Program& program, const AnalysisOptions& options) : program_(program), options_(options) {
+  Analysis(Program& program, const AnalysisOptions& options)
+      : program_(program), options_(options) {
     if (!options.costs.empty()) costs_ = read_costs(options.costs);
   }
 
@@ -47,7 +48,8 @@ class Analysis {
     if (!options_.concerns_every_source() || loop == 0) return std::move(outcome_);
 
     const Trace& trace = study_->interpreter.trace();
-    const bool reports = !options_.report.empty() && program_.is_own(program_.passages[trace.visits[loop].passage].start);
+    const bool reports = !options_.report.empty() &&
+                         program_.is_own(program_.passages[trace.visits[loop].passage].start);
     blocks_ = find_blocks(study_->interpreter, study_->gaps, study_->shares);
     use_measurements();
     if (reports) report_.before = picture();
@@ -60,7 +62,9 @@ class Analysis {
   }
 
  private:
-  Picture picture() { return draw(study_->interpreter, study_->windows, study_->shares, study_->findings, copied_); }
+  Picture picture() {
+    return draw(study_->interpreter, study_->windows, study_->shares, study_->findings, copied_);
+  }
   bool is_own(const Block& block) const { return program_.is_own({block.file, 0}); }
 
   void rewrite() {
@@ -76,14 +80,18 @@ class Analysis {
     for (const Block& block : blocks_) {
       for (const Segment& segment : block.segments) {
         const auto found = costs_.segments.find(segment.name);
-        if (segment.timed && found != costs_.segments.end()) seconds.emplace_back(segment.passages, found->second);
+        if (segment.timed && found != costs_.segments.end())
+          seconds.emplace_back(segment.passages, found->second);
       }
     }
     report_.measured = !seconds.empty();
     if (report_.measured) step_seconds_ = study_->shares.measure(seconds);
     if (!report_.measured && !options_.costs.empty()) {
-      outcome_.diagnostics += program_.diagnostic({}, "warning", "'" + options_.costs +
-          "' has no times for this step, so its costs are estimated; run a build of the same source with --apio-measure");
+      outcome_.diagnostics +=
+          program_.diagnostic({}, "warning",
+                              "'" + options_.costs +
+                                  "' has no times for this step, so its costs are estimated; run a "
+                                  "build of the same source with --apio-measure");
     }
   }
 
@@ -93,12 +101,14 @@ class Analysis {
     std::map<Id, double> times;
     double bytes = 0;
     for (Id field = 1; field < fields.size(); ++field) {
-      if (options_.place || !study_->windows.of_field(field).empty()) bytes += times[field] = fields[field].bytes_per_cell;
+      if (options_.place || !study_->windows.of_field(field).empty())
+        bytes += times[field] = fields[field].bytes_per_cell;
     }
     for (auto& [field, time] : times) {
       const auto measured = costs_.write_times.find(fields[field].name);
-      time = step_seconds_ > 0 && measured != costs_.write_times.end() ? measured->second / step_seconds_
-                                                                       : usual_writing * time / bytes;
+      time = step_seconds_ > 0 && measured != costs_.write_times.end()
+                 ? measured->second / step_seconds_
+                 : usual_writing * time / bytes;
     }
     return times;
   }
@@ -108,7 +118,8 @@ class Analysis {
     std::vector<Order> orders;
     bool moves = false;
     for (const Block& block : blocks_) {
-      orders.push_back(choose_order(study_->interpreter, study_->windows, study_->shares, block, times,
+      orders.push_back(choose_order(study_->interpreter, study_->windows, study_->shares, block,
+                                    times,
                                     options_.schedule == "paper" ? paper_order : best_order));
       moves = moves || !std::is_sorted(orders.back().begin(), orders.back().end());
     }
@@ -117,9 +128,11 @@ class Analysis {
     auto reordered = std::make_unique<Study>(program_, true);
     // An FU of a moving field also releases its earlier buffer, which no dependence shows.
     const auto errors = [](const Study& study) {
-      return std::count_if(study.findings.begin(), study.findings.end(), [](auto& each) { return each.is_error; });
+      return std::count_if(study.findings.begin(), study.findings.end(),
+                           [](auto& each) { return each.is_error; });
     };
-    report_.reordered = reordered->findings.size() <= study_->findings.size() && errors(*reordered) <= errors(*study_);
+    report_.reordered = reordered->findings.size() <= study_->findings.size() &&
+                        errors(*reordered) <= errors(*study_);
     for (std::size_t i = 0; i < blocks_.size(); ++i) {
       if (!report_.reordered) {
         std::sort(orders[i].begin(), orders[i].end());
@@ -140,7 +153,8 @@ class Analysis {
     for (const Finding& finding : check(study_->interpreter, study_->windows)) {
       if (!finding.placed) continue;
       study_->windows.keep_marks(marks);
-      for (Id field = 1; field < study_->interpreter.trace().fields.size(); ++field) copied_.emplace(field, finding.reason);
+      for (Id field = 1; field < study_->interpreter.trace().fields.size(); ++field)
+        copied_.emplace(field, finding.reason);
       return;
     }
     outcome_.edits = std::move(edits);
@@ -165,9 +179,10 @@ Outcome analyse(Program& program, const AnalysisOptions& options) {
   } catch (const TooComplex&) {
     Outcome outcome;
     outcome.failed = options.strict;
-    outcome.diagnostics = program.diagnostic(
-        {1, 0}, options.strict ? "error" : "warning",
-        "the program is too large to follow, so no window is proved and nothing is placed or moved; test it with check=on");
+    outcome.diagnostics =
+        program.diagnostic({1, 0}, options.strict ? "error" : "warning",
+                           "the program is too large to follow, so no window is proved and nothing "
+                           "is placed or moved; test it with check=on");
     return outcome;
   }
 }

@@ -25,8 +25,8 @@ void Interpreter::add_field(const Call& call, Field field, Path& path) {
     return place.kind == Place::Kind::number ? place.key : otherwise;
   };
   constexpr double bytes_of_type[] = {8, 4, 8, 4, 8, 1};
-  field.bytes_per_cell =
-      bytes_of_type[std::clamp<std::int64_t>(number(3, 0), 0, 5)] * static_cast<double>(std::max<std::int64_t>(number(2, 1), 1));
+  field.bytes_per_cell = bytes_of_type[std::clamp<std::int64_t>(number(3, 0), 0, 5)] *
+                         static_cast<double>(std::max<std::int64_t>(number(2, 1), 1));
   field.spot = call.statement.spot;
 
   Id& id = field_ids_[{field.data, field.locate, field.name}];
@@ -38,7 +38,8 @@ void Interpreter::add_field(const Call& call, Field field, Path& path) {
   streams.insert(streams.end(), places_.members(call.arguments[0]).begin(),
                  places_.members(call.arguments[0]).end());
   trace_.fields[id].streams = places_.value(std::move(streams));
-  for (const Id place : places_.members(address_of(path.state, field))) memory_.watch(places_.array_of(place));
+  for (const Id place : places_.members(address_of(path.state, field)))
+    memory_.watch(places_.array_of(place));
 }
 
 bool Interpreter::call_apio(const Call& call, Path& path) {

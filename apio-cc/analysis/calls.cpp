@@ -41,7 +41,8 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
     for (std::size_t i = 0; i < callees.size(); ++i) {
       const Function& callee = program_.functions[callees[i]];
       const Id rival = callee.rival;
-      if (rival != 0 && (!program_.units[callee.unit].own || program_.units[program_.functions[rival].unit].own)) {
+      if (rival != 0 && (!program_.units[callee.unit].own ||
+                         program_.units[program_.functions[rival].unit].own)) {
         callees.push_back(rival);
       }
     }
@@ -66,8 +67,8 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
   flow = std::move(done);
 }
 
-// Enters the function with any numbers, and any elements of the same arrays. Then a deeper call with
-// the same arrays does nothing that this one does not.
+// Enters the function with any numbers, and any elements of the same arrays. Then a deeper call
+// with the same arrays does nothing that this one does not.
 void Interpreter::recur(Call call, Flow& flow) {
   const State& state = flow.front().state;
   Values key;
@@ -88,7 +89,8 @@ void Interpreter::recur(Call call, Flow& flow) {
   ++one_offs_;
   const std::pair activation(call.function, key);
   const bool repeats = std::count(recursions_.begin(), recursions_.end(), activation) != 0;
-  if (repeats && !program_.moves_pointers(call.function) && !program_.has_directive(call.function)) return;
+  if (repeats && !program_.moves_pointers(call.function) && !program_.has_directive(call.function))
+    return;
   if (repeats || std::count(stack_.begin(), stack_.end(), call.function) == most_activations) {
     return call_recursive(call, flow.front());
   }
@@ -180,8 +182,8 @@ void Interpreter::enter(const Call& call, Flow& flow) {
   const Id floor = std::exchange(floor_, summarises ? accesses : floor_);
   const double spent = spent_;
 
-  const Id frame =
-      frame_of(call.function, static_cast<int>(std::count(stack_.begin(), stack_.end(), call.function)));
+  const Id frame = frame_of(
+      call.function, static_cast<int>(std::count(stack_.begin(), stack_.end(), call.function)));
   const Id context = context_of(now_.context, call.function, call.statement.spot);
   trace_.contexts[context].indirect = program_.terms[call.statement.a].kind != Term::Kind::function;
   State& state = flow.front().state;
@@ -320,7 +322,8 @@ Interpreter& Interpreter::run() {
   }
   if (start.empty()) start.emplace_back();
   State state;
-  for (const Path& path : start) state = &path == &start.front() ? path.state : memory_.join(state, path.state);
+  for (const Path& path : start)
+    state = &path == &start.front() ? path.state : memory_.join(state, path.state);
   if (program_.main() != 0) run_root(program_.main(), state);
 
   // Functions of the own units that lead to a landmark and were not reached, callers first.
@@ -342,7 +345,8 @@ Interpreter& Interpreter::run() {
   }
   std::stable_partition(work.begin(), work.end(), [&](Id id) { return callers[id].empty(); });
   // With all of the program in sight, what main does not reach never runs.
-  const bool closed = program_.main() != 0 && !trace_.calls_unseen && memory_.lent_functions().empty();
+  const bool closed =
+      program_.main() != 0 && !trace_.calls_unseen && memory_.lent_functions().empty();
   for (const Id id : work) {
     const Function& function = program_.functions[id];
     if (!closed && trace_.entered.count(id) == 0 && function.body != 0 && !function.system) {

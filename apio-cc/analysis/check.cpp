@@ -20,7 +20,10 @@ std::string quoted(const std::string& text) {
 class Checker {
  public:
   Checker(Interpreter& interpreter, Windows& windows)
-      : interpreter_(interpreter), program_(interpreter.program()), trace_(interpreter.trace()), windows_(windows) {}
+      : interpreter_(interpreter),
+        program_(interpreter.program()),
+        trace_(interpreter.trace()),
+        windows_(windows) {}
 
   std::vector<Finding> run() {
     for (const Window& window : windows_.all()) judge(window);
@@ -49,8 +52,8 @@ class Checker {
     for (; trace_.contexts[context].parent != 0; context = trace_.contexts[context].parent) {
       const Context& call = trace_.contexts[context];
       if (program_.functions[trace_.contexts[call.parent].function].system) continue;
-      notes += program_.diagnostic(call.call, "note",
-                                   "in this call of " + quoted(program_.functions[call.function].name));
+      notes += program_.diagnostic(
+          call.call, "note", "in this call of " + quoted(program_.functions[call.function].name));
     }
     return notes;
   }
@@ -62,21 +65,25 @@ class Checker {
     finding.cause = users_spot(interpreter_, access.spot, context);
     const std::string& name = finding.operand;
     std::string fault = " is written here";
-    std::string mend = "put an FU of " + name + " ahead of the write, or move the LU after it; if only ghost cells are "
+    std::string mend = "put an FU of " + name +
+                       " ahead of the write, or move the LU after it; if only ghost cells are "
                        "written, say so with '#pragma apio ghosts(...)'";
     if (access.kind == Access::Kind::release || access.kind == Access::Kind::expiry) {
-      fault = access.kind == Access::Kind::release ? " is freed here" : " is changed or freed as this object dies";
+      fault = access.kind == Access::Kind::release ? " is freed here"
+                                                   : " is changed or freed as this object dies";
       mend = "put an FU of " + name + " ahead of that, or flush or close the stream first";
     } else if (access.kind == Access::Kind::pending) {
       fault = " is still being received into";
       mend = "move the LU after the wait, and keep the FU ahead of the receive";
     }
     const bool lacks_fu = !window.has_fu && access.kind == Access::Kind::write;
-    finding.reason = name + fault + (lacks_fu ? ", and no FU ever follows its LU" : ", between its LU and the next FU");
+    finding.reason =
+        name + fault +
+        (lacks_fu ? ", and no FU ever follows its LU" : ", between its LU and the next FU");
     finding.error = finding.reason;
     finding.reason = program_.spell(finding.cause) + ": " + finding.reason;
-    finding.notes = call_chain(context) +
-                    program_.diagnostic(finding.lu, "note", "queued by this LU; " + mend);
+    finding.notes =
+        call_chain(context) + program_.diagnostic(finding.lu, "note", "queued by this LU; " + mend);
     findings_.push_back(std::move(finding));
   }
 
@@ -87,16 +94,19 @@ class Checker {
       finding.cause = leave.spot;
       finding.reason = quoted(program_.functions[trace_.contexts[leave.context].function].name) +
                        " returns to a caller that is not seen";
-      finding.notes = program_.diagnostic(leave.spot, "note", "pass --apio-compdb=DIR to follow the window into other sources");
+      finding.notes = program_.diagnostic(
+          leave.spot, "note", "pass --apio-compdb=DIR to follow the window into other sources");
     } else {
       Id context = hit.access->context;
       finding.cause = users_spot(interpreter_, hit.access->spot, context);
       finding.reason = describe(interpreter_, *hit.access);
-      if (!doubt.empty()) finding.reason = "it is written at " + program_.spell(finding.cause) + ", but " + doubt;
-      const char* mend = hit.access->kind == Access::Kind::unseen
-                             ? "put an FU ahead of this call, pass --apio-compdb=DIR to see into it, or state its "
-                               "effects with '#pragma apio segment reads(...) writes(...)'"
-                             : "put an FU ahead of this, or test the run with check=on";
+      if (!doubt.empty())
+        finding.reason = "it is written at " + program_.spell(finding.cause) + ", but " + doubt;
+      const char* mend =
+          hit.access->kind == Access::Kind::unseen
+              ? "put an FU ahead of this call, pass --apio-compdb=DIR to see into it, or state its "
+                "effects with '#pragma apio segment reads(...) writes(...)'"
+              : "put an FU ahead of this, or test the run with check=on";
       finding.notes = program_.diagnostic(finding.cause, "note", mend) + call_chain(context);
     }
     findings_.push_back(std::move(finding));
@@ -114,11 +124,13 @@ class Checker {
     std::size_t tried = 0;
     for (const Window::Hit& hit : window.hits) {
       if (hit.certainty == Certainty::possible) {
-        if (likeliest == nullptr || (its_doubt.empty() && rank(hit) > rank(*likeliest))) likeliest = &hit;
+        if (likeliest == nullptr || (its_doubt.empty() && rank(hit) > rank(*likeliest)))
+          likeliest = &hit;
         continue;
       }
       const Ids path = window.path_to(hit.reach);
-      if (std::any_of(path.begin(), path.end(), [&](Id node) { return reported.count(node) != 0; })) continue;
+      if (std::any_of(path.begin(), path.end(), [&](Id node) { return reported.count(node) != 0; }))
+        continue;
       if (++tried > most_doubts) break;
       const std::string doubt = doubt_about(interpreter_, windows_, window, hit);
       if (doubt.empty()) {
@@ -149,7 +161,8 @@ class Checker {
 
 Spot users_spot(const Interpreter& interpreter, Spot spot, Id& context) {
   const Table<Context>& contexts = interpreter.trace().contexts;
-  for (; interpreter.program().functions[contexts[context].function].system; context = contexts[context].parent) {
+  for (; interpreter.program().functions[contexts[context].function].system;
+       context = contexts[context].parent) {
     spot = contexts[context].call;
   }
   return spot;

@@ -37,7 +37,8 @@ class Matrix {
         effects_(block.segments.size()) {
     for (Id id = 1; id < trace_.visits.size(); ++id) {
       if (program_.passages[trace_.visits[id].passage].block != block.sequence) continue;
-      for (Id context = trace_.visits[id].context; context != 0; context = trace_.contexts[context].parent) {
+      for (Id context = trace_.visits[id].context; context != 0;
+           context = trace_.contexts[context].parent) {
         running_.insert(trace_.contexts[context].function);
       }
     }
@@ -55,12 +56,14 @@ class Matrix {
     std::map<Id, std::vector<std::tuple<std::size_t, Id, unsigned>>> by_root;
     for (std::size_t i = 0; i < effects_.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
-        if (conflict(effects_[i], effects_[j]) || conflict(effects_[j], effects_[i])) after[i].insert(j);
+        if (conflict(effects_[i], effects_[j]) || conflict(effects_[j], effects_[i]))
+          after[i].insert(j);
       }
       for (const auto& [place, uses] : effects_[i].places) {
         auto& earlier = by_root[places_[place].root];
         for (const auto& [j, other, other_uses] : earlier) {
-          if (j != i && clash(uses, other_uses) && places_.may_overlap(place, other)) after[i].insert(j);
+          if (j != i && clash(uses, other_uses) && places_.may_overlap(place, other))
+            after[i].insert(j);
         }
         earlier.emplace_back(i, place, uses);
       }
@@ -74,13 +77,16 @@ class Matrix {
  private:
   static bool conflict(const Effects& a, const Effects& b) {
     return a.barrier || (a.ordered && b.ordered) || clash(a.outside, b.escaped) ||
-           std::find_first_of(a.declares.begin(), a.declares.end(), b.mentions.begin(), b.mentions.end()) != a.declares.end();
+           std::find_first_of(a.declares.begin(), a.declares.end(), b.mentions.begin(),
+                              b.mentions.end()) != a.declares.end();
   }
 
   void use(Effects& effects, Id address, Use how) const {
     const Id place = places_.array_of(address);
     const Place& root = places_[places_[place].root];
-    if (root.kind == Place::Kind::local && running_.count(trace_.frames.at(static_cast<Id>(root.key))) == 0) return;
+    if (root.kind == Place::Kind::local &&
+        running_.count(trace_.frames.at(static_cast<Id>(root.key))) == 0)
+      return;
     if (place == Places::anywhere || root.kind == Place::Kind::foreign) effects.outside |= how;
     if (memory_.escaped_at(place) <= memory_.epoch()) effects.escaped |= how;
     if (root.is_memory()) effects.places[place] |= how;
@@ -92,7 +98,8 @@ class Matrix {
     if (segment == 0) return;
     Effects& effects = effects_[segment - 1];
     if (node.kind == Node::Kind::fu || node.kind == Node::Kind::lu) {
-      for (const Id array : places_.members(trace_.events[node.detail].operand)) use(effects, array, marks);
+      for (const Id array : places_.members(trace_.events[node.detail].operand))
+        use(effects, array, marks);
     }
     for (Id i = node.first_access; i < node.last_access; ++i) {
       const Access& access = trace_.accesses[i];
@@ -116,12 +123,15 @@ class Matrix {
     for (const Id id : segment.passages) {
       const Passage& passage = program_.passages[id];
       effects.ordered = effects.ordered || passage.ordered;
-      effects.declares.insert(effects.declares.end(), passage.declares.begin(), passage.declares.end());
-      effects.mentions.insert(effects.mentions.end(), passage.mentions.begin(), passage.mentions.end());
+      effects.declares.insert(effects.declares.end(), passage.declares.begin(),
+                              passage.declares.end());
+      effects.mentions.insert(effects.mentions.end(), passage.mentions.begin(),
+                              passage.mentions.end());
     }
     // Types have names too, as in decltype(x), which no expression mentions.
     const std::string_view text = program_.files[block_.file].source->text;
-    for (const std::string& word : words_in(text.substr(segment.text.begin, segment.text.end - segment.text.begin))) {
+    for (const std::string& word :
+         words_in(text.substr(segment.text.begin, segment.text.end - segment.text.begin))) {
       const auto name = program_.name_ids.find(word);
       if (name != program_.name_ids.end()) effects.mentions.push_back(name->second);
     }

@@ -18,14 +18,16 @@ class Way {
     for (const Window::Reach& each : window.reaches) open[each.node] = true;
     std::vector<bool> is_lu(trace_.nodes.size());
     for (const Id lu : window.lus) is_lu[windows.marks()[lu].node] = true;
-    const auto exposed = flood(trace_, {path_.back()}, false, [&](Id id) { return open[id] && !is_lu[id]; });
+    const auto exposed =
+        flood(trace_, {path_.back()}, false, [&](Id id) { return open[id] && !is_lu[id]; });
     const auto leading = flood(trace_, {path_.back()}, false, [&](Id id) { return !is_lu[id]; });
 
     bool ended = false;
     for (std::size_t i = 1; i < path_.size(); ++i) {
       const Node& node = trace_.nodes[path_[i]];
       ended = ended || node.kind == Node::Kind::end_step;
-      if (path_[i] <= path_[i - 1]) (ended || trace_.loops[node.loop].steps ? next_step_ : next_pass_) = true;
+      if (path_[i] <= path_[i - 1])
+        (ended || trace_.loops[node.loop].steps ? next_step_ : next_pass_) = true;
       if (node.kind != Node::Kind::arm) continue;
       for (const Id other : trace_.nodes[path_[i - 1]].after) {
         const Node& sibling = trace_.nodes[other];
@@ -69,9 +71,13 @@ class Way {
     bool comes_round;  // It is met in a later pass than the LU.
   };
 
-  const Condition& condition(Id arm) const { return program_.conditions[trace_.arms[arm].condition]; }
+  const Condition& condition(Id arm) const {
+    return program_.conditions[trace_.arms[arm].condition];
+  }
   // Whether it is an arm of the user's own `if`, and not of a loop's test.
-  bool is_written(Id arm) const { return trace_.arms[arm].condition != 0 && !condition(arm).guards_loop; }
+  bool is_written(Id arm) const {
+    return trace_.arms[arm].condition != 0 && !condition(arm).guards_loop;
+  }
 
   bool encloses(Id arm, Id node) const {
     Id inner = trace_.nodes[node].arm;
@@ -86,7 +92,8 @@ class Way {
         (test.first_time && test.varies)) {
       return true;
     }
-    if (std::none_of(window_.closers.begin(), window_.closers.end(), [&](Id id) { return encloses(other, id); })) {
+    if (std::none_of(window_.closers.begin(), window_.closers.end(),
+                     [&](Id id) { return encloses(other, id); })) {
       return false;
     }
     if (!test.flag) return test.first_time;
@@ -136,7 +143,8 @@ std::string doubt_about(Interpreter& interpreter, const Windows& windows, const 
       shared = shared || (address != window.address && places.array_of(address) == window.address);
     }
   }
-  const bool whole = hit.access->kind == Access::Kind::release || hit.access->kind == Access::Kind::expiry;
+  const bool whole =
+      hit.access->kind == Access::Kind::release || hit.access->kind == Access::Kind::expiry;
   if (shared && !whole) return "it may be to another part of the same allocation";
 
   const Id arm = Way(interpreter, windows, window, hit.reach).suspect();

@@ -39,8 +39,10 @@ bool Memory::may_alias(Id a, Id b, Id epoch) const {
   const auto outside = [&](Id place) {
     return place == Places::anywhere || places_[places_[place].root].kind == Kind::foreign;
   };
-  if (!(places_[a].is_memory() || outside(a)) || !(places_[b].is_memory() || outside(b))) return false;
-  if (places_[a].root == places_[b].root) return places_.may_overlap(places_.array_of(a), places_.array_of(b));
+  if (!(places_[a].is_memory() || outside(a)) || !(places_[b].is_memory() || outside(b)))
+    return false;
+  if (places_[a].root == places_[b].root)
+    return places_.may_overlap(places_.array_of(a), places_.array_of(b));
   return (outside(a) && escaped_at(b) <= epoch) || (outside(b) && escaped_at(a) <= epoch);
 }
 
@@ -55,7 +57,8 @@ bool Memory::may_alias(Value a, Value b) const {
 
 Ids Memory::lent_functions() const {
   Ids functions;
-  for (const Id place : escaped_functions_) functions.push_back(static_cast<Id>(places_[place].key));
+  for (const Id place : escaped_functions_)
+    functions.push_back(static_cast<Id>(places_[place].key));
   return functions;
 }
 

@@ -28,7 +28,8 @@ void Interpreter::call_external(const Call& call, Path& path) {
   if (!function.method) {
     if (call_apio(call, path)) return;
     const auto effects = effects_of(function.name);
-    if (effects && function.kind == Function::Kind::library) return call_known(call, *effects, path);
+    if (effects && function.kind == Function::Kind::library)
+      return call_known(call, *effects, path);
     if (function.name == "realloc" && call.arguments.size() == 2) {
       // The new array stands for the old, which has its pointers.
       access(path, Kind::release, call.arguments[0], call.statement.spot, call.function);
@@ -47,8 +48,8 @@ void Interpreter::call_external(const Call& call, Path& path) {
 void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals) {
   ++one_offs_;
   const bool object = call.statement.detail == object_result;
-  const Id origin = places_.root(Place::Kind::heap, -std::int64_t{site_of(call.statement)},
-                                 !now_.in_loop);
+  const Id origin =
+      places_.root(Place::Kind::heap, -std::int64_t{site_of(call.statement)}, !now_.in_loop);
   if (!now_.vouched) {
     if (reaches_globals) {
       trace_.calls_unseen = true;
@@ -62,7 +63,8 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
   if (starts_with(program_.functions[call.function].name, "MPI_")) ++landmarks_;
   // The user's routine is taken to be a walk over the cells.
   spend(path, reaches_globals && !now_.walking ? 10 * cells_in_a_walk : 10);
-  if (is_one_of(program_.functions[call.function].name, "pthread_create thrd_create thread jthread async MPI_Win_create MPI_Win_attach")) {
+  if (is_one_of(program_.functions[call.function].name,
+                "pthread_create thrd_create thread jthread async MPI_Win_create MPI_Win_attach")) {
     // From here on, it may be written at any time.
     Ids shared;
     for (const Value argument : call.arguments) {
@@ -75,7 +77,8 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
     }
     const Id cell = places_.step(origin, Place::Kind::member, threaded_member);
     memory_.add(path.state, cell, places_.value(std::move(shared)));
-    started_[cell] = {Kind::pending, Certainty::possible, 0, memory_.epoch(), now_.context, call.function, 0, call.statement.spot};
+    started_[cell] = {Kind::pending, Certainty::possible, 0, memory_.epoch(),
+                      now_.context,  call.function,       0, call.statement.spot};
   }
   if (!object) give_result(call, places_.only(memory_.foreign(origin)), path);
   if (now_.attempting && !now_.vouched) jump(raise_label, {path});
@@ -142,7 +145,8 @@ void Interpreter::call_standard(const Call& call, Path& path) {
     if (call.statement.detail == reference_result && !call.arguments.empty()) {
       return give_result(call, call.arguments.front(), path);
     }
-    return give_result(call, call.statement.detail == object_result ? 0 : places_.value(inside), path);
+    return give_result(call, call.statement.detail == object_result ? 0 : places_.value(inside),
+                       path);
   }
   if (function.method && !call.arguments.empty() && call.statement.arguments[0].writable) {
     for (const Id place : places_.members(call.arguments[0])) {
@@ -150,7 +154,8 @@ void Interpreter::call_standard(const Call& call, Path& path) {
       memory_.add(path.state, places_.step(place, Place::Kind::contents), places_.value(given));
     }
   }
-  if (call.statement.detail != reference_result) inside.insert(inside.end(), given.begin(), given.end());
+  if (call.statement.detail != reference_result)
+    inside.insert(inside.end(), given.begin(), given.end());
   const bool copies = call.statement.detail == object_result && function.returns_string;
   if (copies) {
     inside.erase(std::remove_if(inside.begin(), inside.end(),
@@ -193,8 +198,8 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
   };
   const auto hold = [&](Value requests, Id member, Value buffer) {
     const Ids& ghosts = places_.members(now_.ghosts);
-    if (member == receiving_member && std::binary_search(ghosts.begin(), ghosts.end(),
-                                                         places_.array_of(places_.sole(buffer)))) {
+    if (member == receiving_member &&
+        std::binary_search(ghosts.begin(), ghosts.end(), places_.array_of(places_.sole(buffer)))) {
       member = ghost_member;
     }
     for (const Id request : places_.members(requests)) {
@@ -202,7 +207,8 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
       const Id cell = places_.step(request, Place::Kind::member, member);
       memory_.add(path.state, cell, buffer);
       if (member != receiving_member) continue;
-      started_[cell] = {Kind::pending, Certainty::likely, 0, memory_.epoch(), now_.context, call.function, 0, spot};
+      started_[cell] = {Kind::pending, Certainty::likely, 0, memory_.epoch(),
+                        now_.context,  call.function,     0, spot};
     }
     access(path, Kind::write, requests, spot, call.function);
   };

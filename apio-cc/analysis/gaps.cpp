@@ -22,7 +22,9 @@ Gaps::Gaps(Interpreter& interpreter)
     : interpreter_(interpreter), program_(interpreter.program()), trace_(interpreter.trace()) {
   // A root was run with any arguments, so its unseen callers are in the trace.
   Ids lent = interpreter.memory().lent_functions();
-  lent.erase(std::remove_if(lent.begin(), lent.end(), [&](Id id) { return trace_.roots.count(id) != 0; }), lent.end());
+  lent.erase(
+      std::remove_if(lent.begin(), lent.end(), [&](Id id) { return trace_.roots.count(id) != 0; }),
+      lent.end());
   lent_ = program_.reachable(lent);
 
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
@@ -35,8 +37,8 @@ Gaps::Gaps(Interpreter& interpreter)
     gap.unit = program_.files[spot.file].unit;
     gap.nodes.push_back(id);
     gap.passages.insert(visit.passage);
-    gap.usable = gap.usable && program_.files[spot.file].entries <= 1 && gap.nodes.size() <= most_contexts &&
-                 is_editable(visit.context, gap.inlined);
+    gap.usable = gap.usable && program_.files[spot.file].entries <= 1 &&
+                 gap.nodes.size() <= most_contexts && is_editable(visit.context, gap.inlined);
   }
   for (Id id = 1; id < program_.passages.size(); ++id) {
     const auto gap = gaps_.find(program_.passages[id].gap);
@@ -102,7 +104,8 @@ void Gaps::spell(Spelling& spelling, const std::string& text, bool starred, Id o
         value = memory.load_array(spelling.state, object);
         break;
       case Route::Hop::buffer:
-        value = memory.load(spelling.state, places.step(object, Place::Kind::member, buffer_member));
+        value =
+            memory.load(spelling.state, places.step(object, Place::Kind::member, buffer_member));
         break;
       case Route::Hop::accessor:
         value = interpreter_.result_of(spelling.state, route.detail, places.only(object));
@@ -127,7 +130,8 @@ const std::map<std::string, Value>& Gaps::spellings(Id node) {
   for (Id id = fresh ? scope : 0; id != 0; id = program_.variables[id].outer) {
     const Variable& variable = program_.variables[id];
     if (!hidden.insert(variable.name).second || variable.shape == 0) continue;
-    const Ids& objects = interpreter_.places().members(interpreter_.evaluate(moment(node), variable.address));
+    const Ids& objects =
+        interpreter_.places().members(interpreter_.evaluate(moment(node), variable.address));
     if (objects.size() == 1 && interpreter_.places().is_exact(objects.front())) {
       spell(spelling, variable.name, false, objects.front(), variable.shape);
     }
@@ -140,8 +144,11 @@ void Gaps::add_inlining(const Program& program, const std::set<Id>& functions, T
     const Function& function = program.functions[id];
     const std::size_t at = function.attribute.offset;
     std::vector<Edit>& list = edits[function.attribute.file];
-    if (std::none_of(list.begin(), list.end(), [&](const Edit& edit) { return edit.begin == at; })) {
-      list.push_back({at, at, function.is_inline ? "__attribute__((always_inline)) " : "__attribute__((always_inline)) inline "});
+    if (std::none_of(list.begin(), list.end(),
+                     [&](const Edit& edit) { return edit.begin == at; })) {
+      list.push_back({at, at,
+                      function.is_inline ? "__attribute__((always_inline)) "
+                                         : "__attribute__((always_inline)) inline "});
     }
   }
 }

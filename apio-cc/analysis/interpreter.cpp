@@ -42,8 +42,8 @@ void Interpreter::jump(Id label, Flow flow) {
 
 Interpreter::Flow Interpreter::land(Id label) {
   Flow flow;
-  for (auto at = waiting_.lower_bound({label, 0});
-       at != waiting_.end() && at->first.first == label; at = waiting_.erase(at)) {
+  for (auto at = waiting_.lower_bound({label, 0}); at != waiting_.end() && at->first.first == label;
+       at = waiting_.erase(at)) {
     merge(flow, std::move(at->second));
   }
   return flow;
@@ -106,11 +106,13 @@ void Interpreter::execute_simple(const Statement& statement, Path& path) {
     case Kind::write:
       return access(path, Access::Kind::write, a, statement.spot);
     case Kind::release:
-      return statement.detail != 0 ? disown(path, a, statement.spot) : release(path, a, statement.spot);
+      return statement.detail != 0 ? disown(path, a, statement.spot)
+                                   : release(path, a, statement.spot);
     case Kind::store:
       return memory_.store(path.state, a, evaluate(path.state, statement.b));
     case Kind::copy:
-      return memory_.copy(path.state, a, evaluate(path.state, statement.b), static_cast<Copy>(statement.detail));
+      return memory_.copy(path.state, a, evaluate(path.state, statement.b),
+                          static_cast<Copy>(statement.detail));
     case Kind::allocate: {
       ++one_offs_;
       const Id object = memory_.allocate(path.state, site_of(statement));
@@ -202,7 +204,8 @@ void Interpreter::execute_choice(Id id, Flow& flow) {
     if (splits && !now_.in_cell && !now_.silent) {
       Id& arm = arm_ids_[{now_.arm, site_of(statement), side}];
       if (arm == 0) {
-        arm = trace_.arms.add({now_.arm, site_of(statement), statement.detail, side == 0, statement.spot});
+        arm = trace_.arms.add(
+            {now_.arm, site_of(statement), statement.detail, side == 0, statement.spot});
       }
       now_.arm = arm;
       for (Path& path : sides[side]) add_node(path, Node::Kind::arm);
@@ -230,7 +233,9 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
         !facts.parallel && (outer_loops_.count(id) != 0 || (facts.repeats && !now_.in_cell));
     const bool steps_in_it = time_loops_.count(id) != 0;
     if (outer) {
-      const double passes = steps_in_it ? 1 : is_short ? static_cast<double>(facts.trips) : usual_repeats;
+      const double passes = steps_in_it ? 1
+                            : is_short  ? static_cast<double>(facts.trips)
+                                        : usual_repeats;
       Id& loop = loop_ids_[{now_.loop, site_of(statement)}];
       if (loop == 0) loop = trace_.loops.add({});
       trace_.loops[loop] = {now_.loop, now_.visit, passes, steps_in_it};
@@ -277,8 +282,10 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
     trace_.accesses.resize(std::get<1>(sizes));
     trace_.events.resize(std::get<2>(sizes));
     trace_.moments.resize(std::get<3>(sizes));
-    for (; expanded_.size() > std::get<4>(sizes); expanded_.pop_back()) --expansions_[expanded_.back()];
-    for (; heated_.size() > std::get<5>(sizes); heated_.pop_back()) trace_.hot.erase(heated_.back());
+    for (; expanded_.size() > std::get<4>(sizes); expanded_.pop_back())
+      --expansions_[expanded_.back()];
+    for (; heated_.size() > std::get<5>(sizes); heated_.pop_back())
+      trace_.hot.erase(heated_.back());
     waiting_ = waiting;
     spent_ = spent;
     sealed_ = static_cast<Id>(trace_.nodes.size());

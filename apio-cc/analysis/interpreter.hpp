@@ -81,8 +81,8 @@ class Interpreter {
     double weight = 1;
     Id loop = 0;
     bool in_loop = false;
-    bool walking = false;   // Inside a long loop.
-    bool in_cell = false;   // Inside any loop that is not worth a directive.
+    bool walking = false;    // Inside a long loop.
+    bool in_cell = false;    // Inside any loop that is not worth a directive.
     bool hot_frame = false;  // So was the call.
     bool attempting = false;
     bool expiring = false;

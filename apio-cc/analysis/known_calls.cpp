@@ -13,29 +13,35 @@ struct Row {
 };
 
 constexpr Row rows[] = {
-    {"- n", "malloc calloc aligned_alloc memalign valloc alloca apio_alloc _mm_malloc omp_alloc "
-            "fftw_malloc"},
+    {"- n",
+     "malloc calloc aligned_alloc memalign valloc alloca apio_alloc _mm_malloc omp_alloc "
+     "fftw_malloc"},
     {"r n", "strdup strndup"},
     {"f-", "free _mm_free omp_free fftw_free MPI_Free_mem"},
     {"a-", "posix_memalign"},
     {"--a", "MPI_Alloc_mem"},
     {"cr- 0", "memcpy memmove"},
-    {"wr 0", "memset bzero strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf "
-             "strftime"},
-    {"r", "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
-          "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},
+    {"wr 0",
+     "memset bzero strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf "
+     "strftime"},
+    {"r",
+     "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
+     "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},
     {"r 0", "strchr strrchr strstr strpbrk memchr assume_aligned launder basename"},
-    {"rw", "strtol strtoll strtoul strtoull strtod strtof strtold frexp frexpf modf modff sincos "
-           "sincosf"},
+    {"rw",
+     "strtol strtoll strtoul strtoull strtod strtof strtold frexp frexpf modf modff sincos "
+     "sincosf"},
     {"rrw", "sscanf"},
     {"w", "va_start va_end va_copy rand_r erand48"},
-    {"r o", "printf fprintf vprintf vfprintf puts fputs fputc putc putchar fwrite write pwrite "
-            "fflush fclose close perror fseek ftell rewind feof ferror fgetc getc getchar remove "
-            "rename unlink mkdir access open system sleep usleep nanosleep rand srand random "
-            "srandom drand48 srand48 lrand48 clock omp_get_wtime omp_set_num_threads fsync "
-            "setvbuf setbuf setenv exit _exit _Exit abort __assert_fail getpid"},
-    {"r ox", "fopen fdopen freopen getenv strerror __errno_location __ctype_b_loc localtime "
-             "gmtime ctime apio_last_error"},
+    {"r o",
+     "printf fprintf vprintf vfprintf puts fputs fputc putc putchar fwrite write pwrite "
+     "fflush fclose close perror fseek ftell rewind feof ferror fgetc getc getchar remove "
+     "rename unlink mkdir access open system sleep usleep nanosleep rand srand random "
+     "srandom drand48 srand48 lrand48 clock omp_get_wtime omp_set_num_threads fsync "
+     "setvbuf setbuf setenv exit _exit _Exit abort __assert_fail getpid"},
+    {"r ox",
+     "fopen fdopen freopen getenv strerror __errno_location __ctype_b_loc localtime "
+     "gmtime ctime apio_last_error"},
     {"wr o0", "fread fgets gethostname"},
     {"rw o", "read pread scanf stat fstat clock_gettime getrusage"},
     {"rrw o", "fscanf"},
@@ -45,27 +51,33 @@ constexpr Row rows[] = {
     {"r-w", "MPI_Get_count"},
     {"-rw", "MPI_Cart_rank"},
     {"---w", "MPI_Cart_shift MPI_Cart_coords"},
-    {"w o", "MPI_Init MPI_Init_thread MPI_Initialized MPI_Finalized MPI_Query_thread "
-            "MPI_Get_processor_name MPI_Dims_create MPI_Cart_get MPI_Type_commit MPI_Type_free "
-            "MPI_Type_contiguous MPI_Type_vector MPI_Type_create_hvector MPI_Type_indexed "
-            "MPI_Type_create_subarray MPI_Type_create_struct MPI_Type_create_resized "
-            "MPI_Request_free MPI_Info_create MPI_Info_free"},
-    {"-w m", "MPI_Comm_dup MPI_Cart_create MPI_Cart_sub MPI_Comm_split MPI_Comm_split_type "
-             "MPI_Probe MPI_Iprobe"},
+    {"w o",
+     "MPI_Init MPI_Init_thread MPI_Initialized MPI_Finalized MPI_Query_thread "
+     "MPI_Get_processor_name MPI_Dims_create MPI_Cart_get MPI_Type_commit MPI_Type_free "
+     "MPI_Type_contiguous MPI_Type_vector MPI_Type_create_hvector MPI_Type_indexed "
+     "MPI_Type_create_subarray MPI_Type_create_struct MPI_Type_create_resized "
+     "MPI_Request_free MPI_Info_create MPI_Info_free"},
+    {"-w m",
+     "MPI_Comm_dup MPI_Cart_create MPI_Cart_sub MPI_Comm_split MPI_Comm_split_type "
+     "MPI_Probe MPI_Iprobe"},
     {"w m", "MPI_Comm_free MPI_File_close"},
     {"- me", "MPI_Finalize"},
-    {"r m", "MPI_Barrier MPI_Send MPI_Ssend MPI_Rsend MPI_Bsend MPI_File_set_view "
-            "MPI_File_set_size MPI_File_sync MPI_File_seek"},
+    {"r m",
+     "MPI_Barrier MPI_Send MPI_Ssend MPI_Rsend MPI_Bsend MPI_File_set_view "
+     "MPI_File_set_size MPI_File_sync MPI_File_seek"},
     {"w-----w m", "MPI_Recv"},
     {"w- m", "MPI_Bcast"},
     {"r----w-----w m", "MPI_Sendrecv"},
     {"w-------w m", "MPI_Sendrecv_replace"},
-    {"rwr m", "MPI_Reduce MPI_Allreduce MPI_Scan MPI_Exscan MPI_Reduce_scatter "
-              "MPI_Reduce_scatter_block"},
-    {"r--wr m", "MPI_Gather MPI_Gatherv MPI_Allgather MPI_Allgatherv MPI_Scatter MPI_Alltoall "
-                "MPI_Neighbor_alltoall MPI_Neighbor_allgather MPI_Neighbor_allgatherv"},
-    {"rrrrwr m", "MPI_Scatterv MPI_Alltoallv MPI_Alltoallw MPI_Neighbor_alltoallv "
-                 "MPI_Neighbor_alltoallw"},
+    {"rwr m",
+     "MPI_Reduce MPI_Allreduce MPI_Scan MPI_Exscan MPI_Reduce_scatter "
+     "MPI_Reduce_scatter_block"},
+    {"r--wr m",
+     "MPI_Gather MPI_Gatherv MPI_Allgather MPI_Allgatherv MPI_Scatter MPI_Alltoall "
+     "MPI_Neighbor_alltoall MPI_Neighbor_allgather MPI_Neighbor_allgatherv"},
+    {"rrrrwr m",
+     "MPI_Scatterv MPI_Alltoallv MPI_Alltoallw MPI_Neighbor_alltoallv "
+     "MPI_Neighbor_alltoallw"},
     {"R- m", "MPI_Isend MPI_Issend MPI_Irsend MPI_Ibsend MPI_Send_init"},
     {"W- m", "MPI_Irecv MPI_Ibcast"},
     {"RW- m", "MPI_Iallreduce MPI_Ireduce"},

@@ -173,7 +173,8 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
       for (auto [i, end] = cells_of(state, root, root); i < end; ++i) {
         const Cell& cell = state.cells()[i];
         const Place& place = places_[cell.place];
-        if (kind == added_copy && place.kind == Kind::member && place.key == buffer_member) continue;
+        if (kind == added_copy && place.kind == Kind::member && place.key == buffer_member)
+          continue;
         if (!places_.may_overlap(cell.place, source)) continue;
         const Id copy = places_.rebase(cell.place, source, target);
         copies.emplace_back(place.kind == Kind::contents ? places_.step(copy, place.kind) : copy,
@@ -182,8 +183,8 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
     }
   }
   const Place& target = places_[places_.sole(to)];
-  const bool replaces = kind == exact_copy && target.is_memory() && target.single && places_.members(from).size() == 1 &&
-             places_[places_.sole(from)].single;
+  const bool replaces = kind == exact_copy && target.is_memory() && target.single &&
+                        places_.members(from).size() == 1 && places_[places_.sole(from)].single;
   if (replaces) erase(state, places_.sole(to));
   for (const auto& [cell, value] : copies) {
     replaces ? store(state, places_.only(cell), value) : add(state, cell, value);
@@ -272,7 +273,8 @@ Value Memory::joined(const State& a, Value in_a, const State& b, Value in_b) {
 // together. One name for both lets later code be sure of which array it has.
 bool Memory::rename_counterpart(const State& a, State& b) {
   const auto is_new = [&](Id root, const State& other) {
-    return places_[root].kind == Kind::heap && places_[root].single && watched_roots_.count(root) == 0 && !refers_to(other, root);
+    return places_[root].kind == Kind::heap && places_[root].single &&
+           watched_roots_.count(root) == 0 && !refers_to(other, root);
   };
   Id from = 0;
   Id to = 0;
@@ -288,7 +290,9 @@ bool Memory::rename_counterpart(const State& a, State& b) {
     break;
   }
   if (from == 0) return false;
-  const auto renamed = [&](Id place) { return places_[place].root == from ? places_.rebase(place, from, to) : place; };
+  const auto renamed = [&](Id place) {
+    return places_[place].root == from ? places_.rebase(place, from, to) : place;
+  };
   erase(b, to);
   for (Cell& cell : b.edit()) {
     Ids members = places_.members(cell.value);
@@ -318,8 +322,8 @@ State Memory::join(const State& a, State b) {
       const State& lacking = in_a ? b : a;
       // An object that exists on one path only has the cells that it has there.
       const bool absent = places_[cell.root].kind == Kind::heap && !refers_to(lacking, cell.root);
-      const bool unmade = places_[cell.place].key == buffer_member && escaped_at(cell.place) > epoch_ &&
-                          places_[cell.root].kind != Kind::heap;
+      const bool unmade = places_[cell.place].key == buffer_member &&
+                          escaped_at(cell.place) > epoch_ && places_[cell.root].kind != Kind::heap;
       if (!absent && !unmade) {
         cell.value = joined(lacking, look_up(lacking, cell.place), in_a ? a : b, cell.value);
       }

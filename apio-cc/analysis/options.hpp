@@ -7,7 +7,9 @@ namespace apio::cc {
 
 struct AnalysisOptions {
   // Whether a source with no directive needs it too.
-  bool concerns_every_source() const { return place || measure || !schedule.empty() || !report.empty(); }
+  bool concerns_every_source() const {
+    return place || measure || !schedule.empty() || !report.empty();
+  }
 
   bool strict = false;
   bool place = false;

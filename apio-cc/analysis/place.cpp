@@ -36,7 +36,8 @@ class Placer {
         field_(field),
         updated_(trace_.visits.size()) {
     for (const Id node : windows.updaters(field)) {
-      for (Id visit = trace_.nodes[node].visit; visit != 0 && !updated_[visit]; visit = trace_.visits[visit].parent) {
+      for (Id visit = trace_.nodes[node].visit; visit != 0 && !updated_[visit];
+           visit = trace_.visits[visit].parent) {
         updated_[visit] = true;
       }
     }
@@ -54,7 +55,8 @@ class Placer {
       placed_.clear();
       if (place_lus() && place_fus()) {
         const double share = std::min(score(), 1.0);
-        if (best.empty() || share > longest + worth_another_unit) std::tie(best, longest) = std::pair(placed_, share);
+        if (best.empty() || share > longest + worth_another_unit)
+          std::tie(best, longest) = std::pair(placed_, share);
       } else if (first_reason.empty()) {
         first_reason = reason;
       }
@@ -77,7 +79,8 @@ class Placer {
     return program_.functions[program_.passages[trace_.visits[visit].passage].function].unit;
   }
 
-  // The time loop's, then those that update the field, in an order that is the same in every source.
+  // The time loop's, then those that update the field, in an order that is the same in every
+  // source.
   Ids units() const {
     std::map<std::string, Id> others;
     for (Id visit = 1; visit < trace_.visits.size(); ++visit) {
@@ -107,7 +110,9 @@ class Placer {
       return windows_.may_be(trace_.events[trace_.nodes[node].detail].operand, stream);
     });
   }
-  bool is_boundary(Id node) const { return is_boundary(node, Kind::begin_step) || is_boundary(node, Kind::end_step); }
+  bool is_boundary(Id node) const {
+    return is_boundary(node, Kind::begin_step) || is_boundary(node, Kind::end_step);
+  }
 
   // Finds, for each node, the array that the step will end with, if nothing changes it until then.
   bool find_clean_nodes() {
@@ -119,26 +124,31 @@ class Placer {
         if (!windows_.is_surely(value, windows_.core(value))) {
           const Ids& members = interpreter_.places().members(value);
           const bool lent = std::count(members.begin(), members.end(), Places::anywhere) != 0;
-          return fail(std::string(lent ? "unseen code may move its array" : "which array it is cannot be told") +
+          return fail(std::string(lent ? "unseen code may move its array"
+                                       : "which array it is cannot be told") +
                       " at " + program_.spell(end.event.spot));
         }
         ends[windows_.core(value)].push_back(end.node);
       }
     }
-    if (ends.empty() || shares_.time_loop() == 0) return fail("no time loop with its steps is seen");
+    if (ends.empty() || shares_.time_loop() == 0)
+      return fail("no time loop with its steps is seen");
     clean_.assign(trace_.nodes.size(), 0);
     std::vector<bool> spoilt(trace_.nodes.size());
     for (const auto& [address, nodes] : ends) {
       Ids last;
-      for (const Id node : nodes) last.insert(last.end(), trace_.nodes[node].before.begin(), trace_.nodes[node].before.end());
+      for (const Id node : nodes)
+        last.insert(last.end(), trace_.nodes[node].before.begin(), trace_.nodes[node].before.end());
       const auto inside = [&](Id node) { return !is_boundary(node); };
       const auto leads = flood(trace_, last, false, inside);
       Ids writes;
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
-        const bool is_fu = trace_.nodes[node].kind == Kind::fu &&
-                           interpreter_.memory().may_alias(trace_.events[trace_.nodes[node].detail].operand,
-                                                           interpreter_.places().only(address));
-        if (leads[node] && (is_fu || windows_.change_at(node, address) != nullptr)) writes.push_back(node);
+        const bool is_fu =
+            trace_.nodes[node].kind == Kind::fu &&
+            interpreter_.memory().may_alias(trace_.events[trace_.nodes[node].detail].operand,
+                                            interpreter_.places().only(address));
+        if (leads[node] && (is_fu || windows_.change_at(node, address) != nullptr))
+          writes.push_back(node);
       }
       const auto dirty = flood(trace_, writes, false, inside);
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
@@ -154,7 +164,8 @@ class Placer {
   std::vector<std::string> operands(const Gap& gap, Id node, Id address) {
     std::vector<std::string> found;
     for (const auto& [text, value] : gaps_.spellings(node)) {
-      const bool indexes = text.find('[') != std::string::npos || text.find("(0") != std::string::npos;
+      const bool indexes =
+          text.find('[') != std::string::npos || text.find("(0") != std::string::npos;
       if (windows_.is_surely(value, address) &&
           std::all_of(gap.nodes.begin(), gap.nodes.end(), [&, &text = text](Id other) {
             const auto there = gaps_.spellings(other).find(text);
@@ -164,7 +175,8 @@ class Placer {
         found.push_back(text);
       }
     }
-    std::stable_sort(found.begin(), found.end(), [](auto& a, auto& b) { return a.size() < b.size(); });
+    std::stable_sort(found.begin(), found.end(),
+                     [](auto& a, auto& b) { return a.size() < b.size(); });
     return found;
   }
 
@@ -177,7 +189,8 @@ class Placer {
   }
 
   Event event_of(const Placed& placed, Id node) {
-    Event event = interpreter_.event_at(gaps_.moment(node).state, placed.kind, gaps_.spellings(node).at(placed.operand));
+    Event event = interpreter_.event_at(gaps_.moment(node).state, placed.kind,
+                                        gaps_.spellings(node).at(placed.operand));
     event.spot = placed.gap->spot;
     event.context = trace_.visits[trace_.nodes[node].visit].context;
     return event;
@@ -210,7 +223,8 @@ class Placer {
   }
 
   bool is_here(Id node, Id address) {
-    return windows_.is_surely(interpreter_.address_of(gaps_.moment(node).state, trace_.fields[field_]), address);
+    return windows_.is_surely(
+        interpreter_.address_of(gaps_.moment(node).state, trace_.fields[field_]), address);
   }
 
   std::optional<Placed> lu_at(Id node) {
@@ -218,7 +232,9 @@ class Placer {
     if (gap == nullptr || !is_here(node, clean_[node])) return std::nullopt;
     for (const std::string& operand : operands(*gap, node, clean_[node])) {
       const Placed lu{gap, Kind::lu, operand};
-      if (std::all_of(gap->nodes.begin(), gap->nodes.end(), [&](Id each) { return suits(lu, each); })) return lu;
+      if (std::all_of(gap->nodes.begin(), gap->nodes.end(),
+                      [&](Id each) { return suits(lu, each); }))
+        return lu;
     }
     return std::nullopt;
   }
@@ -229,7 +245,8 @@ class Placer {
     reason = "it cannot be named between its last update and the end of the step";
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
-      if (is_boundary(begin.node, Kind::begin_step) && shares_.in_time_loop(trace_.nodes[begin.node].loop)) {
+      if (is_boundary(begin.node, Kind::begin_step) &&
+          shares_.in_time_loop(trace_.nodes[begin.node].loop)) {
         begins.push_back(begin.node);
       }
     }
@@ -250,13 +267,15 @@ class Placer {
         for (const Id node : lu.gap->nodes) {
           if (!windows_.is_surely(gaps_.spellings(node).at(lu.operand), clean_[node])) continue;
           queuing[spot].push_back(node);
-          before.insert(before.end(), trace_.nodes[node].before.begin(), trace_.nodes[node].before.end());
+          before.insert(before.end(), trace_.nodes[node].before.begin(),
+                        trace_.nodes[node].before.end());
         }
       }
       const auto early = flood(trace_, before, false, [&](Id node) { return !is_boundary(node); });
       again = false;
       for (const auto& [spot, nodes] : queuing) {
-        if (std::none_of(nodes.begin(), nodes.end(), [&](Id node) { return early[node]; })) continue;
+        if (std::none_of(nodes.begin(), nodes.end(), [&](Id node) { return early[node]; }))
+          continue;
         banned.insert(spot);
         again = true;
       }
@@ -265,26 +284,34 @@ class Placer {
     return !chosen.empty();
   }
 
-  double score() { return shares_.sum(shares_.cover(windows_, windows_.of_field(field_)), most_fus); }
+  double score() {
+    return shares_.sum(shares_.cover(windows_, windows_.of_field(field_)), most_fus);
+  }
 
   // The gaps on the way to a write that could take its FU, outermost first: those ahead of the
   // statements that it lies in, and the nearest other one.
   std::vector<Placed> guards(const Window& window, const Window::Hit& hit) {
     const Ids path = window.path_to(hit.reach);
     std::set<Id> around;
-    for (Id visit = trace_.nodes[path.back()].visit; visit != 0; visit = trace_.visits[visit].parent) around.insert(visit);
+    for (Id visit = trace_.nodes[path.back()].visit; visit != 0;
+         visit = trace_.visits[visit].parent)
+      around.insert(visit);
     std::vector<Placed> found;
     for (std::size_t i = path.size() - 1; i > 0; --i) {
       const Gap* gap = gap_at(path[i]);
-      const bool encloses = trace_.nodes[path[i]].kind == Kind::gap && around.erase(trace_.nodes[path[i]].visit) != 0;
+      const bool encloses =
+          trace_.nodes[path[i]].kind == Kind::gap && around.erase(trace_.nodes[path[i]].visit) != 0;
       if (gap == nullptr || (!encloses && !found.empty())) continue;
       std::vector<std::string> texts = operands(*gap, path[i], window.address);
       // Naming the field releases its earlier buffers too.
       if (texts.empty() && window.claims.size() == windows_.streams(field_).size()) {
-        const Value now = interpreter_.address_of(gaps_.moment(path[i]).state, trace_.fields[field_]);
-        if (windows_.is_surely(now, windows_.core(now))) texts = operands(*gap, path[i], windows_.core(now));
+        const Value now =
+            interpreter_.address_of(gaps_.moment(path[i]).state, trace_.fields[field_]);
+        if (windows_.is_surely(now, windows_.core(now)))
+          texts = operands(*gap, path[i], windows_.core(now));
       }
-      for (std::size_t k = std::min(texts.size(), most_operands); k-- > 0;) found.push_back({gap, Kind::fu, texts[k]});
+      for (std::size_t k = std::min(texts.size(), most_operands); k-- > 0;)
+        found.push_back({gap, Kind::fu, texts[k]});
     }
     std::reverse(found.begin(), found.end());
     return found;
@@ -302,8 +329,9 @@ class Placer {
     }
     if (best) add(*best);
     if (best && placed_.size() <= most_fus) return true;
-    return fail(hit.access == nullptr ? "its window would reach a caller that is not seen"
-                                      : describe(interpreter_, *hit.access) + ", and no FU can go there");
+    return fail(hit.access == nullptr
+                    ? "its window would reach a caller that is not seen"
+                    : describe(interpreter_, *hit.access) + ", and no FU can go there");
   }
 
   bool place_fus() {
@@ -321,7 +349,8 @@ class Placer {
     drop_needless_fus(lus.size(), marks);
     // An LU queues only what an FU has released since the last LU.
     for (const Placed& lu : lus) {
-      if (std::any_of(lu.gap->nodes.begin(), lu.gap->nodes.end(), [&](Id node) { return lacks_fu(lu, node); })) {
+      if (std::any_of(lu.gap->nodes.begin(), lu.gap->nodes.end(),
+                      [&](Id node) { return lacks_fu(lu, node); })) {
         add({lu.gap, Kind::fu, lu.operand});
       }
     }
@@ -339,7 +368,8 @@ class Placer {
     for (std::size_t i = first; i + 1 < placed_.size();) {
       mark_all_but(i);
       const std::vector<Window> open = windows_.of_field(field_);
-      if (std::all_of(open.begin(), open.end(), [](const Window& each) { return each.hits.empty(); })) {
+      if (std::all_of(open.begin(), open.end(),
+                      [](const Window& each) { return each.hits.empty(); })) {
         placed_.erase(placed_.begin() + static_cast<std::ptrdiff_t>(i));
       } else {
         ++i;
@@ -402,7 +432,8 @@ std::map<Id, std::string> place(Interpreter& interpreter, Windows& windows, Gaps
     }
   }
   for (const auto& [spot, kind, operand] : calls) {
-    Gaps::insert(program, spot, (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
+    Gaps::insert(program, spot,
+                 (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
   }
   return reasons;
 }

@@ -51,7 +51,8 @@ bool Program::holds_step(Id statement) const {
   for (Ids work{statement}; !work.empty();) {
     const Statement& next = statements[work.back()];
     work.pop_back();
-    work.insert(work.end(), next.parts.begin() + (next.kind == Statement::Kind::unrolled ? 1 : 0), next.parts.end());
+    work.insert(work.end(), next.parts.begin() + (next.kind == Statement::Kind::unrolled ? 1 : 0),
+                next.parts.end());
     if (next.kind == Statement::Kind::call && terms[next.a].kind == Term::Kind::function) {
       callees.push_back(static_cast<Id>(terms[next.a].value));
     }

@@ -84,8 +84,8 @@ struct Term {
 
 struct Actual {
   Id term = 0;
-  bool writable = false;  // Its type lets the callee write through it. Only heeded for std::.
-  bool by_value = false;  // It is a pointer, not a reference.
+  bool writable = false;       // Its type lets the callee write through it. Only heeded for std::.
+  bool by_value = false;       // It is a pointer, not a reference.
   bool holds_pointers = true;  // What it points to may.
 };
 
@@ -155,11 +155,11 @@ struct LoopFacts {
 // A statement directly inside a block of the user's text, or the end of that block.
 struct Passage {
   Spot start;
-  Spot gap;       // Just after what precedes it, if a statement can be put there.
-  Id scope = 0;   // The innermost variable that can be named in the gap.
+  Spot gap;      // Just after what precedes it, if a statement can be put there.
+  Id scope = 0;  // The innermost variable that can be named in the gap.
   Id function = 0;
-  Id block = 0;   // The sequence that it is part of.
-  bool pinned = false;  // Nothing may be moved past it.
+  Id block = 0;          // The sequence that it is part of.
+  bool pinned = false;   // Nothing may be moved past it.
   bool ordered = false;  // It declares an object with a destructor.
   Ids declares;          // Names, sorted.
   Ids mentions;
@@ -192,7 +192,7 @@ struct Function {
     seen
   };
   Kind kind = Kind::unseen;
-  std::string name;  // Unqualified, as it is spelt.
+  std::string name;   // Unqualified, as it is spelt.
   std::string owner;  // A method's class.
   Spot spot;
   Id unit = 0;
@@ -203,7 +203,7 @@ struct Function {
   std::vector<bool> tracked;  // For each parameter, whether its value can matter.
   bool method = false;
   bool system = false;
-  bool exported = false;     // Another file can call it.
+  bool exported = false;  // Another file can call it.
   bool has_directive = false;
   bool stores_pointers = false;
   // For the standard kind: its class can hold the user's pointers, or objects that own memory.
@@ -233,7 +233,7 @@ struct SourceFile {
   Id unit = 0;
   std::size_t index = 0;  // In its unit.
   bool system = false;
-  int entries = 0;  // How often it is included.
+  int entries = 0;                          // How often it is included.
   std::multimap<std::size_t, Id> includes;  // By the offset of the '#'.
 };
 

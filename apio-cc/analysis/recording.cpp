@@ -23,8 +23,16 @@ Node& Interpreter::add_node(Path& path, Node::Kind kind, Id detail) {
   Ids before = std::exchange(path.tails, {static_cast<Id>(trace_.nodes.size())});
   std::sort(before.begin(), before.end());
   before.erase(std::unique(before.begin(), before.end()), before.end());
-  return trace_.nodes.emplace_back(
-      Node{kind, detail, now_.visit, now_.arm, now_.loop, next_access, next_access, 0, std::move(before), {}});
+  return trace_.nodes.emplace_back(Node{kind,
+                                        detail,
+                                        now_.visit,
+                                        now_.arm,
+                                        now_.loop,
+                                        next_access,
+                                        next_access,
+                                        0,
+                                        std::move(before),
+                                        {}});
 }
 
 // The newest node can take more work, if it is on this path alone.
@@ -32,7 +40,8 @@ Node& Interpreter::work_node(Path& path) {
   Node& last = trace_.nodes.back();
   const auto newest = static_cast<Id>(trace_.nodes.size() - 1);
   const bool fits = path.tails.size() == 1 && path.tails[0] == newest && newest >= sealed_ &&
-                    last.kind == Node::Kind::work && last.visit == now_.visit && last.arm == now_.arm && last.loop == now_.loop;
+                    last.kind == Node::Kind::work && last.visit == now_.visit &&
+                    last.arm == now_.arm && last.loop == now_.loop;
   return fits ? last : add_node(path, Node::Kind::work);
 }
 
@@ -119,8 +128,8 @@ void Interpreter::disown(Path& path, Value address, Spot spot) {
   const auto& cells = path.state.cells();
   const Id object = places_.sole(address);
   const bool shared = std::any_of(cells.begin(), cells.end(), [&](const Cell& cell) {
-    return places_[cell.place].kind == Place::Kind::member && places_[cell.place].key == buffer_member &&
-           places_.sole(cell.value) == object;
+    return places_[cell.place].kind == Place::Kind::member &&
+           places_[cell.place].key == buffer_member && places_.sole(cell.value) == object;
   });
   if (shared && object != Places::unknown) return;
   access(path, Access::Kind::release, address, spot);
@@ -132,7 +141,8 @@ void Interpreter::disown(Path& path, Value address, Spot spot) {
 Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) {
   Event made{kind, operand, 0, now_.context, memory_.epoch(), {}, {}};
   const bool directive = kind == Node::Kind::fu || kind == Node::Kind::lu;
-  for (Id field = 1; field < trace_.fields.size() && (directive || kind == Node::Kind::end_step); ++field) {
+  for (Id field = 1; field < trace_.fields.size() && (directive || kind == Node::Kind::end_step);
+       ++field) {
     const Value address = address_of(state, trace_.fields[field]);
     if (!directive || memory_.may_alias(address, operand)) made.fields.emplace_back(field, address);
   }
@@ -143,7 +153,8 @@ std::vector<Access> Interpreter::pending(const State& state) {
   std::vector<Access> writes;
   for (const auto& [cell, start] : started_) {
     const auto& cells = state.cells();
-    const auto open = std::find_if(cells.begin(), cells.end(), [at = cell](const Cell& each) { return each.place == at; });
+    const auto open = std::find_if(cells.begin(), cells.end(),
+                                   [at = cell](const Cell& each) { return each.place == at; });
     if (open == cells.end()) continue;
     for (const Id place : places_.members(open->value)) {
       if (!places_[place].is_memory() && place != Places::anywhere) continue;

@@ -11,7 +11,8 @@ namespace {
 
 const Picture::Line& before(const Report& report, const Picture::Line& after) {
   const auto& lines = report.before.fields;
-  const auto found = std::find_if(lines.begin(), lines.end(), [&](auto& line) { return line.name == after.name; });
+  const auto found =
+      std::find_if(lines.begin(), lines.end(), [&](auto& line) { return line.name == after.name; });
   return found != lines.end() ? *found : after;
 }
 
@@ -25,11 +26,14 @@ std::string as_text(const Report& report) {
   const Picture& step = report.after;
   std::size_t widest = 0;
   for (const Picture::Row& row : step.rows) widest = std::max(widest, row.place.size());
-  std::string text = fmt::format("The step at {}, {}, with {} costs. '#' updates a field; '|' is its window.\n\n  cost ", step.loop,
-                                 report.reordered ? "reordered" : "in its own order", report.measured ? "measured" : "estimated");
+  std::string text = fmt::format(
+      "The step at {}, {}, with {} costs. '#' updates a field; '|' is its window.\n\n  cost ",
+      step.loop, report.reordered ? "reordered" : "in its own order",
+      report.measured ? "measured" : "estimated");
   for (std::size_t i = 0; i < step.fields.size(); ++i) text += fmt::format(" {}", letter(i));
   for (const Picture::Row& row : step.rows) {
-    text += row.heading && row.share < 0.005 ? "\n       " : fmt::format("\n  {:3.0f}% ", 100 * row.share);
+    text += row.heading && row.share < 0.005 ? "\n       "
+                                             : fmt::format("\n  {:3.0f}% ", 100 * row.share);
     for (const char mark : row.marks) text += fmt::format(" {}", mark);
     text += fmt::format("  {:{}}  {}", row.place, widest + (2 * row.depth), row.text);
   }
@@ -37,9 +41,11 @@ std::string as_text(const Report& report) {
   for (std::size_t i = 0; i < step.fields.size(); ++i) {
     const Picture::Line& field = step.fields[i];
     const Picture::Line& old = before(report, field);
-    text += fmt::format("\n{} {}: {}{}{}\n  before {:3.0f}% [{}]   after {:3.0f}% [{}]\n", letter(i), field.name, field.verdict,
-                        field.reason.empty() ? "" : ", as ", field.reason, 100 * old.window, old.bar, 100 * field.window, field.bar);
-    if (!field.limit.empty() && field.verdict != "copied") text += "  kept short by " + field.limit + "\n";
+    text += fmt::format("\n{} {}: {}{}{}\n  before {:3.0f}% [{}]   after {:3.0f}% [{}]\n",
+                        letter(i), field.name, field.verdict, field.reason.empty() ? "" : ", as ",
+                        field.reason, 100 * old.window, old.bar, 100 * field.window, field.bar);
+    if (!field.limit.empty() && field.verdict != "copied")
+      text += "  kept short by " + field.limit + "\n";
   }
   return text;
 }

@@ -30,8 +30,8 @@ struct Picture {
 };
 
 // `copied` has the reasons why no directive was placed.
-Picture draw(Interpreter& interpreter, Windows& windows, const Shares& shares, const std::vector<Finding>& findings,
-             const std::map<Id, std::string>& copied);
+Picture draw(Interpreter& interpreter, Windows& windows, const Shares& shares,
+             const std::vector<Finding>& findings, const std::map<Id, std::string>& copied);
 
 struct Report {
   Picture before;

@@ -6,8 +6,9 @@
 
 namespace apio::cc {
 
-Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares, const Block& block,
-                   const std::map<Id, double>& write_times, Order (*method)(const StepModel&)) {
+Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares,
+                   const Block& block, const std::map<Id, double>& write_times,
+                   Order (*method)(const StepModel&)) {
   const Trace& trace = interpreter.trace();
   // The rest of the step is two more segments, which stay first and last.
   const std::size_t last = block.segments.size() + 1;
@@ -25,22 +26,26 @@ Order choose_order(Interpreter& interpreter, const Windows& windows, const Share
     for (const std::size_t earlier : after[i - 1]) step.segments[i].after.push_back(earlier + 1);
   }
   step.segments[last].after.push_back(last - 1);
-  for (Id id = 1; id < trace.nodes.size(); ++id) step.segments[segment_of[trace.nodes[id].visit]].cost += shares.of(id);
+  for (Id id = 1; id < trace.nodes.size(); ++id)
+    step.segments[segment_of[trace.nodes[id].visit]].cost += shares.of(id);
 
   for (const auto& [field, time] : write_times) {
     Ids nodes = windows.updaters(field);
     for (const Mark& mark : windows.marks()) {
       const auto& named = mark.event.fields;
       if (mark.event.kind <= Node::Kind::lu &&
-          std::any_of(named.begin(), named.end(), [id = field](auto& entry) { return entry.first == id; })) {
+          std::any_of(named.begin(), named.end(),
+                      [id = field](auto& entry) { return entry.first == id; })) {
         nodes.push_back(mark.node);
       }
     }
     std::set<std::size_t> updating;
     for (const Id node : nodes) {
-      if (shares.in_time_loop(trace.nodes[node].loop)) updating.insert(segment_of[trace.nodes[node].visit]);
+      if (shares.in_time_loop(trace.nodes[node].loop))
+        updating.insert(segment_of[trace.nodes[node].visit]);
     }
-    for (const std::size_t segment : updating) step.segments[segment].updates.push_back(step.write_times.size());
+    for (const std::size_t segment : updating)
+      step.segments[segment].updates.push_back(step.write_times.size());
     step.write_times.push_back(time);
   }
   Order order;

@@ -6,8 +6,9 @@
 namespace apio::cc {
 
 // `write_times` are shares of a step, by field. A field that is not among them is ignored.
-Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares, const Block& block,
-                   const std::map<Id, double>& write_times, Order (*method)(const StepModel&));
+Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares,
+                   const Block& block, const std::map<Id, double>& write_times,
+                   Order (*method)(const StepModel&));
 
 void reorder(Program& program, const Block& block, const Order& order);
 void add_moves(const Program& program, const Block& block, const Order& order, TextEdits& edits);

@@ -13,7 +13,8 @@ constexpr double smallest_block = 0.25;
 std::vector<std::pair<std::string_view, std::size_t>> hash_lines(const Source& source, Span span) {
   std::vector<std::pair<std::string_view, std::size_t>> lines;
   const std::string_view text = std::string_view(source.text).substr(0, span.end);
-  for (std::size_t at = text.find('#', span.begin); at != std::string_view::npos; at = text.find('#', at + 1)) {
+  for (std::size_t at = text.find('#', span.begin); at != std::string_view::npos;
+       at = text.find('#', at + 1)) {
     const std::size_t word = std::min(text.find_first_not_of(" \t", at + 1), text.size());
     const std::size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", word);
     lines.emplace_back(text.substr(word, end - word), at);
@@ -37,7 +38,8 @@ bool is_self_contained(const Program& program, Id id, Span span, int depth) {
   int open = 0;
   for (const auto& [word, at] : hash_lines(*file.source, span)) {
     open += starts_with(word, "if") ? 1 : word == "endif" ? -1 : 0;
-    if (is_one_of(word, "define undef line") || open < 0 || (open == 0 && starts_with(word, "el"))) return false;
+    if (is_one_of(word, "define undef line") || open < 0 || (open == 0 && starts_with(word, "el")))
+      return false;
     if (word == "pragma") {
       const Lexed line = lex(std::string_view(file.source->text).substr(at, 64));
       const auto& tokens = line.lines.front().tokens;
@@ -47,7 +49,8 @@ bool is_self_contained(const Program& program, Id id, Span span, int depth) {
     }
     for (auto [each, end] = file.includes.equal_range(at); each != end; ++each) {
       const std::size_t size = program.files[each->second].source->text.size();
-      if (depth == 0 || !is_self_contained(program, each->second, {0, size}, depth - 1)) return false;
+      if (depth == 0 || !is_self_contained(program, each->second, {0, size}, depth - 1))
+        return false;
     }
   }
   return open == 0;
@@ -70,7 +73,8 @@ bool jumps_out(const Program& program, Ids work) {
 bool is_directive(const Program& program, Spot start, Directive::Kind kind) {
   if (start.file == 0) return false;
   const auto& all = program.files[start.file].source->directives;
-  const auto found = std::partition_point(all.begin(), all.end(), [&](auto& each) { return each.begin < start.offset; });
+  const auto found = std::partition_point(all.begin(), all.end(),
+                                          [&](auto& each) { return each.begin < start.offset; });
   return found != all.end() && found->begin == start.offset && found->kind == kind;
 }
 
@@ -97,8 +101,9 @@ std::optional<Block> cut(const Program& program, const Gaps& gaps, Id sequence) 
       if (!block.segments.empty()) block.segments.back().text.end = passage.gap.offset;
       Segment& segment = block.segments.emplace_back();
       segment.text = {passage.gap.offset, passage.gap.offset};
-      segment.name = program.spell(passage.start) + ":" +
-                     std::to_string(program.files[passage.start.file].source->column_of(passage.start.offset));
+      segment.name =
+          program.spell(passage.start) + ":" +
+          std::to_string(program.files[passage.start.file].source->column_of(passage.start.offset));
     }
     block.segments.back().statements.push_back(part);
     block.segments.back().passages.push_back(id);
@@ -129,7 +134,8 @@ std::vector<std::size_t> segments_of_visits(const Trace& trace, const Block& blo
   return found;
 }
 
-std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps, const Shares& shares) {
+std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
+                               const Shares& shares) {
   const Program& program = interpreter.program();
   const Trace& trace = interpreter.trace();
   std::vector<double> cost(trace.visits.size());
@@ -142,7 +148,8 @@ std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
   for (Id id = trace.visits.size(); id-- > 1;) {
     const Visit& visit = trace.visits[id];
     cost[visit.parent] += cost[id];
-    if (trace.loops[visit.loop].steps) runs[{program.passages[visit.passage].block, visit.parent}] += cost[id];
+    if (trace.loops[visit.loop].steps)
+      runs[{program.passages[visit.passage].block, visit.parent}] += cost[id];
   }
   std::vector<Block> blocks;
   for (const auto& [run, share] : runs) {
@@ -162,7 +169,8 @@ std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
   }
   for (Block& block : blocks) {
     for (Segment& segment : block.segments) {
-      for (const Id passage : segment.passages) segment.timed = segment.timed && holding.count(passage) == 0;
+      for (const Id passage : segment.passages)
+        segment.timed = segment.timed && holding.count(passage) == 0;
     }
   }
   return blocks;

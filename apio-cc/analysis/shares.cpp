@@ -17,7 +17,8 @@ Shares::Shares(const Interpreter& interpreter)
     in_loop[loop] += node.cost + 1;
   }
   // A loop over streams, or over whole runs, also holds a step. The busiest one is the time loop.
-  const auto busiest = static_cast<Id>(std::max_element(in_loop.begin(), in_loop.end()) - in_loop.begin());
+  const auto busiest =
+      static_cast<Id>(std::max_element(in_loop.begin(), in_loop.end()) - in_loop.begin());
   time_loop_ = trace_.loops[busiest].visit;
   normalise();
 }
@@ -62,7 +63,8 @@ double Shares::measure(const std::vector<std::pair<Ids, double>>& seconds) {
 bool Shares::is_unlikely(Id node) const {
   const Arm& arm = trace_.arms[trace_.nodes[node].arm];
   const Condition& condition = program_.conditions[arm.condition];
-  return trace_.nodes[node].kind == Node::Kind::arm && !arm.holds && (condition.guards_loop || condition.clause);
+  return trace_.nodes[node].kind == Node::Kind::arm && !arm.holds &&
+         (condition.guards_loop || condition.clause);
 }
 
 std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>& windows) const {
@@ -82,7 +84,8 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
     std::set<Id> closing_loops;
     for (const Id end : ends) {
       inside[end] = false;
-      for (Id loop = trace_.nodes[end].loop; loop != 0; loop = trace_.loops[loop].parent) closing_loops.insert(loop);
+      for (Id loop = trace_.nodes[end].loop; loop != 0; loop = trace_.loops[loop].parent)
+        closing_loops.insert(loop);
     }
     Ids starts;
     std::vector<bool> is_start(trace_.nodes.size());
@@ -90,8 +93,10 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
       starts.push_back(all.marks()[lu].node);
       is_start[starts.back()] = inside[starts.back()] = true;
     }
-    const auto open = flood(trace_, starts, true, [&](Id id) { return inside[id] && !is_unlikely(id); });
-    const auto shut = flood(trace_, ends, true, [&](Id id) { return !is_start[id] && !is_unlikely(id); });
+    const auto open =
+        flood(trace_, starts, true, [&](Id id) { return inside[id] && !is_unlikely(id); });
+    const auto shut =
+        flood(trace_, ends, true, [&](Id id) { return !is_start[id] && !is_unlikely(id); });
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
       if (!open[id] || !inside[id]) continue;
       // In a loop with an FU, it is open for one pass at most.
@@ -107,7 +112,8 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
 
 double Shares::sum(const std::vector<double>& cover, double at_most) const {
   double total = 0;
-  for (std::size_t id = 0; id < cover.size(); ++id) total += shares_[id] * std::min(cover[id], at_most);
+  for (std::size_t id = 0; id < cover.size(); ++id)
+    total += shares_[id] * std::min(cover[id], at_most);
   return total;
 }
 

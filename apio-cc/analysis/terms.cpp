@@ -79,16 +79,18 @@ Value Interpreter::evaluate(const State& state, Id id) {
       for (const Id selector : places_.members(evaluate(state, term.b))) {
         const bool known = places_[selector].kind == Place::Kind::selector;
         value = places_.unite(value, each(a, [&](Id place) {
-          return known ? places_.step(place, Place::Kind::member, places_[selector].key)
-                       : places_.step(place, Place::Kind::contents);
-        }));
+                                return known ? places_.step(place, Place::Kind::member,
+                                                            places_[selector].key)
+                                             : places_.step(place, Place::Kind::contents);
+                              }));
       }
       return value;
     }
     case Kind::first:
       return each(a, [&](Id place) { return places_.first(place); });
     case Kind::whole:
-      return each(a, [&](Id place) { return places_[place].is_element() ? places_[place].parent : place; });
+      return each(
+          a, [&](Id place) { return places_[place].is_element() ? places_[place].parent : place; });
     case Kind::offset: {
       const auto by = number(evaluate(state, term.b));
       const Id distance = by ? places_.root(Place::Kind::number, *by) : Places::unknown;

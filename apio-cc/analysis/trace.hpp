@@ -29,7 +29,7 @@ struct Visit {
 struct Loop {
   Id parent = 0;
   Id visit = 0;
-  double passes = 1;    // An estimate.
+  double passes = 1;   // An estimate.
   bool steps = false;  // It holds a step.
 };
 
@@ -61,7 +61,7 @@ struct Access {
   Id place = 0;
   Id epoch = 0;
   Id context = 0;
-  Id cause = 0;  // The function called, or for chaos the name of the reason.
+  Id cause = 0;      // The function called, or for chaos the name of the reason.
   Value ghosts = 0;  // The arrays that a ghosts directive covers here.
   Spot spot;
 };

@@ -226,7 +226,8 @@ std::vector<Window> Windows::all() {
     auto [spot, spelling, address, claims] = key;
     if (claims.empty()) {
       // A routine with directives may also be given work space, or run outside the steps.
-      const bool registered_unseen = trace_.calls_unseen && marks_[lus.front()].event.fields.empty() &&
+      const bool registered_unseen = trace_.calls_unseen &&
+                                     marks_[lus.front()].event.fields.empty() &&
                                      memory_.escaped_at(address) <= memory_.epoch();
       if (naming.count({spot, spelling}) != 0 && !registered_unseen) continue;
       claims.emplace_back();
@@ -244,8 +245,10 @@ std::vector<Window> Windows::of_field(Id field) {
     if (mark.event.kind != Kind::lu || address_in(mark.event, field) == 0) continue;
     for (const Id member : places_.members(mark.event.operand)) {
       const Id address = places_.start_of(member);
-      const auto claims = places_[member].is_memory() ? claims_of(mark, address) : std::vector<Window::Claim>();
-      if (std::any_of(claims.begin(), claims.end(), [&](auto claim) { return claim.field == field; })) {
+      const auto claims =
+          places_[member].is_memory() ? claims_of(mark, address) : std::vector<Window::Claim>();
+      if (std::any_of(claims.begin(), claims.end(),
+                      [&](auto claim) { return claim.field == field; })) {
         groups[address].push_back(index);
       }
     }
@@ -291,8 +294,8 @@ void Windows::apply(const Event& event, Window& window, Window::Reach& reach) co
     const std::uint64_t bit = std::uint64_t{1} << i;
     const auto [field, stream] = window.claims[i];
     if (!may_be(event.operand, stream)) continue;
-    const bool sure = event.operand == 0 || (stream == 0 ? stream_operands_.size() <= 1
-                                                         : core(event.operand) == stream);
+    const bool sure = event.operand == 0 ||
+                      (stream == 0 ? stream_operands_.size() <= 1 : core(event.operand) == stream);
     const bool fresh = (reach.fresh & bit) != 0;
     bool releases = event.kind == Kind::close;
     if (event.kind == Kind::begin_step) releases = fresh && field != 0;
@@ -313,7 +316,8 @@ void Windows::find_hit(Window& window, Id index) {
   Window::Hit hit{index, nullptr, Certainty::possible};
   for (Id i = node.first_access; i < node.last_access; ++i) {
     const Access& access = trace_.accesses[i];
-    for (std::size_t claim = 0; claim < window.claims.size() && access.kind == Access::Kind::unseen; ++claim) {
+    for (std::size_t claim = 0; claim < window.claims.size() && access.kind == Access::Kind::unseen;
+         ++claim) {
       // It may end the step.
       if (memory_.escaped_at(window.claims[claim].stream) <= access.epoch) {
         reach.fresh &= ~(std::uint64_t{1} << claim);
@@ -350,8 +354,8 @@ void Windows::follow(Window& window, bool stops_at_writes) {
       Ids& known = reaches_at_[node];
       if (std::none_of(known.begin(), known.end(), [&](Id id) {
             const Window::Reach& other = reaches[id];
-            return (next.pending & ~other.pending) == 0 && (other.fresh & next.pending & ~next.fresh) == 0 &&
-                   (next.shaky || !other.shaky);
+            return (next.pending & ~other.pending) == 0 &&
+                   (other.fresh & next.pending & ~next.fresh) == 0 && (next.shaky || !other.shaky);
           })) {
         known.push_back(static_cast<Id>(reaches.size()));
         reaches.push_back(next);

@@ -46,7 +46,8 @@ bool has_unit(const Program& program, const std::string& path) {
 
 }  // namespace
 
-Database::Database(const std::string& directory, const Command& command, std::string include_directory)
+Database::Database(const std::string& directory, const Command& command,
+                   std::string include_directory)
     : path_(is_file(directory) ? directory : path_in(directory, "compile_commands.json")),
       include_directory_(std::move(include_directory)) {
   Words own;
@@ -61,10 +62,12 @@ Database::Database(const std::string& directory, const Command& command, std::st
       Entry entry;
       entry.directory = home / given.at("directory").get<std::string>();
       entry.path = real_path(fs::path(entry.directory) / given.at("file").get<std::string>());
-      const Words words = given.contains("arguments") ? given.at("arguments").get<Words>()
-                                                      : split_words(given.at("command").get<std::string>());
-      std::copy_if(words.begin(), words.end(), std::back_inserter(entry.words),
-                   [](auto& word) { return base_name(word) != "apio-cc" && !starts_with(word, "--apio-"); });
+      const Words words = given.contains("arguments")
+                              ? given.at("arguments").get<Words>()
+                              : split_words(given.at("command").get<std::string>());
+      std::copy_if(words.begin(), words.end(), std::back_inserter(entry.words), [](auto& word) {
+        return base_name(word) != "apio-cc" && !starts_with(word, "--apio-");
+      });
       entry.same_target = !own_target.empty() && target_of(words, entry.directory) == own_target;
       if (entry.words.empty() || !is_file(entry.path)) continue;
       const auto [known, fresh] = indices.emplace(entry.path, entries_.size());
@@ -90,7 +93,8 @@ bool Database::defines(Entry& entry, const std::string& name) {
 
 std::set<Database::Wanted> Database::wanted(const Program& program) {
   Ids roots{program.main()};
-  for (Id unit = 1; unit < program.units.size(); ++unit) roots.push_back(program.units[unit].initializer);
+  for (Id unit = 1; unit < program.units.size(); ++unit)
+    roots.push_back(program.units[unit].initializer);
   for (Id id = 1; id < program.functions.size(); ++id) {
     if (program.units[program.functions[id].unit].own) roots.push_back(id);
   }
@@ -101,11 +105,13 @@ std::set<Database::Wanted> Database::wanted(const Program& program) {
       // As defined_names gives it: the last word of "~Grid", "operator=" or "operator bool".
       const std::set<std::string> words = words_in(function.name);
       const bool is_operator = words.count("operator") != 0;
-      names.insert({is_operator || words.empty() ? "operator" : *words.begin(), function.owner, true});
+      names.insert(
+          {is_operator || words.empty() ? "operator" : *words.begin(), function.owner, true});
     }
     for (const Id each : function.globals) {
       const Global& global = program.globals[each];
-      if (!global.defined && !global.system && global.holds_pointers) names.insert({global.name, "", false});
+      if (!global.defined && !global.system && global.holds_pointers)
+        names.insert({global.name, "", false});
     }
   }
   return names;
@@ -118,7 +124,8 @@ std::vector<Database::Entry*> Database::sources_of(const Wanted& wanted, const P
     const bool is_defined = defines(entry, wanted.name);
     // A source with a main of its own is another program's.
     if (has_unit(program, entry.path) || (defines(entry, "main") && !entry.same_target) ||
-        entry.mentioned.count(wanted.name) == 0 || (!wanted.owner.empty() && entry.mentioned.count(wanted.owner) == 0)) {
+        entry.mentioned.count(wanted.name) == 0 ||
+        (!wanted.owner.empty() && entry.mentioned.count(wanted.owner) == 0)) {
       continue;
     }
     (is_defined || !wanted.is_function ? definers : users).push_back(&entry);
@@ -149,7 +156,8 @@ void Database::read_callees(Program& program) {
     for (const Wanted& each : wanted(program)) {
       if (tried.count(each) != 0) continue;
       std::vector<Entry*> sources = sources_of(each, program);
-      const auto others = std::stable_partition(sources.begin(), sources.end(), [](auto* entry) { return entry->same_target; });
+      const auto others = std::stable_partition(sources.begin(), sources.end(),
+                                                [](auto* entry) { return entry->same_target; });
       if (others != sources.begin()) sources.erase(others, sources.end());
       const Id units = program.units.size();
       for (const Entry* entry : sources) read(*entry, program);
@@ -163,9 +171,11 @@ void Database::read_callees(Program& program) {
 std::vector<Program> Database::complete(Program program) {
   std::vector<const Entry*> mains;
   for (Entry& entry : entries_) {
-    if (program.main() == 0 && defines(entry, "main") && !has_unit(program, entry.path)) mains.push_back(&entry);
+    if (program.main() == 0 && defines(entry, "main") && !has_unit(program, entry.path))
+      mains.push_back(&entry);
   }
-  const auto others = std::stable_partition(mains.begin(), mains.end(), [](auto* entry) { return entry->same_target; });
+  const auto others = std::stable_partition(mains.begin(), mains.end(),
+                                            [](auto* entry) { return entry->same_target; });
   if (others != mains.begin()) mains.erase(others, mains.end());
 
   std::vector<Program> programs;
@@ -174,7 +184,8 @@ std::vector<Program> Database::complete(Program program) {
     read(*entry, whole);
     read_callees(whole);
     const std::set<Id> reached = whole.reachable({whole.main()});
-    if (std::any_of(reached.begin(), reached.end(), [&](Id id) { return whole.units[whole.functions[id].unit].own; })) {
+    if (std::any_of(reached.begin(), reached.end(),
+                    [&](Id id) { return whole.units[whole.functions[id].unit].own; })) {
       programs.push_back(std::move(whole));
     }
   }

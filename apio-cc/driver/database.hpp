@@ -33,7 +33,9 @@ class Database {
     std::string name;
     std::string owner;
     bool is_function = false;
-    bool operator<(const Wanted& other) const { return std::tie(name, owner) < std::tie(other.name, other.owner); }
+    bool operator<(const Wanted& other) const {
+      return std::tie(name, owner) < std::tie(other.name, other.owner);
+    }
   };
 
   static bool defines(Entry& entry, const std::string& name);

@@ -17,7 +17,8 @@ namespace {
 
 // One source of the command.
 struct Job {
-  Job(const Argument& source, Reading made) : input(&source), reading(std::move(made)), unit(*reading.unit) {}
+  Job(const Argument& source, Reading made)
+      : input(&source), reading(std::move(made)), unit(*reading.unit) {}
 
   const Argument* input;
   Reading reading;
@@ -151,10 +152,12 @@ Words rewritten_command(const Command& command, const std::vector<Job>& jobs) {
 }
 
 // Adds the analysis's edits to the jobs, and what else it read to `read`. False after an error.
-bool analyse_jobs(const Invocation& invocation, Program program, const std::vector<Job*>& jobs, Words& read) {
+bool analyse_jobs(const Invocation& invocation, Program program, const std::vector<Job*>& jobs,
+                  Words& read) {
   AnalysisOptions options = invocation.analysis;
   bool has_directive = false;
-  for (Id id = 1; id < program.functions.size(); ++id) has_directive |= program.functions[id].has_directive;
+  for (Id id = 1; id < program.functions.size(); ++id)
+    has_directive |= program.functions[id].has_directive;
   if (!has_directive && !options.concerns_every_source()) return true;
 
   std::optional<Database> database;
@@ -179,7 +182,8 @@ bool analyse_jobs(const Invocation& invocation, Program program, const std::vect
     const Outcome outcome = analyse(whole, options);
     if (said.insert(outcome.diagnostics).second) std::cerr << outcome.diagnostics;
     // Standard output may be taken.
-    (invocation.emit || invocation.command.has("-E") ? std::cerr : std::cout) << outcome.report << std::flush;
+    (invocation.emit || invocation.command.has("-E") ? std::cerr : std::cout)
+        << outcome.report << std::flush;
     sound = sound && !outcome.failed;
     for (const auto& [id, edits] : outcome.edits) {
       for (Job* job : jobs) {
@@ -200,10 +204,12 @@ Job read_job(const Invocation& invocation, const Argument& input, Program& progr
 }
 
 // Sources with a main each are separate programs, which the command only compiles.
-bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>& jobs, Words& read) {
+bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>& jobs,
+                 Words& read) {
   std::vector<Job*> all;
   for (Job& job : jobs) all.push_back(&job);
-  if (program.functions[program.main()].rival == 0) return analyse_jobs(invocation, std::move(program), all, read);
+  if (program.functions[program.main()].rival == 0)
+    return analyse_jobs(invocation, std::move(program), all, read);
   bool sound = true;
   for (Job* job : all) {
     Program alone;
@@ -231,7 +237,9 @@ int build(const Invocation& invocation) {
   TemporaryDirectory directory;
   for (Job& job : jobs) sound = rewrite(command, job, directory) && sound;
   Words read;
-  if (!sound || (!command.lists_dependencies() && !analyse_all(invocation, std::move(program), jobs, read))) return 1;
+  if (!sound ||
+      (!command.lists_dependencies() && !analyse_all(invocation, std::move(program), jobs, read)))
+    return 1;
   if (invocation.emit) {
     for (const Job& job : jobs) write_all(STDOUT_FILENO, flatten(job.unit, job.edits));
     return 0;

@@ -74,7 +74,8 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
         ->transform(CLI::IsMember({"best", "paper"}, CLI::ignore_case));
     app.add_flag("--apio-report{text}", analysis.report, "Print each field's window and verdict")
         ->transform(CLI::IsMember({"text", "json"}, CLI::ignore_case));
-    app.add_option("--apio-compdb", database, "See into other sources, through DIR/compile_commands.json")
+    app.add_option("--apio-compdb", database,
+                   "See into other sources, through DIR/compile_commands.json")
         ->type_name("DIR");
     app.add_flag("--apio-strict", analysis.strict, "Refuse a window that cannot be proved safe");
     app.add_flag("--apio-measure", analysis.measure, "Have the program time its segments");

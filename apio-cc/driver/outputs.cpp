@@ -53,7 +53,8 @@ std::set<std::string> possible_depfiles(const Command& command) {
 // Adds the files to the first rule. With `phony`, each gets an empty rule too, as for -MP.
 std::string with_more_dependencies(std::string text, const Words& read, bool phony) {
   std::size_t end = text.find('\n');
-  while (end != std::string::npos && end > 0 && text[end - 1] == '\\') end = text.find('\n', end + 1);
+  while (end != std::string::npos && end > 0 && text[end - 1] == '\\')
+    end = text.find('\n', end + 1);
   if (end == std::string::npos || text.find(':') > end) return text;
   std::string more;
   for (const std::string& path : read) {
@@ -103,16 +104,19 @@ std::string with_original_names(std::string text, const Originals& originals) {
   return text;
 }
 
-int compile(const Command& command, const Words& words, const Originals& originals, const Words& read) {
+int compile(const Command& command, const Words& words, const Originals& originals,
+            const Words& read) {
   const bool lists = command.lists_dependencies();
   const bool prints = lists || command.has("-E");
   const bool piped_depfile = is_stdout(command.value_of("-MF").value_or(""));
   const std::string output = command.value_of("-o").value_or("-");
   const auto depfile = [&](std::string text) {
-    return with_more_dependencies(with_original_dependencies(std::move(text), originals), read, command.has("-MP"));
+    return with_more_dependencies(with_original_dependencies(std::move(text), originals), read,
+                                  command.has("-MP"));
   };
   const auto printed = [&](std::string text) {
-    return lists || !prints ? depfile(std::move(text)) : with_original_names(std::move(text), originals);
+    return lists || !prints ? depfile(std::move(text))
+                            : with_original_names(std::move(text), originals);
   };
   // Of the names that a depfile might have, only one that this command writes is its own.
   std::map<std::string, std::filesystem::file_time_type> depfiles;
@@ -125,7 +129,8 @@ int compile(const Command& command, const Words& words, const Originals& origina
   write_all(STDOUT_FILENO, printed(finished.out));
   if (prints && !is_stdout(output)) mend(output, printed);
   for (const auto& [path, time] : depfiles) {
-    if (depfiles.size() == 1 || std::filesystem::last_write_time(path, absent) != time) mend(path, depfile);
+    if (depfiles.size() == 1 || std::filesystem::last_write_time(path, absent) != time)
+      mend(path, depfile);
   }
   return finished.status;
 }

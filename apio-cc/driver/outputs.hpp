@@ -19,6 +19,7 @@ std::string with_original_names(std::string text, const Originals& originals);
 
 // Runs `words`, the rewritten form of `command`, then mends its depfiles and preprocessed text.
 // The depfiles also get the files in `read`. Returns its exit status.
-int compile(const Command& command, const Words& words, const Originals& originals, const Words& read);
+int compile(const Command& command, const Words& words, const Originals& originals,
+            const Words& read);
 
 }  // namespace apio::cc

@@ -16,8 +16,8 @@ struct Reading {
 };
 
 // Adds it to `program`, unless the command only lists dependencies.
-Reading read_source(const Command& command, const Argument& input, const std::string& include_directory,
-                    Program& program);
+Reading read_source(const Command& command, const Argument& input,
+                    const std::string& include_directory, Program& program);
 
 // The paths of the source and of what it includes, but for system headers.
 Words users_files(const Unit& unit);

@@ -63,8 +63,9 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
     const std::optional<FileId> file = known->second;
     if (!file) return std::nullopt;
     const std::vector<Block>& blocks = views_[*file].blocks;
-    const auto next = std::partition_point(
-        blocks.begin(), blocks.end(), [at = offset](const Block& each) { return each.begin <= at; });
+    const auto next =
+        std::partition_point(blocks.begin(), blocks.end(),
+                             [at = offset](const Block& each) { return each.begin <= at; });
     if (next == blocks.begin()) return Position{*file, offset, std::nullopt, false, nullptr};
     const Block& block = *std::prev(next);
     if (offset >= block.end) {

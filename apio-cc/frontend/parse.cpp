@@ -159,7 +159,8 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
     std::string message = formatted.str().str();
     Unit& unit = reading_.unit;
     if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
-      reading_.errors.push_back(diagnostic.getSourceManager().getExpansionLoc(diagnostic.getLocation()));
+      reading_.errors.push_back(
+          diagnostic.getSourceManager().getExpansionLoc(diagnostic.getLocation()));
     }
     const auto position =
         diagnostic.hasSourceManager()

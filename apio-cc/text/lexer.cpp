@@ -186,12 +186,14 @@ std::optional<std::size_t> function_body_at(std::string_view text, std::size_t o
     const std::string& word = token.text;
     if (starts_line) in_hash_line = word == "#";
     if (in_hash_line) continue;
-    if (last.empty() && is_one_of(word, "if for while do switch try return case default { (")) break;
+    if (last.empty() && is_one_of(word, "if for while do switch try return case default { ("))
+      break;
     if (depth == 0) {
       if (word == "{" && (!initializes || is_one_of(last, ") }"))) {
         return has_parameters ? std::optional(offset + token.end) : std::nullopt;
       }
-      may_hold_equals = may_hold_equals || word == "operator" || (word == "template" && last.empty());
+      may_hold_equals =
+          may_hold_equals || word == "operator" || (word == "template" && last.empty());
       if (is_one_of(word, "; }") || (word == "=" && !may_hold_equals)) break;
       initializes = initializes || (word == ":" && last == ")");
     }

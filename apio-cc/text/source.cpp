@@ -84,13 +84,15 @@ std::string Source::edited(const std::vector<Edit>& sorted, Span span, bool whol
   std::size_t done = span.begin;
   std::size_t moved_until = 0;
   for (const Edit& edit : sorted) {
-    if (edit.begin < std::max(span.begin, moved_until) || (edit.begin >= span.end && !whole)) continue;
+    if (edit.begin < std::max(span.begin, moved_until) || (edit.begin >= span.end && !whole))
+      continue;
     if (edit.moved && !whole && edit.begin == span.begin) continue;
     if (edit.begin < done) throw Failure("two edits overlap in '" + name + "'");
     result.append(text, done, edit.begin - done);
     done = edit.end;
     if (edit.moved) {
-      result += resume_at(edit.moved->begin) + edited(sorted, *edit.moved, false) + resume_at(edit.end);
+      result +=
+          resume_at(edit.moved->begin) + edited(sorted, *edit.moved, false) + resume_at(edit.end);
       moved_until = edit.end;
       continue;
     }
@@ -101,7 +103,8 @@ std::string Source::edited(const std::vector<Edit>& sorted, Span span, bool whol
 }
 
 std::string Source::resume_at(std::size_t offset) const {
-  return "\n#line " + std::to_string(line_of(offset)) + "\n" + std::string(column_of(offset) - 1, ' ');
+  return "\n#line " + std::to_string(line_of(offset)) + "\n" +
+         std::string(column_of(offset) - 1, ' ');
 }
 
 std::size_t Source::line_of(std::size_t offset) const {
@@ -121,15 +124,16 @@ std::size_t Source::column_of(std::size_t offset) const {
 }
 
 std::string Source::diagnostic_at(std::size_t offset, const std::string& severity,
- const std::string& message) const {
+                                  const std::string& message) const {
   offset = std::min(offset, text.size());
   const std::size_t begin = offset == 0 ? 0 : text.find_last_of("\r\n", offset - 1) + 1;
   const std::string number = std::to_string(line_of(offset));
   std::string indent = text.substr(begin, offset - begin);
   std::replace_if(indent.begin(), indent.end(), [](char c) { return c != '\t'; }, ' ');
-  return name + ":" + number + ":" + std::to_string(offset - begin + 1) + ": " + severity + ": " + message +
-         "\n  " + number + " | " + text.substr(begin, text.find_first_of("\r\n", begin) - begin) +
-         "\n  " + std::string(number.size(), ' ') + " | " + indent + "^\n";
+  return name + ":" + number + ":" + std::to_string(offset - begin + 1) + ": " + severity + ": " +
+         message + "\n  " + number + " | " +
+         text.substr(begin, text.find_first_of("\r\n", begin) - begin) + "\n  " +
+         std::string(number.size(), ' ') + " | " + indent + "^\n";
 }
 
 }  // namespace apio::cc

@@ -40,8 +40,8 @@ class Source {
  public:
   Source(std::string file_name, std::string content);
 
-  // The text with `edits` made; only moves may overlap others. An edit that has fewer line ends than the
-  // text that it replaces is padded, so later lines keep their numbers.
+  // The text with `edits` made; only moves may overlap others. An edit that has fewer line ends
+  // than the text that it replaces is padded, so later lines keep their numbers.
   std::string edited(std::vector<Edit> edits) const;
   // Lines after which the compiler takes the next character to be the one at `offset`.
   std::string resume_at(std::size_t offset) const;

@@ -34,8 +34,8 @@ inline Id Lowering::member(Id object, const clang::FieldDecl& field) {
   if (record.isUnion() || (is_std(record) && name_of(record) == "array")) return object;
   constexpr std::int64_t largest_element = 256;
   const QualType type = context_.getRecordType(&record);
-  const bool small = !holds_pointers(type) &&
-                     context_.getTypeSizeInChars(type).getQuantity() <= largest_element;
+  const bool small =
+      !holds_pointers(type) && context_.getTypeSizeInChars(type).getQuantity() <= largest_element;
   return term(small ? T::component : T::member, object, 0, key_of(field));
 }
 
@@ -117,7 +117,8 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
     if (named != nullptr && !isa<clang::EnumConstantDecl>(named)) {
       condition.variables.push_back(program_.name(name_of(*named)));
       const auto* variable = dyn_cast<clang::VarDecl>(named);
-      if (variable != nullptr && variable->hasLocalStorage() && body_.counters.count(variable) != 0) {
+      if (variable != nullptr && variable->hasLocalStorage() &&
+          body_.counters.count(variable) != 0) {
         condition.varies = true;
       }
     }
@@ -129,11 +130,14 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
 
   // `step % n == 0`.
   const auto* equality = dyn_cast<clang::BinaryOperator>(source->IgnoreParenImpCasts());
-  const auto* remainder = equality != nullptr && equality->getOpcode() == clang::BO_EQ
-                              ? dyn_cast<clang::BinaryOperator>(equality->getLHS()->IgnoreParenImpCasts()) : nullptr;
+  const auto* remainder =
+      equality != nullptr && equality->getOpcode() == clang::BO_EQ
+          ? dyn_cast<clang::BinaryOperator>(equality->getLHS()->IgnoreParenImpCasts())
+          : nullptr;
   if (remainder != nullptr && remainder->getOpcode() == clang::BO_Rem) {
     constexpr std::int64_t usual_interval = 20;
-    condition.chance = 1.0 / static_cast<double>(std::max<std::int64_t>(constant(remainder->getRHS()).value_or(usual_interval), 1));
+    condition.chance = 1.0 / static_cast<double>(std::max<std::int64_t>(
+                                 constant(remainder->getRHS()).value_or(usual_interval), 1));
   }
 
   // `step > 1`, `step != first` and `!first`.
@@ -143,15 +147,17 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
   }
   if (const auto* comparison = dyn_cast<clang::BinaryOperator>(core)) {
     const auto bound = constant(comparison->getRHS());
-    const bool up_to = comparison->getOpcode() == clang::BO_LT || comparison->getOpcode() == clang::BO_GE;
-    condition.first_time = comparison->isComparisonOp() &&
-                           variable_in(comparison->getLHS()) != nullptr &&
-                           (bound ? *bound <= (up_to ? 2 : 1) : variable_in(comparison->getRHS()) != nullptr);
+    const bool up_to =
+        comparison->getOpcode() == clang::BO_LT || comparison->getOpcode() == clang::BO_GE;
+    condition.first_time =
+        comparison->isComparisonOp() && variable_in(comparison->getLHS()) != nullptr &&
+        (bound ? *bound <= (up_to ? 2 : 1) : variable_in(comparison->getRHS()) != nullptr);
   } else {
     condition.flag = isa<clang::DeclRefExpr, clang::MemberExpr>(core);
-    condition.first_time = (condition.flag && condition.varies) || llvm::any_of(condition.variables, [&](Id name) {
-      return llvm::StringRef(program_.names[name]).contains_insensitive("first");
-    });
+    condition.first_time =
+        (condition.flag && condition.varies) || llvm::any_of(condition.variables, [&](Id name) {
+          return llvm::StringRef(program_.names[name]).contains_insensitive("first");
+        });
   }
   return program_.conditions.add(std::move(condition));
 }

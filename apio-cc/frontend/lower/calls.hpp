@@ -24,22 +24,26 @@ inline Id Lowering::invoke(Id callee, std::vector<Actual> actuals, QualType resu
                       : is_object(result)       ? object_result
                                                 : no_result;
   if (kind != no_result && (into == 0 || kind != object_result)) into = temporary();
-  program_.statements[emit(S::call, callee, kind == no_result ? 0 : into, kind)].arguments = std::move(actuals);
+  program_.statements[emit(S::call, callee, kind == no_result ? 0 : into, kind)].arguments =
+      std::move(actuals);
   if (kind == object_result) emit(S::write, into);
   return kind == no_result ? 0 : kind == object_result ? into : load(into);
 }
 
-inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals, Id into) {
+inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals,
+                           Id into) {
   const std::string name = name_of(callee);
-  if (callee.isNoReturn() && kind_of(callee) != Function::Kind::seen && !starts_with(name, "_Unwind") &&
-      name.find("longjmp") == std::string::npos && is_system(callee)) {
+  if (callee.isNoReturn() && kind_of(callee) != Function::Kind::seen &&
+      !starts_with(name, "_Unwind") && name.find("longjmp") == std::string::npos &&
+      is_system(callee)) {
     emit(starts_with(name, "__throw_") ? S::raise : S::stop);
     return 0;
   }
   if (name.find("setjmp") != std::string::npos || name.find("longjmp") != std::string::npos) {
     chaos("setjmp and longjmp are not followed");
   }
-  const Id result = invoke(term(T::function, 0, 0, function(callee)), std::move(actuals), callee.getReturnType(), into);
+  const Id result = invoke(term(T::function, 0, 0, function(callee)), std::move(actuals),
+                           callee.getReturnType(), into);
   if (name == "MPI_Abort" || (callee.isNoReturn() && !program_.units[unit_id_].cxx)) emit(S::stop);
   return result;
 }
@@ -54,7 +58,8 @@ inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments
     const auto add = [&](const clang::FunctionDecl* method) {
       if (method != nullptr && method->hasBody()) actuals.push_back({address_of(*method)});
     };
-    for (const auto* found : record->lookup(context_.DeclarationNames.getCXXOperatorName(clang::OO_Call))) {
+    for (const auto* found :
+         record->lookup(context_.DeclarationNames.getCXXOperatorName(clang::OO_Call))) {
       add(dyn_cast<clang::FunctionDecl>(found));
       if (const auto* generic = dyn_cast<clang::FunctionTemplateDecl>(found)) {
         for (const auto* instance : generic->specializations()) add(instance);
@@ -64,16 +69,22 @@ inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments
 }
 
 // Casts that are spelt as calls, and arithmetic.
-inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& callee, Arguments arguments) {
+inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& callee,
+                                                 Arguments arguments) {
   const std::string name = name_of(callee);
   const bool library = is_std(callee) || starts_with(name, "__builtin_");
   if (library && arguments.size() == 1 &&
-      is_one_of(name, "move forward addressof __addressof as_const move_if_noexcept launder __builtin_addressof")) {
+      is_one_of(name,
+                "move forward addressof __addressof as_const move_if_noexcept launder "
+                "__builtin_addressof")) {
     return either(arguments[0]);
   }
   if (name == "__builtin_expect") return value(arguments[0]);
-  if (is_one_of(name, "__builtin_is_constant_evaluated __is_constant_evaluated is_constant_evaluated")) return number(0);
-  if (is_one_of(name, "__builtin_constant_p __builtin_object_size __builtin_dynamic_object_size")) return 0;
+  if (is_one_of(name,
+                "__builtin_is_constant_evaluated __is_constant_evaluated is_constant_evaluated"))
+    return number(0);
+  if (is_one_of(name, "__builtin_constant_p __builtin_object_size __builtin_dynamic_object_size"))
+    return 0;
   if (name == "__builtin_operator_new" ||
       (callee.isReplaceableGlobalAllocationFunction() && callee.getReturnType()->isPointerType())) {
     const Id cell = temporary();
@@ -86,9 +97,13 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
   }
   const auto& builtins = context_.BuiltinInfo;
   const unsigned builtin = callee.getBuiltinID();
-  const auto numeric = [](const Expr* argument) { return argument->isPRValue() && !holds_pointers(argument->getType()); };
-  const auto file = sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation()));
-  const bool pure = (builtin != 0 && (builtins.isConst(builtin) || builtins.isConstWithoutErrnoAndExceptions(builtin) ||
+  const auto numeric = [](const Expr* argument) {
+    return argument->isPRValue() && !holds_pointers(argument->getType());
+  };
+  const auto file =
+      sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation()));
+  const bool pure = (builtin != 0 && (builtins.isConst(builtin) ||
+                                      builtins.isConstWithoutErrnoAndExceptions(builtin) ||
                                       builtins.isConstWithoutExceptions(builtin))) ||
                     (is_system(callee) && (file.contains("math") || file.ends_with("intrin.h") ||
                                            callee.hasAttr<clang::ConstAttr>()));
@@ -96,7 +111,8 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
     // Vector loads and stores.
     if (!is_system(callee) || !file.ends_with("intrin.h")) return std::nullopt;
   }
-  if (!file.ends_with("intrin.h") && !std::all_of(arguments.begin(), arguments.end(), numeric)) return std::nullopt;
+  if (!file.ends_with("intrin.h") && !std::all_of(arguments.begin(), arguments.end(), numeric))
+    return std::nullopt;
   if (callee.getReturnType()->isPointerType()) return std::nullopt;
   for (const Expr* argument : arguments) {
     const Actual given = actual(argument);
@@ -107,12 +123,14 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
 
 // apio::Stream::add_field keeps the field's address in a list. This skips the list.
 inline bool Lowering::add_field(const clang::FunctionDecl& callee, Id self, Arguments arguments) {
-  if (name_of(callee) != "add_field" || !is_in_namespace(callee, "apio") || arguments.size() != 4) return false;
+  if (name_of(callee) != "add_field" || !is_in_namespace(callee, "apio") || arguments.size() != 4)
+    return false;
   const auto find = [](const clang::FunctionDecl* in, const char* name) {
     const clang::FunctionDecl* found = nullptr;
     walk(in != nullptr ? in->getBody() : nullptr, [&](const clang::Stmt& part) {
       const auto* named = dyn_cast<clang::DeclRefExpr>(&part);
-      if (named != nullptr && name_of(*named->getDecl()) == name) found = named->getDecl()->getAsFunction();
+      if (named != nullptr && name_of(*named->getDecl()) == name)
+        found = named->getDecl()->getAsFunction();
       return found == nullptr;
     });
     return found;
@@ -122,11 +140,14 @@ inline bool Lowering::add_field(const clang::FunctionDecl& callee, Id self, Argu
   if (array_of == nullptr || add == nullptr) return false;
   const Spot spot = body_.spot;
   const auto& stream = **llvm::cast<clang::CXXMethodDecl>(callee).getParent()->field_begin();
-  const std::int64_t bytes = context_.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity() *
-                             constant(arguments[3]).value_or(1);
+  const std::int64_t bytes =
+      context_.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity() *
+      constant(arguments[3]).value_or(1);
   constexpr int byte_type = 5;
-  std::vector<Actual> actuals{{load(member(self, stream))}, actual(arguments[0]), {address_of(*array_of)},
-                              actual(arguments[1]), {number(byte_type)}, {number(bytes)}, actual(arguments[2])};
+  std::vector<Actual> actuals{{load(member(self, stream))}, actual(arguments[0]),
+                              {address_of(*array_of)},      actual(arguments[1]),
+                              {number(byte_type)},          {number(bytes)},
+                              actual(arguments[2])};
   body_.spot = spot;
   invoke(*add, std::move(actuals));
   return true;
@@ -138,7 +159,8 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
   const clang::FunctionDecl* callee = source.getDirectCallee();
   const Expr* named = source.getCallee()->IgnoreParens();
   Arguments arguments(source.getArgs(), source.getNumArgs());
-  if (const auto* trivial = dyn_cast<clang::CXXPseudoDestructorExpr>(named)) return discard(trivial->getBase()), 0;
+  if (const auto* trivial = dyn_cast<clang::CXXPseudoDestructorExpr>(named))
+    return discard(trivial->getBase()), 0;
   const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
   if (callee != nullptr && method == nullptr) {
     body_.spot = spot;
@@ -183,7 +205,8 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
   }
   if (callee != nullptr && is_std(*callee) && name_of(*callee) == "make_shared" && into != 0) {
     emit(S::allocate, buffer_cell(into));
-    emplace(*callee, load(buffer_cell(into)), first_argument(*source.getType()->getAsRecordDecl()), arguments);
+    emplace(*callee, load(buffer_cell(into)), first_argument(*source.getType()->getAsRecordDecl()),
+            arguments);
     return into;
   }
   for (const Expr* argument : arguments) actuals.push_back(actual(argument));

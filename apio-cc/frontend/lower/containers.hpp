@@ -23,7 +23,8 @@ inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
     store(buffer_cell(self), number(0));
     emit(S::release, load(kept), 0, 1);
   } else {
-    delete_object(buffer, context_.getBaseElementType(held), model_of(&record) == Model::vector || held->isArrayType());
+    delete_object(buffer, context_.getBaseElementType(held),
+                  model_of(&record) == Model::vector || held->isArrayType());
   }
 }
 
@@ -65,7 +66,8 @@ inline void Lowering::make_element(Id element, QualType type, Id original, bool 
 }
 
 // Somewhere in `maker`, the library has a function that passes the arguments to a constructor.
-inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, QualType type, Arguments arguments) {
+inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, QualType type,
+                              Arguments arguments) {
   std::vector<Actual> actuals{{element, true}};
   for (const Expr* argument : arguments) actuals.push_back(actual(argument));
   if (!holds_pointers(type)) {
@@ -87,8 +89,10 @@ inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, Qual
     const auto follow = [&](const clang::Stmt& part) {
       const clang::FunctionDecl* callee = nullptr;
       if (const auto* inner = dyn_cast<clang::CallExpr>(&part)) callee = inner->getDirectCallee();
-      if (const auto* inner = dyn_cast<clang::CXXConstructExpr>(&part)) callee = inner->getConstructor();
-      if (callee != nullptr && is_std(*callee) && callee->getDefinition() != nullptr && seen.insert(callee).second) {
+      if (const auto* inner = dyn_cast<clang::CXXConstructExpr>(&part))
+        callee = inner->getConstructor();
+      if (callee != nullptr && is_std(*callee) && callee->getDefinition() != nullptr &&
+          seen.insert(callee).second) {
         work.push_back(callee->getDefinition());
       }
       return true;
@@ -102,7 +106,8 @@ inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, Qual
 }
 
 // A constructor, or a method that may change the elements.
-inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self, Arguments arguments) {
+inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
+                                    Arguments arguments) {
   const Spot spot = body_.spot;
   const std::string name = name_of(method);
   const bool constructs = isa<clang::CXXConstructorDecl>(method);
@@ -110,8 +115,11 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
   const Id cell = buffer_cell(self);
   const Id each = any_of(load(cell));
   emit(S::write, cell);
-  const auto is_vector = [&](const Expr* argument) { return argument->getType()->getAsRecordDecl() == method.getParent(); };
-  if (!arguments.empty() && is_vector(arguments[0]) && (arguments[0]->isXValue() || name == "swap")) {
+  const auto is_vector = [&](const Expr* argument) {
+    return argument->getType()->getAsRecordDecl() == method.getParent();
+  };
+  if (!arguments.empty() && is_vector(arguments[0]) &&
+      (arguments[0]->isXValue() || name == "swap")) {
     const Id other = buffer_cell(address(arguments[0]));
     const Id kept = temporary();
     body_.spot = spot;
@@ -136,7 +144,9 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
   }
   for (const Expr* argument : arguments) {
     const auto* braces = dyn_cast<clang::CXXStdInitializerListExpr>(bare(argument));
-    const auto* list = braces != nullptr ? dyn_cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit()) : nullptr;
+    const auto* list = braces != nullptr
+                           ? dyn_cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit())
+                           : nullptr;
     if (list != nullptr && constructs) {
       initialize_list(term(T::whole, load(cell)), *list);
       filled = true;
@@ -148,9 +158,12 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
     sources.push_back(given);
     if (!holds_pointers(element)) continue;
     filled = true;
-    const auto make = [&](Id original, bool moves) { make_element(each, element, original, moves); };
+    const auto make = [&](Id original, bool moves) {
+      make_element(each, element, original, moves);
+    };
     if (context_.hasSameUnqualifiedType(type, element) && argument->isGLValue()) {
-      name == "push_back" ? make(given, argument->isXValue()) : maybe_often([&] { make(given, false); });
+      name == "push_back" ? make(given, argument->isXValue())
+                          : maybe_often([&] { make(given, false); });
     } else if (is_vector(argument)) {
       maybe_often([&] { make(any_of(load(buffer_cell(given))), false); });
     } else if (name != "erase") {
@@ -163,7 +176,8 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
     maybe_often([&] { make_element(each, element, 0, false); });
   }
   // These move the elements along.
-  if (is_one_of(name, "erase insert emplace") && holds_pointers(element)) emit(S::copy, each, each, added_move);
+  if (is_one_of(name, "erase insert emplace") && holds_pointers(element))
+    emit(S::copy, each, each, added_move);
   body_.spot = spot;
   read_deeply(sources);
   if (is_one_of(name, "push_back emplace_back pop_back") || (constructs && arguments.empty())) {
@@ -177,14 +191,16 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
   }
 }
 
-inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into) {
+inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments,
+                                Id into) {
   const std::string name = name_of(method);
   const Id buffer = load(buffer_cell(self));
   const QualType result = method.getReturnType();
   emit(S::read, buffer_cell(self));
   if (is_one_of(name, "size empty capacity max_size get_allocator")) return into;
   if (is_one_of(name, "data front")) return buffer;
-  if (is_one_of(name, "operator[] at") && result->isReferenceType()) return term(T::offset, buffer, value(arguments[0]));
+  if (is_one_of(name, "operator[] at") && result->isReferenceType())
+    return term(T::offset, buffer, value(arguments[0]));
   const bool first = is_one_of(name, "begin cbegin");
   if (!first && !is_one_of(name, "back end cend rbegin rend crbegin crend")) {
     if (!method.isConst()) {
@@ -195,8 +211,10 @@ inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arg
       read_deeply(sources);
     }
   }
-  if (into != 0 && !has_buffer(model_of(result))) point_at(into, result, first ? buffer : any_of(buffer));
-  if (result->isReferenceType() && result->getPointeeCXXRecordDecl() == method.getParent()) return self;
+  if (into != 0 && !has_buffer(model_of(result)))
+    point_at(into, result, first ? buffer : any_of(buffer));
+  if (result->isReferenceType() && result->getPointeeCXXRecordDecl() == method.getParent())
+    return self;
   return is_pointer(result) ? any_of(buffer) : into;
 }
 
@@ -208,7 +226,8 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
   if (!constructs) emit(S::read, cell);
   if (is_one_of(name, "get operator-> operator*")) return load(cell);
   if (name == "operator[]") return term(T::offset, load(cell), value(arguments[0]));
-  if (isa<clang::CXXConversionDecl>(method)) return term(T::negation, term(T::negation, load(cell)));
+  if (isa<clang::CXXConversionDecl>(method))
+    return term(T::negation, term(T::negation, load(cell)));
   if (!constructs && !is_one_of(name, "release reset operator= swap")) return 0;
 
   const Id kept = temporary();
@@ -233,7 +252,8 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
   return name == "release" ? load(kept) : self;
 }
 
-inline Id Lowering::container_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into) {
+inline Id Lowering::container_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments,
+                                   Id into) {
   if (model_of(method.getParent()) != Model::vector) return pointer_call(method, self, arguments);
   if (!isa<clang::CXXConstructorDecl>(method)) return vector_call(method, self, arguments, into);
   vector_change(method, self, arguments);

@@ -12,11 +12,14 @@ inline const Expr* Lowering::bare(const Expr* source) {
     source = inner->IgnoreParens();
     inner = nullptr;
     if (const auto* full = dyn_cast<clang::FullExpr>(source)) inner = full->getSubExpr();
-    if (const auto* bound = dyn_cast<clang::CXXBindTemporaryExpr>(source)) inner = bound->getSubExpr();
+    if (const auto* bound = dyn_cast<clang::CXXBindTemporaryExpr>(source))
+      inner = bound->getSubExpr();
     if (const auto* given = dyn_cast<clang::CXXDefaultArgExpr>(source)) inner = given->getExpr();
     if (const auto* given = dyn_cast<clang::CXXDefaultInitExpr>(source)) inner = given->getExpr();
-    if (const auto* given = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(source)) inner = given->getReplacement();
-    if (const auto* given = dyn_cast<clang::CXXRewrittenBinaryOperator>(source)) inner = given->getSemanticForm();
+    if (const auto* given = dyn_cast<clang::SubstNonTypeTemplateParmExpr>(source))
+      inner = given->getReplacement();
+    if (const auto* given = dyn_cast<clang::CXXRewrittenBinaryOperator>(source))
+      inner = given->getSemanticForm();
     if (const auto* list = dyn_cast<clang::InitListExpr>(source)) {
       if (list->getNumInits() == 1 && list->isSemanticForm() &&
           (list->isTransparent() || !is_object(list->getType()))) {
@@ -54,9 +57,12 @@ inline Id Lowering::unfamiliar(const Expr& source) {
 }
 
 inline Id Lowering::address_of(const clang::ValueDecl& decl) {
-  if (const auto local = body_.locals.find(&decl); local != body_.locals.end()) return local->second;
-  if (const auto* binding = dyn_cast<clang::BindingDecl>(&decl)) return address(binding->getBinding());
-  if (const auto* callee = dyn_cast<clang::FunctionDecl>(&decl)) return term(T::function, 0, 0, function(*callee));
+  if (const auto local = body_.locals.find(&decl); local != body_.locals.end())
+    return local->second;
+  if (const auto* binding = dyn_cast<clang::BindingDecl>(&decl))
+    return address(binding->getBinding());
+  if (const auto* callee = dyn_cast<clang::FunctionDecl>(&decl))
+    return term(T::function, 0, 0, function(*callee));
   const auto* variable = dyn_cast<clang::VarDecl>(&decl);
   // A constant that a lambda uses without capturing it.
   if (variable == nullptr || variable->hasLocalStorage()) return body_.locals[&decl] = temporary();
@@ -71,7 +77,8 @@ inline Id Lowering::address(const Expr* given) {
     const Id object = access->isArrow() ? value(base) : actual(base).term;
     const auto* field = dyn_cast<clang::FieldDecl>(access->getMemberDecl());
     if (field == nullptr) return address_of(*access->getMemberDecl());
-    return field->getType()->isReferenceType() ? load(member(object, *field)) : member(object, *field);
+    return field->getType()->isReferenceType() ? load(member(object, *field))
+                                               : member(object, *field);
   }
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(source)) {
     const Id base = either(element->getBase());
@@ -88,7 +95,8 @@ inline Id Lowering::address(const Expr* given) {
     return materialize(literal->getInitializer(), true);
   }
   if (const auto* cast = dyn_cast<clang::CastExpr>(source)) return cast_value(*cast);
-  if (const auto* part = dyn_cast<clang::ExtVectorElementExpr>(source)) return either(part->getBase());
+  if (const auto* part = dyn_cast<clang::ExtVectorElementExpr>(source))
+    return either(part->getBase());
   if (source->isPRValue() && is_object(source->getType())) return materialize(source);
   return value(source);
 }
@@ -210,7 +218,8 @@ inline Id Lowering::assign(const clang::BinaryOperator& source) {
   }
   if (is_pointer(type)) {
     const bool adds = source.getOpcode() == clang::BO_AddAssign;
-    store(cell, source.isCompoundAssignmentOp() ? term(T::offset, load(cell), adds ? given : 0) : given);
+    store(cell,
+          source.isCompoundAssignmentOp() ? term(T::offset, load(cell), adds ? given : 0) : given);
   }
   return source.isGLValue() ? cell : is_pointer(type) ? load(cell) : 0;
 }
@@ -237,8 +246,9 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
       right = value(source.getRHS());
     }
     if (left == 0 && right == 0) return 0;
-    return code == clang::BO_LAnd ? term(T::both, left, right)
-                                  : term(T::negation, term(T::both, holds, term(T::negation, right)));
+    return code == clang::BO_LAnd
+               ? term(T::both, left, right)
+               : term(T::negation, term(T::both, holds, term(T::negation, right)));
   }
   right = actual(source.getRHS()).term;
   if (source.isPtrMemOp()) return term(T::selected, left, right);
@@ -250,7 +260,8 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
   if (left == 0 || right == 0) return 0;
   if (is_pointer(source.getLHS()->getType())) {
     const auto is_null = [&](const Expr* side) {
-      return side->IgnoreParenCasts()->isNullPointerConstant(context_, Expr::NPC_NeverValueDependent) != 0;
+      return side->IgnoreParenCasts()->isNullPointerConstant(context_,
+                                                             Expr::NPC_NeverValueDependent) != 0;
     };
     if (!source.isEqualityOp() || is_null(source.getLHS()) == is_null(source.getRHS())) return 0;
     const Id null = term(T::negation, is_null(source.getLHS()) ? right : left);
@@ -262,7 +273,9 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
     case clang::BO_Add:
       return term(T::sum, left, right);
     case clang::BO_Sub:
-      return constant(source.getRHS()) && !wraps ? term(T::sum, left, number(-*constant(source.getRHS()))) : 0;
+      return constant(source.getRHS()) && !wraps
+                 ? term(T::sum, left, number(-*constant(source.getRHS())))
+                 : 0;
     case clang::BO_EQ:
       return term(T::equal, left, right);
     case clang::BO_NE:
@@ -292,7 +305,9 @@ inline Id Lowering::conditional(const clang::AbstractConditionalOperator& source
     if (arm->getType()->isVoidType() || (into == 0 && result == 0)) return discard(arm);
     into != 0 ? initialize_object(into, arm) : store(result, either(arm));
   };
-  choose(holds, source.getCond(), [&] { side(source.getTrueExpr()); }, [&] { side(source.getFalseExpr()); });
+  choose(
+      holds, source.getCond(), [&] { side(source.getTrueExpr()); },
+      [&] { side(source.getFalseExpr()); });
   return result == 0 ? into : load(result);
 }
 
@@ -318,7 +333,8 @@ inline Id Lowering::statement_expression(const clang::StmtExpr& source, Id into)
 inline Id Lowering::value(const Expr* given) {
   const Expr* source = bare(given);
   if (source->containsErrors()) return unfamiliar(*source);
-  if (source->isPRValue() && !isa<clang::BinaryOperator, clang::CallExpr>(source->IgnoreParenImpCasts())) {
+  if (source->isPRValue() &&
+      !isa<clang::BinaryOperator, clang::CallExpr>(source->IgnoreParenImpCasts())) {
     if (const auto known = constant(source)) return number(*known);
   }
   if (source->isPRValue() && is_object(source->getType())) return materialize(source);
@@ -326,12 +342,15 @@ inline Id Lowering::value(const Expr* given) {
   if (const auto* operation = dyn_cast<clang::UnaryOperator>(source)) return unary(*operation);
   if (const auto* operation = dyn_cast<clang::BinaryOperator>(source)) {
     const bool leaves = !isa<clang::BinaryOperator>(operation->getLHS()->IgnoreParenImpCasts());
-    if (const auto known = leaves && source->isPRValue() ? constant(source) : std::nullopt) return number(*known);
+    if (const auto known = leaves && source->isPRValue() ? constant(source) : std::nullopt)
+      return number(*known);
     return binary(*operation);
   }
   if (const auto* invocation = dyn_cast<clang::CallExpr>(source)) return call(*invocation, 0);
-  if (const auto* choice = dyn_cast<clang::AbstractConditionalOperator>(source)) return conditional(*choice, 0);
-  if (const auto* inside = dyn_cast<clang::StmtExpr>(source)) return statement_expression(*inside, 0);
+  if (const auto* choice = dyn_cast<clang::AbstractConditionalOperator>(source))
+    return conditional(*choice, 0);
+  if (const auto* inside = dyn_cast<clang::StmtExpr>(source))
+    return statement_expression(*inside, 0);
   if (const auto* made = dyn_cast<clang::CXXNewExpr>(source)) return new_expression(*made);
   if (const auto* name = dyn_cast<clang::DeclRefExpr>(source)) return address_of(*name->getDecl());
   if (isa<clang::CXXThisExpr>(source)) return body_.self;

@@ -9,25 +9,28 @@ namespace apio::cc {
 // Whether a static local's initializer names something of its function's.
 inline bool needs_its_function(const clang::VarDecl& decl) {
   return decl.isStaticLocal() && !walk(decl.getInit(), [](const clang::Stmt& part) {
-    const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
-    const auto* variable = name == nullptr ? nullptr : dyn_cast<clang::VarDecl>(name->getDecl());
-    return !isa<clang::CXXThisExpr, clang::CallExpr>(part) &&
-           (variable == nullptr || !variable->hasLocalStorage());
-  });
+           const auto* name = dyn_cast<clang::DeclRefExpr>(&part);
+           const auto* variable =
+               name == nullptr ? nullptr : dyn_cast<clang::VarDecl>(name->getDecl());
+           return !isa<clang::CXXThisExpr, clang::CallExpr>(part) &&
+                  (variable == nullptr || !variable->hasLocalStorage());
+         });
 }
 
 inline bool Lowering::is_system(const clang::Decl& decl) const {
   return decl.getLocation().isInvalid() || sources_.isInSystemHeader(decl.getLocation());
 }
 
-inline bool Lowering::is_in_body(clang::SourceLocation location, const clang::FunctionDecl& decl) const {
+inline bool Lowering::is_in_body(clang::SourceLocation location,
+                                 const clang::FunctionDecl& decl) const {
   if (decl.getBody() == nullptr) return false;
   const auto range = sources_.getExpansionRange(decl.getBody()->getSourceRange());
   return range.isValid() && sources_.isPointWithin(location, range.getBegin(), range.getEnd());
 }
 
 inline void Lowering::run() {
-  unit_id_ = program_.units.add({unit_.files.front().path, 0, context_.getLangOpts().CPlusPlus != 0, false});
+  unit_id_ = program_.units.add(
+      {unit_.files.front().path, 0, context_.getLangOpts().CPlusPlus != 0, false});
   first_file_ = program_.files.size();
   for (std::size_t i = 0; i < unit_.files.size(); ++i) {
     const File& file = unit_.files[i];
@@ -83,10 +86,12 @@ inline void Lowering::find_definitions(const clang::DeclContext& context) {
         for (const auto* outer = variable->getDeclContext(); outer != nullptr;
              outer = outer->getParent()) {
           const auto* space = dyn_cast<clang::NamespaceDecl>(outer);
-          if (space != nullptr && !space->isAnonymousNamespace()) name.insert(0, name_of(*space) + "::");
+          if (space != nullptr && !space->isAnonymousNamespace())
+            name.insert(0, name_of(*space) + "::");
         }
         body_.scope = file_scope_;
-        add_variable(program_.units[unit_id_].cxx ? "::" + name : name, object, variable->getType());
+        add_variable(program_.units[unit_id_].cxx ? "::" + name : name, object,
+                     variable->getType());
         file_scope_ = body_.scope;
       }
     } else if (const auto* defined = dyn_cast<clang::FunctionDecl>(decl)) {
@@ -129,7 +134,9 @@ inline Function::Kind Lowering::kind_of(const clang::FunctionDecl& decl) const {
       const Model here = model_of(record);
       if (here == Model::io || (here == Model::text && model != Model::io)) model = here;
       if (here == Model::container && !has_body) model = here;
-      users = users || (record != nullptr && here == Model::none && holds_pointers(type.getNonReferenceType())) ||
+      users = users ||
+              (record != nullptr && here == Model::none &&
+               holds_pointers(type.getNonReferenceType())) ||
               (record != nullptr && !is_std(*record)) || has_buffer(here);
     }
     if (users && has_body) model = Model::none;
@@ -138,7 +145,7 @@ inline Function::Kind Lowering::kind_of(const clang::FunctionDecl& decl) const {
   if (model == Model::io) return Kind::standard_io;
   if (model == Model::text || model == Model::container) return Kind::standard;
   return has_body && model != Model::callable && name_of(decl) != "async" ? Kind::seen
-                                                                         : Kind::library;
+                                                                          : Kind::library;
 }
 
 inline Id Lowering::function(const clang::FunctionDecl& decl) {
@@ -155,7 +162,8 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     if (made.kind == Function::Kind::standard && method != nullptr) {
       const QualType owner = context_.getRecordType(method->getParent());
       made.owns = has_argument(owner, [](QualType type) {
-        return type->isRecordType() && (has_buffer(model_of(type)) || !is_std(*type->getAsRecordDecl())) &&
+        return type->isRecordType() &&
+               (has_buffer(model_of(type)) || !is_std(*type->getAsRecordDecl())) &&
                holds_pointers(type) && type.isDestructedType() != QualType::DK_none;
       });
       made.keeps_pointers = has_argument(owner, [](QualType type) {
@@ -166,19 +174,24 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
                           name_of(*decl.getReturnType()->getAsRecordDecl()) != "basic_string_view";
     const clang::FunctionDecl* definition = nullptr;
     const bool seen = made.kind == Function::Kind::seen && decl.getBody(definition) != nullptr;
-    const auto linkage = seen ? context_.GetGVALinkageForFunction(definition) : clang::GVA_StrongExternal;
+    const auto linkage =
+        seen ? context_.GetGVALinkageForFunction(definition) : clang::GVA_StrongExternal;
     made.exported = seen && linkage == clang::GVA_StrongExternal;
     made.shared = seen && !made.exported && linkage != clang::GVA_Internal &&
                   spot_of(definition->getLocation()).file != first_file_;
-    const bool joined = linkage == clang::GVA_StrongExternal && !decl.isInvalidDecl() &&
-                        (seen || made.kind == Function::Kind::unseen || starts_with(made.name, "apio_"));
-    Id* symbol = joined ? &program_.function_symbols[decl.isMain() ? "main" : symbols_.getName(&decl)] : nullptr;
+    const bool joined =
+        linkage == clang::GVA_StrongExternal && !decl.isInvalidDecl() &&
+        (seen || made.kind == Function::Kind::unseen || starts_with(made.name, "apio_"));
+    Id* symbol = joined
+                     ? &program_.function_symbols[decl.isMain() ? "main" : symbols_.getName(&decl)]
+                     : nullptr;
     if (symbol != nullptr && *symbol != 0 && !(seen && program_.functions[*symbol].unit != 0)) {
       id = *symbol;
     } else {
       id = program_.functions.add(made);
       if (symbol != nullptr && *symbol == 0) *symbol = id;
-      if (symbol != nullptr && *symbol != id) made.rival = std::exchange(program_.functions[*symbol].rival, id);
+      if (symbol != nullptr && *symbol != id)
+        made.rival = std::exchange(program_.functions[*symbol].rival, id);
     }
     if (seen) {
       made.unit = unit_id_;
@@ -221,7 +234,8 @@ inline Id Lowering::global(const clang::VarDecl& decl) {
 }
 
 inline Ids Lowering::virtual_cells(Id object, const clang::CXXMethodDecl& method) {
-  if (isa<clang::CXXDestructorDecl>(method)) return {term(T::member, object, 0, program_.name("~"))};
+  if (isa<clang::CXXDestructorDecl>(method))
+    return {term(T::member, object, 0, program_.name("~"))};
   Ids cells;
   for (const auto* overridden : method.overridden_methods()) {
     const Ids more = virtual_cells(object, *overridden);
@@ -342,8 +356,10 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
     for (Id i = 1; i <= decl.getNumParams(); ++i) {
       actuals.push_back({made.tracked[i - 1] ? load(term(T::local, 0, 0, i)) : 0});
     }
-    const Id callee = term(T::function, 0, 0, function(*method->getParent()->getLambdaCallOperator()));
-    program_.statements[emit(S::call, callee, load(term(T::local)), object_result)].arguments = actuals;
+    const Id callee =
+        term(T::function, 0, 0, function(*method->getParent()->getLambdaCallOperator()));
+    program_.statements[emit(S::call, callee, load(term(T::local)), object_result)].arguments =
+        actuals;
   }
   if (constructor != nullptr) lower_initializers(*constructor);
   statement(decl.getBody());

@@ -77,8 +77,8 @@ inline void Lowering::loop(const Expr* condition, const clang::VarDecl* variable
 inline void Lowering::for_statement(const clang::ForStmt& source) {
   statement(source.getInit());
   const Counting counts = counting(source);
-  bool indexes = false;   // The counter is used other than in a test.
-  bool selects = false;   // It chooses among pointers.
+  bool indexes = false;  // The counter is used other than in a test.
+  bool selects = false;  // It chooses among pointers.
   bool labelled = false;
   std::set<const clang::Stmt*> tested;
   walk(source.getBody(), [&](const clang::Stmt& part) {
@@ -129,7 +129,10 @@ inline void Lowering::for_statement(const clang::ForStmt& source) {
       body_.out->push_back(pass);
       choose(0, nullptr, [] {}, [&] { emit(S::jump, 0, 0, done); });
     });
-    emit(S::unrolled, 0, 0, 0, {passes, block([&] { emit(S::loop, 0, 0, program_.loops.add({counts.trips, true, false}), {round}); })});
+    emit(S::unrolled, 0, 0, 0, {passes, block([&] {
+                                  emit(S::loop, 0, 0,
+                                       program_.loops.add({counts.trips, true, false}), {round});
+                                })});
     emit(S::label, 0, 0, done);
   } else {
     const bool repeats = (counts.counter != nullptr && !indexes) || source.getInc() == nullptr ||
@@ -145,7 +148,8 @@ inline bool indexes_directly(const clang::Stmt* source) {
   if (source == nullptr || isa<clang::ForStmt, clang::CXXForRangeStmt>(source)) return false;
   const auto* unary = dyn_cast<clang::UnaryOperator>(source);
   return isa<clang::ArraySubscriptExpr>(source) ||
-         (unary != nullptr && unary->isIncrementDecrementOp() && unary->getType()->isPointerType()) ||
+         (unary != nullptr && unary->isIncrementDecrementOp() &&
+          unary->getType()->isPointerType()) ||
          std::any_of(source->child_begin(), source->child_end(), indexes_directly);
 }
 
@@ -182,8 +186,10 @@ inline void Lowering::range_statement(const clang::CXXForRangeStmt& source) {
     statement(source.getBody());
   };
   // A braced list, an array or a std::array.
-  const Expr* range = source.getRangeInit() != nullptr ? bare(source.getRangeInit()->IgnoreImplicit()) : nullptr;
-  if (const auto* list = dyn_cast_or_null<clang::CXXStdInitializerListExpr>(range)) range = list->getSubExpr();
+  const Expr* range =
+      source.getRangeInit() != nullptr ? bare(source.getRangeInit()->IgnoreImplicit()) : nullptr;
+  if (const auto* list = dyn_cast_or_null<clang::CXXStdInitializerListExpr>(range))
+    range = list->getSubExpr();
   QualType type = range != nullptr ? range->getType() : context_.VoidTy;
   if (const auto* record = type->getAsRecordDecl();
       record != nullptr && is_std(*record) && name_of(*record) == "array") {
@@ -191,14 +197,16 @@ inline void Lowering::range_statement(const clang::CXXForRangeStmt& source) {
   }
   const auto* array = context_.getAsConstantArrayType(type);
   const std::int64_t trips = array != nullptr ? array->getSExtSize() : 0;
-  const bool labelled = !walk(source.getBody(), [](auto& part) { return !isa<clang::LabelStmt>(part); });
-  if (trips == 0 || body_.unrolled * trips > longest_unrolled || !holds_pointers(type) || labelled) {
+  const bool labelled =
+      !walk(source.getBody(), [](auto& part) { return !isa<clang::LabelStmt>(part); });
+  if (trips == 0 || body_.unrolled * trips > longest_unrolled || !holds_pointers(type) ||
+      labelled) {
     return loop(source.getCond(), nullptr, true, body, source.getInc(), {trips, false, false});
   }
   const Id done = body_.next_label++;
   const Id next = body_.next_label++;
-  const auto outer = std::pair(std::exchange(body_.break_label, done),
-                               std::exchange(body_.continue_label, next));
+  const auto outer =
+      std::pair(std::exchange(body_.break_label, done), std::exchange(body_.continue_label, next));
   body_.unrolled *= trips;
   const Id pass = block([&] {
     scoped(body);
@@ -239,7 +247,8 @@ inline void Lowering::openmp(const clang::OMPExecutableDirective& source) {
   if (!source.hasAssociatedStmt() || source.isStandaloneDirective()) return;
   // Each thread runs it, with private copies that the others do not see.
   const bool places = std::exchange(body_.places, false);
-  if (isa<clang::OMPTargetDataDirective, clang::OMPTaskgroupDirective, clang::OMPCriticalDirective>(source)) {
+  if (isa<clang::OMPTargetDataDirective, clang::OMPTaskgroupDirective, clang::OMPCriticalDirective>(
+          source)) {
     statement(source.getRawStmt());
   } else {
     maybe_often([&] { statement(source.getRawStmt()); }, true);

@@ -60,16 +60,16 @@ class Lowering {
     std::int64_t unrolled = 1;  // How many passes the enclosing loops are run as.
     bool initializes_global = false;
     bool tests_bits = false;  // What is being lowered is compared or masked, and not kept.
-    bool broken = false;  // Clang may have left statements out.
-    bool places = false;  // Statements may be put in its text.
-    std::map<const clang::Decl*, Id> locals;    // A term for the address of each.
-    std::map<const clang::Decl*, Id> numbers;   // A term for the value of those that keep theirs.
+    bool broken = false;      // Clang may have left statements out.
+    bool places = false;      // Statements may be put in its text.
+    std::map<const clang::Decl*, Id> locals;   // A term for the address of each.
+    std::map<const clang::Decl*, Id> numbers;  // A term for the value of those that keep theirs.
     std::map<const clang::Stmt*, Id> labels;
-    std::map<const clang::Stmt*, Id> again;     // For a label that a later goto names.
-    std::set<const clang::Stmt*> passed;        // The labels met so far.
+    std::map<const clang::Stmt*, Id> again;  // For a label that a later goto names.
+    std::set<const clang::Stmt*> passed;     // The labels met so far.
     std::map<const Expr*, Id> opaque;
     std::set<const clang::Decl*> changed;
-    std::set<const clang::Decl*> counters;      // Of the enclosing loops.
+    std::set<const clang::Decl*> counters;  // Of the enclosing loops.
     std::vector<Mortal> temporaries;
     std::vector<Mortal> mortals;
   };
@@ -116,7 +116,8 @@ class Lowering {
   void passages(const clang::CompoundStmt& source, unsigned first, Spot gap);
   void describe(Passage& passage, const clang::Stmt& source);
   Spot end_of(const clang::Stmt& source);
-  Spot gap_between(const clang::CompoundStmt& block, const clang::Stmt& before, const clang::Stmt* after);
+  Spot gap_between(const clang::CompoundStmt& block, const clang::Stmt& before,
+                   const clang::Stmt* after);
   const Directive* directive_of(const clang::Stmt* source) const;
   void directive(const Directive& directive, const clang::CompoundStmt& source, Id covered);
   void declare(const clang::VarDecl& decl);
@@ -168,7 +169,7 @@ class Lowering {
   Id call(const clang::CallExpr& source, Id into);
   Actual actual(const Expr* source);
   void add_callbacks(const clang::FunctionDecl& callee, Arguments arguments,
- std::vector<Actual>& actuals);
+                     std::vector<Actual>& actuals);
   Id invoke(Id callee, std::vector<Actual> actuals, QualType result, Id into);
   Id invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals, Id into = 0);
   std::optional<Id> plain_builtin(const clang::FunctionDecl& callee, Arguments arguments);
@@ -202,7 +203,7 @@ class Lowering {
   Id unit_id_ = 0;
   Id first_file_ = 0;
   Body body_;
-  Id file_scope_ = 0;  // The last global that was declared.
+  Id file_scope_ = 0;                             // The last global that was declared.
   std::map<const clang::Decl*, Id> file_scopes_;  // That, at each function's definition.
   std::map<const clang::Decl*, Id> functions_;
   std::map<const clang::Decl*, Id> globals_;

@@ -50,7 +50,8 @@ inline void Lowering::point_at(Id object, QualType type, Id address) {
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr || record->getDefinition() == nullptr) return;
   for_each_part(*record->getDefinition(), [&](QualType part, const clang::FieldDecl* field) {
-    if (holds_pointers(part)) point_at(field != nullptr ? member(object, *field) : object, part, address);
+    if (holds_pointers(part))
+      point_at(field != nullptr ? member(object, *field) : object, part, address);
   });
 }
 
@@ -75,8 +76,11 @@ inline void Lowering::initialize_list(Id object, const clang::InitListExpr& sour
     const Id first = term(T::first, object);
     for (unsigned i = 0; i < source.getNumInits(); ++i) {
       const Expr* part = source.getInit(i);
-      if (part == nullptr || (!holds_pointers(element) && part->isConstantInitializer(context_, false))) continue;
-      initialize(term(T::offset, first, number(i)), source.isStringLiteralInit() ? source.getType() : element, part);
+      if (part == nullptr ||
+          (!holds_pointers(element) && part->isConstantInitializer(context_, false)))
+        continue;
+      initialize(term(T::offset, first, number(i)),
+                 source.isStringLiteralInit() ? source.getType() : element, part);
     }
     if (source.hasArrayFiller() && element.isDestructedType() != QualType::DK_none) {
       const auto* fixed = dyn_cast<clang::ConstantArrayType>(array);
@@ -100,7 +104,8 @@ inline void Lowering::initialize_list(Id object, const clang::InitListExpr& sour
     if (next == source.getNumInits()) return;
     const Expr* part = source.getInit(next++);
     if (part == nullptr) return;
-    const Id self = std::exchange(body_.self, isa<clang::CXXDefaultInitExpr>(part) ? object : body_.self);
+    const Id self =
+        std::exchange(body_.self, isa<clang::CXXDefaultInitExpr>(part) ? object : body_.self);
     initialize(field != nullptr ? member(object, *field) : object, type, part);
     body_.self = self;
   });
@@ -118,7 +123,8 @@ inline void Lowering::construct(Id object, const clang::CXXConstructExpr& source
   const clang::CXXConstructorDecl& constructor = *source.getConstructor();
   const Arguments arguments(source.getArgs(), source.getNumArgs());
   if (source.isElidable() && arguments[0]->isTemporaryObject(context_, constructor.getParent())) {
-    const auto* made = dyn_cast<clang::MaterializeTemporaryExpr>(arguments[0]->IgnoreParenImpCasts());
+    const auto* made =
+        dyn_cast<clang::MaterializeTemporaryExpr>(arguments[0]->IgnoreParenImpCasts());
     if (const auto* direct = dyn_cast<clang::MaterializeTemporaryExpr>(arguments[0])) made = direct;
     if (made != nullptr) return initialize_object(object, made->getSubExpr());
   }
@@ -159,7 +165,8 @@ inline void Lowering::initialize_object(Id object, const Expr* given) {
   } else if (const auto* inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(source)) {
     std::vector<Actual> actuals{{object, true}};
     const auto& tracked = program_.functions[body_.id].tracked;
-    for (Id i = 1; i < tracked.size(); ++i) actuals.push_back({tracked[i] ? load(term(T::local, 0, 0, i + 1)) : 0});
+    for (Id i = 1; i < tracked.size(); ++i)
+      actuals.push_back({tracked[i] ? load(term(T::local, 0, 0, i + 1)) : 0});
     invoke(*inherited->getConstructor(), actuals);
   } else if (isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr, clang::StringLiteral,
                  clang::NoInitExpr>(source)) {
@@ -190,8 +197,10 @@ inline void Lowering::initialize_object(Id object, const Expr* given) {
              (operation != nullptr && operation->isAssignmentOp())) {
     const auto* opaque = dyn_cast<clang::OpaqueValueExpr>(source);
     const Id original = operation != nullptr && operation->isAssignmentOp() ? assign(*operation)
-                        : opaque != nullptr && body_.opaque.count(opaque) != 0 ? body_.opaque[opaque]
-                        : opaque != nullptr ? term(T::anywhere) : address(source);
+                        : opaque != nullptr && body_.opaque.count(opaque) != 0
+                            ? body_.opaque[opaque]
+                        : opaque != nullptr ? term(T::anywhere)
+                                            : address(source);
     emit(S::read, original);
     emit(S::write, object);
     copy(object, original, type);
@@ -206,7 +215,8 @@ inline void Lowering::destroy(Id object, QualType whole) {
     const clang::CXXRecordDecl& record = *type->getAsCXXRecordDecl();
     const Model model = model_of(&record);
     if (has_buffer(model)) return drop_buffer(element, record);
-    if (model == Model::text || model == Model::callable || record.getDestructor() == nullptr) return;
+    if (model == Model::text || model == Model::callable || record.getDestructor() == nullptr)
+      return;
     invoke(*record.getDestructor(), {{element, true}});
   });
 }
@@ -234,10 +244,12 @@ inline Id Lowering::new_expression(const clang::CXXNewExpr& source) {
 
 inline void Lowering::delete_object(Id pointer, QualType type, bool array) {
   const auto* record = type.isNull() ? nullptr : type->getAsCXXRecordDecl();
-  const auto* destructor = record != nullptr && record->hasDefinition() ? record->getDestructor() : nullptr;
+  const auto* destructor =
+      record != nullptr && record->hasDefinition() ? record->getDestructor() : nullptr;
   const auto destruction = [&] {
     if (destructor != nullptr && destructor->isVirtual() && !array && !is_system(*destructor)) {
-      invoke(load(virtual_cells(pointer, *destructor).front()), {{pointer, true}}, context_.VoidTy, 0);
+      invoke(load(virtual_cells(pointer, *destructor).front()), {{pointer, true}}, context_.VoidTy,
+             0);
     } else if (destructor != nullptr) {
       destroy(array ? any_of(pointer) : pointer, type);
     }

@@ -12,17 +12,20 @@ inline void Lowering::add_variable(const std::string& name, Id address, QualType
   if (name.empty() || (body_.decl != nullptr && !body_.places)) return;
   // The compiler's own, as in a range-based for.
   const bool usable = !type.isNull() && !starts_with(name, "__");
-  body_.scope = program_.variables.add({name, address, usable ? shape_of(type, deepest_route) : 0, body_.scope});
+  body_.scope = program_.variables.add(
+      {name, address, usable ? shape_of(type, deepest_route) : 0, body_.scope});
 }
 
 // A public method that only returns something, and takes no argument but indices.
 inline void Lowering::add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth) {
   const auto* body = dyn_cast_or_null<clang::CompoundStmt>(method.getBody());
-  const auto* result = body != nullptr && body->size() == 1 ? dyn_cast<clang::ReturnStmt>(body->body_front()) : nullptr;
+  const auto* result = body != nullptr && body->size() == 1
+                           ? dyn_cast<clang::ReturnStmt>(body->body_front())
+                           : nullptr;
   const QualType type = method.getReturnType();
-  if (result == nullptr || result->getRetValue() == nullptr || !method.isInstance() || method.isVirtual() ||
-      !(type->isPointerType() || type->isLValueReferenceType()) || method.isDeprecated() ||
-      result->getRetValue()->HasSideEffects(context_, false)) {
+  if (result == nullptr || result->getRetValue() == nullptr || !method.isInstance() ||
+      method.isVirtual() || !(type->isPointerType() || type->isLValueReferenceType()) ||
+      method.isDeprecated() || result->getRetValue()->HasSideEffects(context_, false)) {
     return;
   }
   std::string zeros;
@@ -33,8 +36,10 @@ inline void Lowering::add_accessor(Shape& shape, const clang::CXXMethodDecl& met
   // With another of its name and number of parameters, a 0 might be ambiguous.
   for (const auto* other : method.getParent()->lookup(method.getDeclName())) {
     const auto* overload = other->getAsFunction();
-    if (overload == nullptr || (overload->getNumParams() == method.getNumParams() && !zeros.empty() &&
-         !context_.hasSameType(overload->getParamDecl(0)->getType(), method.getParamDecl(0)->getType()))) {
+    if (overload == nullptr ||
+        (overload->getNumParams() == method.getNumParams() && !zeros.empty() &&
+         !context_.hasSameType(overload->getParamDecl(0)->getType(),
+                               method.getParamDecl(0)->getType()))) {
       return;
     }
   }
@@ -68,9 +73,12 @@ inline void Lowering::add_members(Shape& shape, const clang::RecordDecl& record,
   for (const clang::FieldDecl* field : record.fields()) {
     if (!reachable(*field) || field->getName().empty() || record.isUnion()) continue;
     const QualType type = field->getType();
-    Id inner = shape_of(constant && !type->isReferenceType() ? type.withConst() : type.getNonReferenceType(), depth - 1);
+    Id inner = shape_of(
+        constant && !type->isReferenceType() ? type.withConst() : type.getNonReferenceType(),
+        depth - 1);
     if (inner == 0) continue;
-    if (type->isReferenceType()) inner = program_.shapes.add({{Route::Hop::follow, 0, inner, "", ""}});
+    if (type->isReferenceType())
+      inner = program_.shapes.add({{Route::Hop::follow, 0, inner, "", ""}});
     shape.push_back({Route::Hop::member, key_of(*field), inner, "", "." + name_of(*field)});
   }
   const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record);
@@ -88,10 +96,12 @@ inline void Lowering::add_members(Shape& shape, const clang::RecordDecl& record,
 
 inline Id Lowering::shape_of(QualType type, int depth) {
   using Hop = Route::Hop;
-  if (depth == 0 || !(is_object(type) || type->isPointerType()) || type->isFunctionPointerType()) return 0;
+  if (depth == 0 || !(is_object(type) || type->isPointerType()) || type->isFunctionPointerType())
+    return 0;
   const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(body_.decl);
   const std::tuple<void*, const void*, int> key{type.getCanonicalType().getAsOpaquePtr(),
-                                                method != nullptr ? method->getParent() : nullptr, depth};
+                                                method != nullptr ? method->getParent() : nullptr,
+                                                depth};
   if (const auto known = shapes_.find(key); known != shapes_.end()) return known->second;
 
   Shape shape;
@@ -109,7 +119,8 @@ inline Id Lowering::shape_of(QualType type, int depth) {
     const auto* fixed = dyn_cast<clang::ConstantArrayType>(array);
     if (!holds_pointers(type)) shape.push_back({Hop::array, 0, 0, "", ""});
     if (holds_pointers(type) || array->getElementType()->isArrayType()) {
-      add_elements(Hop::array, array->getElementType(), fixed != nullptr ? fixed->getSExtSize() : 1);
+      add_elements(Hop::array, array->getElementType(),
+                   fixed != nullptr ? fixed->getSExtSize() : 1);
     }
   } else if (type->isPointerType()) {
     const QualType target = type->getPointeeType();
@@ -127,20 +138,25 @@ inline Id Lowering::shape_of(QualType type, int depth) {
     } else if (!holds_pointers(element)) {
       shape.push_back({Hop::buffer, 0, 0, "", model == Model::vector ? ".data()" : ".get()"});
     } else if (model == Model::vector || held->isArrayType()) {
-      add_elements(Hop::buffer, type.isConstQualified() ? element.withConst() : element, longest_unrolled);
+      add_elements(Hop::buffer, type.isConstQualified() ? element.withConst() : element,
+                   longest_unrolled);
     } else if (const Id inner = shape_of(element, depth - 1)) {
       shape.push_back({Hop::buffer, 0, inner, "*", ""});
     }
   } else if (record->getDefinition() != nullptr && is_std(*record) && name_of(*record) == "array") {
-    const auto* fixed = context_.getAsConstantArrayType(record->getDefinition()->field_begin()->getType());
+    const auto* fixed =
+        context_.getAsConstantArrayType(record->getDefinition()->field_begin()->getType());
     if (!holds_pointers(type)) {
       shape.push_back({Hop::array, 0, 0, "", ".data()"});
     } else if (fixed != nullptr) {
       const QualType element = fixed->getElementType();
-      add_elements(Hop::array, type.isConstQualified() ? element.withConst() : element, fixed->getSExtSize());
+      add_elements(Hop::array, type.isConstQualified() ? element.withConst() : element,
+                   fixed->getSExtSize());
     }
-  } else if (record->getDefinition() != nullptr && !is_system(*record) && !is_in_namespace(*record, "apio")) {
-    add_members(shape, *record->getDefinition(), *record->getDefinition(), type.isConstQualified(), depth);
+  } else if (record->getDefinition() != nullptr && !is_system(*record) &&
+             !is_in_namespace(*record, "apio")) {
+    add_members(shape, *record->getDefinition(), *record->getDefinition(), type.isConstQualified(),
+                depth);
   }
   return shapes_[key] = shape.empty() ? 0 : program_.shapes.add(std::move(shape));
 }

@@ -62,7 +62,9 @@ inline void Lowering::declare(const clang::VarDecl& decl) {
     if (needs_its_function(decl)) {
       // The pointers in it are null until the first time.
       const Id unset = type->isPointerType() ? term(T::negation, load(object)) : 0;
-      choose(unset, nullptr, [&] { full_expression([&] { initialize(object, type, decl.getInit()); }); }, [] {});
+      choose(
+          unset, nullptr,
+          [&] { full_expression([&] { initialize(object, type, decl.getInit()); }); }, [] {});
     }
     return add_variable(name_of(decl), type->isReferenceType() ? load(object) : object,
                         type.getNonReferenceType());
@@ -83,7 +85,8 @@ inline void Lowering::declare(const clang::VarDecl& decl) {
   }
   if (is_object(type)) body_.mortals.push_back({cell, type, spot_of(decl.getLocation())});
   if (const auto* cleanup = decl.getAttr<clang::CleanupAttr>()) {
-    chaos("the cleanup attribute with '" + name_of(*cleanup->getFunctionDecl()) + "' is not followed");
+    chaos("the cleanup attribute with '" + name_of(*cleanup->getFunctionDecl()) +
+          "' is not followed");
   }
   add_variable(name_of(decl), body_.locals[&decl], type.getNonReferenceType());
   if (const auto* parts = dyn_cast<clang::DecompositionDecl>(&decl)) {
@@ -96,7 +99,8 @@ inline void Lowering::declare(const clang::VarDecl& decl) {
 
 inline const Directive* Lowering::directive_of(const clang::Stmt* source) const {
   const auto* block = dyn_cast_or_null<clang::CompoundStmt>(source);
-  const auto position = block != nullptr ? view_.locate(sources_, block->getLBracLoc()) : std::nullopt;
+  const auto position =
+      block != nullptr ? view_.locate(sources_, block->getLBracLoc()) : std::nullopt;
   return position && position->site && position->opens_block
              ? &unit_.directive(unit_.sites[*position->site])
              : nullptr;
@@ -117,8 +121,10 @@ inline void Lowering::directive(const Directive& directive, const clang::Compoun
       const Spot spot = spot_of(expression->getBeginLoc());
       if (const auto* cast = dyn_cast<clang::CStyleCastExpr>(expression->IgnoreImplicit())) {
         const Expr* named = cast->getSubExpr()->IgnoreParenImpCasts();
-        Id object = is_object(named->getType()) && named->isPRValue() ? materialize(named) : either(named);
-        if (named->isGLValue() && named->getType()->isPointerType()) object = read(object, named->getType());
+        Id object =
+            is_object(named->getType()) && named->isPRValue() ? materialize(named) : either(named);
+        if (named->isGLValue() && named->getType()->isPointerType())
+          object = read(object, named->getType());
         operands.push_back({object, index > directive.reads});
       } else if (const auto* call = dyn_cast<clang::CallExpr>(expression->IgnoreImplicit())) {
         operands.push_back({value(call->getArg(0))});
@@ -182,14 +188,16 @@ inline Spot Lowering::gap_between(const clang::CompoundStmt& block, const clang:
   const clang::FileID home = sources_.getFileID(sources_.getExpansionLoc(block.getLBracLoc()));
   const auto include_of = [&](clang::SourceLocation location) {
     clang::SourceLocation include;
-    for (location = sources_.getExpansionLoc(location); location.isValid() && sources_.getFileID(location) != home;) {
+    for (location = sources_.getExpansionLoc(location);
+         location.isValid() && sources_.getFileID(location) != home;) {
       include = location = sources_.getIncludeLoc(sources_.getFileID(location));
     }
     return include;
   };
   const clang::SourceLocation include = include_of(before.getEndLoc());
   const Spot end = end_of(before);
-  if (end.file == 0 || include.isInvalid() || (after != nullptr && include_of(after->getBeginLoc()) == include)) {
+  if (end.file == 0 || include.isInvalid() ||
+      (after != nullptr && include_of(after->getBeginLoc()) == include)) {
     return end;
   }
   Spot line = spot_of(include);
@@ -280,7 +288,8 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
     }
     Passage passage;
     passage.start = spot_of(part != nullptr ? part->getBeginLoc() : source.getRBracLoc());
-    if (body_.places && !llvm::isa_and_nonnull<clang::SwitchCase, clang::LabelStmt>(part)) passage.gap = gap;
+    if (body_.places && !llvm::isa_and_nonnull<clang::SwitchCase, clang::LabelStmt>(part))
+      passage.gap = gap;
     passage.scope = body_.scope;
     passage.function = body_.id;
     passage.block = sequence;
@@ -290,7 +299,9 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
       if (inside != 0) made.push_back(inside);
       continue;
     }
-    gap = part != nullptr && i <= source.size() && body_.places ? gap_between(source, *parts[i - 1], i < source.size() ? parts[i] : nullptr) : Spot{};
+    gap = part != nullptr && i <= source.size() && body_.places
+              ? gap_between(source, *parts[i - 1], i < source.size() ? parts[i] : nullptr)
+              : Spot{};
     for (unsigned each = from; each < std::min(i, source.size()) && body_.places; ++each) {
       describe(passage, *parts[each]);
     }
@@ -309,7 +320,8 @@ inline void Lowering::compound(const clang::CompoundStmt& source) {
   Spot gap;
   if (body_.places && source.getLBracLoc().isFileID()) {
     gap = spot_of(source.getLBracLoc());
-    gap.offset += clang::Lexer::MeasureTokenLength(source.getLBracLoc(), sources_, context_.getLangOpts());
+    gap.offset +=
+        clang::Lexer::MeasureTokenLength(source.getLBracLoc(), sources_, context_.getLangOpts());
   }
   scoped([&] { passages(source, 0, gap); });
 }
@@ -319,15 +331,17 @@ inline void Lowering::switch_statement(const clang::SwitchStmt& source) {
   const Id subject = test(source.getCond(), source.getConditionVariable());
   const Id done = body_.next_label++;
   Id otherwise = done;
-  for (const auto* each = source.getSwitchCaseList(); each != nullptr; each = each->getNextSwitchCase()) {
+  for (const auto* each = source.getSwitchCaseList(); each != nullptr;
+       each = each->getNextSwitchCase()) {
     const auto* one = dyn_cast<clang::CaseStmt>(each);
     if (one == nullptr) {
       otherwise = label_of(each);
       continue;
     }
     const auto wanted = one->getRHS() == nullptr ? constant(one->getLHS()) : std::nullopt;
-    choose(wanted ? term(T::equal, subject, number(*wanted)) : 0, source.getCond(),
-           [&] { emit(S::jump, 0, 0, label_of(each)); }, [] {});
+    choose(
+        wanted ? term(T::equal, subject, number(*wanted)) : 0, source.getCond(),
+        [&] { emit(S::jump, 0, 0, label_of(each)); }, [] {});
   }
   emit(S::jump, 0, 0, otherwise);
   const Id outer = std::exchange(body_.break_label, done);
@@ -357,9 +371,11 @@ inline void Lowering::statement(const clang::Stmt* source) {
   } else if (const auto* choice = dyn_cast<clang::IfStmt>(source)) {
     scoped([&] {
       statement(choice->getInit());
-      const Id condition = choice->isConsteval() ? 0 : test(choice->getCond(), choice->getConditionVariable());
-      choose(condition, choice->getCond(), [&] { scoped([&] { statement(choice->getThen()); }); },
-             [&] { scoped([&] { statement(choice->getElse()); }); });
+      const Id condition =
+          choice->isConsteval() ? 0 : test(choice->getCond(), choice->getConditionVariable());
+      choose(
+          condition, choice->getCond(), [&] { scoped([&] { statement(choice->getThen()); }); },
+          [&] { scoped([&] { statement(choice->getElse()); }); });
     });
   } else if (const auto* selection = dyn_cast<clang::SwitchStmt>(source)) {
     scoped([&] { switch_statement(*selection); });
@@ -419,7 +435,8 @@ inline void Lowering::statement(const clang::Stmt* source) {
     }
     invoke(0, operands, context_.VoidTy, 0);
   } else if (!loop_statement(*source)) {
-    chaos(std::string("a statement of the kind ") + source->getStmtClassName() + " is not followed");
+    chaos(std::string("a statement of the kind ") + source->getStmtClassName() +
+          " is not followed");
   }
 }
 

@@ -49,22 +49,25 @@ inline Model model_of(const clang::RecordDecl* record) {
   if (name == "valarray") return Model::vector;
   if (name == "unique_ptr") return Model::unique;
   if (is_one_of(name, "shared_ptr __shared_ptr __shared_ptr_access")) return Model::shared;
-  if (is_one_of(name, "basic_string basic_string_view path locale regex basic_regex bitset "
-                      "exception runtime_error logic_error invalid_argument out_of_range "
-                      "bad_alloc error_code type_info") ||
+  if (is_one_of(name,
+                "basic_string basic_string_view path locale regex basic_regex bitset "
+                "exception runtime_error logic_error invalid_argument out_of_range "
+                "bad_alloc error_code type_info") ||
       ends_with(name, "_distribution") || ends_with(name, "_engine")) {
     return Model::text;
   }
   if (name.find("stream") != std::string::npos || ends_with(name, "_clock") ||
-      is_one_of(name, "basic_ios ios_base basic_filebuf mutex lock_guard unique_lock "
-                      "random_device")) {
+      is_one_of(name,
+                "basic_ios ios_base basic_filebuf mutex lock_guard unique_lock "
+                "random_device")) {
     return Model::io;
   }
   if (is_one_of(name, "function thread jthread future any variant weak_ptr atomic")) {
     return Model::callable;
   }
-  if (is_one_of(name, "map multimap set multiset list forward_list deque unordered_map "
-                      "unordered_set unordered_multimap unordered_multiset")) {
+  if (is_one_of(name,
+                "map multimap set multiset list forward_list deque unordered_map "
+                "unordered_set unordered_multimap unordered_multiset")) {
     return Model::container;
   }
   for (const char* prefix : {"_Rb_tree_", "_List_", "_Fwd_list_", "_Deque_", "_Node_", "_Bit_",
@@ -165,8 +168,9 @@ bool walk(const clang::Stmt* root, const Visit& visit) {
 }
 
 inline const clang::VarDecl* variable_in(const Expr* expression) {
-  const auto* name =
-      expression == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
+  const auto* name = expression == nullptr
+                         ? nullptr
+                         : dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
   return name == nullptr ? nullptr : dyn_cast<clang::VarDecl>(name->getDecl());
 }
 

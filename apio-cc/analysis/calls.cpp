@@ -117,7 +117,7 @@ void Interpreter::run_body(Id id, Id frame, Flow& flow) {
   Flow raised = land(raise_label);
   waiting_ = std::move(outer);
   for (Flow* leaving : {&flow, &raised}) {
-    for (Path& path : *leaving) memory_.erase_roots(path.state, frame, frame + function.locals);
+    for (Path& path : *leaving) path.state.erase_roots(frame, frame + function.locals);
   }
   jump(raise_label, std::move(raised));
 }

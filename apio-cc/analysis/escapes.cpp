@@ -123,13 +123,11 @@ void Memory::escape_globals(const State& state) {
 void Memory::clobber(State& state) {
   for (Id before = 0; before != epoch_;) {
     before = epoch_;
-    for (std::size_t i = 0; i < state.cells().size(); ++i) {
-      const Cell cell = state.cells()[i];
+    for (const Cell& cell : state.cells()) {
       if (escaped_.count(cell.root) == 0 && places_[cell.root].kind != Kind::foreign) continue;
       if (escaped_at(cell.place) > epoch_) continue;
       escape(state, cell.value);
-      const Value widened = places_.unite(cell.value, places_.only(Places::anywhere));
-      if (widened != cell.value) state.edit()[i].value = widened;
+      put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
     }
   }
 }

@@ -177,8 +177,8 @@ void Interpreter::complete_requests(const Call& call, Value requests, bool all, 
       const Kind kind = member == receiving_member ? Kind::write
                         : member == sending_member ? Kind::read
                                                    : Kind::ghost_write;
-      const std::vector<Cell> cells = path.state.cells();
-      for (const Cell& open : cells) {
+      const State before = path.state;
+      for (const Cell& open : before.of(places_[cell].root)) {
         if (places_[open.place].key != member || !places_.may_overlap(open.place, cell)) continue;
         access(path, kind, open.value, call.statement.spot, call.function, Certainty::likely);
         if (clears) memory_.erase(path.state, open.place);

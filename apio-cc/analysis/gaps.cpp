@@ -44,6 +44,10 @@ Gaps::Gaps(Interpreter& interpreter)
     const auto gap = gaps_.find(program_.passages[id].gap);
     if (gap != gaps_.end() && gap->second.passages.count(id) == 0) gap->second.usable = false;
   }
+  usable_.resize(program_.passages.size());
+  for (const auto& [spot, gap] : gaps_) {
+    for (const Id passage : gap.passages) usable_[passage] = gap.usable ? &gap : nullptr;
+  }
 }
 
 bool Gaps::is_recursive(Id function) {
@@ -67,11 +71,6 @@ bool Gaps::is_editable(Id context, std::set<Id>& inlined) {
     inlined.insert(call.function);
   }
   return true;
-}
-
-const Gap* Gaps::before(Id passage) const {
-  const auto found = gaps_.find(program_.passages[passage].gap);
-  return found != gaps_.end() && found->second.usable ? &found->second : nullptr;
 }
 
 const Gap* Gaps::at(Id node) const {

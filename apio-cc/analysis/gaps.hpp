@@ -23,7 +23,7 @@ class Gaps {
 
   // Null unless every run of the text there is in the trace.
   const Gap* at(Id node) const;
-  const Gap* before(Id passage) const;
+  const Gap* before(Id passage) const { return usable_[passage]; }
   const Moment& moment(Id node) const { return trace_.moments[trace_.nodes[node].detail]; }
 
   // The expressions that can be evaluated at `node` without a fault, each with its array.
@@ -45,6 +45,7 @@ class Gaps {
   std::set<Id> lent_;  // Unseen code may call these.
   std::map<Id, bool> recursive_;
   std::map<Spot, Gap> gaps_;
+  std::vector<const Gap*> usable_;  // By passage.
   std::map<std::pair<Id, Id>, std::map<std::string, Value>> spellings_;  // By scope and moment.
 };
 

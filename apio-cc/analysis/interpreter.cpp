@@ -23,7 +23,7 @@ Interpreter::Interpreter(const Program& program, bool gaps)
 void Interpreter::merge(Flow& flow, Flow more) {
   for (Path& path : more) {
     auto like = std::find_if(flow.begin(), flow.end(), [&](const Path& other) {
-      return !memory_.are_distinct(other.state, path.state);
+      return !memory_.are_distinct(other.state, path.state, !now_.stepping);
     });
     if (like == flow.end() && flow.size() < most_paths) {
       flow.push_back(std::move(path));
@@ -164,7 +164,7 @@ void Interpreter::execute_scope(const Statement& statement, Flow& flow) {
       waiting_ = std::move(others);
     }
     for (Path& path : leaving) {
-      memory_.erase_roots(path.state, now_.frame + statement.a, now_.frame + statement.b);
+      path.state.erase_roots(now_.frame + statement.a, now_.frame + statement.b);
     }
     if (leaving.size() > 1) merge(leaving, std::exchange(leaving, {}));
   };
@@ -222,6 +222,7 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
   const LoopFacts& facts = program_.loops[statement.detail];
   Flow heads;
   merge(heads, std::exchange(flow, {}));
+  const Flow entries = heads;
   const auto sizes = std::tuple(trace_.nodes.size(), trace_.accesses.size(), trace_.events.size(),
                                 trace_.moments.size(), expanded_.size(), heated_.size());
   const Waiting waiting = waiting_;
@@ -248,8 +249,10 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
     }
     now_.in_cell = now_.in_cell || !outer;
     now_.in_loop = true;
+    now_.stepping = now_.stepping || steps_in_it;
 
     const auto [landmarks, steps, news] = std::tuple(landmarks_, steps_, memory_.news());
+    const std::size_t watched = memory_.watched();
     Flow pass = heads;
     Ids head_nodes;
     for (Path& path : pass) {
@@ -263,7 +266,7 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
 
     for (Path& path : pass) {
       std::size_t like = 0;
-      while (like < heads.size() && memory_.are_distinct(heads[like].state, path.state)) ++like;
+      while (like < heads.size() && memory_.are_distinct(heads[like].state, path.state, !now_.stepping)) ++like;
       if (like == heads.size() && like < most_paths) {
         heads.push_back({path.state, {}});
         again = true;
@@ -278,6 +281,8 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
       before.insert(before.end(), path.tails.begin(), path.tails.end());
     }
     if (!again) return;
+    // The heads may have been joined in a way that confuses arrays which are now known to matter.
+    if (watched != memory_.watched()) heads = entries;
     trace_.nodes.resize(std::get<0>(sizes));
     trace_.accesses.resize(std::get<1>(sizes));
     trace_.events.resize(std::get<2>(sizes));

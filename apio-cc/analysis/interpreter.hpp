@@ -81,6 +81,7 @@ class Interpreter {
     double weight = 1;
     Id loop = 0;
     bool in_loop = false;
+    bool stepping = false;   // Inside a time loop, where the arrays that matter are known.
     bool walking = false;    // Inside a long loop.
     bool in_cell = false;    // Inside any loop that is not worth a directive.
     bool hot_frame = false;  // So was the call.

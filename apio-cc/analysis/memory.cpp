@@ -10,19 +10,7 @@ using Kind = Place::Kind;
 // So many objects from one allocation are told apart. The rest count as one.
 constexpr int instances = 3;
 
-bool before(const Cell& a, const Cell& b) {
-  return a.root != b.root ? a.root < b.root : a.place < b.place;
-}
-
 }  // namespace
-
-Memory::Range Memory::cells_of(const State& state, Id first_root, Id last_root) const {
-  const auto& cells = state.cells();
-  const auto first = std::lower_bound(cells.begin(), cells.end(), Cell{first_root, 0, 0}, before);
-  auto last = first;
-  while (last != cells.end() && last->root <= last_root) ++last;
-  return {first - cells.begin(), last - cells.begin()};
-}
 
 Value Memory::unset(Id cell) {
   const Place& place = places_[cell];
@@ -37,14 +25,10 @@ Value Memory::unset(Id cell) {
 Value Memory::look_up(const State& state, Id cell) {
   const Place& place = places_[cell];
   if (!place.is_memory()) return cell == Places::anywhere ? places_.only(cell) : 0;
-  const auto& cells = state.cells();
-  if (place.single) {
-    const auto at = std::lower_bound(cells.begin(), cells.end(), Cell{place.root, cell, 0}, before);
-    if (at != cells.end() && at->place == cell) return at->value;
-  }
+  if (const Cell* own = place.single ? state.find(place.root, cell) : nullptr) return own->value;
   Value value = 0;
-  for (auto [i, end] = cells_of(state, place.root, place.root); i < end; ++i) {
-    if (places_.may_overlap(cells[i].place, cell)) value = places_.unite(value, cells[i].value);
+  for (const Cell& other : state.of(place.root)) {
+    if (places_.may_overlap(other.place, cell)) value = places_.unite(value, other.value);
   }
   if (place.kind == Kind::contents) value = places_.unite(value, places_.only(cell));
   if (value == 0) return unset(cell);
@@ -81,9 +65,7 @@ void Memory::unsettle(Id cell, Value value) {
 
 Value Memory::held(const State& state, Id object) {
   Ids all;
-  const Id root = places_[object].root;
-  for (auto [i, end] = cells_of(state, root, root); i < end; ++i) {
-    const Cell& cell = state.cells()[i];
+  for (const Cell& cell : state.of(places_[object].root)) {
     if (!places_.may_overlap(cell.place, object)) continue;
     const Ids& members = places_.members(cell.value);
     all.insert(all.end(), members.begin(), members.end());
@@ -113,16 +95,7 @@ Ids Memory::reach(const State& state, Value value) {
 }
 
 void Memory::put(State& state, Id cell, Value value) {
-  const Cell entry{places_[cell].root, cell, value};
-  const auto& cells = state.cells();
-  const auto at = std::lower_bound(cells.begin(), cells.end(), entry, before) - cells.begin();
-  const bool present = at != static_cast<std::ptrdiff_t>(cells.size()) && cells[at].place == cell;
-  if (!present) {
-    auto& edited = state.edit();
-    edited.insert(edited.begin() + at, entry);
-  } else if (cells[at].value != value) {
-    state.edit()[at].value = value;
-  }
+  state.put({places_[cell].root, cell, value});
 }
 
 void Memory::add(State& state, Id cell, Value value) {
@@ -133,9 +106,8 @@ void Memory::add(State& state, Id cell, Value value) {
   if (!places_[cell].is_memory() || value == 0) return;
   unsettle(cell, value);
   Value own = places_[cell].single ? look_up(state, cell) : 0;
-  const Id root = places_[cell].root;
-  for (auto [i, end] = cells_of(state, root, root); i < end; ++i) {
-    const Cell other = state.cells()[i];
+  const State before = state;
+  for (const Cell& other : before.of(places_[cell].root)) {
     if (other.place == cell) {
       own = other.value;
     } else if (places_[other.place].single && places_.may_overlap(other.place, cell)) {
@@ -169,9 +141,7 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
       if (outside) {
         copies.emplace_back(places_.step(target, Kind::contents), places_.only(Places::anywhere));
       }
-      const Id root = places_[source].root;
-      for (auto [i, end] = cells_of(state, root, root); i < end; ++i) {
-        const Cell& cell = state.cells()[i];
+      for (const Cell& cell : state.of(places_[source].root)) {
         const Place& place = places_[cell.place];
         if (kind == added_copy && place.kind == Kind::member && place.key == buffer_member)
           continue;
@@ -192,24 +162,16 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
 }
 
 void Memory::erase(State& state, Id object) {
-  const auto [first, last] = cells_of(state, places_[object].root, places_[object].root);
-  if (first == last) return;
-  auto& cells = state.edit();
-  const auto inside = [&](const Cell& cell) { return places_.is_within(cell.place, object); };
-  cells.erase(std::remove_if(cells.begin() + first, cells.begin() + last, inside),
-              cells.begin() + last);
-}
-
-void Memory::erase_roots(State& state, Id first, Id last) {
-  if (first >= last) return;
-  const auto [begin, end] = cells_of(state, first, last - 1);
-  if (begin == end) return;
-  auto& cells = state.edit();
-  cells.erase(cells.begin() + begin, cells.begin() + end);
+  const Id root = places_[object].root;
+  Ids inside;
+  for (const Cell& cell : state.of(root)) {
+    if (places_.is_within(cell.place, object)) inside.push_back(cell.place);
+  }
+  for (const Id place : inside) state.erase(root, place);
 }
 
 bool Memory::refers_to(const State& state, Id root) const {
-  return std::any_of(state.cells().begin(), state.cells().end(), [&](const Cell& cell) {
+  return state.any([&](const Cell& cell) {
     const Ids& members = places_.members(cell.value);
     return std::any_of(members.begin(), members.end(),
                        [&](Id place) { return places_[place].root == root; });
@@ -227,112 +189,14 @@ Id Memory::allocate(const State& state, Id site) {
 void Memory::release(State& state, Id object) {
   if (places_[object].kind != Kind::heap || !places_[object].single) return;
   erase(state, object);
-  for (std::size_t i = 0; i < state.cells().size(); ++i) {
+  for (const Cell& cell : state.cells()) {
     const auto dangles = [&](Id place) { return places_[place].root == object; };
-    const Ids& members = places_.members(state.cells()[i].value);
+    const Ids& members = places_.members(cell.value);
     if (std::none_of(members.begin(), members.end(), dangles)) continue;
     Ids rest = members;
     std::replace_if(rest.begin(), rest.end(), dangles, Places::unborn);
-    state.edit()[i].value = places_.value(std::move(rest));
+    put(state, cell.place, places_.value(std::move(rest)));
   }
-}
-
-bool Memory::are_distinct(const State& a, const State& b) const {
-  if (a == b) return false;
-  std::set<Id> left;
-  std::set<Id> right;
-  auto other = b.cells().begin();
-  for (const Cell& cell : a.cells()) {
-    while (other != b.cells().end() && before(*other, cell)) ++other;
-    if (other == b.cells().end()) break;
-    if (other->place != cell.place || other->value == cell.value) continue;
-    const Id x = places_.sole(cell.value);
-    const Id y = places_.sole(other->value);
-    if (!places_.is_exact(x) || !places_.is_exact(y) ||
-        places_.array_of(x) == places_.array_of(y)) {
-      continue;
-    }
-    if (watched_.count(places_.array_of(x)) != 0 || watched_.count(places_.array_of(y)) != 0) {
-      return true;
-    }
-    left.insert(x);
-    right.insert(y);
-  }
-  return std::any_of(left.begin(), left.end(), [&](Id x) { return right.count(x) != 0; });
-}
-
-Value Memory::joined(const State& a, Value in_a, const State& b, Value in_b) {
-  const Value null = places_.only(Places::null);
-  if (in_b == null && in_a != null) return joined(b, in_b, a, in_a);
-  const Id root = places_[places_.sole(in_b)].root;
-  const bool unborn = in_a == null && places_[root].kind == Kind::heap && !refers_to(a, root);
-  return places_.unite(unborn ? places_.only(Places::unborn) : in_a, in_b);
-}
-
-// An array that is allocated in one arm of a choice, and its counterpart in the other, never exist
-// together. One name for both lets later code be sure of which array it has.
-bool Memory::rename_counterpart(const State& a, State& b) {
-  const auto is_new = [&](Id root, const State& other) {
-    return places_[root].kind == Kind::heap && places_[root].single &&
-           watched_roots_.count(root) == 0 && !refers_to(other, root);
-  };
-  Id from = 0;
-  Id to = 0;
-  auto other = b.cells().begin();
-  for (const Cell& cell : a.cells()) {
-    while (other != b.cells().end() && before(*other, cell)) ++other;
-    if (other == b.cells().end()) break;
-    if (other->place != cell.place || other->value == cell.value) continue;
-    const Id x = places_[places_.sole(cell.value)].root;
-    const Id y = places_[places_.sole(other->value)].root;
-    if (x == y || !is_new(x, b) || !is_new(y, a)) continue;
-    std::tie(from, to) = std::pair(y, x);
-    break;
-  }
-  if (from == 0) return false;
-  const auto renamed = [&](Id place) {
-    return places_[place].root == from ? places_.rebase(place, from, to) : place;
-  };
-  erase(b, to);
-  for (Cell& cell : b.edit()) {
-    Ids members = places_.members(cell.value);
-    std::transform(members.begin(), members.end(), members.begin(), renamed);
-    cell = {renamed(cell.root), renamed(cell.place), places_.value(std::move(members))};
-  }
-  std::sort(b.edit().begin(), b.edit().end(), before);
-  if (escaped_.count(from) != 0) escape(b, places_.only(to));
-  return true;
-}
-
-State Memory::join(const State& a, State b) {
-  if (a == b) return a;
-  while (rename_counterpart(a, b)) continue;
-  State result;
-  std::vector<Cell>& cells = result.edit();
-  cells.reserve(a.cells().size());
-  auto x = a.cells().begin();
-  auto y = b.cells().begin();
-  while (x != a.cells().end() || y != b.cells().end()) {
-    const bool in_a = y == b.cells().end() || (x != a.cells().end() && !before(*y, *x));
-    const bool in_b = x == a.cells().end() || (y != b.cells().end() && !before(*x, *y));
-    Cell cell = in_a ? *x : *y;
-    if (in_a && in_b) {
-      if (x->value != y->value) cell.value = joined(a, x->value, b, y->value);
-    } else if (places_[cell.place].single) {
-      const State& lacking = in_a ? b : a;
-      // An object that exists on one path only has the cells that it has there.
-      const bool absent = places_[cell.root].kind == Kind::heap && !refers_to(lacking, cell.root);
-      const bool unmade = places_[cell.place].key == buffer_member &&
-                          escaped_at(cell.place) > epoch_ && places_[cell.root].kind != Kind::heap;
-      if (!absent && !unmade) {
-        cell.value = joined(lacking, look_up(lacking, cell.place), in_a ? a : b, cell.value);
-      }
-    }
-    cells.push_back(cell);
-    if (in_a) ++x;
-    if (in_b) ++y;
-  }
-  return result;
 }
 
 }  // namespace apio::cc

@@ -1,38 +1,14 @@
 // What each cell may point to at one moment, and what unseen code has been shown.
 #pragma once
 
-#include <memory>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
-#include "analysis/places.hpp"
+#include "analysis/state.hpp"
 
 namespace apio::cc {
-
-struct Cell {
-  Id root;
-  Id place;
-  Value value;
-  bool operator==(const Cell& other) const { return place == other.place && value == other.value; }
-};
-
-// The cells that hold something, sorted by root and place. Copies share them until one changes.
-class State {
- public:
-  const std::vector<Cell>& cells() const { return *cells_; }
-  std::vector<Cell>& edit() {
-    if (cells_.use_count() > 1) cells_ = std::make_shared<std::vector<Cell>>(*cells_);
-    return *cells_;
-  }
-  bool operator==(const State& other) const {
-    return cells_ == other.cells_ || *cells_ == *other.cells_;
-  }
-
- private:
-  std::shared_ptr<std::vector<Cell>> cells_ = std::make_shared<std::vector<Cell>>();
-};
 
 // The operations on states, and the facts that hold for the rest of a run once they are learnt.
 class Memory {
@@ -59,18 +35,19 @@ class Memory {
   void add(State& state, Id cell, Value value);
   void copy(State& state, Value to, Value from, Copy kind);
   void erase(State& state, Id object);
-  void erase_roots(State& state, Id first, Id last);
   // New memory from the allocation `site`, apart from what the state still knows from there.
   Id allocate(const State& state, Id site);
   void release(State& state, Id object);
 
-  // Whether the states tell arrays apart that their join would confuse, as after a swap.
-  bool are_distinct(const State& a, const State& b) const;
+  // Whether the states tell arrays apart that their join would confuse, as after a swap. Those that
+  // are not watched count only with `all_arrays`.
+  bool are_distinct(const State& a, const State& b, bool all_arrays) const;
   State join(const State& a, State b);
   void watch(Id array) {
     news_ += watched_.insert(array).second ? 1 : 0;
     watched_roots_.insert(places_[array].root);
   }
+  std::size_t watched() const { return watched_.size(); }
 
   void escape(const State& state, Value value);
   // Unseen code has run: all that it can reach has escaped, and may point anywhere.
@@ -94,16 +71,16 @@ class Memory {
   std::vector<Answer>& answers() { return answers_; }
 
  private:
-  using Range = std::pair<std::size_t, std::size_t>;
-  Range cells_of(const State& state, Id first_root, Id last_root) const;
+  class Side;
+
   Value look_up(const State& state, Id cell);
   Value unset(Id cell);
   void put(State& state, Id cell, Value value);
   void unsettle(Id cell, Value value);
   void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);
   bool refers_to(const State& state, Id root) const;
-  bool rename_counterpart(const State& a, State& b);
-  Value joined(const State& a, Value in_a, const State& b, Value in_b);
+  bool rename_counterparts(Side& a, State& b);
+  Value joined(Side& a, Value in_a, Side& b, Value in_b);
 
   const Program& program_;
   Places& places_;

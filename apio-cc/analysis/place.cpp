@@ -105,7 +105,8 @@ class Placer {
   }
 
   bool is_boundary(Id node, Kind kind) const {
-    const Ids streams = trace_.nodes[node].kind == kind ? windows_.streams(field_) : Ids();
+    if (trace_.nodes[node].kind != kind) return false;
+    const Ids streams = windows_.streams(field_);
     return std::any_of(streams.begin(), streams.end(), [&](Id stream) {
       return windows_.may_be(trace_.events[trace_.nodes[node].detail].operand, stream);
     });
@@ -239,6 +240,10 @@ class Placer {
     return std::nullopt;
   }
 
+  bool queues(const Placed& lu, Id node) {
+    return windows_.is_surely(gaps_.spellings(node).at(lu.operand), clean_[node]);
+  }
+
   // The first gaps on each path that suit. A second LU in a step would withdraw the first, so a
   // gap that leads to another is passed over.
   bool place_lus() {
@@ -251,35 +256,34 @@ class Placer {
       }
     }
     const auto in_step = [&](Id node) { return !is_boundary(node, Kind::end_step); };
-    std::set<Spot> banned;
+    std::vector<bool> early(trace_.nodes.size());  // It leads to a gap that was once chosen.
+    const auto is_early = [&](const Placed& lu) {
+      return std::any_of(lu.gap->nodes.begin(), lu.gap->nodes.end(),
+                         [&](Id node) { return early[node] && queues(lu, node); });
+    };
     std::map<Spot, Placed> chosen;
-    for (bool again = true; again;) {
+    do {
       chosen.clear();
       flood(trace_, begins, true, [&](Id node) {
-        const Gap* gap = gaps_.at(node);
-        const auto lu = gap == nullptr || banned.count(gap->spot) != 0 ? std::nullopt : lu_at(node);
-        if (lu) chosen.emplace(gap->spot, *lu);
-        return !lu && in_step(node);
+        const auto lu = early[node] ? std::nullopt : lu_at(node);
+        if (!lu || is_early(*lu)) return in_step(node);
+        chosen.emplace(lu->gap->spot, *lu);
+        return false;
       });
-      std::map<Spot, Ids> queuing;
       Ids before;
       for (const auto& [spot, lu] : chosen) {
         for (const Id node : lu.gap->nodes) {
-          if (!windows_.is_surely(gaps_.spellings(node).at(lu.operand), clean_[node])) continue;
-          queuing[spot].push_back(node);
-          before.insert(before.end(), trace_.nodes[node].before.begin(),
-                        trace_.nodes[node].before.end());
+          const Ids& more = trace_.nodes[node].before;
+          if (queues(lu, node)) before.insert(before.end(), more.begin(), more.end());
         }
       }
-      const auto early = flood(trace_, before, false, [&](Id node) { return !is_boundary(node); });
-      again = false;
-      for (const auto& [spot, nodes] : queuing) {
-        if (std::none_of(nodes.begin(), nodes.end(), [&](Id node) { return early[node]; }))
-          continue;
-        banned.insert(spot);
-        again = true;
-      }
-    }
+      flood(trace_, before, false, [&](Id node) {
+        const bool fresh = !early[node];
+        early[node] = true;
+        return fresh && !is_boundary(node);
+      });
+    } while (std::any_of(chosen.begin(), chosen.end(),
+                         [&](const auto& entry) { return is_early(entry.second); }));
     for (const auto& [spot, lu] : chosen) add(lu);
     return !chosen.empty();
   }
@@ -380,7 +384,7 @@ class Placer {
 
   bool lacks_fu(const Placed& lu, Id node) {
     const Id address = clean_[node];
-    if (!windows_.is_surely(gaps_.spellings(node).at(lu.operand), address)) return false;
+    if (!queues(lu, node)) return false;
     bool lacks = false;
     flood(trace_, trace_.nodes[node].before, false, [&](Id id) {
       bool released = false;

@@ -125,9 +125,8 @@ void Interpreter::release(Path& path, Value address, Spot spot) {
 
 void Interpreter::disown(Path& path, Value address, Spot spot) {
   ++one_offs_;
-  const auto& cells = path.state.cells();
   const Id object = places_.sole(address);
-  const bool shared = std::any_of(cells.begin(), cells.end(), [&](const Cell& cell) {
+  const bool shared = path.state.any([&](const Cell& cell) {
     return places_[cell.place].kind == Place::Kind::member &&
            places_[cell.place].key == buffer_member && places_.sole(cell.value) == object;
   });
@@ -152,10 +151,8 @@ Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) 
 std::vector<Access> Interpreter::pending(const State& state) {
   std::vector<Access> writes;
   for (const auto& [cell, start] : started_) {
-    const auto& cells = state.cells();
-    const auto open = std::find_if(cells.begin(), cells.end(),
-                                   [at = cell](const Cell& each) { return each.place == at; });
-    if (open == cells.end()) continue;
+    const Cell* open = state.find(places_[cell].root, cell);
+    if (open == nullptr) continue;
     for (const Id place : places_.members(open->value)) {
       if (!places_[place].is_memory() && place != Places::anywhere) continue;
       writes.push_back(start);

@@ -136,8 +136,11 @@ def definitions(functions, linkage=""):
         yield from [f"{linkage}{function.signature} {{", *function.body, "}"]
 
 
-def generate(seed, scale=1):
+def generate(seed, scale=1, most_fields=None):
     maker = Maker(seed, scale)
+    if most_fields is not None:
+        for slot in [slot for slot in maker.slots if slot.registered][most_fields:]:
+            slot.registered = False
     loop, blocks = time_loop(maker)
     body = ["MPI_Init(&argc, &argv);", *allocation(maker), *registration(maker), *loop]
     body += ending(maker)

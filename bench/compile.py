@@ -17,6 +17,7 @@ from launch import BenchError, Record
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = 2  # The least scale at which a generated solver has every feature.
 LARGE = 10
+FIELDS = 12  # The other arrays of a large solver are work space.
 LINEAR = 1.5  # Growth up to this many times the code's counts as about linear.
 QUICK_ROUNDS = 5  # Times as many, where a few milliseconds are the whole figure.
 
@@ -31,6 +32,7 @@ class Command:
 class Cost:
     seconds: float
     peak_mib: float  # Of its largest process.
+    gave_up: bool
 
 
 def run(command: Command, output: Path = Path(os.devnull)) -> Cost:
@@ -40,10 +42,11 @@ def run(command: Command, output: Path = Path(os.devnull)) -> Cost:
         _, status, usage = os.wait4(job.pid, 0)
         seconds = time.perf_counter() - start
         job.returncode = os.waitstatus_to_exitcode(status)
-        if job.returncode != 0:
-            stderr.seek(0)
-            raise BenchError(f"{stderr.read()}exit {job.returncode}: {shlex.join(command.words)}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+        stderr.seek(0)
+        said = stderr.read()
+    if job.returncode != 0:
+        raise BenchError(f"{said}exit {job.returncode}: {shlex.join(command.words)}")
+    return Cost(seconds, usage.ru_maxrss / 1024, "too large to follow" in said)
 
 
 def in_turns(title: str, commands: list[Command], rounds: int) -> list[list[Cost]]:
@@ -118,10 +121,10 @@ class Bench:
                 return Source(Path(entry["file"]), self.build, flags)
         raise BenchError(f"{self.build} does not compile {path}")
 
-    def generated(self, scale: int, *options: str) -> list[Source]:
+    def generated(self, scale: int, *options: str, seed: int = 0) -> list[Source]:
         directory = Path(tempfile.mkdtemp(dir=self.scratch))
         script = [sys.executable, "-B", str(ROOT / "tests/generated/generate.py")]
-        run(Command(directory, [*script, "0", ".", f"--scale={scale}", *options]))
+        run(Command(directory, [*script, str(seed), ".", f"--scale={scale}", *options]))
         compiler = ["mpicc", "-fopenmp", f"-I{self.build}/include"]
         paths = sorted(directory.glob("*.c"), key=lambda path: path.name != "solver.c")
         database = [
@@ -152,7 +155,7 @@ class Bench:
         return self.measure(title, [Command(source.directory, line) for line in words], rounds)
 
     def compile_times(self) -> list[Target]:
-        cavity, run_cpp = self.example("cavity/cavity.cpp"), self.example("cavity/run.cpp")
+        cavity, run_cpp = self.example("cavity/cavity.cpp"), self.example("run/run.cpp")
         marked, unmarked = self.generated(SMALL, "--directives"), self.generated(SMALL)
         # The step is a routine, which may be in either file.
         step = max(marked, key=lambda source: source.path.read_text().count("apio LU"))
@@ -164,20 +167,29 @@ class Bench:
             without_directives("run.cpp under -E", self.pair(run_cpp, "-E", rewritten=False)),
         ]
 
-    def analysis_growth(self, scale: int) -> list[Target]:
+    def analysis_growth(self, kind: str, scale: int, *options: str) -> list[Target]:
+        """Each round has another seed, since solvers of one size differ more than runs of one."""
         tool = [str(self.build / "bin/apio-cc"), "--apio-auto", "--apio-schedule", "--apio-emit"]
-        solvers = [self.generated(size) for size in (SMALL, scale, LARGE * scale)]
-        lines = [sum(s.path.read_text().count("\n") for s in solver) for solver in solvers]
-        commands = [
-            Command(
-                solver[0].directory, [*tool, *solver[0].compiler, *(s.path.name for s in solver)]
-            )
-            for solver in solvers
-        ]
-        costs = self.measure("Analysis", commands, self.rounds)
+        print(f"Analysis, {kind} ", end="", file=sys.stderr, flush=True)
+        lines, costs = [], []
+        for seed in range(self.rounds):
+            sizes = (SMALL, scale, LARGE * scale)
+            solvers = [self.generated(size, *options, seed=seed) for size in sizes]
+            lines.append([sum(s.path.read_text().count("\n") for s in each) for each in solvers])
+            commands = [
+                Command(each[0].directory, [*tool, *each[0].compiler, *(s.path.name for s in each)])
+                for each in solvers
+            ]
+            costs.append([run(command) for command in commands])
+            print(".", end="", file=sys.stderr, flush=True)
+        print(file=sys.stderr)
+        self.results[f"Analysis, {kind}"] = [[asdict(cost) for cost in turn] for turn in costs]
+        usual = [statistics.median_low(size) for size in zip(*lines, strict=True)]
+        if refused := sum(cost.gave_up for turn in costs for cost in turn):
+            return [Target(f"Analysis, {kind}", "finishes", f"gave up {refused} times", False)]
         return [
-            growth("time", "s", lines, [[cost.seconds for cost in turn] for turn in costs]),
-            growth("memory", "MiB", lines, [[cost.peak_mib for cost in turn] for turn in costs]),
+            growth(f"time, {kind},", "s", usual, [[c.seconds for c in turn] for turn in costs]),
+            growth(f"memory, {kind},", "MiB", usual, [[c.peak_mib for c in turn] for turn in costs]),
         ]
 
 
@@ -185,4 +197,8 @@ def benchmark(build: Path, scratch: Path, rounds: int, scale: int, results: Reco
     if scale <= SMALL:
         raise BenchError(f"--code-scale must be above {SMALL}")
     bench = Bench(build, scratch, rounds, results.setdefault("compile", {}))
-    return bench.compile_times() + bench.analysis_growth(scale)
+    return [
+        *bench.compile_times(),
+        *bench.analysis_growth(f"{FIELDS} fields", scale, f"--fields={FIELDS}"),
+        *bench.analysis_growth("fields growing too", max(scale // 4, SMALL + 1)),
+    ]

@@ -27,10 +27,31 @@ class Checker {
 
   std::vector<Finding> run() {
     for (const Window& window : windows_.all()) judge(window);
+    if (std::none_of(windows_.marks().begin(), windows_.marks().end(), [](const Mark& mark) { return mark.event.kind == Node::Kind::lu; })) add_unreached();
     return std::move(findings_);
   }
 
  private:
+  // With no LU met, a test on the way was probably misjudged, and silence would prove nothing.
+  void add_unreached() {
+    const std::set<Id> called = program_.reachable({trace_.roots.begin(), trace_.roots.end()});
+    for (const Id function : called) {
+      if (!program_.functions[function].has_directive) continue;
+      for (Ids work{program_.functions[function].body}; !work.empty();) {
+        const Statement& statement = program_.statements[work.back()];
+        work.pop_back();
+        work.insert(work.end(), statement.parts.rbegin(), statement.parts.rend());
+        if (statement.kind != Statement::Kind::lu || !program_.is_own(statement.spot)) continue;
+        Finding& finding = findings_.emplace_back();
+        finding.lu = finding.cause = statement.spot;
+        finding.own = true;
+        finding.operand = quoted(program_.names[statement.detail]);
+        finding.reason = "no path that leads to any LU is found";
+        return;
+      }
+    }
+  }
+
   Finding blank(const Window& window) const {
     const Event& lu = windows_.marks()[window.lus.front()].event;
     Finding finding;

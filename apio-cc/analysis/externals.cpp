@@ -28,9 +28,9 @@ void Interpreter::call_external(const Call& call, Path& path) {
   if (!function.method) {
     if (call_apio(call, path)) return;
     const auto effects = effects_of(function.name);
-    if (effects && function.kind == Function::Kind::library)
+    if (effects && function.plain && function.kind == Function::Kind::library)
       return call_known(call, *effects, path);
-    if (function.name == "realloc" && call.arguments.size() == 2) {
+    if (function.plain && function.name == "realloc" && call.arguments.size() == 2) {
       // The new array stands for the old, which has its pointers.
       access(path, Kind::release, call.arguments[0], call.statement.spot, call.function);
       if (places_[places_.sole(call.arguments[0])].is_memory()) {
@@ -111,6 +111,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value argument = call.arguments[i];
     const Kind kind = call.statement.arguments[i].writable ? Kind::write : Kind::read;
+    copy_requests(argument, path);
     access(path, kind, argument, spot, call.function,
            i == 0 && function.method ? Certainty::possible : Certainty::sure);
     for (const Id place : places_.members(argument)) {
@@ -124,7 +125,8 @@ void Interpreter::call_standard(const Call& call, Path& path) {
       if (memory_.escaped_at(place) <= memory_.epoch() && function.keeps_pointers) {
         given.push_back(Places::anywhere);
       }
-      for (const Id held : places_.members(memory_.held(path.state, place))) {
+      const Id range = call.statement.arguments[i].by_value ? places_.array_of(place) : place;
+      for (const Id held : places_.members(memory_.held(path.state, range))) {
         const bool is_contents = places_[held].kind == Place::Kind::contents;
         if (is_contents) inside.push_back(held);
         if (is_contents || function.keeps_pointers) {
@@ -133,6 +135,10 @@ void Interpreter::call_standard(const Call& call, Path& path) {
             access(path, kind, places_.only(held), spot, call.function, Certainty::possible);
           }
           given.push_back(held);
+          // So does a braced list, or an iterator of an array, lead to what is copied.
+          if (!function.keeps_pointers || !places_[held].is_element()) continue;
+          const Ids& listed = places_.members(memory_.held(path.state, places_.array_of(held)));
+          given.insert(given.end(), listed.begin(), listed.end());
         } else if (places_[held].kind == Place::Kind::text) {
           given.push_back(held);
         }
@@ -165,28 +171,6 @@ void Interpreter::call_standard(const Call& call, Path& path) {
   give_result(call, places_.value(std::move(inside)), path);
 }
 
-void Interpreter::complete_requests(const Call& call, Value requests, bool all, bool ends,
-                                    Path& path) {
-  for (const Id given : places_.members(requests)) {
-    if (!places_[given].is_memory()) continue;
-    const Id request = all ? places_.offset(given, Places::unknown) : given;
-    // A wait for an unknown one of several is taken to be in a loop over them all.
-    const bool clears = ends && (all || places_[request].single || now_.in_loop);
-    for (const Id member : {receiving_member, sending_member, ghost_member}) {
-      const Id cell = places_.step(request, Place::Kind::member, member);
-      const Kind kind = member == receiving_member ? Kind::write
-                        : member == sending_member ? Kind::read
-                                                   : Kind::ghost_write;
-      const State before = path.state;
-      for (const Cell& open : before.of(places_[cell].root)) {
-        if (places_[open.place].key != member || !places_.may_overlap(open.place, cell)) continue;
-        access(path, kind, open.value, call.statement.spot, call.function, Certainty::likely);
-        if (clears) memory_.erase(path.state, open.place);
-      }
-    }
-  }
-}
-
 void Interpreter::call_known(const Call& call, std::string_view effects, Path& path) {
   const std::string_view letters = effects.substr(0, effects.find(' '));
   const std::string_view whole = effects.substr(letters.size());
@@ -196,64 +180,45 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
     ++one_offs_;
     return places_.only(places_.first(memory_.allocate(path.state, site_of(call.statement))));
   };
-  const auto hold = [&](Value requests, Id member, Value buffer) {
-    const Ids& ghosts = places_.members(now_.ghosts);
-    if (member == receiving_member &&
-        std::binary_search(ghosts.begin(), ghosts.end(), places_.array_of(places_.sole(buffer)))) {
-      member = ghost_member;
-    }
-    for (const Id request : places_.members(requests)) {
-      if (!places_[request].is_memory()) continue;
-      const Id cell = places_.step(request, Place::Kind::member, member);
-      memory_.add(path.state, cell, buffer);
-      if (member != receiving_member) continue;
-      started_[cell] = {Kind::pending, Certainty::likely, 0, memory_.epoch(),
-                        now_.context,  call.function,     0, spot};
-    }
-    access(path, Kind::write, requests, spot, call.function);
-  };
+  const Value librarys = places_.only(places_.first(places_.root(Place::Kind::heap, 0, false)));
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value argument = call.arguments[i];
     const char letter = letters[std::min(i, letters.size() - 1)];
-    if (std::string_view("rR").find(letter) != std::string_view::npos) {
-      access(path, Kind::read, argument, spot, call.function);
-    } else if (std::string_view("wWacsqQt").find(letter) != std::string_view::npos) {
-      access(path, Kind::write, argument, spot, call.function);
+    const auto is = [&](std::string_view any) { return any.find(letter) != std::string_view::npos; };
+    if (is("rR")) access(path, Kind::read, argument, spot, call.function);
+    if (is("wzWacsqQtT")) access(path, Kind::write, argument, spot, call.function);
+    if (is("wzW") && call.statement.arguments[i].holds_pointers) {
+      for (const Id object : places_.members(argument)) {
+        if (!places_[object].is_memory()) continue;
+        memory_.overwrite(path.state, places_.array_of(object), is("z") ? 0 : librarys);
+      }
     }
-    if (letter == 'f') release(path, argument, spot);
-    if (letter == 'a') memory_.store(path.state, argument, fresh());
-    if (letter == 'R') hold(call.arguments.back(), sending_member, argument);
-    if (letter == 'W') hold(call.arguments.back(), receiving_member, argument);
-    if (letter == 'P') hold(call.arguments.back(), persistent_member, argument);
-    if (letter == 'c' && i + 1 < call.arguments.size()) {
+    if (is("f")) release(path, argument, spot);
+    if (is("a")) memory_.store(path.state, argument, fresh());
+    if (is("c") && i + 1 < call.arguments.size() && call.statement.arguments[i].holds_pointers) {
       const auto any = [&](Id place) { return places_.offset(place, Places::unknown); };
-      if (call.statement.arguments[i].holds_pointers) {
-        memory_.copy(path.state, each(argument, any), each(call.arguments[i + 1], any), added_copy);
-      }
+      memory_.copy(path.state, each(argument, any), each(call.arguments[i + 1], any), added_copy);
     }
-    if (letter == 's') {
-      for (const Id request : places_.members(argument)) {
-        const Id cell = places_.step(i == 0 ? request : places_.offset(request, Places::unknown),
-                                     Place::Kind::member, persistent_member);
-        for (const Id buffer : places_.members(memory_.load(path.state, cell))) {
-          access(path, Kind::write, places_.only(buffer), spot, call.function, Certainty::likely);
-          hold(places_.only(places_[cell].parent), receiving_member, places_.only(buffer));
-        }
-      }
-    }
-    if (letter == 'q' || letter == 'Q' || letter == 't') {
-      ++one_offs_;
-      complete_requests(call, argument, i > 0, letter != 't', path);
-    }
+    if (is("RWSP")) begin_request(call, letter, argument, path);
+    if (is("s")) start_requests(call, argument, i > 0, path);
+    if (is("qQtT")) complete_requests(call, argument, is("QT"), is("qQ"), path);
+    if (is("@")) loosen(Kind::write, argument, addressed_);
   }
   if (has('o') || has('m')) note(path, Kind::ordered, spot, call.function);
-  if (has('m')) ++landmarks_;
-  const bool walks = letters.front() == 'c' || program_.functions[call.function].name == "memset";
+  if (has('b')) note(path, Kind::barrier, spot, call.function);
+  if (has('m')) {
+    ++landmarks_;
+    touch(call, addressed_, path);
+  }
+  const bool walks = letters.front() == 'c' || letters.front() == 'z';
   if (!now_.walking && (walks || has('m'))) spend(path, cells_in_a_walk / 4);
   if (has('e')) event(path, Node::Kind::close, 0, spot);
-  if (has('n')) give_result(call, fresh(), path);
-  if (has('0') && !call.arguments.empty()) give_result(call, call.arguments.front(), path);
-  if (has('x')) {
+  if (has('n')) {
+    give_result(call, fresh(), path);
+  } else if (has('0') && !call.arguments.empty()) {
+    const Value otherwise = has('?') ? places_.only(Places::null) : 0;
+    give_result(call, places_.unite(call.arguments.front(), otherwise), path);
+  } else if (call.statement.detail == pointer_result) {
     const Id own = places_.root(Place::Kind::heap, -std::int64_t{site_of(call.statement)}, false);
     give_result(call, places_.only(places_.first(own)), path);
   }

@@ -11,6 +11,7 @@ using Kind = Statement::Kind;
 constexpr std::size_t most_paths = 24;
 constexpr std::uint64_t most_passes = 67;
 constexpr std::size_t most_statements = 40'000'000;
+constexpr std::size_t comparison_cost = 2;  // Of two paths, in statements.
 // For estimates of cost: how often a loop of unknown length repeats its work.
 constexpr double usual_repeats = 4;
 constexpr std::int64_t longest_short_loop = 64;
@@ -20,8 +21,20 @@ constexpr std::int64_t longest_short_loop = 64;
 Interpreter::Interpreter(const Program& program, bool gaps)
     : program_(program), gaps_(gaps), memory_(program, places_), fuel_(most_statements) {}
 
+void Interpreter::burn(std::size_t statements) {
+  if (fuel_ <= statements) throw TooComplex();
+  fuel_ -= statements;
+}
+
+bool Interpreter::holds_step(Id statement) {
+  const auto [known, fresh] = holds_step_.try_emplace(statement);
+  if (fresh) known->second = program_.holds_step(statement);
+  return known->second;
+}
+
 void Interpreter::merge(Flow& flow, Flow more) {
   for (Path& path : more) {
+    burn(flow.size() * comparison_cost);
     auto like = std::find_if(flow.begin(), flow.end(), [&](const Path& other) {
       return !memory_.are_distinct(other.state, path.state, !now_.stepping);
     });
@@ -52,8 +65,7 @@ Interpreter::Flow Interpreter::land(Id label) {
 void Interpreter::execute(Id id, Flow& flow) {
   const Statement& statement = program_.statements[id];
   if (id == 0 || (flow.empty() && (!statement.has_label || waiting_.empty()))) return;
-  if (fuel_ <= flow.size()) throw TooComplex();
-  fuel_ -= flow.size();
+  burn(flow.size());
   switch (statement.kind) {
     case Kind::sequence:
       for (const Id part : statement.parts) execute(part, flow);
@@ -71,11 +83,8 @@ void Interpreter::execute(Id id, Flow& flow) {
       now_.passes = (now_.passes * most_passes) + statement.detail + 1;
       return execute(statement.parts[0], flow);
     }
-    case Kind::unrolled: {
-      const auto [known, fresh] = holds_step_.try_emplace(id);
-      if (fresh) known->second = program_.holds_step(id);
-      return execute(statement.parts[known->second ? 1 : 0], flow);
-    }
+    case Kind::unrolled:
+      return execute(statement.parts[holds_step(id) ? 1 : 0], flow);
     case Kind::jump:
       return jump(statement.detail, std::exchange(flow, {}));
     case Kind::label:
@@ -102,6 +111,7 @@ void Interpreter::execute_simple(const Statement& statement, Path& path) {
   const Value a = evaluate(path.state, statement.a);
   switch (statement.kind) {
     case Kind::read:
+      if (statement.detail == 0) copy_requests(a, path);
       return access(path, Access::Kind::read, a, statement.spot);
     case Kind::write:
       return access(path, Access::Kind::write, a, statement.spot);
@@ -223,6 +233,7 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
   Flow heads;
   merge(heads, std::exchange(flow, {}));
   const Flow entries = heads;
+  std::size_t watched_at_entry = memory_.watched();
   const auto sizes = std::tuple(trace_.nodes.size(), trace_.accesses.size(), trace_.events.size(),
                                 trace_.moments.size(), expanded_.size(), heated_.size());
   const Waiting waiting = waiting_;
@@ -249,7 +260,8 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
     }
     now_.in_cell = now_.in_cell || !outer;
     now_.in_loop = true;
-    now_.stepping = now_.stepping || steps_in_it;
+    now_.parallel = now_.parallel || facts.parallel;
+    now_.stepping = now_.stepping || steps_in_it || holds_step(id);
 
     const auto [landmarks, steps, news] = std::tuple(landmarks_, steps_, memory_.news());
     const std::size_t watched = memory_.watched();
@@ -280,9 +292,12 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
       Ids& before = trace_.nodes[head_nodes[like]].before;
       before.insert(before.end(), path.tails.begin(), path.tails.end());
     }
+    // The heads may have been joined in a way that confuses arrays which have turned out to matter.
+    if (watched == memory_.watched() && std::exchange(watched_at_entry, watched) != watched) {
+      heads = entries;
+      again = true;
+    }
     if (!again) return;
-    // The heads may have been joined in a way that confuses arrays which are now known to matter.
-    if (watched != memory_.watched()) heads = entries;
     trace_.nodes.resize(std::get<0>(sizes));
     trace_.accesses.resize(std::get<1>(sizes));
     trace_.events.resize(std::get<2>(sizes));
@@ -330,6 +345,7 @@ void Interpreter::execute_vouched(const Statement& statement, Flow& flow) {
         continue;
       }
       const auto kind = operand.writable ? Access::Kind::write : Access::Kind::read;
+      if (statement.parts[0] == 0) copy_requests(value, path);
       access(path, kind, value, statement.spot);
       for (const Id place : memory_.reach(path.state, value)) {
         if (place == Places::anywhere) continue;

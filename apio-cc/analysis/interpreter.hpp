@@ -48,6 +48,7 @@ class Interpreter {
   };
   using Flow = std::vector<Path>;
   using Values = std::vector<Value>;
+  using Uses = std::set<std::pair<Access::Kind, Id>>;  // Each with its array.
   using Waiting = std::map<std::pair<Id, int>, Flow>;  // By label and depth of scope.
 
   struct Call {
@@ -81,6 +82,7 @@ class Interpreter {
     double weight = 1;
     Id loop = 0;
     bool in_loop = false;
+    bool parallel = false;
     bool stepping = false;   // Inside a time loop, where the arrays that matter are known.
     bool walking = false;    // Inside a long loop.
     bool in_cell = false;    // Inside any loop that is not worth a directive.
@@ -102,6 +104,8 @@ class Interpreter {
   void execute_loop(Id id, Flow& flow);
   void execute_attempt(const Statement& statement, Flow& flow);
   void execute_vouched(const Statement& statement, Flow& flow);
+  void burn(std::size_t statements);
+  bool holds_step(Id statement);
   void merge(Flow& flow, Flow more);
   void jump(Id label, Flow flow);
   Flow land(Id label);
@@ -143,8 +147,18 @@ class Interpreter {
   void call_recursive(const Call& call, Path& path);
   void call_standard(const Call& call, Path& path);
   void call_known(const Call& call, std::string_view effects, Path& path);
-  void complete_requests(const Call& call, Value requests, bool all, bool ends, Path& path);
   void give_result(const Call& call, Value value, Path& path);
+
+  // requests.cpp
+  void begin_request(const Call& call, char letter, Value buffer, Path& path);
+  void start_requests(const Call& call, Value requests, bool several, Path& path);
+  void complete_requests(const Call& call, Value requests, bool several, bool ends, Path& path);
+  void copy_requests(Value address, Path& path);
+  void hold(const Call& call, Value requests, Id member, Value buffer, Path& path);
+  std::vector<std::pair<Cell, bool>> request_cells(const Call& call, Value requests, bool several,
+                                                   Path& path);
+  void loosen(Access::Kind use, Value buffers, Uses& uses);
+  void touch(const Call& call, const Uses& uses, Path& path);
 
   // apio_calls.cpp
   bool call_apio(const Call& call, Path& path);
@@ -180,6 +194,9 @@ class Interpreter {
   std::map<std::tuple<Id, Id, Id>, Id> arm_ids_;
   std::map<std::pair<Id, Id>, Id> loop_ids_;
   std::map<Id, Access> started_;  // By the cell that holds a pending write's memory.
+  std::set<Id> request_roots_;
+  Uses loose_;      // By requests that were copied.
+  Uses addressed_;  // By datatypes that hold addresses.
   std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
 };

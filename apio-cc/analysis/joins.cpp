@@ -36,22 +36,21 @@ class Memory::Side {
   Side(const Places& places, const State& whole) : state(whole), places_(places) {}
 
   bool refers_to(Id root) {
-    if (!known_) {
-      for (const Cell& cell : state.cells()) {
-        for (const Id place : places_.members(cell.value)) roots_.push_back(places_[place].root);
-      }
-      std::sort(roots_.begin(), roots_.end());
-      known_ = true;
+    if (roots_.empty()) {
+      roots_.resize(places_.size());
+      state.any([&](const Cell& cell) {
+        for (const Id place : places_.members(cell.value)) roots_[places_[place].root] = true;
+        return false;
+      });
     }
-    return std::binary_search(roots_.begin(), roots_.end(), root);
+    return root < roots_.size() && roots_[root];
   }
 
   const State& state;
 
  private:
   const Places& places_;
-  Ids roots_;
-  bool known_ = false;
+  std::vector<bool> roots_;
 };
 
 Value Memory::joined(Side& a, Value in_a, Side& b, Value in_b) {

@@ -21,13 +21,15 @@ constexpr Row rows[] = {
     {"a-", "posix_memalign"},
     {"--a", "MPI_Alloc_mem"},
     {"cr- 0", "memcpy memmove"},
+    {"z- 0", "memset bzero"},
     {"wr 0",
-     "memset bzero strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf "
+     "strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf "
      "strftime"},
     {"r",
      "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
      "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},
-    {"r 0", "strchr strrchr strstr strpbrk memchr assume_aligned launder basename"},
+    {"r 0", "assume_aligned launder basename"},
+    {"r 0?", "strchr strrchr strstr strpbrk memchr"},
     {"rw",
      "strtol strtoll strtoul strtoull strtod strtof strtold frexp frexpf modf modff sincos "
      "sincosf"},
@@ -38,11 +40,14 @@ constexpr Row rows[] = {
      "fflush fclose close perror fseek ftell rewind feof ferror fgetc getc getchar remove "
      "rename unlink mkdir access open system sleep usleep nanosleep rand srand random "
      "srandom drand48 srand48 lrand48 clock omp_get_wtime omp_set_num_threads fsync "
-     "setvbuf setbuf setenv exit _exit _Exit abort __assert_fail getpid"},
-    {"r ox",
-     "fopen fdopen freopen getenv strerror __errno_location __ctype_b_loc localtime "
+     "setvbuf setbuf setenv exit _exit _Exit abort __assert_fail getpid isatty fileno sysconf"},
+    {"r o",
+     "fopen fdopen freopen getenv strerror __ctype_b_loc localtime "
      "gmtime ctime apio_last_error"},
-    {"wr o0", "fread fgets gethostname"},
+    {"wr o0?", "fread fgets gethostname getcwd"},
+    {"w b",
+     "__errno_location fesetround fegetround feclearexcept feraiseexcept fetestexcept fegetenv "
+     "fesetenv feholdexcept feupdateenv feenableexcept fedisableexcept _mm_setcsr _mm_getcsr"},
     {"rw o", "read pread scanf stat fstat clock_gettime getrusage"},
     {"rrw o", "fscanf"},
     {"w o", "time gettimeofday getopt getopt_long"},
@@ -78,10 +83,12 @@ constexpr Row rows[] = {
     {"rrrrwr m",
      "MPI_Scatterv MPI_Alltoallv MPI_Alltoallw MPI_Neighbor_alltoallv "
      "MPI_Neighbor_alltoallw"},
-    {"R- m", "MPI_Isend MPI_Issend MPI_Irsend MPI_Ibsend MPI_Send_init"},
+    {"R- m", "MPI_Isend MPI_Issend MPI_Irsend MPI_Ibsend"},
+    {"S- m", "MPI_Send_init MPI_Ssend_init MPI_Rsend_init MPI_Bsend_init"},
+    {"@w", "MPI_Get_address MPI_Address"},
     {"W- m", "MPI_Irecv MPI_Ibcast"},
     {"RW- m", "MPI_Iallreduce MPI_Ireduce"},
-    {"R--W- m", "MPI_Iallgather MPI_Igather MPI_Iscatter MPI_Ialltoall MPI_Ineighbor_alltoall"},
+    {"R--WR m", "MPI_Iallgather MPI_Iallgatherv MPI_Igather MPI_Igatherv MPI_Iscatter MPI_Ialltoall MPI_Ineighbor_alltoall"},
     {"RRRRWR m", "MPI_Ialltoallv MPI_Ineighbor_alltoallv MPI_Ineighbor_alltoallw"},
     {"-w m", "MPI_Ibarrier"},
     {"P- m", "MPI_Recv_init"},
@@ -90,7 +97,7 @@ constexpr Row rows[] = {
     {"qw m", "MPI_Wait"},
     {"-Qw m", "MPI_Waitall"},
     {"tw m", "MPI_Test"},
-    {"-tw m", "MPI_Waitany MPI_Waitsome MPI_Testall MPI_Testany MPI_Testsome"},
+    {"-Tw m", "MPI_Waitany MPI_Waitsome MPI_Testall MPI_Testany MPI_Testsome"},
     {"r--w-w-", "MPI_Pack"},
     {"r-ww-", "MPI_Unpack"},
     {"-r--w m", "MPI_File_open MPI_File_write MPI_File_write_all"},
@@ -102,7 +109,7 @@ constexpr Row rows[] = {
     {"-w o", "apio_stop_requested"},
     {"rrrrrrrw o", "apio_box_layout"},
     {"rrrw o", "apio_list_layout"},
-    {"-", "apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads"},
+    {"-", "apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs omp_in_parallel toupper tolower isalpha isalnum isdigit isspace isupper islower"},
 };
 
 }  // namespace

@@ -31,10 +31,39 @@ Value Memory::look_up(const State& state, Id cell) {
     if (places_.may_overlap(other.place, cell)) value = places_.unite(value, other.value);
   }
   if (place.kind == Kind::contents) value = places_.unite(value, places_.only(cell));
+  if (const Id whole = punned(state, cell)) value = places_.unite(value, held(state, whole));
   if (value == 0) return unset(cell);
-  // Some of the cells that it stands for may never have been set.
-  const Value rest = place.single ? 0 : unset(cell);
-  return rest == places_.only(Places::null) ? value : places_.unite(value, rest);
+  // Some of the cells that the others stand for may never have been set.
+  const Value null = places_.only(Places::null);
+  const Value rest = unset(cell);
+  if (rest == null) return places_.unite(value, places_.only(Places::unborn));
+  return place.single ? value : places_.unite(value, rest);
+}
+
+// Members are told apart by name, which fails where one struct is seen as another: as its first
+// member, or as the struct around it.
+Id Memory::punned(const State& state, Id cell) const {
+  const auto struct_of = [&](Id place) {
+    const auto found = places_[place].kind == Kind::member
+                           ? program_.structs.find(static_cast<Id>(places_[place].key))
+                           : program_.structs.end();
+    return found != program_.structs.end() ? found->second : 0;
+  };
+  for (Id inner = cell; places_[inner].depth > 0; inner = places_[inner].parent) {
+    const Id type = struct_of(inner);
+    const Id object = places_[inner].parent;
+    if (type == 0) continue;
+    for (Id outer = object; places_[outer].kind == Kind::member; outer = places_[outer].parent) {
+      if (struct_of(outer) == type) return places_[outer].parent;
+    }
+    for (const Cell& other : state.of(places_[cell].root)) {
+      Id sibling = other.place;
+      while (places_[sibling].depth > places_[inner].depth) sibling = places_[sibling].parent;
+      const Id seen_as = places_[sibling].parent == object ? struct_of(sibling) : 0;
+      if (seen_as != 0 && seen_as != type) return object;
+    }
+  }
+  return 0;
 }
 
 Value Memory::load(const State& state, Id cell) {
@@ -120,7 +149,10 @@ void Memory::add(State& state, Id cell, Value value) {
 void Memory::store(State& state, Value cells, Value value) {
   if (value == 0) value = places_.only(Places::null);
   const Id cell = places_.sole(cells);
-  if (places_[cell].is_memory() && places_[cell].single) {
+  const bool is_new = places_[cell].is_memory() && state.find(places_[cell].root, cell) == nullptr;
+  if (const Id whole = is_new ? punned(state, cell) : 0) {
+    add(state, places_.step(whole, Kind::contents), value);
+  } else if (places_[cell].is_memory() && places_[cell].single) {
     unsettle(cell, value);
     put(state, cell, value);
   } else {
@@ -159,6 +191,18 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
   for (const auto& [cell, value] : copies) {
     replaces ? store(state, places_.only(cell), value) : add(state, cell, value);
   }
+}
+
+void Memory::overwrite(State& state, Id object, Value other) {
+  const State before = state;
+  for (const Cell& cell : before.of(places_[object].root)) {
+    if (!places_.may_overlap(cell.place, object)) continue;
+    const Ids& held = places_.members(cell.value);
+    const bool null = std::all_of(held.begin(), held.end(), [&](Id p) { return places_.is_null(p); });
+    put(state, cell.place, places_.unite(cell.value, null ? other : places_.only(Places::unborn)));
+  }
+  const Id rest = places_.step(object, Kind::contents);
+  if (other != 0 && state.find(places_[object].root, rest) == nullptr) put(state, rest, other);
 }
 
 void Memory::erase(State& state, Id object) {

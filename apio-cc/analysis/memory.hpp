@@ -34,6 +34,9 @@ class Memory {
   void store(State& state, Value cells, Value value);
   void add(State& state, Id cell, Value value);
   void copy(State& state, Value to, Value from, Copy kind);
+  // A library has filled the object with bytes. Each of its pointers may now be null or not, and
+  // those that were null may be `other`.
+  void overwrite(State& state, Id object, Value other);
   void erase(State& state, Id object);
   // New memory from the allocation `site`, apart from what the state still knows from there.
   Id allocate(const State& state, Id site);
@@ -75,6 +78,8 @@ class Memory {
 
   Value look_up(const State& state, Id cell);
   Value unset(Id cell);
+  // The object that `cell` lies in, if that is known under another type; or 0.
+  Id punned(const State& state, Id cell) const;
   void put(State& state, Id cell, Value value);
   void unsettle(Id cell, Value value);
   void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);

@@ -11,6 +11,7 @@ using Kind = Node::Kind;
 
 constexpr std::size_t most_fus = 200;
 constexpr std::size_t most_operands = 3;
+constexpr std::size_t most_work = 50'000'000;  // Fields times nodes.
 // Another source than the time loop's must gain so much of a step, and a routine in a header so
 // much, to get directives.
 constexpr double worth_another_unit = 0.02;
@@ -75,6 +76,17 @@ class Placer {
     return false;
   }
 
+  // For an array that unseen code knows, the first call of the user's own such code says more.
+  std::string blame_unseen(bool lent, const std::string& otherwise) const {
+    for (const Access& access : trace_.accesses) {
+      if (lent && access.kind == Access::Kind::unseen &&
+          program_.functions[access.cause].kind == Function::Kind::unseen) {
+        return describe(interpreter_, access) + "; --apio-compdb=DIR sees into other sources";
+      }
+    }
+    return otherwise;
+  }
+
   Id unit_of(Id visit) const {
     return program_.functions[program_.passages[trace_.visits[visit].passage].function].unit;
   }
@@ -120,14 +132,15 @@ class Placer {
     std::map<Id, Ids> ends;
     for (const Mark& end : windows_.marks()) {
       if (!is_boundary(end.node, Kind::end_step)) continue;
+      if (end.event.parallel) return fail("its step is inside an OpenMP parallel region");
       for (const auto& [field, value] : end.event.fields) {
         if (field != field_) continue;
         if (!windows_.is_surely(value, windows_.core(value))) {
           const Ids& members = interpreter_.places().members(value);
           const bool lent = std::count(members.begin(), members.end(), Places::anywhere) != 0;
-          return fail(std::string(lent ? "unseen code may move its array"
-                                       : "which array it is cannot be told") +
-                      " at " + program_.spell(end.event.spot));
+          Id context = end.event.context;
+          const Spot spot = users_spot(interpreter_, end.event.spot, context);
+          return fail(blame_unseen(lent, "which array it is cannot be told at " + program_.spell(spot)));
         }
         ends[windows_.core(value)].push_back(end.node);
       }
@@ -247,7 +260,12 @@ class Placer {
   // The first gaps on each path that suit. A second LU in a step would withdraw the first, so a
   // gap that leads to another is passed over.
   bool place_lus() {
-    reason = "it cannot be named between its last update and the end of the step";
+    const Ids& arrays = windows_.addresses(field_);
+    const Memory& memory = interpreter_.memory();
+    const bool lent = std::any_of(arrays.begin(), arrays.end(), [&](Id array) {
+      return memory.escaped_at(array) <= memory.epoch();
+    });
+    reason = blame_unseen(lent, "it cannot be named between its last update and the end of the step");
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
       if (is_boundary(begin.node, Kind::begin_step) &&
@@ -424,6 +442,10 @@ std::map<Id, std::string> place(Interpreter& interpreter, Windows& windows, Gaps
     if (!windows.of_field(field).empty()) continue;
     if (!program.blind.empty()) {
       reasons[field] = program.blind;
+      continue;
+    }
+    if (field * interpreter.trace().nodes.size() > most_work) {
+      reasons[field] = "a program of this size has too many fields to place them all";
       continue;
     }
     Placer placer(interpreter, windows, gaps, shares, field);

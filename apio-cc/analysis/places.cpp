@@ -75,7 +75,12 @@ Id Places::step(Id parent, Kind kind, std::int64_t key) {
 
 Id Places::offset(Id address, Id by) {
   const Place& place = places_[address];
-  if (by == null || !place.is_element()) return address;
+  if (by == null) return address;
+  // Past one member of a struct lie the others.
+  if (place.kind == Kind::member && places_[by].kind == Kind::number) {
+    return step(place.parent, Kind::contents);
+  }
+  if (!place.is_element()) return address;
   if (place.kind == Kind::marked || place.kind == Kind::beyond) {
     return step(place.parent, Kind::beyond, place.key);
   }

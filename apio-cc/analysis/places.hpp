@@ -55,6 +55,7 @@ class Places {
   Places();
 
   const Place& operator[](Id id) const { return places_[id]; }
+  std::size_t size() const { return places_.size(); }
 
   Id root(Place::Kind kind, std::int64_t key, bool single = true);
   // The first of `count` locals with consecutive ids.

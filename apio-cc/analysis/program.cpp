@@ -8,7 +8,7 @@ namespace apio::cc {
 
 Program::Program() {
   for (const char* member :
-       {" buffer", " receiving", " sending", " persistent", " ghost", " threaded"}) {
+       {" buffer", " receiving", " sending", " persistent", " resending", " ghost", " threaded"}) {
     name(member);
   }
 }

@@ -45,7 +45,8 @@ enum Member : Id {
   buffer_member = 1,  // Of a vector or a smart pointer.
   receiving_member,   // Of an MPI request: the buffers that are in use until it is complete.
   sending_member,
-  persistent_member,
+  persistent_member,  // The buffers that each start of the request receives into, and sends.
+  resending_member,
   ghost_member,
   threaded_member  // What another thread may be writing.
 };
@@ -69,8 +70,11 @@ struct Term {
     offset,      // The pointer `a`, moved by `b` elements.
     load,        // What the cell at `a` holds.
     load_array,  // The same, for a pointer to numbers.
+    enclosing,   // The whole variable or allocation that `a` lies in.
     either,      // `a` or `b`.
-    sum,         // These five give numbers. A pointer is true unless it is null.
+    natural,     // The number `a`, unless it is negative.
+    sum,         // These six give numbers. A pointer is true unless it is null.
+    product,     // Only where it is 0.
     equal,
     less,
     both,
@@ -103,7 +107,7 @@ struct Statement {
     attempt,  // `parts[0]`, and after a raise in it another part. With `detail`, it catches all.
     raise,
     stop,      // The program ends.
-    read,      // Of the memory at `a`.
+    read,      // Of the memory at `a`; with `detail`, only to compare it.
     write,     //
     release,   // The memory at `a` is freed; with `detail`, only if it has no other owner.
     store,     // The cell at `a` gets `b`. Like copy and allocate, it is not a write by itself.
@@ -203,6 +207,7 @@ struct Function {
   std::vector<bool> tracked;  // For each parameter, whether its value can matter.
   bool method = false;
   bool system = false;
+  bool plain = false;     // It has C linkage, so its name says which function it is.
   bool exported = false;  // Another file can call it.
   bool has_directive = false;
   bool stores_pointers = false;
@@ -291,6 +296,7 @@ struct Program {
   Table<SourceFile> files;
   Table<TranslationUnit> units;
   std::string blind;  // Why any memory may change at any time, if it may.
+  std::map<Id, Id> structs;  // For each member of a struct such as C has, the struct. Both are names.
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // What the linker would join.
   std::map<std::string, Id> global_symbols;

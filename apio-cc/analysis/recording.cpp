@@ -7,6 +7,8 @@ namespace apio::cc {
 
 using Certainty = Access::Certainty;
 
+constexpr std::size_t most_nodes = 2'000'000;
+
 Id Interpreter::context_of(Id parent, Id function, Spot call) {
   Id& id = context_ids_[{parent, function, call.file, call.offset}];
   return id != 0 ? id : id = trace_.contexts.add({parent, function, call, false});
@@ -19,6 +21,7 @@ Id Interpreter::site_of(const Statement& statement) {
 
 Node& Interpreter::add_node(Path& path, Node::Kind kind, Id detail) {
   if (now_.silent) return trace_.nodes[0];
+  if (trace_.nodes.size() == most_nodes) throw TooComplex();
   const auto next_access = static_cast<Id>(trace_.accesses.size());
   Ids before = std::exchange(path.tails, {static_cast<Id>(trace_.nodes.size())});
   std::sort(before.begin(), before.end());
@@ -138,7 +141,7 @@ void Interpreter::disown(Path& path, Value address, Spot spot) {
 }
 
 Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) {
-  Event made{kind, operand, 0, now_.context, memory_.epoch(), {}, {}};
+  Event made{kind, operand, 0, now_.context, memory_.epoch(), {}, {}, now_.parallel};
   const bool directive = kind == Node::Kind::fu || kind == Node::Kind::lu;
   for (Id field = 1; field < trace_.fields.size() && (directive || kind == Node::Kind::end_step);
        ++field) {
@@ -146,21 +149,6 @@ Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) 
     if (!directive || memory_.may_alias(address, operand)) made.fields.emplace_back(field, address);
   }
   return made;
-}
-
-std::vector<Access> Interpreter::pending(const State& state) {
-  std::vector<Access> writes;
-  for (const auto& [cell, start] : started_) {
-    const Cell* open = state.find(places_[cell].root, cell);
-    if (open == nullptr) continue;
-    for (const Id place : places_.members(open->value)) {
-      if (!places_[place].is_memory() && place != Places::anywhere) continue;
-      writes.push_back(start);
-      writes.back().place = places_.array_of(place);
-      if (place != places_.sole(open->value)) writes.back().certainty = Certainty::possible;
-    }
-  }
-  return writes;
 }
 
 void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, Id spelling) {

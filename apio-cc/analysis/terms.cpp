@@ -99,13 +99,17 @@ Value Interpreter::evaluate(const State& state, Id id) {
     case Kind::load:
     case Kind::load_array: {
       Value value = 0;
-      const bool names = term.kind == Kind::load_array && places_.members(a).size() == 1;
       for (const Id cell : places_.members(a)) {
+        const bool names = term.kind == Kind::load_array && cell == places_.sole(a);
         value = places_.unite(value,
                               names ? memory_.load_array(state, cell) : memory_.load(state, cell));
       }
       return value;
     }
+    case Kind::enclosing:
+      return each(a, [&](Id place) { return places_[place].root; });
+    case Kind::natural:
+      return number(a).value_or(0) < 0 ? places_.only(Places::unknown) : a;
     case Kind::either:
       return places_.unite(a, evaluate(state, term.b));
     case Kind::negation: {
@@ -121,7 +125,8 @@ Value Interpreter::evaluate(const State& state, Id id) {
     default: {
       const auto x = number(a);
       const auto y = number(evaluate(state, term.b));
-      if (!x || !y) return places_.only(Places::unknown);
+      if (term.kind == Kind::product && (x == 0 || y == 0)) return places_.only(Places::null);
+      if (!x || !y || term.kind == Kind::product) return places_.only(Places::unknown);
       if (term.kind == Kind::sum) return root(Place::Kind::number, *x + *y);
       return boolean(term.kind == Kind::equal ? *x == *y : *x < *y);
     }

@@ -99,6 +99,7 @@ struct Event {
   Spot spot;
   // The fields that may be at the operand, and at the end of a step all: each with its address.
   std::vector<std::pair<Id, Value>> fields;
+  bool parallel = false;  // It is in an OpenMP region.
 };
 
 struct Moment {

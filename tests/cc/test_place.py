@@ -82,6 +82,71 @@ total += sum(a);
 mix(b, a);
 #LU b
 work();
+== arrays that are allocated in either arm
+-- setup
+if (argc > 2) a = numbers(4), b = numbers(5);
+else a = numbers(6), b = numbers(7);
+-- step
+#FU a
+advance(a);
+#LU a
+work(), advance(b);
+== stages that take either of two branches
+-- file
+static void stage(const double* from, double* forcing, double* to, int along) {
+  if (along) forcing[0] = forcing[N - 2], mix(to, forcing);
+  else mix(to, from);
+}
+-- step
+if (step % 2) stage(a, c, b, 1), work();
+else stage(a, c, b, 0), work();
+#FU a
+stage(b, c, a, step % 2);
+#LU a
+work();
+== returned request
+-- file
+static MPI_Request post(double* x, int from) {
+  MPI_Request request;
+  MPI_Irecv(x + 1, 1, MPI_DOUBLE, from, 0, MPI_COMM_WORLD, &request);
+  return request;
+}
+-- step
+#FU a
+MPI_Request request = post(a, left);
+advance(b);
+MPI_Send(b + 1, 1, MPI_DOUBLE, right, 0, MPI_COMM_WORLD);
+MPI_Wait(&request, MPI_STATUS_IGNORE);
+#LU a
+work();
+== aligned by hand
+-- file
+static double* aligned(void) {
+  char* raw = calloc(N + 8, sizeof(double));
+  return (double*)(((uintptr_t)raw + 63) & ~(uintptr_t)63);
+}
+-- setup
+a = aligned(), b = aligned();
+-- step
+#FU a
+advance(a);
+#LU a
+work(), advance(b);
+== work arrays that are swapped in many ways
+-- setup
+double *w[12], *t;
+for (int k = 0; k < 12; ++k) w[k] = numbers(k);
+#define TRADE(n, x, y) if (step % n == 0) t = x, x = y, y = t
+-- fields
+MOVING("a", a);
+-- step
+TRADE(2, w[0], w[1]); TRADE(3, w[2], w[3]); TRADE(4, w[4], w[5]);
+TRADE(5, w[6], w[7]); TRADE(6, w[8], w[9]); TRADE(7, w[10], w[11]);
+#FU b
+mix(b, a);
+t = a, a = b, b = t;
+#LU a
+work(), advance(w[0]);
 == reads do not close a window
 mix(c, a), work();
 #FU a, b
@@ -336,6 +401,45 @@ for (int step = 1; step <= steps; ++step) {
 """
 
 CXX = r"""
+== accessors that take indices
+-- file
+struct Grid {
+  int index(int i, int j) const { return i * width + j; }
+  double* data(int i = 0, int j = 0) { return cells.data() + i * width + j; }
+  double& at(int i, int j) { return cells[index(i, j)]; }
+  int width = 8;
+  Field cells = Field(N);
+};
+-- setup
+Grid u, v;
+-- fields
+apio_add_field(out.get(), "u", u.data(), APIO_F64, 1, cells.get());
+apio_add_field(out.get(), "v", &v.at(0, 0), APIO_F64, 1, cells.get());
+-- step
+#FU u.cells
+u.at(1, step) += 1;
+#LU u.cells
+work();
+#FU v.cells
+*v.data(2, step) += 1;
+#LU v.cells
+== accessor that tests its index, on an empty array
+-- file
+class Tracers {
+ public:
+  double& at(int i) { return x_.at(i); }
+  void add_to(apio::Stream& out, apio::Layout none) { out.add_field("x", x_, none); }
+ private:
+  Field x_;
+};
+-- setup
+Tracers tracers;
+-- fields
+tracers.add_to(out, out.list_layout(0));
+out.add_field("a", a, cells);
+-- step
+for (int i = 0; i < argc - 1; ++i) tracers.at(i) += 1;
+advance(a.data());
 == private vectors behind accessors
 -- file
 class Domain {
@@ -469,3 +573,37 @@ def test_a_source_with_no_field_gives_the_plain_object(project):
     project.run("gcc", "-c", "other.c", "-o", "plain.o")
     project.cc("--apio-auto", "--apio-schedule", "gcc", "-c", "other.c")
     assert project.read("other.o") == project.read("plain.o")
+
+
+@pytest.mark.parametrize(
+    ("snippet", "words"),
+    [
+        ("-- file\nvoid turn(double**);\n-- fields\nMOVING(\"a\", a);\n-- step\nturn(&a);", "'turn'"),
+        (
+            """-- loop
+#pragma omp parallel
+for (int step = 1; step <= steps; ++step) {
+#pragma omp single
+{ apio_begin_step(out, step, step); advance(a); apio_end_step(out); }
+}""",
+            "OpenMP",
+        ),
+    ],
+    ids=["unseen", "openmp"],
+)
+def test_the_reason_for_a_copy_names_its_cause(project, snippet, words):
+    field = by_name(report(project, solver(snippet), "--apio-auto"))["a"]
+    assert field["verdict"] == "copied" and words in field["reason"]
+
+
+def test_a_volatile_array_is_not_named_without_its_qualifier(project):
+    snippet = """
+for (int i = 0; i < N; ++i) v[i] += 1;
+-- file
+static volatile double v[N];
+-- fields
+FIELD("v", (void*)v);
+"""
+    project.write({"solver.c": solver(snippet, "step").text})
+    result = project.cc("--apio-auto", "mpicc", "-Werror", "-c", "solver.c", check=False)
+    assert (result.returncode, result.stderr) == (0, "")

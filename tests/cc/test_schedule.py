@@ -81,6 +81,39 @@ advance(a);
 mix(b, a); // keep
 advance(b);
 mix(a, c); // keep
+== persistent send
+-- setup
+MPI_Request send;
+MPI_Send_init(b + 1, 1, MPI_DOUBLE, right, 0, MPI_COMM_WORLD, &send);
+MPI_Start(&send), MPI_Recv(c, 1, MPI_DOUBLE, left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+MPI_Wait(&send, MPI_STATUS_IGNORE);
+-- step
+advance(b);
+MPI_Start(&send); // keep
+MPI_Recv(c + 1, 1, MPI_DOUBLE, left, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+MPI_Wait(&send, MPI_STATUS_IGNORE); // keep
+total += sum(c);
+advance(a);
+advance(b); // keep
+== through the rounding mode
+-- file
+#include <fenv.h>
+-- step
+advance(a);
+fesetround(FE_UPWARD); // keep
+total += sum(c);
+advance(b);
+advance(a); // keep
+fesetround(FE_TONEAREST);
+== through errno
+-- file
+#include <errno.h>
+-- step
+advance(a);
+advance(b);
+errno = 0; // keep
+b[2] = isnan(log(-b[1])); // keep
+a[1] += errno; // keep
 == through a scalar
 advance(a);
 b[1] = total = a[1] + b[2]; // keep

@@ -25,8 +25,13 @@ inline Id Lowering::key_of(const clang::ValueDecl& field) {
     name = name_of(*alias);
   }
   const auto* direct = dyn_cast<clang::FieldDecl>(&field);
-  return key = program_.name(name + "::" + name_of(field) +
-                             std::to_string(direct != nullptr ? direct->getFieldIndex() : 0));
+  key = program_.name(name + "::" + name_of(field) +
+                      std::to_string(direct != nullptr ? direct->getFieldIndex() : 0));
+  const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record);
+  if (!name.empty() && !is_system(record) && (derived == nullptr || derived->isCLike())) {
+    program_.structs[key] = program_.name(name);
+  }
+  return key;
 }
 
 inline Id Lowering::member(Id object, const clang::FieldDecl& field) {

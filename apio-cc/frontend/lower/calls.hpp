@@ -30,6 +30,13 @@ inline Id Lowering::invoke(Id callee, std::vector<Actual> actuals, QualType resu
   return kind == no_result ? 0 : kind == object_result ? into : load(into);
 }
 
+// The result of such a function is followed, so that `&cells[index(0, 0)]` is the array's start.
+inline bool Lowering::gives_index(const clang::FunctionDecl& callee) const {
+  const QualType type = callee.getReturnType();
+  return type->isIntegerType() && !type->isBooleanType() && callee.getNumParams() > 0 &&
+         sole_result(callee) != nullptr && !is_system(callee);
+}
+
 inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals,
                            Id into) {
   const std::string name = name_of(callee);
@@ -41,6 +48,13 @@ inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual
   }
   if (name.find("setjmp") != std::string::npos || name.find("longjmp") != std::string::npos) {
     chaos("setjmp and longjmp are not followed");
+  }
+  if (gives_index(callee)) {
+    const Id cell = temporary();
+    store(cell, 0);
+    const Id target = term(T::function, 0, 0, function(callee));
+    program_.statements[emit(S::call, target, cell, pointer_result)].arguments = std::move(actuals);
+    return load(cell);
   }
   const Id result = invoke(term(T::function, 0, 0, function(callee)), std::move(actuals),
                            callee.getReturnType(), into);
@@ -68,6 +82,20 @@ inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments
   }
 }
 
+// A container or a string only copies the numbers that it is given, whatever their type says.
+inline void Lowering::protect_numbers(const clang::FunctionDecl& callee, Arguments arguments,
+                                      std::vector<Actual>& actuals) const {
+  const std::string name = name_of(callee);
+  const bool takes = isa<clang::CXXConstructorDecl>(callee) || name.find("emplace") != std::string::npos ||
+                     is_one_of(name, "insert insert_or_assign assign append");
+  if (!takes || kind_of(callee) != Function::Kind::standard) return;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const QualType type = arguments[i]->getType();
+    const clang::Type* given = type->getPointeeOrArrayElementType();
+    if (given->isArithmeticType()) actuals[actuals.size() - arguments.size() + i].writable = false;
+  }
+}
+
 // Casts that are spelt as calls, and arithmetic.
 inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& callee,
                                                  Arguments arguments) {
@@ -79,6 +107,7 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
                 "__builtin_addressof")) {
     return either(arguments[0]);
   }
+  if (is_one_of(name, "_mm_setcsr _mm_getcsr")) return std::nullopt;
   if (name == "__builtin_expect") return value(arguments[0]);
   if (is_one_of(name,
                 "__builtin_is_constant_evaluated __is_constant_evaluated is_constant_evaluated"))
@@ -214,6 +243,7 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
   if (callee == nullptr || target != 0) {
     return invoke(target, std::move(actuals), source.getCallReturnType(context_), into);
   }
+  protect_numbers(*callee, arguments, actuals);
   add_callbacks(*callee, arguments, actuals);
   return invoke(*callee, std::move(actuals), into);
 }

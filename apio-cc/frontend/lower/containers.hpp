@@ -14,6 +14,18 @@ inline void Lowering::read_deeply(const std::vector<Id>& addresses) {
   if (!operands.empty()) program_.statements[emit(S::segment, 0, 0, 0, {0})].arguments = operands;
 }
 
+// The operator() of a unique_ptr's deleter, if the user wrote it.
+inline const clang::CXXMethodDecl* own_deleter(const clang::RecordDecl& record) {
+  if (model_of(&record) != Model::unique) return nullptr;
+  const auto& arguments = llvm::cast<clang::ClassTemplateSpecializationDecl>(record).getTemplateArgs();
+  const auto* deleter = arguments[1].getAsType().getNonReferenceType()->getAsCXXRecordDecl();
+  if (deleter == nullptr || is_std(*deleter)) return nullptr;
+  for (const clang::CXXMethodDecl* method : deleter->methods()) {
+    if (method->getOverloadedOperator() == clang::OO_Call && method->isInstance()) return method;
+  }
+  return nullptr;
+}
+
 inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
   const Id buffer = load(buffer_cell(self));
   const QualType held = first_argument(record);
@@ -23,6 +35,10 @@ inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
     store(buffer_cell(self), number(0));
     emit(S::release, load(kept), 0, 1);
   } else {
+    if (const clang::CXXMethodDecl* deleter = own_deleter(record)) {
+      const Id state = holds_pointers(context_.getRecordType(deleter->getParent())) ? term(T::anywhere) : temporary();
+      choose(buffer, nullptr, [&] { invoke(*deleter, {{state, true}, {buffer, true, true}}); }, [] {});
+    }
     delete_object(buffer, context_.getBaseElementType(held),
                   model_of(&record) == Model::vector || held->isArrayType());
   }
@@ -70,7 +86,8 @@ inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, Qual
                               Arguments arguments) {
   std::vector<Actual> actuals{{element, true}};
   for (const Expr* argument : arguments) actuals.push_back(actual(argument));
-  if (!holds_pointers(type)) {
+  const auto is_number = [](const Expr* argument) { return !is_object(argument->getType()) && !is_pointer(argument->getType()); };
+  if (!holds_pointers(type) && model_of(type) == Model::none && llvm::all_of(arguments, [&](const Expr* argument) { return is_number(argument) || context_.hasSameUnqualifiedType(argument->getType(), type); })) {
     for (std::size_t i = 1; i < actuals.size(); ++i) emit(S::read, actuals[i].term);
     return;
   }
@@ -244,6 +261,12 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
       if (argument->isXValue()) store(buffer_cell(given), number(0));
     } else if (model_of(argument->getType()) == Model::callable) {
       store(kept, term(T::anywhere));
+    } else if (const auto* deleter = argument->getType()->getAsRecordDecl();
+               deleter != nullptr && !is_std(*deleter) && holds_pointers(argument->getType())) {
+      emit(S::escape, given);
+      if (model_of(method.getParent()) == Model::shared && !is_system(*deleter)) {
+        program_.blind = "a shared_ptr's deleter that holds pointers is not followed";
+      }
     }
   }
   body_.spot = spot;

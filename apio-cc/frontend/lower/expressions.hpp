@@ -102,10 +102,23 @@ inline Id Lowering::address(const Expr* given) {
 }
 
 inline Id Lowering::read(Id cell, QualType type) {
-  emit(S::read, cell);
+  emit(S::read, cell, 0, body_.tests_bits ? 1 : 0);
   if (type.isVolatileQualified()) emit(S::write, cell);
   if (!is_pointer(type)) return 0;
   return term(points_to_numbers(type) ? T::load_array : T::load, cell);
+}
+
+// The `p` in a sum such as `((uintptr_t)p + 63) & ~63`, which stays within p's allocation.
+inline const Expr* Lowering::rounded_pointer(const Expr* source) const {
+  source = source->IgnoreParens();
+  if (const auto* cast = dyn_cast<clang::CastExpr>(source)) {
+    if (cast->getCastKind() == clang::CK_PointerToIntegral) return cast->getSubExpr();
+    return cast->getType()->isIntegerType() ? rounded_pointer(cast->getSubExpr()) : nullptr;
+  }
+  const auto* operation = dyn_cast<clang::BinaryOperator>(source);
+  const bool rounds = operation != nullptr && !operation->containsErrors() && !operation->isValueDependent() && operation->getRHS()->isEvaluatable(context_) &&
+                      (operation->isAdditiveOp() || operation->getOpcode() == clang::BO_And);
+  return rounds ? rounded_pointer(operation->getLHS()) : nullptr;
 }
 
 inline Id Lowering::cast_value(const clang::CastExpr& source) {
@@ -130,6 +143,7 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
       return is_pointer(source.getType()) ? term(T::anywhere) : 0;
     case clang::CK_IntegralToPointer:
       if (constant(inner)) return number(*constant(inner));
+      if (const Expr* original = rounded_pointer(inner)) return any_of(value(original));
       discard(inner);
       return term(T::anywhere);
     case clang::CK_ToVoid:
@@ -153,13 +167,18 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
       if (!from.isNull() && !to.isNull() && from->isRecordType() && !from->isIncompleteType() &&
           holds_pointers(from) && holds_pointers(to) && !to->isIncompleteType() &&
           !context_.hasSameUnqualifiedType(from, to) && !program_.functions[body_.id].system) {
-        emit(S::escape, pointer);
+        emit(S::escape, term(T::enclosing, pointer));
         return term(T::anywhere);
       }
       return pointer;
     }
-    case clang::CK_IntegralCast:
-      return context_.getIntWidth(source.getType()) >= 32 ? value(inner) : (discard(inner), 0);
+    case clang::CK_Dynamic:
+      return source.isGLValue() ? address(inner) : term(T::either, value(inner), number(0));
+    case clang::CK_IntegralCast: {
+      const Id number = value(inner);
+      if (number == 0 || context_.getIntWidth(source.getType()) < 32) return 0;
+      return source.getType()->isUnsignedIntegerType() ? term(T::natural, number) : number;
+    }
     default: {
       const Id result = either(inner);
       const bool same = source.isGLValue() || is_pointer(source.getType()) ||
@@ -256,6 +275,9 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
     if (!source.getLHS()->getType()->isPointerType()) std::swap(left, right);
     const auto back = constant(source.getRHS());
     return term(T::offset, left, code == clang::BO_Add ? right : back ? number(-*back) : 0);
+  }
+  if (code == clang::BO_Mul && source.getType()->isIntegerType() && (left != 0 || right != 0)) {
+    return term(T::product, left, right);
   }
   if (left == 0 || right == 0) return 0;
   if (is_pointer(source.getLHS()->getType())) {
@@ -375,7 +397,12 @@ inline Id Lowering::value(const Expr* given) {
     return 0;
   }
   if (const auto* raise = dyn_cast<clang::CXXThrowExpr>(source)) {
-    discard(raise->getSubExpr());
+    const Expr* thrown = raise->getSubExpr();
+    if (thrown != nullptr && is_followed_when_thrown(thrown->getType())) {
+      emit(S::escape, actual(thrown).term);
+    } else {
+      discard(thrown);
+    }
     emit(S::raise);
     return 0;
   }

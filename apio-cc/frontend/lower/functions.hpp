@@ -118,9 +118,11 @@ inline Function::Kind Lowering::kind_of(const clang::FunctionDecl& decl) const {
     const bool system = std::any_of(declared.begin(), declared.end(),
                                     [&](const auto* each) { return is_system(*each); });
     const bool mpi = starts_with(name_of(decl), "MPI_") || starts_with(name_of(decl), "PMPI_");
-    return system || apio || decl.getBuiltinID() != 0 || mpi || effects_of(name_of(decl))
-               ? Kind::library
-               : Kind::unseen;
+    // A library's header may be found by -I. A name as common as `read` must come from the system.
+    const bool listed = decl.isExternC() && effects_of(name_of(decl)) &&
+                        name_of(decl).find_first_of("_5") != std::string::npos;
+    return system || apio || decl.getBuiltinID() != 0 || mpi || listed ? Kind::library
+                                                                       : Kind::unseen;
   }
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
   Model model = method != nullptr ? model_of(method->getParent()) : Model::none;
@@ -137,7 +139,8 @@ inline Function::Kind Lowering::kind_of(const clang::FunctionDecl& decl) const {
       users = users ||
               (record != nullptr && here == Model::none &&
                holds_pointers(type.getNonReferenceType())) ||
-              (record != nullptr && !is_std(*record)) || has_buffer(here);
+              (record != nullptr && !is_std(*record)) || has_buffer(here) ||
+              (here == Model::io && ends_with(name_of(*record), "_iterator"));
     }
     if (users && has_body) model = Model::none;
     if (decl.getQualifiedNameAsString().find("filesystem") != std::string::npos) model = Model::io;
@@ -155,6 +158,8 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     made.kind = kind_of(decl);
     made.name = name_of(decl);
     made.spot = spot_of(decl.getLocation());
+    made.plain = decl.isExternC() || decl.getBuiltinID() != 0 || is_std(decl) ||
+                 (is_system(decl) && decl.getDeclContext()->getRedeclContext()->isTranslationUnit());
     made.system = is_system(decl) || is_in_namespace(decl, "apio");
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
     made.method = method != nullptr && method->isInstance();
@@ -294,6 +299,10 @@ inline void Lowering::lower_initializers(const clang::CXXConstructorDecl& constr
       type = field->getType();
     }
     full_expression([&] { initialize(object, type, initializer->getInit()); });
+  }
+  if (has_a_base_twice(*constructor.getParent()) && !is_system(constructor)) {
+    program_.blind = "'" + name_of(*constructor.getParent()) +
+                     "' has one base class twice, and their members are not told apart";
   }
   for (const clang::CXXMethodDecl* method : constructor.getParent()->methods()) {
     if (!method->isVirtual() || method->isPureVirtual() || is_system(*method)) continue;

@@ -141,6 +141,7 @@ class Lowering {
   Id value(const Expr* source);
   Id either(const Expr* source) { return source->isGLValue() ? address(source) : value(source); }
   Id read(Id cell, QualType type);
+  const Expr* rounded_pointer(const Expr* source) const;
   Id cast_value(const clang::CastExpr& source);
   Id unary(const clang::UnaryOperator& source);
   Id binary(const clang::BinaryOperator& source);
@@ -170,6 +171,9 @@ class Lowering {
   Actual actual(const Expr* source);
   void add_callbacks(const clang::FunctionDecl& callee, Arguments arguments,
                      std::vector<Actual>& actuals);
+  void protect_numbers(const clang::FunctionDecl& callee, Arguments arguments,
+                       std::vector<Actual>& actuals) const;
+  bool gives_index(const clang::FunctionDecl& callee) const;
   Id invoke(Id callee, std::vector<Actual> actuals, QualType result, Id into);
   Id invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals, Id into = 0);
   std::optional<Id> plain_builtin(const clang::FunctionDecl& callee, Arguments arguments);
@@ -190,6 +194,8 @@ class Lowering {
   Id shape_of(QualType type, int depth);
   void add_members(Shape& shape, const clang::RecordDecl& record, const clang::RecordDecl& whole,
                    bool constant, int depth);
+  bool checks_bounds(const Expr* source, int depth) const;
+  bool is_hardened() const;
   void add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth);
 
   clang::ASTContext& context_;

@@ -140,6 +140,7 @@ inline void Lowering::construct(Id object, const clang::CXXConstructExpr& source
     } else {
       std::vector<Actual> actuals{{element, true}};
       for (const Expr* argument : arguments) actuals.push_back(actual(argument));
+      protect_numbers(constructor, arguments, actuals);
       add_callbacks(constructor, arguments, actuals);
       body_.spot = spot_of(source.getBeginLoc());
       invoke(constructor, actuals);

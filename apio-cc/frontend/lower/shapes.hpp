@@ -16,16 +16,33 @@ inline void Lowering::add_variable(const std::string& name, Id address, QualType
       {name, address, usable ? shape_of(type, deepest_route) : 0, body_.scope});
 }
 
+// Whether the expression may test an index, which fails on a rank whose array is empty.
+inline bool Lowering::checks_bounds(const Expr* source, int depth) const {
+  return !walk(source, [&](const clang::Stmt& part) {
+    const auto* call = dyn_cast<clang::CallExpr>(&part);
+    if (call == nullptr) return true;
+    const clang::FunctionDecl* callee = call->getDirectCallee();
+    if (callee == nullptr) return false;
+    if (is_std(*callee)) {
+      return name_of(*callee) != "at" && (name_of(*callee) != "operator[]" || !is_hardened());
+    }
+    const Expr* result = sole_result(*callee);
+    return result != nullptr && depth > 0 && !checks_bounds(result, depth - 1);
+  });
+}
+
+inline bool Lowering::is_hardened() const {
+  return context_.Idents.get("_GLIBCXX_ASSERTIONS").hasMacroDefinition();
+}
+
 // A public method that only returns something, and takes no argument but indices.
 inline void Lowering::add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth) {
-  const auto* body = dyn_cast_or_null<clang::CompoundStmt>(method.getBody());
-  const auto* result = body != nullptr && body->size() == 1
-                           ? dyn_cast<clang::ReturnStmt>(body->body_front())
-                           : nullptr;
+  const Expr* result = sole_result(method);
   const QualType type = method.getReturnType();
-  if (result == nullptr || result->getRetValue() == nullptr || !method.isInstance() ||
+  if (result == nullptr || !method.isInstance() ||
       method.isVirtual() || !(type->isPointerType() || type->isLValueReferenceType()) ||
-      method.isDeprecated() || result->getRetValue()->HasSideEffects(context_, false)) {
+      method.isDeprecated() || result->HasSideEffects(context_, false) ||
+      type->getPointeeType().isVolatileQualified() || checks_bounds(result, depth)) {
     return;
   }
   std::string zeros;
@@ -98,6 +115,8 @@ inline Id Lowering::shape_of(QualType type, int depth) {
   using Hop = Route::Hop;
   if (depth == 0 || !(is_object(type) || type->isPointerType()) || type->isFunctionPointerType())
     return 0;
+  const QualType named = type->isPointerType() ? type->getPointeeType() : type;
+  if (context_.getBaseElementType(named).isVolatileQualified()) return 0;
   const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(body_.decl);
   const std::tuple<void*, const void*, int> key{type.getCanonicalType().getAsOpaquePtr(),
                                                 method != nullptr ? method->getParent() : nullptr,
@@ -134,7 +153,7 @@ inline Id Lowering::shape_of(QualType type, int depth) {
     const QualType held = first_argument(*record);
     const QualType element = context_.getBaseElementType(held);
     if (!holds_pointers(element) && name_of(*record) == "valarray") {
-      shape.push_back({Hop::buffer, 0, 0, "&", "[0]"});
+      if (!is_hardened()) shape.push_back({Hop::buffer, 0, 0, "&", "[0]"});
     } else if (!holds_pointers(element)) {
       shape.push_back({Hop::buffer, 0, 0, "", model == Model::vector ? ".data()" : ".get()"});
     } else if (model == Model::vector || held->isArrayType()) {

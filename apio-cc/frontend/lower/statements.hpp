@@ -402,6 +402,9 @@ inline void Lowering::statement(const clang::Stmt* source) {
       const QualType type = body_.decl->getReturnType();
       full_expression([&] {
         if (is_object(type)) return initialize(load(term(T::local)), type, given);
+        if (gives_index(*body_.decl)) {
+          return static_cast<void>(emit(S::store, load(term(T::local)), value(given)));
+        }
         if (!is_pointer(type)) return discard(given);
         store(load(term(T::local)), either(given));
       });
@@ -416,7 +419,8 @@ inline void Lowering::statement(const clang::Stmt* source) {
       parts.push_back(block([&] {
         scoped([&] {
           if (const auto* caught = handler.getExceptionDecl()) {
-            body_.locals[caught] = temporary();
+            const bool followed = is_followed_when_thrown(caught->getType().getNonReferenceType());
+            body_.locals[caught] = followed ? term(T::anywhere) : temporary();
             add_variable(name_of(*caught), 0, {});
           }
           statement(handler.getHandlerBlock());

@@ -117,14 +117,43 @@ inline bool holds_pointers(QualType type) {
   record = record->getDefinition();
   if (record == nullptr || record->isInvalidDecl()) return true;
   const auto* derived = dyn_cast<clang::CXXRecordDecl>(record);
-  bool holds = derived != nullptr && derived->isDynamicClass();
-  for_each_part(*record, [&](QualType part, auto) { holds = holds || holds_pointers(part); });
-  return holds;
+  const auto holds = [](const auto& part) { return holds_pointers(part.getType()); };
+  return (derived != nullptr && (derived->isDynamicClass() || llvm::any_of(derived->bases(), holds))) ||
+         llvm::any_of(record->fields(), [&](const auto* field) { return holds(*field); });
 }
 
 inline bool points_to_numbers(QualType type) {
   return type->isPointerType() && !type->isFunctionPointerType() &&
          !holds_pointers(type->getPointeeType());
+}
+
+// Only a base with pointers among its own members counts.
+inline bool has_a_base_twice(const clang::CXXRecordDecl& record) {
+  std::set<const clang::CXXRecordDecl*> met;
+  for (std::vector<const clang::CXXRecordDecl*> work{&record}; !work.empty();) {
+    const clang::CXXRecordDecl& next = *work.back();
+    work.pop_back();
+    const auto counts = [](const auto* field) { return holds_pointers(field->getType()); };
+    if (!met.insert(&next).second && llvm::any_of(next.fields(), counts)) return true;
+    for (const auto& base : next.bases()) {
+      const auto* parent = base.getType()->getAsCXXRecordDecl();
+      if (parent != nullptr && (!base.isVirtual() || met.count(parent) == 0)) work.push_back(parent);
+    }
+  }
+  return false;
+}
+
+// A handler finds such an object's pointers among what unseen code knows.
+inline bool is_followed_when_thrown(QualType type) {
+  const clang::RecordDecl* record = type->getAsRecordDecl();
+  if (record == nullptr || record->getDefinition() == nullptr) return is_pointer(type);
+  bool followed = false;
+  if (model_of(record) != Model::text) {
+    for_each_part(*record->getDefinition(), [&](QualType part, auto) {
+      followed = followed || is_followed_when_thrown(QualType(part->getBaseElementTypeUnsafe(), 0));
+    });
+  }
+  return followed;
 }
 
 inline bool holds_array(QualType type) {
@@ -165,6 +194,15 @@ bool walk(const clang::Stmt* root, const Visit& visit) {
     work.insert(work.end(), statement->child_begin(), statement->child_end());
   }
   return true;
+}
+
+// What a function returns, if it does nothing else.
+inline const Expr* sole_result(const clang::FunctionDecl& function) {
+  const auto* body = dyn_cast_or_null<clang::CompoundStmt>(function.getBody());
+  const auto* result = body != nullptr && body->size() == 1
+                           ? dyn_cast<clang::ReturnStmt>(body->body_front())
+                           : nullptr;
+  return result != nullptr ? result->getRetValue() : nullptr;
 }
 
 inline const clang::VarDecl* variable_in(const Expr* expression) {

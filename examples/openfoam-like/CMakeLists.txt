@@ -4,24 +4,38 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_library(finite-volume STATIC core/job.cpp core/mesh.cpp core/multigrid.cpp core/pressure.cpp)
+add_library(finite-volume STATIC core/mesh.cpp core/multigrid.cpp core/pressure.cpp)
 target_include_directories(finite-volume PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(finite-volume PUBLIC apio::apio MPI::MPI_CXX fmt::fmt)
 apio_warnings(finite-volume)
 
-add_library(cavity-settings OBJECT cavity/settings.cpp)
-target_link_libraries(cavity-settings PRIVATE finite-volume CLI11::CLI11)
+add_library(case-runner STATIC run/job.cpp run/run.cpp run/settings.cpp run/time_loop.cpp)
+target_link_libraries(case-runner PUBLIC finite-volume PRIVATE CLI11::CLI11)
 # Optimising CLI11 would double the time that the example takes to build.
-target_compile_options(cavity-settings PRIVATE -O0)
-apio_warnings(cavity-settings)
+set_source_files_properties(run/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+apio_warnings(case-runner)
 
-add_executable(cavity cavity/cavity.cpp cavity/run.cpp)
-target_link_libraries(cavity PRIVATE finite-volume cavity-settings)
-apio_warnings(cavity)
+add_library(no-observer OBJECT run/no_observer.cpp)
+target_link_libraries(no-observer PRIVATE case-runner)
+apio_warnings(no-observer)
 
-# The launcher is all that a CMake project needs for #FU and #LU. With compile_commands.json it sees
-# into the other sources, and can prove every window safe.
-set(launcher
-  ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/apio-cc --apio-strict --apio-compdb=${CMAKE_BINARY_DIR})
-set_target_properties(cavity PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
-add_dependencies(cavity apio-cc)
+# add_case_objects(TARGET CASE [APIO_CC_FLAG...])
+# Makes an object library of a case, main() included. A program links it with one definition of
+# run/observer.hpp.
+function(add_case_objects target case)
+  add_library(${target} OBJECT ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${case}/${case}.cpp)
+  target_link_libraries(${target} PUBLIC case-runner)
+  apio_warnings(${target})
+  # The launcher is all that a CMake project needs for #FU and #LU. With compile_commands.json it
+  # sees into the other sources, and can prove every window safe.
+  set(launcher ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}/apio-cc
+      --apio-strict --apio-compdb=${CMAKE_BINARY_DIR} ${ARGN})
+  set_target_properties(${target} PROPERTIES CXX_COMPILER_LAUNCHER "${launcher}")
+  add_dependencies(${target} apio-cc)
+endfunction()
+
+foreach(case cavity)
+  add_case_objects(${case}-objects ${case})
+  add_executable(${case})
+  target_link_libraries(${case} PRIVATE ${case}-objects no-observer)
+endforeach()

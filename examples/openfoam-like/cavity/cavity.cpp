@@ -4,15 +4,13 @@
 // #FU comes before a field's first update in a step, and #LU after its last. From an LU to the next
 // FU, AP-IO writes the field in the background while the solver goes on.
 
-#include <apio/apio.hpp>
-
-#include "cavity/run.hpp"
+#include "cavity/setup.hpp"
 #include "core/fvc.hpp"
 #include "core/fvm.hpp"
-#include "core/job.hpp"
-#include "core/output.hpp"
 #include "core/pressure.hpp"
 #include "core/transport.hpp"
+#include "run/main.hpp"
+#include "run/time_loop.hpp"
 
 namespace {
 
@@ -20,16 +18,8 @@ using namespace fv;
 
 constexpr int correctors = 2;
 
-Boundary<Vector> walls_and_lid(const Parameters& parameters) {
-  Boundary<Vector> boundary = all_sides(fixed_value(Vector{0, 0, 0}));
-  boundary[top] = fixed_value(Vector{parameters.lid_speed, 0, 0});
-  // One cell deep, the flow is 2-D and these are not walls.
-  if (parameters.cells[2] == 1) boundary[back] = boundary[front] = zero_gradient<Vector>();
-  return boundary;
-}
-
-void simulate(Run& run) {
-  const Mesh mesh(MPI_COMM_WORLD, run.parameters.cells, Vector{1, 1, 1});
+void simulate(const Cavity& cavity, Run& run) {
+  const Mesh mesh(MPI_COMM_WORLD, cavity.cells, Vector{1, 1, 1});
   Field<Vector> U(mesh);                                      // Velocity
   Field<double> p(mesh, all_sides(zero_gradient<double>()));  // Pressure over density
   FaceField phi(mesh);                                        // Volume flux
@@ -39,28 +29,23 @@ void simulate(Run& run) {
   PackedField<double> pMean(mesh);
   PackedField<SymmTensor> UPrime2Mean(mesh);  // Covariance of U over time
 
-  for (apio::Stream* out : {&run.full, &run.pictures}) {
-    const apio::Layout padded = padded_layout(*out, mesh);
-    const apio::Layout packed = packed_layout(*out, mesh);
-    out->add_field("U", U, padded);
-    out->add_field("p", p, padded);
-    out->add_field("vorticity", vorticity, packed);
-    out->add_field("Q", Q, packed);
-    if (out == &run.pictures) continue;
-    out->add_field("phi", phi, padded);
-    out->add_field("UMean", UMean, packed);
-    out->add_field("pMean", pMean, packed);
-    out->add_field("UPrime2Mean", UPrime2Mean, packed);
-  }
+  run.add_field("U", U, pictured);
+  run.add_field("p", p, pictured);
+  run.add_field("vorticity", vorticity, pictured);
+  run.add_field("Q", Q, pictured);
+  run.add_field("phi", phi);
+  run.add_field("UMean", UMean);
+  run.add_field("pMean", pMean);
+  run.add_field("UPrime2Mean", UPrime2Mean);
 
   // A snapshot has no ghosts, so they are rebuilt, and with the lid's speed from now on.
   run.start();
-  U.set_boundary(walls_and_lid(run.parameters));
+  U.set_boundary(cavity.walls_and_lid());
   p.update_ghosts();
   phi.update_ghosts();
-  const double dt = run.parameters.dt;
-  const double nu = run.parameters.nu;
-  const double tolerance = run.parameters.tolerance * run.parameters.lid_speed;
+  const double dt = cavity.dt;
+  const double nu = cavity.nu;
+  const double tolerance = cavity.tolerance * cavity.lid_speed;
 
   // Work space. None of it carries over from one step to the next.
   TransportEquation<Vector> UEqn("momentum", U, tolerance);
@@ -112,33 +97,11 @@ void simulate(Run& run) {
     loop.end_step(pEqn.iterations());
   }
   // clang-format on
-  run.full.flush();
-  run.pictures.flush();
-}
-
-void run_case(const Settings& settings, Job& job) {
-  Run run(settings, job);
-  try {
-    simulate(run);
-  } catch (const Error&) {
-    run.close();  // The snapshots that led up to a divergence are worth keeping.
-    throw;
-  } catch (const apio::Error&) {
-    run.close();  // So are those of one stream when the other fails.
-    throw;
-  }
-  run.close();
-  job.show_total(settings.output);
+  loop.finish();
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  fv::Job job(argc, argv);
-  try {
-    if (const auto settings = parse_flags(argc, argv, job.prints())) run_case(*settings, job);
-    return 0;
-  } catch (const std::exception& error) {
-    return job.fail(error);
-  }
+  return run_case<Cavity, simulate>(argc, argv);
 }

@@ -149,6 +149,7 @@ class PackedField {
   T* data() { return values_.data(); }
   const T* data() const { return values_.data(); }
   std::size_t size() const { return values_.size(); }
+  const Mesh& mesh() const { return mesh_; }
 
  private:
   const Mesh& mesh_;

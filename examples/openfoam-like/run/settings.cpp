@@ -1,17 +1,17 @@
-#include "cavity/settings.hpp"
+#include "run/settings.hpp"
 
 #include <apio/apio.h>
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
-#include <algorithm>
 #include <vector>
 
 #include "core/error.hpp"
 
+namespace fv {
 namespace {
 
-constexpr double default_reynolds = 100;
+constexpr double default_tolerance = 1e-6;
 
 // Unlike CLI::Range, this refuses NaN.
 CLI::Validator between(double least, double most) {
@@ -33,64 +33,66 @@ std::string without_leading_zeros(std::string text) {
 
 std::array<std::int64_t, 3> cells_per_axis(const std::vector<std::int64_t>& given) {
   if (given.size() != 1 && given.size() != 3) {
-    throw fv::Error("--cells: give one number for all axes, or three for x, y and z");
+    throw Error("--cells: give one number for all axes, or three for x, y and z");
   }
   const std::array cells{given.front(), given[given.size() / 2], given.back()};
-  if (cells[0] < 2 || cells[1] < 2) throw fv::Error("--cells: x and y need at least 2 cells");
+  if (cells[0] < 2 || cells[1] < 2) throw Error("--cells: x and y need at least 2 cells");
   return cells;
 }
 
-// A Courant number of 1/2 at the lid, and a diffusion number of at most 1.
-double stable_dt(const Parameters& parameters) {
-  const auto& cells = parameters.cells;
-  const double spacing = 1 / static_cast<double>(*std::max_element(cells.begin(), cells.end()));
-  return std::min(0.5 * spacing / parameters.lid_speed, spacing * spacing / parameters.nu);
+std::string cells_text(const std::array<std::int64_t, 3>& cells) {
+  if (cells[0] == cells[1] && cells[1] == cells[2]) return std::to_string(cells[0]);
+  return fmt::format("{},{},{}", cells[0], cells[1], cells[2]);
+}
+
+void add_case_flag(CLI::App& app, const Flag& flag, FlagValues& given) {
+  const auto keep = [&flag, &given](double value) { given[flag.name] = value; };
+  app.add_option_function<double>(flag.name, keep, flag.help)
+      ->default_str(fmt::to_string(flag.fallback))
+      ->check(between(flag.least, flag.most));
 }
 
 }  // namespace
 
-Parameters Settings::over_defaults() const {
-  Parameters parameters = over({});
-  if (!reynolds) parameters.nu = parameters.lid_speed / default_reynolds;
-  if (!dt) parameters.dt = stable_dt(parameters);
-  return parameters;
+void Settings::apply_over_defaults(Setup& setup) const {
+  const Usage usage = setup.usage();
+  FlagValues flags = case_flags;
+  for (const Flag& flag : usage.flags) flags.emplace(flag.name, flag.fallback);
+  setup.cells = cells.value_or(usage.cells);
+  setup.take(flags);
+  setup.dt = dt.value_or(setup.stable_dt());
+  setup.tolerance = tolerance.value_or(default_tolerance);
 }
 
-Parameters Settings::over(Parameters stored) const {
-  if (cells) stored.cells = *cells;
-  if (lid_speed) stored.lid_speed = *lid_speed;
-  if (reynolds) stored.nu = stored.lid_speed / *reynolds;  // The cavity's sides have length 1.
-  if (dt) stored.dt = *dt;
-  if (tolerance) stored.tolerance = *tolerance;
-  return stored;
+void Settings::apply(Setup& setup) const {
+  if (cells) setup.cells = *cells;
+  setup.take(case_flags);
+  if (dt) setup.dt = *dt;
+  if (tolerance) setup.tolerance = *tolerance;
 }
 
-std::optional<Settings> parse_flags(int argc, char** argv, bool prints) {
-  const Parameters defaults;
+std::optional<Settings> parse_flags(int argc, char** argv, const Usage& usage, bool prints) {
   Settings settings;
+  settings.steps = usage.steps;
+  settings.output = usage.program + "-results";
   std::vector<std::int64_t> cells;
   std::optional<std::int64_t> restart_step;
 
-  CLI::App app("Flow in a unit cube whose lid, at y = 1, slides along x.", "cavity");
+  CLI::App app(usage.description, usage.program);
   app.add_option("--cells", cells, "Cells per axis: N, or X,Y,Z. Z = 1 is a 2-D flow")
-      ->default_str(std::to_string(defaults.cells[0]))
+      ->default_str(cells_text(usage.cells))
       ->delimiter(',')
       ->transform(without_leading_zeros)
       ->check(between(1, 1e5));
-  app.add_option("--re", settings.reynolds, "Reynolds number")
-      ->default_str(fmt::to_string(default_reynolds))
-      ->check(between(1e-6, 1e9));
-  app.add_option("--lid-speed", settings.lid_speed, "Speed of the lid")
-      ->default_str(fmt::to_string(defaults.lid_speed))
-      ->check(between(1e-9, 1e9));
+  for (const Flag& flag : usage.flags) add_case_flag(app, flag, settings.case_flags);
   app.add_option("--dt", settings.dt, "Time step; by default a stable one")
       ->check(between(1e-30, 1e30));
   app.add_option("--steps", settings.steps, "The last step, which is always written")
       ->capture_default_str()
       ->transform(without_leading_zeros)
       ->check(between(1, 1e9));
-  app.add_option("--tolerance", settings.tolerance, "Of the linear solvers, over the lid's speed")
-      ->default_str(fmt::to_string(defaults.tolerance))
+  app.add_option("--tolerance", settings.tolerance, "Of the linear solvers, in the case's units")
+      ->default_str(fmt::to_string(default_tolerance))
       ->check(between(1e-12, 1e-2));
   app.add_option("--output", settings.output, "Directory for the snapshots")->capture_default_str();
   app.add_option("--restart", restart_step,
@@ -101,6 +103,7 @@ std::optional<Settings> parse_flags(int argc, char** argv, bool prints) {
       ->check(between(0, 1e9));
   app.add_option("--apio", settings.apio_options,
                  "AP-IO's options, applied after every=100,pictures.every=10");
+  app.add_flag("--no-pictures", settings.no_pictures, "Write the full stream alone");
 
   try {
     app.parse(argc, argv);
@@ -108,9 +111,11 @@ std::optional<Settings> parse_flags(int argc, char** argv, bool prints) {
     if (prints) fmt::print("{}", app.help());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    throw fv::Error(error.what());
+    throw Error(error.what());
   }
   if (!cells.empty()) settings.cells = cells_per_axis(cells);
   if (app.count("--restart") > 0) settings.restart = restart_step.value_or(APIO_LATEST);
   return settings;
 }
+
+}  // namespace fv

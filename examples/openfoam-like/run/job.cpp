@@ -1,4 +1,4 @@
-#include "core/job.hpp"
+#include "run/job.hpp"
 
 #include <fmt/core.h>
 #include <mpi.h>

@@ -1,0 +1,51 @@
+#include "run/time_loop.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "run/observer.hpp"
+
+namespace fv {
+
+TimeLoop::TimeLoop(Run& run) : run_(run), now_(run.start_), full_(run.full_) {
+  if (run.pictures_) pictures_.emplace(*run.pictures_);
+  observer::on_fields(run.views_);
+}
+
+bool TimeLoop::begin_step() {
+  const std::int64_t last = run_.settings_.steps;
+  if (now_.step >= last) return false;
+  if (full_.stop_requested()) {
+    run_.job_.say(fmt::format("stopping on a signal after step {}; --restart goes on", now_.step));
+    return false;
+  }
+  now_ = {now_.step + 1, now_.time + run_.setup_.dt};
+  observer::on_begin_step(now_.step);
+  full_.begin_step(now_.step, now_.time);
+  if (pictures_) pictures_->begin_step(now_.step, now_.time);
+
+  // A stream sets its old future aside with its first new snapshot. If the rare stream did that
+  // long after the frequent one, a job killed in between would leave them on different courses.
+  const bool forks = std::exchange(run_.changes_course_, false);
+  if (forks || now_.step == last) {
+    full_.request_snapshot();
+    if (pictures_) pictures_->request_snapshot();
+  }
+  return true;
+}
+
+void TimeLoop::end_step(int pressure_iterations) {
+  full_.end_step();
+  if (pictures_) pictures_->end_step();
+  observer::on_end_step(now_.step, now_.time);
+  run_.job_.show_progress(now_.step, run_.settings_.steps, now_.time, pressure_iterations);
+}
+
+void TimeLoop::finish() {
+  run_.full_.flush();
+  if (run_.pictures_) run_.pictures_->flush();
+  observer::on_finish();
+}
+
+}  // namespace fv

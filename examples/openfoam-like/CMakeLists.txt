@@ -4,7 +4,7 @@ endif()
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_library(finite-volume STATIC core/mesh.cpp core/multigrid.cpp core/pressure.cpp)
+add_library(finite-volume STATIC core/fraction.cpp core/mesh.cpp core/multigrid.cpp core/pressure.cpp)
 target_include_directories(finite-volume PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(finite-volume PUBLIC apio::apio MPI::MPI_CXX fmt::fmt)
 apio_warnings(finite-volume)
@@ -13,6 +13,8 @@ add_library(case-runner STATIC run/job.cpp run/run.cpp run/settings.cpp run/time
 target_link_libraries(case-runner PUBLIC finite-volume PRIVATE CLI11::CLI11)
 # Optimising CLI11 would double the time that the example takes to build.
 set_source_files_properties(run/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Its pragmas are for apio-cc to read while it compiles a case. They make no code.
+set_source_files_properties(run/time_loop.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 apio_warnings(case-runner)
 
 add_library(no-observer OBJECT run/no_observer.cpp)
@@ -34,7 +36,7 @@ function(add_case_objects target case)
   add_dependencies(${target} apio-cc)
 endfunction()
 
-foreach(case cavity)
+foreach(case cavity damBreak pitzDaily)
   add_case_objects(${case}-objects ${case})
   add_executable(${case})
   target_link_libraries(${case} PRIVATE ${case}-objects no-observer)

@@ -1,1 +1,5 @@
+add_executable(observed-cavity printing_observer.cpp)
+target_link_libraries(observed-cavity PRIVATE cavity-objects)
+apio_warnings(observed-cavity)
+
 apio_add_pytest(examples)

@@ -72,6 +72,7 @@ def test_centre_line_matches_ghia(cavity):
     velocity = cavity(2, "--cells=32,32,1", "--re=100", "--steps=1000", "--apio=every=0")[1000]["U"]
     centre_line = velocity[0, :, 15:17, 0].mean(axis=1)
     u = np.interp(list(GHIA), (np.arange(32) + 0.5) / 32, centre_line)
+    print(f"\nu is off by at most {np.abs(u - list(GHIA.values())).max():.4f}")
     np.testing.assert_allclose(u, list(GHIA.values()), rtol=0, atol=0.01)
     assert not velocity[..., 2].any()
 

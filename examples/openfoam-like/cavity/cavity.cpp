@@ -19,7 +19,7 @@ using namespace fv;
 constexpr int correctors = 2;
 
 void simulate(const Cavity& cavity, Run& run) {
-  const Mesh mesh(MPI_COMM_WORLD, cavity.cells, Vector{1, 1, 1});
+  const Mesh mesh(MPI_COMM_WORLD, cavity.cells, Cavity::cube);
   Field<Vector> U(mesh);                                      // Velocity
   Field<double> p(mesh, all_sides(zero_gradient<double>()));  // Pressure over density
   FaceField phi(mesh);                                        // Volume flux
@@ -40,7 +40,7 @@ void simulate(const Cavity& cavity, Run& run) {
 
   // A snapshot has no ghosts, so they are rebuilt, and with the lid's speed from now on.
   run.start();
-  U.set_boundary(cavity.walls_and_lid());
+  U.set_boundary(cavity.walls_and_lid(mesh));
   p.update_ghosts();
   phi.update_ghosts();
   const double dt = cavity.dt;
@@ -49,7 +49,7 @@ void simulate(const Cavity& cavity, Run& run) {
 
   // Work space. None of it carries over from one step to the next.
   TransportEquation<Vector> UEqn("momentum", U, tolerance);
-  PressureEquation pEqn(mesh, tolerance);
+  PressureEquation pEqn(p, tolerance);
   Field<double> rAU(mesh, p.boundary());
   Field<Vector> HbyA(mesh, U.boundary());
   FaceField rAUf(mesh);

@@ -1,16 +1,18 @@
-// The cavity's flags and walls. Its sides have length 1.
+// The cavity's flags and walls.
 #pragma once
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "core/field.hpp"
+#include "core/boundary.hpp"
 #include "run/setup.hpp"
 
 namespace fv {
 
 struct Cavity final : Setup {
+  static constexpr Vector cube{1, 1, 1};
+
   double lid_speed = 0;
   double nu = 0;
 
@@ -32,7 +34,7 @@ struct Cavity final : Setup {
 
   // A Courant number of 1/2 at the lid, and a diffusion number of at most 1.
   double stable_dt() const override {
-    const double spacing = 1 / static_cast<double>(*std::max_element(cells.begin(), cells.end()));
+    const double spacing = least_spacing(cube);
     return std::min(0.5 * spacing / lid_speed, spacing * spacing / nu);
   }
 
@@ -40,11 +42,9 @@ struct Cavity final : Setup {
     return fmt::format("lid speed {:g}, Re {:g}", lid_speed, lid_speed / nu);
   }
 
-  Boundary<Vector> walls_and_lid() const {
-    Boundary<Vector> boundary = all_sides(fixed_value(Vector{0, 0, 0}));
+  Boundary<Vector> walls_and_lid(const Mesh& mesh) const {
+    Boundary<Vector> boundary = walls<Vector>(mesh);
     boundary[top] = fixed_value(Vector{lid_speed, 0, 0});
-    // One cell deep, the flow is 2-D and these are not walls.
-    if (cells[2] == 1) boundary[back] = boundary[front] = zero_gradient<Vector>();
     return boundary;
   }
 };

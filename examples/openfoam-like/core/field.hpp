@@ -3,41 +3,14 @@
 
 #include <apio/apio.hpp>
 
-#include <array>
 #include <cstddef>
 #include <vector>
 
+#include "core/boundary.hpp"
 #include "core/formula.hpp"
 #include "core/mesh.hpp"
 
 namespace fv {
-
-// A boundary condition: ghost = factor * (the cell inside) + offset.
-template <class T>
-struct Condition {
-  double factor = 0;
-  T offset{};
-};
-
-template <class T>
-Condition<T> fixed_value(const T& value) {
-  return {-1, 2 * value};
-}
-
-template <class T>
-Condition<T> zero_gradient() {
-  return {1, T{}};
-}
-
-template <class T>
-using Boundary = std::array<Condition<T>, side_count>;
-
-template <class T>
-Boundary<T> all_sides(const Condition<T>& condition) {
-  Boundary<T> boundary;
-  boundary.fill(condition);
-  return boundary;
-}
 
 // A field whose neighbouring cells are read, and so has a layer of ghosts. The ghosts are never
 // state: update_ghosts() rebuilds them from the cells.
@@ -110,10 +83,10 @@ class Field {
     for (int name = 0; name < side_count; ++name) {
       const Side& side = mesh_.sides[name];
       if (!side.on_boundary()) continue;
-      const Condition<T> condition = boundary_[name];
-      for (const Cell cell : side.cells) {
-        values_[cell.padded + side.outward] =
-            condition.factor * values_[cell.padded] + condition.offset;
+      const Condition<T>& condition = boundary_[name];
+      for (std::size_t i = 0; i < side.cells.size(); ++i) {
+        const Index inside = side.cells[i].padded;
+        values_[inside + side.outward] = condition.factor * values_[inside] + condition.offset(i);
       }
     }
   }
@@ -128,6 +101,10 @@ class Field {
 // A number on each face. A cell holds those of its high x, y and z faces, and its low faces are
 // its neighbours'. On the domain's low sides they are ghosts, which are zero by default.
 using FaceField = Field<Vector>;
+
+inline Vector low_faces(const FaceField& field, Cell cell) {
+  return {field.below(cell, 0)[0], field.below(cell, 1)[1], field.below(cell, 2)[2]};
+}
 
 // A field with no ghosts. AP-IO writes it to disk straight from this memory.
 template <class T>

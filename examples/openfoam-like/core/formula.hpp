@@ -2,6 +2,7 @@
 // assignment evaluates cell by cell, in one pass and with no temporary array. A formula only reads.
 #pragma once
 
+#include <cmath>
 #include <type_traits>
 
 #include "core/mesh.hpp"
@@ -64,6 +65,11 @@ auto operator/(const A& a, const B& b) {
 template <class AtCell>
 auto operator-(const Formula<AtCell>& a) {
   return -1.0 * a;
+}
+
+template <class A, class = std::enable_if_t<varies<A>>>
+auto sqrt(const A& a) {
+  return Formula{[a = formula(a)](Cell cell) { return std::sqrt(a[cell]); }};
 }
 
 // A vector's outer product with itself.

@@ -1,7 +1,8 @@
-// Explicit operators, by central differences. Each gives a formula.
+// Explicit operators, by central differences unless they say otherwise. Most give a formula.
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "core/field.hpp"
 
@@ -41,6 +42,44 @@ inline auto q_criterion(const Field<Vector>& velocity) {
   }};
 }
 
+// 2 S:S, where S is the rate of strain. Times a viscosity, it is the energy that the flow loses.
+inline auto strain_rate_squared(const Field<Vector>& velocity) {
+  return Formula{[&velocity](Cell cell) {
+    const auto g = gradient(velocity, cell);
+    const Vector stretch{g[0][0], g[1][1], g[2][2]};
+    const Vector shear{g[0][1] + g[1][0], g[0][2] + g[2][0], g[1][2] + g[2][1]};
+    return 2 * dot(stretch, stretch) + dot(shear, shear);
+  }};
+}
+
+// div(viscosity * transpose(grad(velocity))) in a flow with no divergence: the part of the viscous
+// force that a laplacian leaves out where the viscosity varies.
+inline auto div_transposed_stress(const Field<double>& viscosity, const Field<Vector>& velocity) {
+  return Formula{[slope = grad(viscosity), &velocity](Cell cell) {
+    const auto g = gradient(velocity, cell);
+    const Vector s = slope[cell];
+    return Vector{dot(g[0], s), dot(g[1], s), dot(g[2], s)};
+  }};
+}
+
+// The vector in each cell that best fits the fluxes through its faces.
+inline auto reconstruct(const FaceField& flux) {
+  return Formula{[&flux](Cell cell) {
+    const Mesh& mesh = flux.mesh();
+    return 0.5 * mesh.inverse_volume * mesh.spacing * (flux[cell] + low_faces(flux, cell));
+  }};
+}
+
+// Collective. The mean over the layer of cells at one side of the domain.
+inline double side_average(const Field<double>& field, SideName name) {
+  const Mesh& mesh = field.mesh();
+  double total = 0;
+  if (mesh.sides[name].on_boundary()) {
+    for (const Cell cell : mesh.sides[name].cells) total += field[cell];
+  }
+  return mesh.average(total) * static_cast<double>(mesh.cells[name / 2]);
+}
+
 // What flows out of a cell, over its volume.
 inline auto div(const FaceField& flux) {
   return Formula{[&flux](Cell cell) {
@@ -57,6 +96,17 @@ inline auto interpolate(const Field<double>& field) {
     Vector faces{};
     for (int axis = 0; axis < 3; ++axis) {
       faces[axis] = 0.5 * (field[cell] + field.above(cell, axis));
+    }
+    return faces;
+  }};
+}
+
+// On each face, the value of the cell that `flux` comes from.
+inline auto upwind(const FaceField& flux, const Field<double>& field) {
+  return Formula{[&flux, &field](Cell cell) {
+    Vector faces{};
+    for (int axis = 0; axis < 3; ++axis) {
+      faces[axis] = flux[cell][axis] > 0 ? field[cell] : field.above(cell, axis);
     }
     return faces;
   }};
@@ -80,6 +130,20 @@ inline auto grad_flux(const Field<double>& field) {
     Vector faces{};
     for (int axis = 0; axis < 3; ++axis) faces[axis] = field.above(cell, axis) - field[cell];
     return faces * field.mesh().inverse_spacing * field.mesh().face_area;
+  }};
+}
+
+// Makes a face's time derivative start from its own old flux, and not from its cells' velocities.
+// As in OpenFOAM it fades where the two differ by as much as the flux, lest they drift apart.
+inline auto ddt_correction(const Field<Vector>& velocity, const FaceField& old_flux, double dt) {
+  return Formula{[from_cells = flux(velocity), &old_flux, rate = 1 / dt](Cell cell) {
+    Vector faces = old_flux[cell] - from_cells[cell];
+    for (int axis = 0; axis < 3; ++axis) {
+      const double gap = std::abs(faces[axis]);
+      const double whole = std::abs(old_flux[cell][axis]);
+      faces[axis] *= gap < whole ? rate * (1 - gap / whole) : 0;
+    }
+    return faces;
   }};
 }
 

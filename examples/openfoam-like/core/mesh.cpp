@@ -111,6 +111,16 @@ Mesh::Mesh(MPI_Comm comm, const Cuts& cuts, const Vector& spacing)
   list_cells(*this);
 }
 
+Vector Mesh::centre(Cell cell) const {
+  const Row& row = rows[cell.packed / count[0]];
+  const Index3 position{cell.packed - row.first.packed, row.y, row.z};
+  Vector point{};
+  for (int axis = 0; axis < 3; ++axis) {
+    point[axis] = (static_cast<double>(start[axis] + position[axis]) + 0.5) * spacing[axis];
+  }
+  return point;
+}
+
 double Mesh::average(double local_sum) const {
   double sum = 0;
   MPI_Allreduce(&local_sum, &sum, 1, MPI_DOUBLE, MPI_SUM, comm);

@@ -64,6 +64,9 @@ struct Mesh {
   Index padded_size() const { return stride[2] * (count[2] + 2); }
   Index packed_size() const { return count[0] * count[1] * count[2]; }
 
+  // The domain's low corner is the origin.
+  Vector centre(Cell cell) const;
+
   // Collective. The mean over all cells, from each rank's sum over its own.
   double average(double local_sum) const;
 

@@ -51,14 +51,6 @@ Mesh coarser_mesh(const Level& fine) {
   return {fine.mesh.comm, cuts, spacing};
 }
 
-void close_boundary(Level& level) {
-  for (const int name : {right, top, front}) {
-    const Side& side = level.mesh.sides[name];
-    if (!side.on_boundary()) continue;
-    for (const Cell cell : side.cells) level.coupling[cell][name / 2] = 0;
-  }
-}
-
 void sum_diagonal(Level& level) {
   level.coupling.exchange_halo();
   for (const Row& row : level.mesh.rows) {
@@ -161,7 +153,6 @@ Multigrid::Multigrid(const Mesh& mesh) {
 }
 
 void Multigrid::update_matrices() {
-  close_boundary(finest());
   for (std::size_t i = 0; i < levels_.size(); ++i) {
     if (i > 0) coarsen_coupling(levels_[i - 1], levels_[i]);
     sum_diagonal(levels_[i]);

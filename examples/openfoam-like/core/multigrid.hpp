@@ -37,7 +37,7 @@ class Multigrid {
 
   Level& finest() { return levels_.front(); }
 
-  // Collective. Builds every level's matrix from the finest couplings. Nothing passes the boundary.
+  // Collective. Builds every level's matrix from the finest couplings. Beyond the boundary, x is 0.
   void update_matrices();
 
   // Collective. One V-cycle from the finest b to the finest x. As a map it is linear, symmetric

@@ -1,5 +1,7 @@
 #include "core/pressure.hpp"
 
+#include <algorithm>
+
 namespace fv {
 namespace {
 
@@ -21,11 +23,24 @@ auto matrix_times(const Level& level, const Field<double>& x) {
 
 }  // namespace
 
-PressureEquation::PressureEquation(const Mesh& mesh, double tolerance)
-    : convergence_{"pressure", tolerance, 200},
-      multigrid_(mesh),
-      direction_(mesh),
-      product_(mesh) {}
+PressureEquation::PressureEquation(const Field<double>& p, double tolerance)
+    : boundary_(p.boundary()),
+      closed_(std::all_of(boundary_.begin(), boundary_.end(),
+                          [](const Condition<double>& side) { return side.factor == 1; })),
+      convergence_{"pressure", tolerance, 200},
+      multigrid_(p.mesh()),
+      direction_(p.mesh()),
+      product_(p.mesh()) {}
+
+// Scales each boundary face so that the ghost can be zero. The low sides' couplings are zero as is.
+void PressureEquation::eliminate_boundary_ghosts() {
+  Level& level = multigrid_.finest();
+  for (const int name : {right, top, front}) {
+    const Side& side = level.mesh.sides[name];
+    if (!side.on_boundary()) continue;
+    for (const Cell cell : side.cells) level.coupling[cell][name / 2] *= 1 - boundary_[name].factor;
+  }
+}
 
 void PressureEquation::iterate(Field<double>& p) {
   Level& level = multigrid_.finest();
@@ -33,9 +48,10 @@ void PressureEquation::iterate(Field<double>& p) {
   PackedField<double>& residual = level.b;
   const Field<double>& preconditioned = level.x;
 
-  // The matrix is singular: no p can remove the mean that rounding leaves in the residual.
-  residual = residual - matrix_times(level, p);
-  residual = residual - average(mesh, residual);
+  direction_ = formula(p);  // The matrix needs ghosts of zero, which p does not have.
+  residual = residual - matrix_times(level, direction_);
+  // A closed domain's matrix is singular: no p can remove the mean that rounding leaves here.
+  if (closed_) residual = residual - average(mesh, residual);
   double mean_square = average(mesh, residual * residual);
 
   double previous_rho = 0;
@@ -61,7 +77,7 @@ void PressureEquation::iterate(Field<double>& p) {
     }
     mean_square = mesh.average(sum);
   }
-  p = p - average(mesh, p);
+  p = p - (closed_ ? average(mesh, p) : 0.0);  // This also updates the ghosts.
 }
 
 }  // namespace fv

@@ -1,4 +1,4 @@
-// Poisson's equation in a closed domain, by conjugate gradients with a multigrid preconditioner.
+// Poisson's equation, by conjugate gradients with a multigrid preconditioner.
 #pragma once
 
 #include "core/convergence.hpp"
@@ -9,19 +9,21 @@ namespace fv {
 
 class PressureEquation {
  public:
-  // A solve ends when the residual's root mean square is below `tolerance`.
-  PressureEquation(const Mesh& mesh, double tolerance);
+  // For fields on the mesh and with the boundary of `p`: a zero gradient, or on a high side a value
+  // of zero. A solve ends when the residual's root mean square is below `tolerance`.
+  PressureEquation(const Field<double>& p, double tolerance);
 
-  // Collective. Takes an fvm::laplacian. The gradient at the boundary is zero.
+  // Collective. Takes an fvm::laplacian.
   template <class AtCell>
   PressureEquation& operator=(const Formula<AtCell>& laplacian) {
     multigrid_.finest().coupling =
         Formula{[&laplacian](Cell cell) { return laplacian[cell].above; }};
+    eliminate_boundary_ghosts();
     multigrid_.update_matrices();
     return *this;
   }
 
-  // Collective. Solves laplacian = source, starting from p. The solution has a mean of zero.
+  // Collective. Solves laplacian = source, starting from p. In a closed domain its mean is zero.
   template <class AtCell>
   void solve(Field<double>& p, const Formula<AtCell>& source) {
     multigrid_.finest().b = -source;
@@ -32,8 +34,11 @@ class PressureEquation {
   int iterations() const { return iterations_; }
 
  private:
+  void eliminate_boundary_ghosts();
   void iterate(Field<double>& p);
 
+  Boundary<double> boundary_;
+  bool closed_;
   Convergence convergence_;
   Multigrid multigrid_;
   Field<double> direction_;

@@ -1,6 +1,7 @@
 // The matrix of a transport equation, such as that of momentum, and its Gauss-Seidel solver.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "core/convergence.hpp"
@@ -53,11 +54,11 @@ class TransportEquation {
     for (int name = 0; name < side_count; ++name) {
       const Side& side = mesh_.sides[name];
       if (!side.on_boundary()) continue;
-      for (const Cell cell : side.cells) {
-        Stencil<T>& row = rows_[cell.packed];
+      for (std::size_t i = 0; i < side.cells.size(); ++i) {
+        Stencil<T>& row = rows_[side.cells[i].packed];
         double& weight = (side.outward < 0 ? row.below : row.above)[name / 2];
         row.centre += weight * boundary_[name].factor;
-        row.source = row.source - weight * boundary_[name].offset;
+        row.source = row.source - weight * boundary_[name].offset(i);
         weight = 0;
       }
     }

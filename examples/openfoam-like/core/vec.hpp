@@ -3,6 +3,7 @@
 
 #include <apio/apio.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -43,6 +44,15 @@ inline double dot(double a, double b) {
 
 inline double dot(const Vector& a, const Vector& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+inline double sum(const Vector& a) {
+  return a[0] + a[1] + a[2];
+}
+
+// The components that are positive, and zero for the rest.
+inline Vector positive_part(const Vector& a) {
+  return {std::max(a[0], 0.0), std::max(a[1], 0.0), std::max(a[2], 0.0)};
 }
 
 }  // namespace fv

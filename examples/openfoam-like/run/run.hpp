@@ -24,11 +24,11 @@ class Run {
 
   template <class T>
   void add_field(const char* name, Field<T>& field, Streams streams = full_only) {
-    add(name, field, 1, streams);
+    add<T>(name, field, 1, streams);
   }
   template <class T>
   void add_field(const char* name, PackedField<T>& field, Streams streams = full_only) {
-    add(name, field, 0, streams);
+    add<T>(name, field, 0, streams);
   }
 
   // With --restart, fills the fields, but not their ghosts. Settles the setup. Returns whether the
@@ -39,10 +39,10 @@ class Run {
  private:
   friend class TimeLoop;
 
-  template <class AnyField>
+  template <class T, class AnyField>
   void add(const char* name, AnyField& field, Index ghosts, Streams streams) {
     const FieldView& view =
-        describe(name, field.data(), sizeof(*field.data()) / sizeof(double), field.mesh(), ghosts);
+        describe(name, field.data(), apio::ElementTraits<T>::components, field.mesh(), ghosts);
     full_.add_field(name, field, layout(full_, view));
     if (pictures_ && streams == pictured) {
       pictures_->add_field(name, field, layout(*pictures_, view));

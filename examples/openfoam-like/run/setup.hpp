@@ -1,11 +1,14 @@
 // What a case tells the shared code: its flags, and the numbers that shape its flow.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
+
+#include "core/vec.hpp"
 
 namespace fv {
 
@@ -48,6 +51,12 @@ struct Setup {
 
   // For the line that a restart prints.
   virtual std::string summary() const = 0;
+
+  // The shortest edge of a cell, in a domain of this size.
+  double least_spacing(Vector size) const {
+    for (int axis = 0; axis < 3; ++axis) size[axis] /= static_cast<double>(cells[axis]);
+    return std::min({size[0], size[1], size[2]});
+  }
 
   std::array<std::int64_t, 3> cells{};
   double dt = 0;

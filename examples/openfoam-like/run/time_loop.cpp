@@ -8,8 +8,11 @@
 
 namespace fv {
 
+// The pragmas tell apio-cc that an observer only reads, since it may call a library that is unseen.
+
 TimeLoop::TimeLoop(Run& run) : run_(run), now_(run.start_), full_(run.full_) {
   if (run.pictures_) pictures_.emplace(*run.pictures_);
+#pragma apio segment reads(run.views_)
   observer::on_fields(run.views_);
 }
 
@@ -21,6 +24,7 @@ bool TimeLoop::begin_step() {
     return false;
   }
   now_ = {now_.step + 1, now_.time + run_.setup_.dt};
+#pragma apio segment reads(run_.views_)
   observer::on_begin_step(now_.step);
   full_.begin_step(now_.step, now_.time);
   if (pictures_) pictures_->begin_step(now_.step, now_.time);
@@ -38,6 +42,7 @@ bool TimeLoop::begin_step() {
 void TimeLoop::end_step(int pressure_iterations) {
   full_.end_step();
   if (pictures_) pictures_->end_step();
+#pragma apio segment reads(run_.views_)
   observer::on_end_step(now_.step, now_.time);
   run_.job_.show_progress(now_.step, run_.settings_.steps, now_.time, pressure_iterations);
 }
@@ -45,6 +50,7 @@ void TimeLoop::end_step(int pressure_iterations) {
 void TimeLoop::finish() {
   run_.full_.flush();
   if (run_.pictures_) run_.pictures_->flush();
+#pragma apio segment reads(run_.views_)
   observer::on_finish();
 }
 

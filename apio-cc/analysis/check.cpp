@@ -27,7 +27,9 @@ class Checker {
 
   std::vector<Finding> run() {
     for (const Window& window : windows_.all()) judge(window);
-    if (std::none_of(windows_.marks().begin(), windows_.marks().end(), [](const Mark& mark) { return mark.event.kind == Node::Kind::lu; })) add_unreached();
+    if (std::none_of(windows_.marks().begin(), windows_.marks().end(),
+                     [](const Mark& mark) { return mark.event.kind == Node::Kind::lu; }))
+      add_unreached();
     return std::move(findings_);
   }
 

@@ -184,7 +184,9 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value argument = call.arguments[i];
     const char letter = letters[std::min(i, letters.size() - 1)];
-    const auto is = [&](std::string_view any) { return any.find(letter) != std::string_view::npos; };
+    const auto is = [&](std::string_view any) {
+      return any.find(letter) != std::string_view::npos;
+    };
     if (is("rR")) access(path, Kind::read, argument, spot, call.function);
     if (is("wzWacsqQtT")) access(path, Kind::write, argument, spot, call.function);
     if (is("wzW") && call.statement.arguments[i].holds_pointers) {

@@ -45,7 +45,7 @@ class Gaps {
   std::set<Id> lent_;  // Unseen code may call these.
   std::map<Id, bool> recursive_;
   std::map<Spot, Gap> gaps_;
-  std::vector<const Gap*> usable_;  // By passage.
+  std::vector<const Gap*> usable_;                                       // By passage.
   std::map<std::pair<Id, Id>, std::map<std::string, Value>> spellings_;  // By scope and moment.
 };
 

@@ -278,7 +278,9 @@ void Interpreter::execute_loop(Id id, Flow& flow) {
 
     for (Path& path : pass) {
       std::size_t like = 0;
-      while (like < heads.size() && memory_.are_distinct(heads[like].state, path.state, !now_.stepping)) ++like;
+      while (like < heads.size() &&
+             memory_.are_distinct(heads[like].state, path.state, !now_.stepping))
+        ++like;
       if (like == heads.size() && like < most_paths) {
         heads.push_back({path.state, {}});
         again = true;

@@ -88,7 +88,9 @@ constexpr Row rows[] = {
     {"@w", "MPI_Get_address MPI_Address"},
     {"W- m", "MPI_Irecv MPI_Ibcast"},
     {"RW- m", "MPI_Iallreduce MPI_Ireduce"},
-    {"R--WR m", "MPI_Iallgather MPI_Iallgatherv MPI_Igather MPI_Igatherv MPI_Iscatter MPI_Ialltoall MPI_Ineighbor_alltoall"},
+    {"R--WR m",
+     "MPI_Iallgather MPI_Iallgatherv MPI_Igather MPI_Igatherv MPI_Iscatter MPI_Ialltoall "
+     "MPI_Ineighbor_alltoall"},
     {"RRRRWR m", "MPI_Ialltoallv MPI_Ineighbor_alltoallv MPI_Ineighbor_alltoallw"},
     {"-w m", "MPI_Ibarrier"},
     {"P- m", "MPI_Recv_init"},
@@ -109,7 +111,9 @@ constexpr Row rows[] = {
     {"-w o", "apio_stop_requested"},
     {"rrrrrrrw o", "apio_box_layout"},
     {"rrrw o", "apio_list_layout"},
-    {"-", "apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs omp_in_parallel toupper tolower isalpha isalnum isdigit isspace isupper islower"},
+    {"-",
+     "apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs "
+     "omp_in_parallel toupper tolower isalpha isalnum isdigit isspace isupper islower"},
 };
 
 }  // namespace

@@ -198,7 +198,8 @@ void Memory::overwrite(State& state, Id object, Value other) {
   for (const Cell& cell : before.of(places_[object].root)) {
     if (!places_.may_overlap(cell.place, object)) continue;
     const Ids& held = places_.members(cell.value);
-    const bool null = std::all_of(held.begin(), held.end(), [&](Id p) { return places_.is_null(p); });
+    const bool null =
+        std::all_of(held.begin(), held.end(), [&](Id p) { return places_.is_null(p); });
     put(state, cell.place, places_.unite(cell.value, null ? other : places_.only(Places::unborn)));
   }
   const Id rest = places_.step(object, Kind::contents);

@@ -140,7 +140,8 @@ class Placer {
           const bool lent = std::count(members.begin(), members.end(), Places::anywhere) != 0;
           Id context = end.event.context;
           const Spot spot = users_spot(interpreter_, end.event.spot, context);
-          return fail(blame_unseen(lent, "which array it is cannot be told at " + program_.spell(spot)));
+          return fail(
+              blame_unseen(lent, "which array it is cannot be told at " + program_.spell(spot)));
         }
         ends[windows_.core(value)].push_back(end.node);
       }
@@ -265,7 +266,8 @@ class Placer {
     const bool lent = std::any_of(arrays.begin(), arrays.end(), [&](Id array) {
       return memory.escaped_at(array) <= memory.epoch();
     });
-    reason = blame_unseen(lent, "it cannot be named between its last update and the end of the step");
+    reason =
+        blame_unseen(lent, "it cannot be named between its last update and the end of the step");
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
       if (is_boundary(begin.node, Kind::begin_step) &&

@@ -296,7 +296,8 @@ struct Program {
   Table<SourceFile> files;
   Table<TranslationUnit> units;
   std::string blind;  // Why any memory may change at any time, if it may.
-  std::map<Id, Id> structs;  // For each member of a struct such as C has, the struct. Both are names.
+  std::map<Id, Id>
+      structs;  // For each member of a struct such as C has, the struct. Both are names.
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // What the linker would join.
   std::map<std::string, Id> global_symbols;

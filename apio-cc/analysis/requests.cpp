@@ -35,7 +35,8 @@ void Interpreter::loosen(Kind use, Value buffers, Uses& uses) {
 
 void Interpreter::touch(const Call& call, const Uses& uses, Path& path) {
   for (const auto& [use, buffer] : uses) {
-    access(path, use, places_.only(buffer), call.statement.spot, call.function, Certainty::possible);
+    access(path, use, places_.only(buffer), call.statement.spot, call.function,
+           Certainty::possible);
   }
 }
 
@@ -101,7 +102,8 @@ std::vector<std::pair<Cell, bool>> Interpreter::request_cells(const Call& call, 
       if (!is_of_request(places_[cell.place])) continue;
       const Id id = places_[cell.place].parent;
       const Place& request = places_[id];
-      if (!places_.may_overlap(id, several ? places_.offset(given, Places::unknown) : given)) continue;
+      if (!places_.may_overlap(id, several ? places_.offset(given, Places::unknown) : given))
+        continue;
       bool sure = id == given && request.single;
       if (several && first.kind == Place::Kind::element && request.kind == first.kind) {
         if (request.key < first.key) continue;
@@ -136,7 +138,8 @@ void Interpreter::complete_requests(const Call& call, Value requests, bool sever
     if (sure && ends) {
       path.state.erase(cell.root, cell.place);
     } else {
-      path.state.put({cell.root, cell.place, places_.unite(cell.value, places_.only(Places::null))});
+      path.state.put(
+          {cell.root, cell.place, places_.unite(cell.value, places_.only(Places::null))});
     }
   }
 }

@@ -86,7 +86,8 @@ inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments
 inline void Lowering::protect_numbers(const clang::FunctionDecl& callee, Arguments arguments,
                                       std::vector<Actual>& actuals) const {
   const std::string name = name_of(callee);
-  const bool takes = isa<clang::CXXConstructorDecl>(callee) || name.find("emplace") != std::string::npos ||
+  const bool takes = isa<clang::CXXConstructorDecl>(callee) ||
+                     name.find("emplace") != std::string::npos ||
                      is_one_of(name, "insert insert_or_assign assign append");
   if (!takes || kind_of(callee) != Function::Kind::standard) return;
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -17,7 +17,8 @@ inline void Lowering::read_deeply(const std::vector<Id>& addresses) {
 // The operator() of a unique_ptr's deleter, if the user wrote it.
 inline const clang::CXXMethodDecl* own_deleter(const clang::RecordDecl& record) {
   if (model_of(&record) != Model::unique) return nullptr;
-  const auto& arguments = llvm::cast<clang::ClassTemplateSpecializationDecl>(record).getTemplateArgs();
+  const auto& arguments =
+      llvm::cast<clang::ClassTemplateSpecializationDecl>(record).getTemplateArgs();
   const auto* deleter = arguments[1].getAsType().getNonReferenceType()->getAsCXXRecordDecl();
   if (deleter == nullptr || is_std(*deleter)) return nullptr;
   for (const clang::CXXMethodDecl* method : deleter->methods()) {
@@ -36,8 +37,11 @@ inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
     emit(S::release, load(kept), 0, 1);
   } else {
     if (const clang::CXXMethodDecl* deleter = own_deleter(record)) {
-      const Id state = holds_pointers(context_.getRecordType(deleter->getParent())) ? term(T::anywhere) : temporary();
-      choose(buffer, nullptr, [&] { invoke(*deleter, {{state, true}, {buffer, true, true}}); }, [] {});
+      const Id state = holds_pointers(context_.getRecordType(deleter->getParent()))
+                           ? term(T::anywhere)
+                           : temporary();
+      choose(
+          buffer, nullptr, [&] { invoke(*deleter, {{state, true}, {buffer, true, true}}); }, [] {});
     }
     delete_object(buffer, context_.getBaseElementType(held),
                   model_of(&record) == Model::vector || held->isArrayType());
@@ -86,8 +90,13 @@ inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, Qual
                               Arguments arguments) {
   std::vector<Actual> actuals{{element, true}};
   for (const Expr* argument : arguments) actuals.push_back(actual(argument));
-  const auto is_number = [](const Expr* argument) { return !is_object(argument->getType()) && !is_pointer(argument->getType()); };
-  if (!holds_pointers(type) && model_of(type) == Model::none && llvm::all_of(arguments, [&](const Expr* argument) { return is_number(argument) || context_.hasSameUnqualifiedType(argument->getType(), type); })) {
+  const auto is_number = [](const Expr* argument) {
+    return !is_object(argument->getType()) && !is_pointer(argument->getType());
+  };
+  if (!holds_pointers(type) && model_of(type) == Model::none &&
+      llvm::all_of(arguments, [&](const Expr* argument) {
+        return is_number(argument) || context_.hasSameUnqualifiedType(argument->getType(), type);
+      })) {
     for (std::size_t i = 1; i < actuals.size(); ++i) emit(S::read, actuals[i].term);
     return;
   }

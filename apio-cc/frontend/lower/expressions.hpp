@@ -116,7 +116,9 @@ inline const Expr* Lowering::rounded_pointer(const Expr* source) const {
     return cast->getType()->isIntegerType() ? rounded_pointer(cast->getSubExpr()) : nullptr;
   }
   const auto* operation = dyn_cast<clang::BinaryOperator>(source);
-  const bool rounds = operation != nullptr && !operation->containsErrors() && !operation->isValueDependent() && operation->getRHS()->isEvaluatable(context_) &&
+  const bool rounds = operation != nullptr && !operation->containsErrors() &&
+                      !operation->isValueDependent() &&
+                      operation->getRHS()->isEvaluatable(context_) &&
                       (operation->isAdditiveOp() || operation->getOpcode() == clang::BO_And);
   return rounds ? rounded_pointer(operation->getLHS()) : nullptr;
 }

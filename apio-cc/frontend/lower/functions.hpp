@@ -158,8 +158,9 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     made.kind = kind_of(decl);
     made.name = name_of(decl);
     made.spot = spot_of(decl.getLocation());
-    made.plain = decl.isExternC() || decl.getBuiltinID() != 0 || is_std(decl) ||
-                 (is_system(decl) && decl.getDeclContext()->getRedeclContext()->isTranslationUnit());
+    made.plain =
+        decl.isExternC() || decl.getBuiltinID() != 0 || is_std(decl) ||
+        (is_system(decl) && decl.getDeclContext()->getRedeclContext()->isTranslationUnit());
     made.system = is_system(decl) || is_in_namespace(decl, "apio");
     const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
     made.method = method != nullptr && method->isInstance();

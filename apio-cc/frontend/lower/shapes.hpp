@@ -39,10 +39,10 @@ inline bool Lowering::is_hardened() const {
 inline void Lowering::add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth) {
   const Expr* result = sole_result(method);
   const QualType type = method.getReturnType();
-  if (result == nullptr || !method.isInstance() ||
-      method.isVirtual() || !(type->isPointerType() || type->isLValueReferenceType()) ||
-      method.isDeprecated() || result->HasSideEffects(context_, false) ||
-      type->getPointeeType().isVolatileQualified() || checks_bounds(result, depth)) {
+  if (result == nullptr || !method.isInstance() || method.isVirtual() ||
+      !(type->isPointerType() || type->isLValueReferenceType()) || method.isDeprecated() ||
+      result->HasSideEffects(context_, false) || type->getPointeeType().isVolatileQualified() ||
+      checks_bounds(result, depth)) {
     return;
   }
   std::string zeros;

@@ -118,7 +118,8 @@ inline bool holds_pointers(QualType type) {
   if (record == nullptr || record->isInvalidDecl()) return true;
   const auto* derived = dyn_cast<clang::CXXRecordDecl>(record);
   const auto holds = [](const auto& part) { return holds_pointers(part.getType()); };
-  return (derived != nullptr && (derived->isDynamicClass() || llvm::any_of(derived->bases(), holds))) ||
+  return (derived != nullptr &&
+          (derived->isDynamicClass() || llvm::any_of(derived->bases(), holds))) ||
          llvm::any_of(record->fields(), [&](const auto* field) { return holds(*field); });
 }
 
@@ -137,7 +138,8 @@ inline bool has_a_base_twice(const clang::CXXRecordDecl& record) {
     if (!met.insert(&next).second && llvm::any_of(next.fields(), counts)) return true;
     for (const auto& base : next.bases()) {
       const auto* parent = base.getType()->getAsCXXRecordDecl();
-      if (parent != nullptr && (!base.isVirtual() || met.count(parent) == 0)) work.push_back(parent);
+      if (parent != nullptr && (!base.isVirtual() || met.count(parent) == 0))
+        work.push_back(parent);
     }
   }
   return false;

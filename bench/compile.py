@@ -189,7 +189,9 @@ class Bench:
             return [Target(f"Analysis, {kind}", "finishes", f"gave up {refused} times", False)]
         return [
             growth(f"time, {kind},", "s", usual, [[c.seconds for c in turn] for turn in costs]),
-            growth(f"memory, {kind},", "MiB", usual, [[c.peak_mib for c in turn] for turn in costs]),
+            growth(
+                f"memory, {kind},", "MiB", usual, [[c.peak_mib for c in turn] for turn in costs]
+            ),
         ]
 
 

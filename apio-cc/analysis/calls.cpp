@@ -53,7 +53,7 @@ void Interpreter::execute_call(const Statement& statement, Flow& flow) {
       call.function = callees[i];
       if (callees.size() > 1) sealed_ = static_cast<Id>(trace_.nodes.size());
       Flow one;
-      one.push_back(i + 1 == callees.size() ? std::move(path) : path);
+      one.push_back(i + 1 == callees.size() ? std::exchange(path, {}) : path);
       if (program_.functions[call.function].body == 0) {
         call_external(call, one.front());
       } else if (std::count(stack_.begin(), stack_.end(), call.function) > 0) {

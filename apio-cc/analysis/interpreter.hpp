@@ -96,7 +96,7 @@ class Interpreter {
   class Within;
 
   // interpreter.cpp
-  void execute(Id statement, Flow& flow);
+  void execute(Id id, Flow& flow);
   void execute_simple(const Statement& statement, Path& path);
   void execute_passage(const Statement& statement, Flow& flow);
   void execute_scope(const Statement& statement, Flow& flow);
@@ -111,7 +111,7 @@ class Interpreter {
   Flow land(Id label);
 
   // terms.cpp
-  Value evaluate(const State& state, Id term);
+  Value evaluate(const State& state, Id id);
   Value each(Value value, const std::function<Id(Id)>& map);
   std::optional<bool> truth(Value value) const;
   void assume(State& state, Id condition, bool holds);
@@ -135,11 +135,11 @@ class Interpreter {
   void enter(const Call& call, Flow& flow);
   void mark_hot(Id function);
   void recur(Call call, Flow& flow);
-  void run_body(Id function, Id frame, Flow& flow);
+  void run_body(Id id, Id frame, Flow& flow);
   bool replay(const Summary& summary, const Call& call, Path& path);
   Id rebased(Id context, Id from, Id to);
   Id frame_of(Id function, int activation);
-  void run_root(Id function, const State& start);
+  void run_root(Id id, const State& start);
 
   // externals.cpp
   void call_external(const Call& call, Path& path);

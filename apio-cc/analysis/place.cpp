@@ -246,7 +246,7 @@ class Placer {
     const Gap* gap = clean_[node] != 0 ? gap_at(node) : nullptr;
     if (gap == nullptr || !is_here(node, clean_[node])) return std::nullopt;
     for (const std::string& operand : operands(*gap, node, clean_[node])) {
-      const Placed lu{gap, Kind::lu, operand};
+      Placed lu{gap, Kind::lu, operand};
       if (std::all_of(gap->nodes.begin(), gap->nodes.end(),
                       [&](Id each) { return suits(lu, each); }))
         return lu;

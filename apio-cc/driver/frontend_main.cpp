@@ -207,6 +207,7 @@ Job read_job(const Invocation& invocation, const Argument& input, Program& progr
 bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>& jobs,
                  Words& read) {
   std::vector<Job*> all;
+  all.reserve(jobs.size());
   for (Job& job : jobs) all.push_back(&job);
   if (program.functions[program.main()].rival == 0)
     return analyse_jobs(invocation, std::move(program), all, read);

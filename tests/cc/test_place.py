@@ -578,7 +578,7 @@ def test_a_source_with_no_field_gives_the_plain_object(project):
 @pytest.mark.parametrize(
     ("snippet", "words"),
     [
-        ("-- file\nvoid turn(double**);\n-- fields\nMOVING(\"a\", a);\n-- step\nturn(&a);", "'turn'"),
+        ('-- file\nvoid turn(double**);\n-- fields\nMOVING("a", a);\n-- step\nturn(&a);', "'turn'"),
         (
             """-- loop
 #pragma omp parallel

@@ -136,9 +136,9 @@ class Lowering {
   void openmp(const clang::OMPExecutableDirective& source);
 
   // expressions.hpp
-  Id address(const Expr* source);
+  Id address(const Expr* given);
   Id address_of(const clang::ValueDecl& decl);
-  Id value(const Expr* source);
+  Id value(const Expr* given);
   Id either(const Expr* source) { return source->isGLValue() ? address(source) : value(source); }
   Id read(Id cell, QualType type);
   const Expr* rounded_pointer(const Expr* source) const;
@@ -154,7 +154,7 @@ class Lowering {
 
   // objects.hpp
   void initialize(Id object, QualType type, const Expr* source);
-  void initialize_object(Id object, const Expr* source);
+  void initialize_object(Id object, const Expr* given);
   void initialize_list(Id object, const clang::InitListExpr& source);
   void initialize_closure(Id object, const clang::LambdaExpr& source);
   void construct(Id object, const clang::CXXConstructExpr& source);
@@ -162,7 +162,7 @@ class Lowering {
   void copy(Id to, Id from, QualType type);
   void point_at(Id object, QualType type, Id address);
   void for_elements(Id object, QualType type, const std::function<void(Id, QualType)>& action);
-  void destroy(Id object, QualType type);
+  void destroy(Id object, QualType whole);
   Id new_expression(const clang::CXXNewExpr& source);
   void delete_object(Id pointer, QualType type, bool array);
 

@@ -139,9 +139,12 @@ class Bench:
         self.results[title] = [[asdict(cost) for cost in turn] for turn in costs]
         return costs
 
-    def pair(self, source: Source, stage: str, rewritten: bool) -> list[list[Cost]]:
+    def pair(
+        self, source: Source, stage: str, rewritten: bool, alone: bool = False
+    ) -> list[list[Cost]]:
         """The real compiler, then apio-cc. Where there are directives, both compile their calls."""
-        wrapper = [str(self.build / "bin/apio-cc"), f"--apio-compdb={source.directory}"]
+        wrapper = [str(self.build / "bin/apio-cc")]
+        wrapper += [] if alone else [f"--apio-compdb={source.directory}"]
         plain = source.path
         if rewritten:
             plain = self.scratch / source.path.name
@@ -150,7 +153,7 @@ class Bench:
         compiler = [*source.compiler, "-O2", "-iquote", str(source.path.parent), stage]
         compiler += ["-o", str(self.scratch / "output")]
         words = ([*compiler, str(plain)], [*wrapper, *compiler, str(source.path)])
-        title = f"{source.path.name}, {'with' if rewritten else 'no'} directives"
+        title = f"{source.path.name}, {'with' if rewritten else 'no'} directives{', alone' * alone}"
         rounds = self.rounds * (1 if rewritten else QUICK_ROUNDS)
         return self.measure(title, [Command(source.directory, line) for line in words], rounds)
 
@@ -160,7 +163,10 @@ class Bench:
         # The step is a routine, which may be in either file.
         step = max(marked, key=lambda source: source.path.read_text().count("apio LU"))
         return [
-            with_directives("cavity.cpp", self.pair(cavity, "-c", rewritten=True)),
+            with_directives(
+                "cavity.cpp alone", self.pair(cavity, "-c", rewritten=True, alone=True)
+            ),
+            with_directives("cavity.cpp and its callees", self.pair(cavity, "-c", rewritten=True)),
             with_directives("A small C solver", self.pair(step, "-c", rewritten=True)),
             without_directives("That solver", self.pair(unmarked[0], "-c", rewritten=False)),
             # Compiling it would bury 20 ms in noise, and apio-cc does the same work under -E.

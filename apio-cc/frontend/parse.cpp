@@ -10,6 +10,7 @@
 
 #include "frontend/checker.hpp"
 #include "frontend/lower.hpp"
+#include "frontend/lower/types.hpp"
 
 namespace apio::cc {
 namespace {
@@ -196,6 +197,20 @@ class Consumer : public clang::ASTConsumer {
     lower(context, reading_.view, reading_.unit, reading_.program, reading_.errors);
   }
 
+  // The bodies of libraries are not followed, but for the standard one's and ours. A template's may
+  // instantiate code of the user's.
+  bool shouldSkipFunctionBody(clang::Decl* decl) override {
+    const Unit& unit = reading_.unit;
+    const clang::FunctionDecl* function = decl->getAsFunction();
+    return function != nullptr && !function->isTemplated() &&
+           !function->isTemplateInstantiation() &&
+           decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation()) &&
+           !is_std(*decl) && !is_in_namespace(*decl, "apio") &&
+           !starts_with(name_of(*function), "apio_") &&
+           std::none_of(unit.sites.begin(), unit.sites.end(),
+                        [&](const Site& site) { return unit.files[site.file].system; });
+  }
+
  private:
   Reading& reading_;
 };
@@ -244,6 +259,7 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
       clang::createInvocation(arguments, options);
   if (!invocation) throw Failure("Clang cannot start: " + unit.first_clang_error);
   invocation->getFrontendOpts().DisableFree = false;
+  invocation->getFrontendOpts().SkipFunctionBodies = true;
   for (const auto& [name, replacement] : request.macros) {
     invocation->getPreprocessorOpts().addMacroDef(
         std::string(real_prefix).append(name).append("=").append(replacement));

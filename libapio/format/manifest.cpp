@@ -26,10 +26,11 @@ std::uint64_t number(const json& given, std::uint64_t least, std::uint64_t most)
   return given;
 }
 
+const json& list(const json&& given, std::size_t least, std::size_t most) = delete;
 const json& list(const json& given, std::size_t least, std::size_t most) {
   if (!given.is_array()) fail(Code::damaged, "{:.40} is not a list", given.dump());
   number(given.size(), least, most);
-  return given;
+  return given;  // NOLINT(bugprone-return-const-ref-from-parameter): a temporary is refused above
 }
 
 Type read_type(const json& given) {

@@ -39,3 +39,7 @@ endforeach()
 find_package(HDF5 REQUIRED COMPONENTS C)
 target_link_libraries(hdf5_solver PRIVATE HDF5::HDF5)
 apio_add_pytest(stream-processes)
+
+# Its test compiles this itself. The target gives clang-tidy a command.
+add_library(timed_solver OBJECT EXCLUDE_FROM_ALL programs/timed_solver.c)
+target_link_libraries(timed_solver PRIVATE apio::apio)

@@ -14,6 +14,7 @@ static double p[cells];
 static long hours;
 static int fu_hours;
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 int clock_gettime(clockid_t clock, struct timespec* time) {
   const int result = (int)syscall(SYS_clock_gettime, clock, time);
   if (clock == CLOCK_MONOTONIC) time->tv_sec += 3600 * __atomic_load_n(&hours, __ATOMIC_SEQ_CST);

@@ -136,7 +136,7 @@ std::string doubt_about(Interpreter& interpreter, const Windows& windows, const 
   if (window.reaches[hit.reach].shaky) return "an FU on the way may or may not name the same array";
 
   const Place& written = places[hit.access->place];
-  bool shared = places[window.address].is_element() ||
+  bool shared = places[window.address].is_element() || trace.carved.count(window.address) != 0 ||
                 (written.is_element() && !interpreter.memory().is_restless(hit.access->place));
   for (Id field = 1; field < trace.fields.size(); ++field) {
     for (const Id address : windows.addresses(field)) {

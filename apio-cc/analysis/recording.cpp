@@ -8,6 +8,8 @@ namespace apio::cc {
 using Certainty = Access::Certainty;
 
 constexpr std::size_t most_nodes = 2'000'000;
+// A pointer that is less far into an array is taken to skip ghost cells, not to start another.
+constexpr std::int64_t shortest_array = 8;
 
 Id Interpreter::context_of(Id parent, Id function, Spot call) {
   Id& id = context_ids_[{parent, function, call.file, call.offset}];
@@ -159,6 +161,13 @@ void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, I
   Event made = event_at(path.state, kind, operand);
   made.spot = spot;
   made.spelling = spelling;
+  if (kind == Node::Kind::begin_step) {
+    for (const Cell& cell : path.state.cells()) {
+      const Place& target = places_[places_.sole(cell.value)];
+      if (target.kind == Place::Kind::element && target.key >= shortest_array)
+        trace_.carved.insert(target.parent);
+    }
+  }
   if (kind == Node::Kind::end_step) {
     for (const auto& [field, address] : made.fields) {
       for (const Id place : places_.members(address)) memory_.watch(places_.array_of(place));

@@ -132,6 +132,7 @@ struct Trace {
   std::set<Id> entered;
   std::set<Id> roots;       // The functions that a run started from.
   std::map<Id, Id> frames;  // The function of each, by the place of its local 0.
+  std::set<Id> carved;      // Arrays that some variable points into the middle of as a step begins.
   bool calls_unseen = false;
 };
 

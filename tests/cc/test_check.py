@@ -170,6 +170,12 @@ flow = initial; // error: flow.u
 a = calloc(2 * N, sizeof *a), b = a + N;
 -- window
 advance(b); // correct
+== work space after the field, in one allocation
+-- setup
+a = (double*)calloc(2 * N, sizeof *a);
+c = a + N;
+-- window
+advance(c); // correct
 == FU under another name
 -- step
 double* same = a;

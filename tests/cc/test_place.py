@@ -403,8 +403,12 @@ for (int step = 1; step <= steps; ++step) {
 CXX = r"""
 == accessors that take indices
 -- file
+#include <cassert>
 struct Grid {
-  int index(int i, int j) const { return i * width + j; }
+  int index(int i, int j) const {
+    assert(j < width);
+    return i * width + j;
+  }
   double* data(int i = 0, int j = 0) { return cells.data() + i * width + j; }
   double& at(int i, int j) { return cells[index(i, j)]; }
   int width = 8;

@@ -33,8 +33,14 @@ inline Id Lowering::invoke(Id callee, std::vector<Actual> actuals, QualType resu
 // The result of such a function is followed, so that `&cells[index(0, 0)]` is the array's start.
 inline bool Lowering::gives_index(const clang::FunctionDecl& callee) const {
   const QualType type = callee.getReturnType();
+  const auto* body = dyn_cast_or_null<clang::CompoundStmt>(callee.getBody());
+  constexpr unsigned most_statements = 6;  // Room for some assertions.
   return type->isIntegerType() && !type->isBooleanType() && callee.getNumParams() > 0 &&
-         sole_result(callee) != nullptr && !is_system(callee);
+         body != nullptr && body->size() <= most_statements && !is_system(callee) &&
+         llvm::isa_and_nonnull<clang::ReturnStmt>(body->body_back()) &&
+         walk(body, [&](const clang::Stmt& part) {
+           return !isa<clang::ReturnStmt>(part) || &part == body->body_back();
+         });
 }
 
 inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual> actuals,

@@ -41,9 +41,18 @@ bool simulated(const char* path) {
          std::strncmp(path, simulation().directory.c_str(), simulation().directory.size()) == 0;
 }
 
-template <class File>
-bool delayed(File file) {
-  if (!simulated(file)) return false;
+bool simulated(int base, const char* path) {
+  return base == AT_FDCWD || *path == '/' ? simulated(path) : simulated(base);
+}
+
+mode_t mode_for(int flags, va_list rest) {
+  const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+  return creates ? va_arg(rest, mode_t) : 0;
+}
+
+template <class... File>
+bool delayed(File... file) {
+  if (!simulated(file...)) return false;
   std::this_thread::sleep_for(simulation().latency);
   return true;
 }
@@ -137,10 +146,17 @@ ssize_t write(int fd, const void* data, size_t size) {
 int open(const char* path, int flags, ...) {
   va_list rest;
   va_start(rest, flags);
-  const bool creates = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
-  const mode_t mode = creates ? va_arg(rest, mode_t) : 0;
+  const mode_t mode = bench::mode_for(flags, rest);
   va_end(rest);
   return REAL(open)(path, bench::delayed(path) ? flags & ~O_DIRECT : flags, mode);
+}
+
+int openat(int base, const char* path, int flags, ...) {
+  va_list rest;
+  va_start(rest, flags);
+  const mode_t mode = bench::mode_for(flags, rest);
+  va_end(rest);
+  return REAL(openat)(base, path, bench::delayed(base, path) ? flags & ~O_DIRECT : flags, mode);
 }
 
 // What std::ofstream opens with.
@@ -152,6 +168,11 @@ FILE* fopen64(const char* path, const char* mode) {
 int mkdir(const char* path, mode_t mode) noexcept {
   bench::delayed(path);
   return REAL(mkdir)(path, mode);
+}
+
+int mkdirat(int base, const char* path, mode_t mode) noexcept {
+  bench::delayed(base, path);
+  return REAL(mkdirat)(base, path, mode);
 }
 
 int fallocate(int fd, int mode, off_t offset, off_t size) {
@@ -174,6 +195,11 @@ int fdatasync(int fd) {
 int rename(const char* from, const char* to) noexcept {
   bench::delayed(to);
   return REAL(rename)(from, to);
+}
+
+int renameat(int from_base, const char* from, int to_base, const char* to) noexcept {
+  bench::delayed(to_base, to);
+  return REAL(renameat)(from_base, from, to_base, to);
 }
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

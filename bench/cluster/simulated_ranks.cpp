@@ -77,7 +77,8 @@ void write_snapshot(const Request& request, const format::Schema& schema, format
   const std::string parts = request.directory + "/" + format::parts_name(1, tag);
   const bool apart = !schema.parts.empty();
   std::vector<bool> framed(plan.part_frames.size());
-  format::Stamp stamp{1, 0.5, {}, 0, apart ? tag : 0};
+  format::Stamp stamp{1, 0.5, {}, apart ? tag : 0};
+  std::uint64_t digest = 0;
   for (std::size_t rank = 0; rank < schema.ranks; ++rank) {
     format::Assignment mine{own, apart, storage::Direct::off, "", {}, {}};
     if (apart) {
@@ -93,12 +94,12 @@ void write_snapshot(const Request& request, const format::Schema& schema, format
     }
     format::BlockWriter writer(mine);
     if (writes) write_blocks(schema, rank, writer);
-    const format::Receipt receipt = writer.finish();
+    const format::Receipt receipt = writer.finish({});
     if (receipt.failure) throw base::Failure(*receipt.failure);
-    for (const std::uint64_t sum : receipt.checksums) stamp.digest += sum;
+    digest += receipt.digest;
   }
   storage::File file(own, O_WRONLY | O_CREAT);
-  plan.frame.write(file, stamp);
+  format::sign(file, plan.frame.write_unsigned(file, stamp), digest);
   file.close();
 }
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <vector>
 
 #include "fields.hpp"
 #include "outcome.hpp"
+#include "windows/moving_index.hpp"
 
 namespace apio::fortran {
 namespace {
@@ -16,6 +18,7 @@ struct Shared {
   std::mutex mutex;  // Guards the rest. Never held in libapio.
   std::multimap<const std::byte*, const Field*> fixed;
   std::vector<const Field*> moving;
+  std::optional<windows::MovingIndex> places;  // Of `moving`. Made again after that has changed.
   std::set<std::string> segments;
 };
 
@@ -39,9 +42,16 @@ std::map<const std::byte*, const std::byte*> fields_inside(const Array& array) {
   for (auto at = shared().fixed.lower_bound(array.begin()); at != last; ++at) {
     note(at->second->array);
   }
-  for (const Field* field : shared().moving) {
-    if (field->in_use) note(field->locate());
+  const std::vector<const Field*>& moving = shared().moving;
+  if (!shared().places) {
+    shared().places.emplace(moving.size(), [&moving](std::size_t which) -> const void* {
+      return moving[which]->in_use ? moving[which]->locate().data : nullptr;
+    });
   }
+  std::vector<std::size_t> inside;
+  shared().places->find({array.begin(), static_cast<std::uint64_t>(array.end() - array.begin())},
+                        inside);
+  for (const std::size_t which : inside) note(moving[which]->locate());
   return found;
 }
 
@@ -51,6 +61,7 @@ void enlist(const std::shared_ptr<Field>& field) {
   const std::lock_guard<std::mutex> lock(shared().mutex);
   if (field->locate) {
     shared().moving.push_back(field.get());
+    shared().places.reset();
   } else if (!field->layout.owns_nothing) {
     shared().fixed.emplace(field->array.data, field.get());
   }
@@ -60,6 +71,7 @@ void unlist(const std::shared_ptr<Field>& field) {
   const std::lock_guard<std::mutex> lock(shared().mutex);
   auto& moving = shared().moving;
   moving.erase(std::remove(moving.begin(), moving.end(), field.get()), moving.end());
+  shared().places.reset();
   for (auto [at, last] = shared().fixed.equal_range(field->array.data); at != last;) {
     at = at->second == field.get() ? shared().fixed.erase(at) : std::next(at);
   }

@@ -23,6 +23,7 @@ enum class Code : std::uint8_t {
   damaged,
   busy,
   exists,
+  missing,  // Only in the tool: a sound snapshot lacks its mesh.
 };
 
 class Failure : public std::runtime_error {

@@ -19,12 +19,15 @@ struct Block {
 };
 
 struct Assignment {
-  std::string path;
+  storage::Path path;
   bool is_part = false;  // Then its directory may have to be made.
   storage::Direct direct = storage::Direct::automatic;
   std::string stage;          // A node-local directory to pass through, if any.
   std::vector<Block> blocks;  // One for each array.
   std::vector<Patch> frame;   // For the first rank of a part.
+  bool made_by_root = false;  // Several nodes write the file, and must not race to create it.
+  storage::Path votes = {};   // The run's votes file, if there is one.
+  std::uint64_t vote_offset = 0;
 
   // Indices into a rank's checksums, which are adjacent.
   std::size_t first_checksum(std::size_t array) const {
@@ -37,7 +40,7 @@ struct Assignment {
 
 struct Receipt {
   std::optional<base::Failure> failure;
-  std::vector<std::uint64_t> checksums;
+  std::uint64_t digest = 0;                       // The sum of the blocks' checksums.
   std::optional<std::uint64_t> inode;             // Nothing if this rank wrote nothing.
   bool direct = false;                            // Direct I/O was never given up.
   bool staged = false;                            // Nor was the stage.

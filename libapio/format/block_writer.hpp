@@ -6,6 +6,7 @@
 
 #include "format/assignment.hpp"
 #include "format/stage.hpp"
+#include "format/votes.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace apio::format {
@@ -14,19 +15,21 @@ namespace apio::format {
 // no more is no failure: the rest goes straight to its place.
 class BlockWriter {
  public:
-  // The file is opened, and made, at the first write to it. `assignment` must outlive this.
+  // The file is opened, and perhaps made, at the first write to it. `assignment` must outlive this.
   explicit BlockWriter(const Assignment& assignment);
 
   // Pieces that are neighbours in the file go in one call. A later batch may have a piece again.
   void write(const pipeline::Batch& batch);
 
-  // The last call is one of these. Drains the stage, adds the checksums, syncs and closes:
-  Receipt finish();
+  // The last call is one of these. Drains the stage, adds the checksums, syncs, closes, and stores
+  // the vote. If that has failed already, the blocks get no checksums, and so can never commit:
+  Receipt finish(Vote vote);
   // Closes, and removes the file if this rank has written to it:
   void drop();
 
  private:
   storage::File& file();
+  bool wait_for_root() const;
   void add_checksums(const pipeline::Piece& piece);
   void write_in_place(const pipeline::Batch& batch);
   void drain();
@@ -34,12 +37,10 @@ class BlockWriter {
   void sync_with_frame();
 
   const Assignment& assignment_;
+  std::vector<std::uint64_t> checksums_;
   Receipt receipt_;
   std::optional<Stage> stage_;
   std::optional<storage::File> file_;
 };
-
-// Removes the file, as far as it can.
-void discard(const Assignment& assignment);
 
 }  // namespace apio::format

@@ -278,7 +278,7 @@ class Writer {
   std::optional<Id> hdf5_;
 };
 
-void read_back(const std::string& path, const ChunkedSnapshot& snapshot, std::uint64_t written,
+void read_back(const storage::Path& path, const ChunkedSnapshot& snapshot, std::uint64_t written,
                const Progress& progress) {
   Reader reader(path);
   const auto read = [&](std::size_t array, const base::Box& box, std::byte* out) {
@@ -318,7 +318,7 @@ ChunkedSnapshot values_of(Reader& source) {
   return snapshot;
 }
 
-void write_chunked(const std::string& path, const ChunkedSnapshot& snapshot,
+void write_chunked(const storage::Path& path, const ChunkedSnapshot& snapshot,
                    const Progress& progress) {
   storage::File file(path, O_RDWR | O_CREAT | O_EXCL);
   const std::uint64_t written = Writer(file, snapshot, progress).run();

@@ -29,7 +29,7 @@ ChunkedSnapshot values_of(Reader& source);
 // Makes the file, which must not exist, syncs it, and reads it back. It throws unless that gives
 // all that went in, and then the caller removes the file. The calls of `progress` sum to twice
 // the snapshot's size().
-void write_chunked(const std::string& path, const ChunkedSnapshot& snapshot,
+void write_chunked(const storage::Path& path, const ChunkedSnapshot& snapshot,
                    const std::function<void(std::uint64_t bytes)>& progress);
 
 }  // namespace apio::format

@@ -1,12 +1,15 @@
 #include "format/frame.hpp"
 
 #include <cstring>
+#include <string_view>
 #include <utility>
 
 #include "format/parts.hpp"
 
 namespace apio::format {
 namespace {
+
+constexpr std::string_view hdf5_signature = "\x89HDF\r\n\x1a\n";
 
 void close_seal(Seal& seal, const std::vector<Patch>& patches) {
   seal.frame_checksum = 0;
@@ -28,7 +31,7 @@ std::vector<Patch> Frame::for_part(std::uint64_t tag) const {
   return all;
 }
 
-void Frame::write(storage::File& file, const Stamp& stamp) {
+Seal Frame::write_unsigned(storage::File& file, const Stamp& stamp) {
   const auto patch = [&](std::uint64_t offset, const void* data, std::size_t size) {
     for (Patch& part : patches) {
       if (offset >= part.offset && offset < part.offset + part.bytes.size()) {
@@ -48,20 +51,25 @@ void Frame::write(storage::File& file, const Stamp& stamp) {
 
   seal.step = stamp.step;
   seal.time = stamp.time;
-  seal.digest = stamp.digest;
   seal.tag = stamp.tag;
   close_seal(seal, patches);
 
-  // The last call has the signature, at offset 0, and what follows it: the seal and its neighbour.
-  std::vector<storage::Part> head{{&seal, sizeof seal, seal_extent.offset}};
+  std::vector<storage::Part> parts{{&seal, sizeof seal, seal_extent.offset}};
   for (const Patch& part : patches) {
-    if (part.offset <= seal_extent.end()) {
-      head.push_back({part.bytes.data(), part.bytes.size(), part.offset});
-    } else {
-      file.write(part.bytes.data(), part.bytes.size(), part.offset);
-    }
+    const std::size_t skipped = part.offset == 0 ? hdf5_signature.size() : 0;
+    parts.push_back(
+        {part.bytes.data() + skipped, part.bytes.size() - skipped, part.offset + skipped});
   }
-  file.write(std::move(head));
+  file.write(std::move(parts));
+  return seal;
+}
+
+Seal sign(storage::File& file, Seal seal, std::uint64_t digest) {
+  seal.digest = digest;
+  seal.own_checksum = seal.compute_checksum();
+  file.write(&seal, sizeof seal, seal_extent.offset);
+  file.write(hdf5_signature.data(), hdf5_signature.size(), 0);
+  return seal;
 }
 
 }  // namespace apio::format

@@ -17,8 +17,7 @@ struct Stamp {
   std::int64_t step = 0;
   double time = 0;
   std::vector<std::byte> values;  // One after another, in the schema's order.
-  std::uint64_t digest = 0;
-  std::uint64_t tag = 0;  // If it has parts.
+  std::uint64_t tag = 0;          // If it has parts.
 };
 
 struct Patch {
@@ -34,12 +33,15 @@ struct Frame {
   std::vector<Extent> values;
   std::vector<std::uint64_t> links;  // The offset of each parts_link().
 
-  // Completes `file`, whose blocks must be durable already: until now it has no HDF5 signature,
-  // so no reader can take it for a snapshot. One thread at a time.
-  void write(storage::File& file, const Stamp& stamp);
+  // Writes all of it but HDF5's signature and the seal's digest, so no reader can take the file for
+  // a snapshot yet. Returns that seal. One thread at a time.
+  Seal write_unsigned(storage::File& file, const Stamp& stamp);
 
   // All that a part has besides its pools, for the snapshot with this tag.
   std::vector<Patch> for_part(std::uint64_t tag) const;
 };
+
+// Adds those two, once the blocks are all there. Returns the finished seal.
+Seal sign(storage::File& file, Seal seal, std::uint64_t digest);
 
 }  // namespace apio::format

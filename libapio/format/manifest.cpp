@@ -91,6 +91,7 @@ std::optional<Mesh> read_mesh(const json& given, const base::Shape& shape) {
   Mesh mesh;
   mesh.kind = static_cast<MeshKind>(kind - std::begin(mesh_names));
   mesh.on_points = given.at("center") == "points";
+  mesh.moves = given.value("moves", false);
   if (mesh.kind == MeshKind::uniform) {
     list(given.at("origin"), shape.size(), shape.size()).get_to(mesh.origin);
     list(given.at("spacing"), shape.size(), shape.size()).get_to(mesh.spacing);
@@ -108,6 +109,7 @@ std::optional<Mesh> read_mesh(const json& given, const base::Shape& shape) {
 
 json write_mesh(const Mesh& mesh) {
   json written = {{"kind", name_of(mesh.kind)}, {"center", mesh.on_points ? "points" : "cells"}};
+  if (mesh.moves) written["moves"] = true;
   if (mesh.kind == MeshKind::uniform) {
     written.update({{"origin", mesh.origin}, {"spacing", mesh.spacing}});
     return written;

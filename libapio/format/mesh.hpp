@@ -1,4 +1,4 @@
-// Where the entries of a layout lie in space. Only viewers care: a restore ignores it.
+// Where the entries of a layout lie in space. For viewers, and for a restore to compare.
 #pragma once
 
 #include <fmt/core.h>
@@ -16,6 +16,7 @@ enum class MeshKind : std::uint8_t { uniform, rectilinear, unstructured };
 struct Mesh {
   MeshKind kind = MeshKind::uniform;
   bool on_points = false;
+  bool moves = false;  // The fields on it have had another mesh in this series.
 
   // Of a uniform mesh, for each axis of the layout.
   std::vector<double> origin;
@@ -31,6 +32,12 @@ struct Mesh {
   std::int64_t points = 0;
   std::int64_t cells = 0;
   std::int64_t topology = 0;
+
+  // Whether it was described with the very same numbers.
+  bool same_as(const Mesh& other) const {
+    return kind == other.kind && on_points == other.on_points && origin == other.origin &&
+           spacing == other.spacing && id == other.id;
+  }
 };
 
 // From the directory of the series.

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "storage/path.hpp"
+
 namespace apio::format {
 
 inline std::string parts_name(std::int64_t step, std::uint64_t tag) {
@@ -22,8 +24,8 @@ inline bool is_parts_name(std::string_view name) {
          name.substr(end - 1) == suffix;
 }
 
-inline std::string part_path(std::string_view parts, std::size_t part) {
-  return fmt::format("{}/{}.h5", parts, part);
+inline storage::Path part_path(const storage::Path& parts, std::size_t part) {
+  return parts / fmt::format("{}.h5", part);
 }
 
 // How a snapshot's HDF5 links name the directory. Slashes give it one length for every step, so

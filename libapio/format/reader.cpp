@@ -18,13 +18,25 @@ namespace {
 // Far above what the most fields with the longest names take.
 constexpr std::uint64_t largest_manifest = std::uint64_t{16} << 20;
 
+// Whatever `check` throws is damage, but for running out of memory.
+template <class Check>
+void or_damaged(const std::string& path, std::string_view what, const Check& check) {
+  try {
+    check();
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    damaged(path, fmt::format("{}{}", what, error.what()));
+  }
+}
+
 }  // namespace
 
-Seal read_seal(const std::string& path) {
+Seal read_seal(const storage::Path& path) {
   return SealedFile(path, storage::Direct::off).seal();
 }
 
-Reader::Reader(const std::string& path, storage::Direct direct, Rows rows)
+Reader::Reader(const storage::Path& path, storage::Direct direct, Rows rows)
     : direct_(direct), own_(std::make_shared<SealedFile>(path, direct)) {
   read_manifest();
   writers_ = schema_.ranks;
@@ -46,9 +58,9 @@ void Reader::read_manifest() {
   if (checksum(text.data(), text.size()) != seal().manifest_checksum) {
     damaged(path(), "its manifest has a wrong checksum");
   }
-  const auto failure =
-      base::attempt([&] { format::read_manifest(text, seal().file_size, schema_, places_); });
-  if (failure) damaged(path(), fmt::format("its manifest is invalid: {}", failure->what()));
+  or_damaged(path(), "its manifest is invalid: ", [&] {
+    format::read_manifest(text, seal().file_size, schema_, places_);
+  });
   if (places_.parts.empty() == (seal().version == parts_version) ||
       chunked() != (seal().version == chunked_version)) {
     damaged(path(), "its manifest and its version disagree on where its data is");
@@ -74,9 +86,7 @@ void Reader::read_tables() {
         }
       }
     }
-    if (const auto failure = base::attempt([&] { check_tiling(layout, schema_.ranks); })) {
-      damaged(path(), failure->what());
-    }
+    or_damaged(path(), "", [&] { check_tiling(layout, schema_.ranks); });
   }
 
   if (!places_.parts.empty()) {
@@ -187,18 +197,22 @@ const std::vector<Extent>& Reader::pools(std::size_t data_file) const {
   return places_.parts.empty() ? places_.pools : places_.parts[data_file].pools;
 }
 
-// Beside the file itself, if its name is a link.
-std::string Reader::path_of_part(std::size_t part) const {
-  std::filesystem::path own = path();
-  if (std::error_code ignored; is_symlink(own, ignored)) own = canonical(own, ignored);
-  return part_path(own.replace_filename(parts_name(seal().step, seal().tag)).string(), part);
+// Beside the name, or if that is a link and has none there, beside the file itself.
+storage::Path Reader::path_of_part(std::size_t part) const {
+  const std::string parts = parts_name(seal().step, seal().tag);
+  storage::Path directory = location().parent();
+  if (std::error_code ignored;
+      !storage::exists(directory / parts) && std::filesystem::is_symlink(path(), ignored)) {
+    directory = std::filesystem::canonical(path(), ignored).parent_path();
+  }
+  return part_path(directory / parts, part);
 }
 
 std::shared_ptr<SealedFile> Reader::open(std::size_t data_file) {
   if (places_.parts.empty()) return own_;
   if (part_ && part_->seal().part == data_file) return part_;
   part_.reset();
-  const std::string name = path_of_part(data_file);
+  const storage::Path name = path_of_part(data_file);
   if (!storage::exists(name)) damaged(path(), fmt::format("its part '{}' is missing", name));
   auto part = std::make_shared<SealedFile>(name, direct_, true);
   const Seal& its = part->seal();

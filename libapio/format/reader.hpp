@@ -22,7 +22,7 @@
 namespace apio::format {
 
 // Checks the seal and the file's size, and no more.
-Seal read_seal(const std::string& path);
+Seal read_seal(const storage::Path& path);
 
 // One thread at a time.
 //
@@ -35,10 +35,11 @@ class Reader {
 
   // With all rows, it checks the whole of the snapshot's own file but its pools. Unless `direct`
   // is off, large blocks that are not in the page cache are read past it, which is faster.
-  explicit Reader(const std::string& path, storage::Direct direct = storage::Direct::automatic,
+  explicit Reader(const storage::Path& path, storage::Direct direct = storage::Direct::automatic,
                   Rows rows = Rows::all);
 
   const std::string& path() const { return own_->path(); }
+  const storage::Path& location() const { return own_->location(); }
   const Seal& seal() const { return own_->seal(); }
   const Schema& schema() const { return schema_; }
   const Places& places() const { return places_; }
@@ -88,7 +89,7 @@ class Reader {
   void read_tables();
   void read_slots();
   std::size_t slots_in_a_row() const { return chunked() ? 0 : schema_.arrays.size(); }
-  std::string path_of_part(std::size_t part) const;
+  storage::Path path_of_part(std::size_t part) const;
 
   storage::Direct direct_;
   std::shared_ptr<SealedFile> own_;

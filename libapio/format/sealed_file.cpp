@@ -10,7 +10,7 @@ namespace apio::format {
 
 using base::Code;
 
-void damaged(const std::string& path, std::string_view how) {
+void damaged(const storage::Path& path, std::string_view how) {
   base::fail(Code::damaged, "'{}' is damaged: {}", path, how);
 }
 
@@ -29,7 +29,7 @@ std::uint64_t frame_checksum(const std::function<void(const Extent&, void*)>& re
 }
 
 // O_NONBLOCK, or a pipe with a snapshot's name would hold the caller for ever.
-SealedFile::SealedFile(const std::string& path, storage::Direct direct, bool is_part)
+SealedFile::SealedFile(const storage::Path& path, storage::Direct direct, bool is_part)
     : file_(path, O_RDONLY | O_NONBLOCK), direct_(direct) {
   const storage::FileStatus status = file_.status();
   if (!status.regular) base::fail(Code::damaged, "'{}' is not a snapshot, nor a plain file", path);
@@ -71,8 +71,9 @@ storage::File& SealedFile::file_for(const Extent& block) {
   }
   // The name may be gone by now, or be another file's: a running job prunes and forks.
   if (!direct_file_) {
-    base::attempt(
-        [&] { direct_file_.emplace(path(), O_RDONLY | O_NONBLOCK, storage::Direct::automatic); });
+    base::attempt([&] {
+      direct_file_.emplace(location(), O_RDONLY | O_NONBLOCK, storage::Direct::automatic);
+    });
     if (direct_file_ && direct_file_->status().inode == file_.status().inode) return *direct_file_;
     direct_ = storage::Direct::off;
     return file_;

@@ -14,7 +14,7 @@ namespace apio::format {
 
 constexpr std::size_t direct_read_size = std::size_t{4} << 20;
 
-[[noreturn]] void damaged(const std::string& path, std::string_view how);
+[[noreturn]] void damaged(const storage::Path& path, std::string_view how);
 
 // `read` gives the bytes of an extent of the file.
 std::uint64_t frame_checksum(const std::function<void(const Extent&, void*)>& read,
@@ -23,9 +23,10 @@ std::uint64_t frame_checksum(const std::function<void(const Extent&, void*)>& re
 class SealedFile {
  public:
   // Checks the seal and the file's size, and no more.
-  SealedFile(const std::string& path, storage::Direct direct, bool is_part = false);
+  SealedFile(const storage::Path& path, storage::Direct direct, bool is_part = false);
 
-  const std::string& path() const { return file_.path(); }
+  const std::string& path() const { return file_.path().text(); }
+  const storage::Path& location() const { return file_.path(); }
   const Seal& seal() const { return seal_; }
 
   void check_frame(const std::vector<Extent>& pools);

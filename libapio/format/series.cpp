@@ -31,7 +31,7 @@ std::optional<std::int64_t> branch_of(std::string_view name) {
 }
 
 template <class Parse>
-std::vector<std::int64_t> numbered_entries(const std::string& directory, const Parse& parse) {
+std::vector<std::int64_t> numbered_entries(const storage::Path& directory, const Parse& parse) {
   std::vector<std::int64_t> numbers;
   for (const std::string& name : storage::list(directory)) {
     if (const auto number = parse(name)) numbers.push_back(*number);
@@ -59,9 +59,9 @@ std::optional<std::int64_t> step_of(std::string_view name) {
   return step && snapshot_name(*step) == name ? step : std::nullopt;
 }
 
-std::vector<std::int64_t> series_steps(const std::string& directory) {
+std::vector<std::int64_t> series_steps(const storage::Path& directory) {
   std::vector<std::int64_t> steps = numbered_entries(directory, step_of);
-  const auto fork = read_fork(fmt::format("{}/{}", directory, journal_name));
+  const auto fork = read_fork(directory / journal_name);
   if (!fork || !committed(*fork, directory)) return steps;
   const auto displaced = [&](std::int64_t step) {
     return step != fork->first_new_step &&
@@ -81,7 +81,7 @@ std::string to_json(const Fork& fork) {
   return record.dump() + "\n";
 }
 
-std::optional<Fork> read_fork(const std::string& path) {
+std::optional<Fork> read_fork(const storage::Path& path) {
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NONBLOCK);
   if (!file) return std::nullopt;
   std::string text(std::min(file->status().size, largest_fork), '\0');
@@ -101,14 +101,14 @@ std::optional<Fork> read_fork(const std::string& path) {
   }
 }
 
-bool committed(const Fork& fork, const std::string& directory) {
-  const std::string name = "/" + snapshot_name(fork.first_new_step);
-  const std::string path = directory + name;
+bool committed(const Fork& fork, const storage::Path& directory) {
+  const std::string name = snapshot_name(fork.first_new_step);
+  const storage::Path path = directory / name;
   if (!storage::exists(path)) return false;
   // The old snapshot of that step may equal the new one, but it goes to the branch first.
   if (fork.branch &&
       std::binary_search(fork.steps.begin(), fork.steps.end(), fork.first_new_step) &&
-      !storage::exists(branch_directory(directory, *fork.branch) + name)) {
+      !storage::exists(branch_directory(directory, *fork.branch) / name)) {
     return false;
   }
   try {
@@ -119,12 +119,12 @@ bool committed(const Fork& fork, const std::string& directory) {
   }
 }
 
-std::vector<std::int64_t> branches(const std::string& directory) {
-  return numbered_entries(directory + "/branches", branch_of);
+std::vector<std::int64_t> branches(const storage::Path& directory) {
+  return numbered_entries(directory / "branches", branch_of);
 }
 
-std::string branch_directory(const std::string& directory, std::int64_t branch) {
-  return fmt::format("{}/branches/{}", directory, branch);
+storage::Path branch_directory(const storage::Path& directory, std::int64_t branch) {
+  return directory / "branches" / std::to_string(branch);
 }
 
 }  // namespace apio::format

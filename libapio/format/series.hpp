@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/path.hpp"
+
 namespace apio::format {
 
 std::string snapshot_name(std::int64_t step);
@@ -14,7 +16,7 @@ std::string snapshot_name(std::int64_t step);
 std::optional<std::int64_t> step_of(std::string_view name);
 
 // The steps of the series, in order. Those that a committed fork has yet to move are left out.
-std::vector<std::int64_t> series_steps(const std::string& directory);
+std::vector<std::int64_t> series_steps(const storage::Path& directory);
 
 // How a run's first snapshot displaces the stored ones that it overwrites or precedes. It is the
 // journal of that change while the change lasts, and afterwards the branch's record.
@@ -28,16 +30,18 @@ struct Fork {
 };
 
 constexpr std::string_view journal_name = ".apio-fork.json";
+// A Fork with no steps, which says where a run starts while it has yet to displace anything.
+constexpr std::string_view start_name = ".apio-start.json";
 constexpr std::string_view branch_record_name = "branch.json";
 
 std::string to_json(const Fork& fork);
 // Nothing if there is no such file.
-std::optional<Fork> read_fork(const std::string& path);
+std::optional<Fork> read_fork(const storage::Path& path);
 // Whether the fork's first snapshot has its final name.
-bool committed(const Fork& fork, const std::string& directory);
+bool committed(const Fork& fork, const storage::Path& directory);
 
 // The numbers of the branches, in order.
-std::vector<std::int64_t> branches(const std::string& directory);
-std::string branch_directory(const std::string& directory, std::int64_t branch);
+std::vector<std::int64_t> branches(const storage::Path& directory);
+storage::Path branch_directory(const storage::Path& directory, std::int64_t branch);
 
 }  // namespace apio::format

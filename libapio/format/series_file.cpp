@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "format/reader.hpp"
 #include "format/series.hpp"
+#include "format/stored_mesh.hpp"
 
 namespace apio::format {
 namespace {
@@ -20,6 +21,8 @@ constexpr std::string_view gap = "    ";
 constexpr std::uint64_t short_series = std::uint64_t{32} << 10;
 // libxml2 refuses an instruction of 10 MB.
 constexpr std::uint64_t most_room = std::uint64_t{4} << 20;
+// A series whose mesh or layout changes has a form for each snapshot.
+constexpr std::size_t most_forms = 8;
 // Small, since malloc would keep a larger buffer for the rest of the run.
 constexpr std::size_t write_size = std::size_t{256} << 10;
 
@@ -27,40 +30,45 @@ std::string aligned(std::string text) {
   return text.append((gap.size() - text.size() % gap.size()) % gap.size(), ' ');
 }
 
-// The snapshots of a branch left their meshes in the series that they came from.
-std::string find_mesh(const std::string& directory, std::uint64_t id) {
-  std::string up;
-  const auto has = [&](std::string_view name) {
-    return storage::exists(fmt::format("{}/{}{}", directory, up, name));
-  };
-  // The root is its own parent, so the depth needs a bound.
-  constexpr std::size_t longest = 2048;
-  while (up.size() < longest && !has(mesh_directory(id)) && has(branch_record_name)) up += "../../";
-  return up + mesh_directory(id);
-}
-
 }  // namespace
 
-SeriesFile::SeriesFile(std::string directory, std::string temporary)
+SeriesFile::SeriesFile(storage::Path directory, storage::Path temporary)
     : directory_(std::move(directory)), temporary_(std::move(temporary)) {}
 
-std::optional<SeriesFile::Entry> SeriesFile::read_entry(std::int64_t step) {
-  const std::string path = fmt::format("{}/{}", directory_, snapshot_name(step));
+// What we cannot read, a viewer cannot.
+template <class Read>
+void SeriesFile::try_reading(const Read& read) const {
   try {
-    const Seal seal = read_seal(path);
-    auto form = forms_.find(seal.manifest_checksum);
-    if (form == forms_.end()) {
-      const Reader reader(path, storage::Direct::off, Reader::Rows::none);
-      const auto find = [&](std::uint64_t id) { return find_mesh(directory_, id); };
-      form =
-          forms_.try_emplace(seal.manifest_checksum, reader.schema(), reader.places(), find).first;
-    }
-    if (seal.step != step || form->second.empty()) return std::nullopt;
-    return Entry{step, seal.time, &form->second, {}};
+    read();
   } catch (const base::Failure& failure) {
     if (for_good_ && failure.code() == base::Code::io) throw;
-    return std::nullopt;  // What we cannot read, a viewer cannot.
   }
+}
+
+const xdmf::Form& SeriesFile::form_of(const Entry& entry) {
+  const auto known = std::find_if(forms_.begin(), forms_.end(),
+                                  [&](const auto& form) { return form.first == entry.manifest; });
+  if (known != forms_.end()) {
+    forms_.splice(forms_.begin(), forms_, known);
+  } else {
+    const Reader reader(directory_ / snapshot_name(entry.step), storage::Direct::off,
+                        Reader::Rows::none);
+    const auto find = [&](std::uint64_t id) { return find_mesh(directory_, id); };
+    forms_.emplace_front(reader.seal().manifest_checksum,
+                         xdmf::Form(reader.schema(), reader.places(), find));
+    if (forms_.size() > most_forms) forms_.pop_back();
+  }
+  return forms_.front().second;
+}
+
+std::optional<SeriesFile::Entry> SeriesFile::read_entry(std::int64_t step) {
+  std::optional<Entry> found;
+  try_reading([&] {
+    const Seal seal = read_seal(directory_ / snapshot_name(step));
+    const Entry entry{step, seal.time, seal.manifest_checksum, {}};
+    if (seal.step == step && !form_of(entry).empty()) found = entry;
+  });
+  return found;
 }
 
 void SeriesFile::scan() {
@@ -75,14 +83,16 @@ void SeriesFile::scan() {
 }
 
 // The gaps are where an instruction starts and ends, if the entry is to be hidden.
-std::string SeriesFile::text_of(const Entry& entry) const {
+std::string SeriesFile::text_of(const Entry& entry) {
   const double time = times_rise_ ? entry.time : static_cast<double>(entry.step);
-  return aligned(fmt::format("{}{}", gap, entry.form->entry(entry.step, time))) + "   \n";
+  std::string element;
+  try_reading([&] { element = form_of(entry).entry(entry.step, time); });
+  return aligned(fmt::format("{}{}", gap, element)) + "   \n";
 }
 
 void SeriesFile::rewrite(bool with_room) {
   file_.reset();
-  const std::string path = fmt::format("{}/{}", directory_, series_file_name);
+  const storage::Path path = directory_ / series_file_name;
   if (entries_.empty() && !storage::exists(path)) return;
   // Viewers merge the snapshots of one time, and sort by it.
   times_rise_ = std::adjacent_find(entries_.begin(), entries_.end(), [](auto& a, auto& b) {
@@ -153,8 +163,8 @@ void SeriesFile::change(const Change& work) {
   trusted_ = true;
 }
 
-void SeriesFile::make_once(const std::string& directory, const std::string& temporary) {
-  if (storage::exists(fmt::format("{}/{}", directory, series_file_name))) return;
+void SeriesFile::make_once(const storage::Path& directory, const storage::Path& temporary) {
+  if (storage::exists(directory / series_file_name)) return;
   SeriesFile file(directory, temporary);
   file.for_good_ = true;
   file.refresh();

@@ -8,10 +8,10 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
-#include <memory>
+#include <list>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "format/xdmf.hpp"
 #include "storage/file.hpp"
@@ -24,11 +24,11 @@ constexpr const char* series_file_name = "series.xmf";
 class SeriesFile {
  public:
   // `temporary` is a path in `directory` that nothing else uses.
-  SeriesFile(std::string directory, std::string temporary);
+  SeriesFile(storage::Path directory, storage::Path temporary);
 
   // For a directory that no longer changes, unless it has the file. Since nothing will mend it, it
   // is synced, and it is not made if a snapshot cannot be read now.
-  static void make_once(const std::string& directory, const std::string& temporary);
+  static void make_once(const storage::Path& directory, const storage::Path& temporary);
 
   // Lists the sound snapshots that the directory has now, and leaves no room at the end.
   void refresh();
@@ -42,23 +42,27 @@ class SeriesFile {
   struct Entry {
     std::int64_t step;
     double time;
-    const xdmf::Form* form;
-    Extent place;  // In the file, with its gaps.
+    std::uint64_t manifest;  // Its checksum.
+    Extent place;            // In the file, with its gaps.
   };
 
   template <class Change>
   void change(const Change& work);
+  template <class Read>
+  void try_reading(const Read& read) const;
+  const xdmf::Form& form_of(const Entry& entry);
   void scan();
   std::optional<Entry> read_entry(std::int64_t step);
-  std::string text_of(const Entry& entry) const;
+  std::string text_of(const Entry& entry);
   bool append(Entry& entry);
   void rewrite(bool with_room);
   void write_temporary(bool with_room);
 
-  std::string directory_;
-  std::string temporary_;
-  std::map<std::uint64_t, xdmf::Form> forms_;  // By the manifest's checksum.
-  std::deque<Entry> entries_;                  // In order of steps.
+  storage::Path directory_;
+  storage::Path temporary_;
+  // The few that were used last, each with its manifest's checksum.
+  std::list<std::pair<std::uint64_t, xdmf::Form>> forms_;
+  std::deque<Entry> entries_;  // In order of steps.
   bool for_good_ = false;
   bool trusted_ = false;               // Whether `entries_` is what the file shows.
   bool times_rise_ = true;             // If not, steps stand in for them.

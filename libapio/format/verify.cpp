@@ -39,7 +39,7 @@ class Verifier {
     for (std::size_t file = 0; file < ranks.size(); ++file) {
       if (const auto failure = base::attempt([&] { file_ = reader_.open(file); })) {
         all_read_ = false;
-        listener_.fault({failure->what(), {}});
+        listener_.fault({failure->what(), {}, failure->code()});
       } else {
         check_pools(reader_.pools(file), sorted_claims(ranks[file]));
       }
@@ -95,10 +95,11 @@ class Verifier {
     return claims;
   }
 
-  void report(const Fault::Block& block, std::string_view how) const {
+  void report(const Fault::Block& block, std::string_view how,
+              base::Code code = base::Code::damaged) const {
     listener_.fault(
         {fmt::format("{} {}{}", reader_.describe_block(block.array, block.rank), how, place()),
-         block});
+         block, code});
   }
 
   const std::byte* read(const Extent& extent) {
@@ -111,9 +112,10 @@ class Verifier {
     std::string how;
     if (const auto failure = base::attempt([&] { how = find_damage(block); })) {
       all_read_ = false;
-      how = fmt::format("is unreadable: {}", failure->what());
+      report(block, fmt::format("is unreadable: {}", failure->what()), failure->code());
+    } else if (!how.empty()) {
+      report(block, how);
     }
-    if (!how.empty()) report(block, how);
   }
 
   // Empty for a sound block.
@@ -159,7 +161,7 @@ class Verifier {
         }
       }
     });
-    if (failure) listener_.fault({failure->what() + place(), {}});
+    if (failure) listener_.fault({failure->what() + place(), {}, failure->code()});
   }
 
   Reader& reader_;
@@ -193,13 +195,15 @@ void verify_chunks(Reader& reader, const VerifyListener& listener) {
     for (std::uint64_t chunk = 0; chunk < chunks.count(); ++chunk) {
       ChunkEntry entry;
       std::optional<std::string> cause;
+      base::Code code = base::Code::damaged;
       if (const auto failure =
               base::attempt([&] { cause = chunks.load(chunk, entry = chunks.entry(chunk)); })) {
+        code = failure->code();
         cause = fmt::format("{} is unreadable: {}",
                             reader.describe_piece(array, "chunk", chunk, chunks.box(chunk)),
                             failure->what());
       }
-      if (cause) listener.fault({*cause, {{array, chunk}}});
+      if (cause) listener.fault({*cause, {{array, chunk}}, code});
       if (!cause) listener.progress(entry.stored.size);
       sound &= !cause;
       claim(entry.stored);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "base/error.hpp"
 #include "format/reader.hpp"
 
 namespace apio::format {
@@ -19,6 +20,7 @@ struct Fault {
 
   std::string cause;  // Names the block, if there is one, but not the file.
   std::optional<Block> block;
+  base::Code code = base::Code::damaged;  // Or else why those bytes could not be checked.
 };
 
 struct VerifyListener {

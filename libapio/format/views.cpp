@@ -130,7 +130,7 @@ void add_views(Draft& file, const Schema& schema, const std::vector<Pools>& pool
   for (std::size_t part = 0; !schema.parts.empty() && part < pools.size(); ++part) {
     std::vector<std::string> types;
     for (const auto& [type, pool] : pools[part].of_type) types.emplace_back(name_of(type));
-    file.add_links(links_to(part), part_path(parts_link(0, 0), part), pools_group, types);
+    file.add_links(links_to(part), part_path(parts_link(0, 0), part).text(), pools_group, types);
   }
 
   const bool nested = schema.ranks > most_mappings;

@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cstring>
 #include <ctime>
-#include <map>
 #include <utility>
 
 #include "base/threads.hpp"
@@ -56,13 +56,14 @@ std::size_t piece_size_for(std::uint64_t memory) {
                                    largest_piece);
 }
 
-Pipeline::Pipeline(Clock::duration longest_linger) : longest_linger_(longest_linger) {
+Pipeline::Pipeline(Clock::duration longest_linger, const char* thread_name)
+    : longest_linger_(longest_linger) {
   // The writer has nobody to report a failed allocation to.
   taken_.reserve(largest_piece / base::page_size);
   batch_.reserve(largest_piece / base::page_size);
   const base::SignalsBlocked blocked;
   writer_ = std::thread([this] { serve(); });
-  pthread_setname_np(writer_.native_handle(), "apio-writer");
+  pthread_setname_np(writer_.native_handle(), thread_name);
 }
 
 Pipeline::~Pipeline() {
@@ -148,6 +149,22 @@ void Pipeline::post_urgent(Job job) {
   work_.notify_one();
 }
 
+void Pipeline::set_alarm(const void* owner, Clock::time_point time, Job job) {
+  {
+    const Lock lock(mutex_);
+    alarms_[owner] = {time, std::move(job)};
+  }
+  work_.notify_one();
+}
+
+void Pipeline::cancel_alarm(const void* owner) {
+  {
+    const Lock lock(mutex_);
+    alarms_.erase(owner);
+  }
+  work_.notify_one();
+}
+
 void Pipeline::run(const Job& job) {
   bool done = false;  // Guarded by mutex_.
   post([&] {
@@ -179,6 +196,7 @@ std::chrono::nanoseconds Pipeline::cpu_time() {
 }
 
 void Pipeline::serve() {
+  std::fesetenv(FE_DFL_ENV);  // The thread that started this one may trap.
   Lock lock(mutex_);
   while (!stopping_ || !queue_.empty() || !urgent_.empty()) {
     Task* task = queue_.empty() ? nullptr : queue_.front().task.get();
@@ -201,8 +219,21 @@ void Pipeline::serve() {
       }
     } else {
       unannounced_ = 0;
-      work_.wait(lock);  // There is nothing to do, or an FU is copying the next piece.
+      wait_for_work(lock);  // There is nothing to do, or an FU is copying the next piece.
     }
+  }
+}
+
+void Pipeline::wait_for_work(Lock& lock) {
+  if (alarms_.empty()) return work_.wait(lock);
+  const auto first = std::min_element(alarms_.begin(), alarms_.end(), [](auto& a, auto& b) {
+    return a.second.time < b.second.time;
+  });
+  const Clock::time_point time = first->second.time;
+  if (Clock::now() < time) {
+    work_.wait_until(lock, time);
+  } else {
+    run_job(std::move(alarms_.extract(first).mapped().job), lock);
   }
 }
 

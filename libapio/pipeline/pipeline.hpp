@@ -17,6 +17,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -77,7 +78,8 @@ std::size_t piece_size_for(std::uint64_t memory);
 
 class Pipeline {
  public:
-  explicit Pipeline(Clock::duration longest_linger = usual_linger);
+  explicit Pipeline(Clock::duration longest_linger = usual_linger,
+                    const char* thread_name = "apio-writer");
   // Finishes what is queued.
   ~Pipeline();
   Pipeline(const Pipeline&) = delete;
@@ -101,6 +103,10 @@ class Pipeline {
   void post(Job job);
   // Runs `job` after the batch in flight, and after earlier urgent jobs.
   void post_urgent(Job job);
+  // Runs `job` once that time has come and the queue is empty. An owner has one alarm at a time.
+  void set_alarm(const void* owner, Clock::time_point time, Job job);
+  // Does not wait for one that is running.
+  void cancel_alarm(const void* owner);
   // Posts `job`, and waits for it.
   void run(const Job& job);
   // Sleeps until the writer finishes a job, or for `longest`.
@@ -118,9 +124,14 @@ class Pipeline {
     Job job;
   };
 
+  struct Alarm {
+    Clock::time_point time;
+    Job job;
+  };
   struct Taken;
 
   void serve();
+  void wait_for_work(Lock& lock);
   void run_job(Job job, Lock& lock);
   std::uint64_t enough_to_start() const;
   bool lingers() const;
@@ -143,6 +154,7 @@ class Pipeline {
   std::condition_variable job_done_;
   std::deque<Entry> queue_;
   std::deque<Job> urgent_;
+  std::map<const void*, Alarm> alarms_;
   std::uint64_t unannounced_ = 0;  // Submitted since the writer last began a batch or ran dry.
   int sleepers_ = 0;               // Callers that wait for the writer.
   SpillPool pool_;

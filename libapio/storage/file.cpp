@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
-#include <filesystem>
 #include <system_error>
 #include <tuple>
 #include <utility>
@@ -24,19 +23,42 @@ auto retry(const Call& call) {
   return result;
 }
 
-void require(std::int64_t result, std::string_view action, const std::string& path) {
+bool lies_in_removed_directory(const Path& path) {
+  FileStatus status;
+  return path.pinned() && file_system().status(path.descriptor(), status) == 0 && status.removed;
+}
+
+void require(std::int64_t result, std::string_view action, const Path& path) {
   if (result >= 0) return;
+  if (result == -ENOENT && lies_in_removed_directory(path)) {
+    base::fail(base::Code::io, "cannot {} '{}': the directory '{}' was removed while it was in use",
+               action, path, path.top());
+  }
   base::fail(base::Code::io, "cannot {} '{}': {}", action, path,
              std::generic_category().message(static_cast<int>(-result)));
 }
 
-int open_file(const std::string& path, int flags) {
-  return retry([&] { return file_system().open(path, flags); });
+// Some shared file systems look the name up and then create it, and give EEXIST if another node
+// made the file in between.
+int open_file(const Path& path, int flags) {
+  const auto open = [&] { return retry([&] { return file_system().open(path, flags); }); };
+  int fd = open();
+  for (int tries = 1; fd == -EEXIST && (flags & O_EXCL) == 0 && tries < 10; ++tries) fd = open();
+  return fd;
+}
+
+Path pinned_by(int fd, const Path& directory) {
+  require(fd, "open the directory", directory);
+  const auto close = [](const int* pin) {
+    file_system().close(*pin);
+    delete pin;
+  };
+  return {directory.text(), {new int(fd), close}};
 }
 
 }  // namespace
 
-File::File(const std::string& path, int flags, Direct direct)
+File::File(const Path& path, int flags, Direct direct)
     : path_(path), direct_(direct != Direct::off), may_fall_back_(direct == Direct::automatic) {
   fd_ = open_file(path, flags | (direct_ ? O_DIRECT : 0));
   if (fd_ == -EINVAL && may_fall_back_) {
@@ -56,7 +78,7 @@ File::~File() {
   if (fd_ >= 0) file_system().close(fd_);
 }
 
-std::optional<File> File::open_if_present(const std::string& path, int flags) {
+std::optional<File> File::open_if_present(const Path& path, int flags) {
   const int fd = open_file(path, flags);
   if (fd == -ENOENT) return std::nullopt;
   require(fd, "open", path);
@@ -144,11 +166,8 @@ void File::sync() {
 Lock File::lock() {
   const int result = retry([&] { return file_system().lock(fd_); });
   if (result == -EAGAIN || result == -EACCES) return Lock::busy;
-  for (const int refusal : {ENOLCK, EOPNOTSUPP, ENOSYS, EINVAL}) {
-    if (result == -refusal) return Lock::unsupported;
-  }
-  require(result, "lock", path_);
-  return Lock::taken;
+  // File systems refuse in many ways, some with numbers that should never leave the kernel.
+  return result < 0 ? Lock::unsupported : Lock::taken;
 }
 
 void File::close() {
@@ -163,37 +182,47 @@ FileStatus File::status() const {
   return status;
 }
 
-bool exists(const std::string& path) {
+Path pin(const Path& directory) {
+  return pinned_by(open_file(directory, O_PATH | O_DIRECTORY), directory);
+}
+
+std::optional<Path> pin_unless_link(const Path& directory) {
+  const int fd = open_file(directory, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+  if (fd == -ENOENT || fd == -ENOTDIR || fd == -ELOOP) return std::nullopt;
+  return pinned_by(fd, directory);
+}
+
+bool exists(const Path& path) {
   return File::open_if_present(path, O_PATH | O_NOFOLLOW).has_value();
 }
 
-void rename(const std::string& from, const std::string& to) {
+void rename(const Path& from, const Path& to) {
   require(retry([&] { return file_system().rename(from, to); }), "rename a file to", to);
 }
 
-void remove(const std::string& path) {
+void remove(const Path& path) {
   const int result = retry([&] { return file_system().unlink(path); });
   if (result != -ENOENT) require(result, "remove", path);
 }
 
-void remove_if_empty(const std::string& directory) {
+void remove_if_empty(const Path& directory) {
   const int result = retry([&] { return file_system().remove_directory(directory); });
   if (result != -ENOENT && result != -ENOTEMPTY && result != -EEXIST) {
     require(result, "remove", directory);
   }
 }
 
-void make_directories(const std::string& path) {
+void make_directories(const Path& path) {
   const auto make = [&] { return retry([&] { return file_system().make_directory(path); }); };
-  const std::string parent = std::filesystem::path(path).parent_path();
+  const Path parent = path.parent();
   // A killed run may have left the last directory that it made unsynced. But one that exists may
   // also lie in a directory that we may not read, so this cannot be required.
-  const auto secure = [](const std::filesystem::path& existing) {
-    base::attempt([&] { sync_directory(existing.parent_path()); });
+  const auto secure = [](const Path& existing) {
+    base::attempt([&] { sync_directory(existing.parent()); });
   };
   secure(parent);
   int result = make();
-  if (result == -ENOENT && !parent.empty() && parent != path) {
+  if (result == -ENOENT && !parent.empty() && parent.text() != path.text()) {
     make_directories(parent);
     result = make();
   }
@@ -202,23 +231,23 @@ void make_directories(const std::string& path) {
   sync_directory(parent.empty() ? "." : parent);
 }
 
-void make_unsynced_directories(const std::string& path) {
+void make_unsynced_directories(const Path& path) {
   const auto make = [&] { return retry([&] { return file_system().make_directory(path); }); };
-  const std::string parent = std::filesystem::path(path).parent_path();
+  const Path parent = path.parent();
   int result = make();
-  if (result == -ENOENT && !parent.empty() && parent != path) {
+  if (result == -ENOENT && !parent.empty() && parent.text() != path.text()) {
     make_unsynced_directories(parent);
     result = make();
   }
   if (result != -EEXIST) require(result, "make the directory", path);
 }
 
-void make_one_directory(const std::string& path) {
+void make_one_directory(const Path& path) {
   const int result = retry([&] { return file_system().make_directory(path); });
   if (result != -EEXIST) require(result, "make the directory", path);
 }
 
-void sync_directory(const std::string& path) {
+void sync_directory(const Path& path) {
   const int fd = open_file(path, O_RDONLY | O_DIRECTORY);
   require(fd, "open", path);
   const int result = retry([&] { return file_system().sync(fd); });
@@ -227,32 +256,32 @@ void sync_directory(const std::string& path) {
   if (result != -EINVAL) require(result, "sync", path);
 }
 
-std::vector<std::string> list(const std::string& directory) {
+std::vector<std::string> list(const Path& directory) {
   std::vector<std::string> names;
   const int result = retry([&] { return file_system().list(directory, names); });
   if (result != -ENOENT) require(result, "list", directory);
   return names;
 }
 
-Volume volume_of(const std::string& path) {
+Volume volume_of(const Path& path) {
   Volume volume;
   require(retry([&] { return file_system().volume(path, volume); }), "examine", path);
   return volume;
 }
 
-std::string get_attribute(const std::string& path, const char* name) {
+std::string get_attribute(const Path& path, const char* name) {
   std::string value;
   require(retry([&] { return file_system().get_attribute(path, name, value); }),
           fmt::format("read {} of", name), path);
   return value;
 }
 
-void set_attribute(const std::string& path, const char* name, const std::string& value) {
+void set_attribute(const Path& path, const char* name, const std::string& value) {
   require(retry([&] { return file_system().set_attribute(path, name, value); }),
           fmt::format("set {} of", name), path);
 }
 
-void replace_file(const std::string& path, const std::string& temporary, std::string_view content) {
+void replace_file(const Path& path, const Path& temporary, std::string_view content) {
   File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
   file.write(content.data(), content.size(), 0);
   file.sync();

@@ -27,13 +27,13 @@ struct Part {
 
 class File {
  public:
-  File(const std::string& path, int flags, Direct direct = Direct::off);
+  File(const Path& path, int flags, Direct direct = Direct::off);
   File(File&& other) noexcept;
   File& operator=(File&&) = delete;
   ~File();
 
   // Nothing if there is no such file.
-  static std::optional<File> open_if_present(const std::string& path, int flags);
+  static std::optional<File> open_if_present(const Path& path, int flags);
 
   // Reserves the space, where the file system can, so that a full disk shows early.
   void allocate(std::uint64_t offset, std::uint64_t size);
@@ -57,40 +57,45 @@ class File {
   // Whether the page cache has that byte, as far as the system will say.
   bool cached(std::uint64_t offset) const { return file_system().cached(fd_, offset) == 1; }
   bool direct() const { return direct_; }
-  const std::string& path() const { return path_; }
+  const Path& path() const { return path_; }
 
  private:
-  File(int fd, std::string path) : path_(std::move(path)), fd_(fd) {}
+  File(int fd, Path path) : path_(std::move(path)), fd_(fd) {}
   void write_run(std::vector<iovec> parts, std::uint64_t offset);
   bool fall_back(std::int64_t result, bool was_direct);
 
-  std::string path_;
+  Path path_;
   int fd_ = -1;
   std::atomic<bool> direct_ = false;
   bool may_fall_back_ = false;
 };
 
-bool exists(const std::string& path);
-void rename(const std::string& from, const std::string& to);
+// Pins a directory, which may be reached through a link.
+Path pin(const Path& directory);
+// Pins it only if the name is a directory's own: nothing for a link, another file, or no file.
+std::optional<Path> pin_unless_link(const Path& directory);
+
+bool exists(const Path& path);
+void rename(const Path& from, const Path& to);
 // Succeeds if there is no such file.
-void remove(const std::string& path);
+void remove(const Path& path);
 // Leaves a directory that has entries, or is not there.
-void remove_if_empty(const std::string& directory);
+void remove_if_empty(const Path& directory);
 // Makes the directory and its parents, durably.
-void make_directories(const std::string& path);
+void make_directories(const Path& path);
 // For directories that are synced later, once they are filled.
-void make_unsynced_directories(const std::string& path);
+void make_unsynced_directories(const Path& path);
 // Without its parents, and with no sync. It may exist.
-void make_one_directory(const std::string& path);
+void make_one_directory(const Path& path);
 // Makes the directory's renames and removals durable.
-void sync_directory(const std::string& path);
+void sync_directory(const Path& path);
 // Empty if there is no such directory.
-std::vector<std::string> list(const std::string& directory);
-Volume volume_of(const std::string& path);
+std::vector<std::string> list(const Path& directory);
+Volume volume_of(const Path& path);
 // Extended attributes.
-std::string get_attribute(const std::string& path, const char* name);
-void set_attribute(const std::string& path, const char* name, const std::string& value);
+std::string get_attribute(const Path& path, const char* name);
+void set_attribute(const Path& path, const char* name, const std::string& value);
 // Gives `path` this content through `temporary`, so that a reader sees the old or the new.
-void replace_file(const std::string& path, const std::string& temporary, std::string_view content);
+void replace_file(const Path& path, const Path& temporary, std::string_view content);
 
 }  // namespace apio::storage

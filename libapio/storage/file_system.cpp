@@ -24,6 +24,10 @@ Number or_errno(Number result) {
   return result < 0 ? -errno : result;
 }
 
+int base_of(const Path& path) {
+  return path.pinned() ? path.descriptor() : AT_FDCWD;
+}
+
 // open(2) forbids fork during direct I/O from private memory, and solvers do fork. So a fork
 // waits for the transfers in flight, and later ones wait for it.
 class NoFork {
@@ -50,8 +54,8 @@ std::atomic<FileSystem*> replaced{nullptr};
 
 }  // namespace
 
-int FileSystem::open(const std::string& path, int flags) {
-  return or_errno(::open(path.c_str(), flags | O_CLOEXEC, 0666));
+int FileSystem::open(const Path& path, int flags) {
+  return or_errno(::openat(base_of(path), path.relative(), flags | O_CLOEXEC, 0666));
 }
 
 int FileSystem::close(int fd) {
@@ -61,8 +65,12 @@ int FileSystem::close(int fd) {
 int FileSystem::status(int fd, FileStatus& status) {
   struct stat raw{};
   if (::fstat(fd, &raw) < 0) return -errno;
-  status = {static_cast<std::uint64_t>(raw.st_size), raw.st_dev, raw.st_ino, raw.st_mtime,
-            S_ISREG(raw.st_mode)};
+  status = {static_cast<std::uint64_t>(raw.st_size),
+            raw.st_dev,
+            raw.st_ino,
+            raw.st_mtime,
+            S_ISREG(raw.st_mode),
+            raw.st_nlink == 0};
   return 0;
 }
 
@@ -112,25 +120,30 @@ int FileSystem::cached(int fd, std::uint64_t offset) {
   return result < 0 ? result : resident & 1;
 }
 
-int FileSystem::rename(const std::string& from, const std::string& to) {
-  return or_errno(::rename(from.c_str(), to.c_str()));
+int FileSystem::rename(const Path& from, const Path& to) {
+  return or_errno(::renameat(base_of(from), from.relative(), base_of(to), to.relative()));
 }
 
-int FileSystem::unlink(const std::string& path) {
-  return or_errno(::unlink(path.c_str()));
+int FileSystem::unlink(const Path& path) {
+  return or_errno(::unlinkat(base_of(path), path.relative(), 0));
 }
 
-int FileSystem::make_directory(const std::string& path) {
-  return or_errno(::mkdir(path.c_str(), 0777));
+int FileSystem::make_directory(const Path& path) {
+  return or_errno(::mkdirat(base_of(path), path.relative(), 0777));
 }
 
-int FileSystem::remove_directory(const std::string& path) {
-  return or_errno(::rmdir(path.c_str()));
+int FileSystem::remove_directory(const Path& path) {
+  return or_errno(::unlinkat(base_of(path), path.relative(), AT_REMOVEDIR));
 }
 
-int FileSystem::list(const std::string& directory, std::vector<std::string>& names) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::opendir(directory.c_str()), ::closedir);
-  if (!stream) return -errno;
+int FileSystem::list(const Path& directory, std::vector<std::string>& names) {
+  const int fd = FileSystem::open(directory, O_RDONLY | O_DIRECTORY);
+  if (fd < 0) return fd;
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(::fdopendir(fd), ::closedir);
+  if (!stream) {
+    ::close(fd);
+    return -ENOMEM;
+  }
   names.clear();
   for (;;) {
     errno = 0;
@@ -141,24 +154,24 @@ int FileSystem::list(const std::string& directory, std::vector<std::string>& nam
   }
 }
 
-int FileSystem::volume(const std::string& path, Volume& volume) {
+int FileSystem::volume(const Path& path, Volume& volume) {
   struct statfs raw{};
-  if (::statfs(path.c_str(), &raw) < 0) return -errno;
+  if (::statfs(path.text().c_str(), &raw) < 0) return -errno;
   volume = {static_cast<std::uint32_t>(raw.f_type), static_cast<std::uint64_t>(raw.f_bsize)};
   return 0;
 }
 
-int FileSystem::get_attribute(const std::string& path, const char* name, std::string& value) {
+int FileSystem::get_attribute(const Path& path, const char* name, std::string& value) {
   constexpr std::size_t largest_attribute = 65536;
   value.resize(largest_attribute);
-  const ssize_t size = ::getxattr(path.c_str(), name, value.data(), value.size());
+  const ssize_t size = ::getxattr(path.text().c_str(), name, value.data(), value.size());
   if (size < 0) return -errno;
   value.resize(static_cast<std::size_t>(size));
   return 0;
 }
 
-int FileSystem::set_attribute(const std::string& path, const char* name, const std::string& value) {
-  return or_errno(::setxattr(path.c_str(), name, value.data(), value.size(), 0));
+int FileSystem::set_attribute(const Path& path, const char* name, const std::string& value) {
+  return or_errno(::setxattr(path.text().c_str(), name, value.data(), value.size(), 0));
 }
 
 FileSystem& file_system() {

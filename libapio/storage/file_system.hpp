@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "storage/path.hpp"
+
 namespace apio::storage {
 
 struct FileStatus {
@@ -16,6 +18,7 @@ struct FileStatus {
   std::uint64_t inode = 0;
   std::int64_t modified = 0;  // Seconds since the epoch.
   bool regular = false;
+  bool removed = false;  // It has no name any more.
 };
 
 struct Volume {
@@ -29,7 +32,7 @@ class FileSystem {
  public:
   virtual ~FileSystem() = default;
 
-  virtual int open(const std::string& path, int flags);
+  virtual int open(const Path& path, int flags);
   virtual int close(int fd);
   virtual int status(int fd, FileStatus& status);
   virtual int allocate(int fd, std::uint64_t offset, std::uint64_t size);
@@ -41,15 +44,16 @@ class FileSystem {
   virtual int share(int fd);                         // Lets every user open it.
   virtual int cached(int fd, std::uint64_t offset);  // 1 if the page cache has that byte.
 
-  virtual int rename(const std::string& from, const std::string& to);
-  virtual int unlink(const std::string& path);
-  virtual int make_directory(const std::string& path);
-  virtual int remove_directory(const std::string& path);
-  virtual int list(const std::string& directory, std::vector<std::string>& names);
+  virtual int rename(const Path& from, const Path& to);
+  virtual int unlink(const Path& path);
+  virtual int make_directory(const Path& path);
+  virtual int remove_directory(const Path& path);
+  virtual int list(const Path& directory, std::vector<std::string>& names);
 
-  virtual int volume(const std::string& path, Volume& volume);
-  virtual int get_attribute(const std::string& path, const char* name, std::string& value);
-  virtual int set_attribute(const std::string& path, const char* name, const std::string& value);
+  // These three go by the path's text, so they are for a directory that has just been pinned.
+  virtual int volume(const Path& path, Volume& volume);
+  virtual int get_attribute(const Path& path, const char* name, std::string& value);
+  virtual int set_attribute(const Path& path, const char* name, const std::string& value);
 };
 
 FileSystem& file_system();

@@ -41,14 +41,26 @@ static_assert(sizeof(Plain) == 32 && sizeof(Composite) == 32 && sizeof(Component
 
 }  // namespace
 
-void set_striping(const std::string& directory, std::uint64_t size, int count) {
+void set_striping(const Path& directory, std::uint64_t size, int count) {
   Plain plain;
   plain.stripe_size = static_cast<std::uint32_t>(size);
   plain.stripe_count = static_cast<std::int16_t>(count);
   set_attribute(directory, attribute, {reinterpret_cast<const char*>(&plain), sizeof plain});
 }
 
-std::uint64_t stripe_size(const std::string& file) {
+std::optional<Striping> default_striping(const Path& directory) {
+  std::string bytes;
+  Plain plain;
+  if (base::attempt([&] { bytes = get_attribute(directory, attribute); }) ||
+      bytes.size() < sizeof plain) {
+    return std::nullopt;
+  }
+  std::memcpy(&plain, bytes.data(), sizeof plain);
+  if (plain.magic == Composite::own_magic) return Striping{0, all_targets};
+  return Striping{plain.stripe_size, plain.stripe_count};
+}
+
+std::uint64_t stripe_size(const Path& file) {
   const std::string bytes = get_attribute(file, attribute);
   const auto at = [&](auto record, std::size_t offset) {
     if (offset + sizeof record > bytes.size()) {

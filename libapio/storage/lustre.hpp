@@ -3,7 +3,9 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <optional>
+
+#include "storage/path.hpp"
 
 namespace apio::storage::lustre {
 
@@ -13,9 +15,16 @@ constexpr int most_stripes = 2000;
 constexpr int all_targets = -1;
 
 // For the files that are made in `directory` from now on. 0 is the file system's default.
-void set_striping(const std::string& directory, std::uint64_t size, int count);
+void set_striping(const Path& directory, std::uint64_t size, int count);
+
+struct Striping {
+  std::uint64_t size = 0;
+  int count = 0;
+};
+// What the directory gives its new files, if it says. A progressive layout counts as all_targets.
+std::optional<Striping> default_striping(const Path& directory);
 
 // An offset that is a multiple of this starts a stripe, in whichever component of the file.
-std::uint64_t stripe_size(const std::string& file);
+std::uint64_t stripe_size(const Path& file);
 
 }  // namespace apio::storage::lustre

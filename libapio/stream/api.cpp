@@ -8,8 +8,8 @@
 
 #include "base/pages.hpp"
 #include "stream/handles.hpp"
+#include "stream/marks.hpp"
 #include "stream/segments.hpp"
-#include "stream/windows.hpp"
 
 namespace {
 
@@ -17,9 +17,9 @@ using apio::base::Code;
 using apio::base::Failure;
 using apio::stream::give_error;
 using apio::stream::Layout;
+using apio::stream::Marks;
 using apio::stream::SegmentPause;
 using apio::stream::Stream;
-using apio::stream::Windows;
 using apio::stream::with_stream;
 
 static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
@@ -72,6 +72,7 @@ struct Allocation {
 
 int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver) {
   if (solver != nullptr) *solver = MPI_COMM_NULL;
+  const apio::stream::CallScope scope;
   int code = APIO_OK;
   const auto failure = apio::base::attempt([&] {
     check_communicator(comm, "apio_split");
@@ -82,6 +83,7 @@ int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver) {
 
 int apio_open(MPI_Comm comm, const char* directory, const char* options, apio_stream** stream) {
   if (stream != nullptr) *stream = nullptr;
+  const apio::stream::CallScope scope;
   std::unique_ptr<Stream> made;
   const auto failure = apio::base::attempt([&] {
     check_communicator(comm, "apio_open");
@@ -216,14 +218,14 @@ int apio_release(apio_stream* stream) {
 int apio_iwait(const void* data) {
   or_die([&] {
     const SegmentPause pause;
-    Windows::iwait(data);
+    Marks::iwait(data);
   });
   return APIO_OK;
 }
 
 int apio_iwrite(const void* data) {
   // A field that could not be queued is taken at the end of the step.
-  apio::base::attempt([&] { Windows::iwrite(data); });
+  apio::base::attempt([&] { Marks::iwrite(data); });
   return APIO_OK;
 }
 
@@ -254,7 +256,7 @@ void apio_free(void* memory) {
   std::memcpy(&allocation, static_cast<std::byte*>(memory) - sizeof allocation, sizeof allocation);
   or_die([&] {
     const SegmentPause pause;
-    Windows::before_change(memory, allocation.size);
+    Marks::before_change(memory, allocation.size);
   });
   std::free(allocation.block);
 }

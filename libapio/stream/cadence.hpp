@@ -1,8 +1,6 @@
 // Which steps are written.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -10,31 +8,29 @@
 
 namespace apio::stream {
 
+// With every_time, a step is written if time has reached or passed a multiple since the step
+// before, in either direction. The multiple that was reached last does not count again.
 class Cadence {
  public:
   explicit Cadence(const Options& options) : every_(options.every), interval_(options.every_time) {}
 
-  bool due(std::int64_t step, double time) const {
-    if (interval_ == 0) return every_ != 0 && step % every_ == 0;
-    const double multiple = multiple_reached(time);
-    if (reached_) return multiple > *reached_;
-    // With no step before it, a run is taken to start at time 0.
-    return multiple > 0 || time / interval_ - multiple <= slack(time);
-  }
+  // Gives the time of the step before the first, where that is known.
+  void start_after(double time);
+  bool needs_start() const { return interval_ != 0 && !before_; }
 
+  bool due(std::int64_t step, double time) const;
   // Only a step that ended counts, so a retried step decides afresh.
-  void ended(double time) {
-    if (interval_ != 0) reached_ = std::max(reached_.value_or(-HUGE_VAL), multiple_reached(time));
-  }
+  void ended(std::int64_t step, double time);
 
  private:
-  // Ten additions of 0.1 fall just short of 1, and are meant to reach it.
-  double slack(double time) const { return 1e-9 * std::max(1.0, std::abs(time / interval_)); }
-  double multiple_reached(double time) const { return std::floor(time / interval_ + slack(time)); }
+  double in_intervals(double time, double step_length) const;
+  std::optional<double> multiple_reached(std::int64_t step, double time) const;
 
   std::int64_t every_;
   double interval_;
-  std::optional<double> reached_;
+  std::optional<double> before_;    // The time of the step before.
+  std::optional<double> position_;  // That in intervals, as it was rounded then.
+  std::optional<double> last_multiple_;
 };
 
 }  // namespace apio::stream

@@ -1,11 +1,8 @@
 #include "stream/commits.hpp"
 
 #include <chrono>
-#include <cmath>
-#include <numeric>
 #include <utility>
 
-#include "format/block_writer.hpp"
 #include "format/checksum.hpp"
 
 namespace apio::stream {
@@ -19,46 +16,41 @@ namespace {
 constexpr std::chrono::microseconds poll_interval{200};
 constexpr std::chrono::seconds suspiciously_long{60};
 
-std::optional<Failure> local_failure(const Snapshot& snapshot) {
-  if (snapshot.failure) return snapshot.failure;
-  if (snapshot.receipt.failure) return snapshot.receipt.failure;
-  for (const Snapshot::Expected& expected : snapshot.expected) {
-    const std::uint64_t* written =
-        snapshot.receipt.checksums.data() + snapshot.assignment.first_checksum(expected.array);
-    if (std::equal(expected.fingerprint.begin(), expected.fingerprint.end(), written)) continue;
-    return Failure(Code::check, fmt::format("field '{}' changed in its window, while it was being "
-                                            "written; put an FU ahead of that update",
-                                            expected.field->name));
-  }
-  return std::nullopt;
-}
-
 std::string describe(std::int64_t step) {
   return step < 0 ? "flush or close" : fmt::format("write step {}", step);
 }
 
 }  // namespace
 
+std::optional<Failure> local_failure(const Snapshot& snapshot) {
+  if (snapshot.failure) return snapshot.failure;
+  if (const Field* field = snapshot.changed) {
+    return Failure(Code::check, fmt::format("field '{}' changed in its window, before it was "
+                                            "written; put an FU ahead of that update",
+                                            field->name));
+  }
+  return snapshot.receipt.failure;
+}
+
 void Commits::Vote::merge(const Vote& other) {
   step.merge(other.step);
   time.merge(other.time);
   serial.merge(other.serial);
   for (std::size_t i = 0; i < values.size(); ++i) values[i].merge(other.values[i]);
-  inodes.count += other.inodes.count;
-  inodes.sum += other.inodes.sum;
-  digest += other.digest;
+  totals.merge(other.totals);
   outcome.lost.merge(other.outcome.lost);
   outcome.late.merge(other.outcome.late);
+  outcome.wrong_marks.merge(other.outcome.wrong_marks);
 }
 
-Commits::Commits(Team& team, const Options& options, Carrier& carrier, pipeline::Pipeline& pipeline,
-                 Directory* directory, bool same_inodes)
+Commits::Commits(Team& team, const Options& options, Carrier& carrier, const PipelineShare& threads,
+                 Publisher* publisher, std::deque<Field>& fields)
     : team_(team),
       options_(options),
       carrier_(carrier),
-      pipeline_(pipeline),
-      directory_(directory),
-      same_inodes_(same_inodes),
+      threads_(threads),
+      publisher_(publisher),
+      fields_(fields),
       votes_(team.comm()),
       outcomes_(team.comm()) {
   tally_.direct = options.direct != storage::Direct::off;
@@ -84,7 +76,9 @@ void Commits::drive() {
 // A round enters a stage only after the round before it has.
 void Commits::advance(Round& round, Stage earlier) {
   const auto may_leave = [&](Stage stage) { return round.stage == stage && earlier > stage; };
-  if (may_leave(Stage::writing) && (!round.snapshot || round.snapshot->synced)) {
+  const Snapshot* snapshot = round.snapshot.get();
+  if (may_leave(Stage::writing) &&
+      (snapshot == nullptr || (snapshot->synced && (!team_.root() || snapshot->framed)))) {
     vote(round);
     round.stage = Stage::voting;
   }
@@ -94,7 +88,7 @@ void Commits::advance(Round& round, Stage earlier) {
       round.outcome = round.all.outcome;
     }
     if (team_.root() && round.snapshot) {
-      pipeline_.post_urgent([this, &round] { decide(round); });
+      threads_.committer().post([this, &round] { decide(round); });
     } else {
       round.decided = true;
     }
@@ -123,9 +117,7 @@ void Commits::vote(Round& round) {
       bytes += value.size();
     }
     const format::Receipt& receipt = snapshot->receipt;
-    if (receipt.inode) round.mine.inodes = {1, Inodes::term(*receipt.inode)};
-    round.mine.digest =
-        std::accumulate(receipt.checksums.begin(), receipt.checksums.end(), std::uint64_t{0});
+    round.mine.totals = Totals::of_one(receipt.digest, receipt.inode.value_or(0));
     round.mine.outcome.lost = Verdict(local_failure(*snapshot), team_.rank());
     tally_.direct &= receipt.direct;
     tally_.staged &= receipt.staged;
@@ -134,6 +126,7 @@ void Commits::vote(Round& round) {
       snapshot->plan->costs[i]->writing += receipt.writing[i];
     }
   }
+  round.mine.outcome.wrong_marks = WrongMarks(fields_);
   MPI_Ireduce(&round.mine, &round.all, 1, reduction_.type(), reduction_.op(), 0, votes_,
               &round.request);
 }
@@ -155,9 +148,7 @@ void Commits::check_same_step(const Vote& all) const {
             "that others did not; a retry and apio_request_snapshot must be the same on every rank",
             all.step.least())));
   }
-  // Ranks that each add up their own time steps may round differently. The root's time is stored.
-  constexpr double rounding = 1e-9;
-  if (all.time.greatest() - all.time.least() > rounding * std::abs(all.time.least())) {
+  if (!format::same_time(all.time.least(), all.time.greatest())) {
     team_.abort(Failure(Code::mismatch,
                         fmt::format("the ranks disagree on the time of step {}: from {} to {}",
                                     all.step.least(), all.time.least(), all.time.greatest())));
@@ -173,27 +164,14 @@ void Commits::check_same_values(const Vote& all, const RankPlan& plan) {
   if (!suspects.empty()) base::fail(Code::mismatch, "the ranks disagree on value {}", suspects);
 }
 
-// On the root, in the background.
+// On the root's committer.
 void Commits::decide(Round& round) {
   Snapshot& snapshot = *round.snapshot;
-  const Vote& all = round.all;
-  const Clock::time_point start = Clock::now();
-  const std::optional<Failure> lost = base::attempt([&] {
-    if (const auto failure = all.outcome.lost.failure()) throw Failure(*failure);
-    if (abandoned_) base::fail(Code::order, "the stream was abandoned");
-    check_same_values(all, *snapshot.plan);
-    snapshot.stamp.digest = all.digest;
-    const auto late =
-        directory_->commit(snapshot, {all.inodes.count, all.inodes.sum, same_inodes_});
-    round.outcome.late.merge(Verdict(late, 0));
-  });
-  if (lost) {
-    directory_->discard(snapshot);
-    const std::string cause =
-        fmt::format("the snapshot of step {} is lost: {}", snapshot.stamp.step, lost->what());
-    round.outcome.lost = Verdict(Failure(lost->code(), cause), 0);
-  }
-  if (snapshot.log) snapshot.log->add(trace::Kind::commit, snapshot.stamp.step, start);
+  std::optional<Failure> failure = round.all.outcome.lost.failure();
+  if (!failure) failure = base::attempt([&] { check_same_values(round.all, *snapshot.plan); });
+  publisher_->decide(snapshot, failure, round.all.totals);
+  round.outcome.lost = Verdict(snapshot.lost, 0);
+  round.outcome.late.merge(Verdict(snapshot.late, 0));
   round.decided = true;
 }
 
@@ -207,6 +185,9 @@ void Commits::conclude(Round& round) {
     }
   }
   round.snapshot.reset();
+  round.outcome.wrong_marks.announce(fields_, [&](const std::string& text) {
+    if (team_.root()) say(team_.stream_name(), "warning", text);
+  });
   for (const Verdict& verdict : {round.outcome.lost, round.outcome.late}) {
     const std::optional<Failure> failure = verdict.failure();
     if (!failure) continue;
@@ -216,9 +197,18 @@ void Commits::conclude(Round& round) {
   }
 }
 
+// Until the thread that the oldest round waits for has finished a job.
+void Commits::nap() {
+  const auto oldest = std::find_if(rounds_.begin(), rounds_.end(),
+                                   [](const Round& round) { return round.stage != Stage::done; });
+  const bool committing =
+      team_.root() && oldest != rounds_.end() && oldest->stage == Stage::committing;
+  (committing ? threads_.committer() : threads_.finisher()).nap(poll_interval);
+}
+
 void Commits::idle() {
   drive();
-  pipeline_.nap(poll_interval);
+  nap();
 }
 
 void Commits::wait_until_left(std::size_t left) {
@@ -227,7 +217,7 @@ void Commits::wait_until_left(std::size_t left) {
   const Round& last = rounds_[rounds_.size() - left - 1];
   Clock::time_point warning = Clock::now() + suspiciously_long;
   for (; last.stage != Stage::done; drive()) {
-    pipeline_.nap(poll_interval);
+    nap();
     if (last.snapshot && Clock::now() > warning) {
       warning = Clock::time_point::max();
       say(team_.stream_name(), "warning",
@@ -255,17 +245,15 @@ void Commits::finish_snapshots() {
   }
 }
 
-void Commits::abandon(const PipelineShare& threads) {
-  abandoned_ = true;
-  threads.wait();
-  pipeline_.run([&] {
-    // A snapshot that this rank has not voted on can never commit.
-    for (const Round& round : rounds_) {
-      if (round.snapshot && round.stage == Stage::writing) {
-        format::discard(round.snapshot->assignment);
-      }
-    }
-  });
+std::vector<std::shared_ptr<Snapshot>> Commits::in_flight() const {
+  std::vector<std::shared_ptr<Snapshot>> snapshots;
+  for (const Round& round : rounds_) {
+    if (round.snapshot) snapshots.push_back(round.snapshot);
+  }
+  return snapshots;
+}
+
+void Commits::abandon() {
   for (Round& round : rounds_) round.snapshot.reset();
 }
 

@@ -2,10 +2,11 @@
 //
 //   writing     this rank's carrier writes and syncs its blocks
 //   voting      MPI_Ireduce brings every rank's result to the root
-//   committing  the root's writer adds the frame and renames the file, or removes it
+//   committing  the root's Publisher names the file or removes it, unless it has already
 //   announcing  MPI_Ibcast tells every rank the outcome
 //
-// The step calls drive the rounds. Ranks reach a stage at different times, but must start the
+// The step calls drive the rounds, but a snapshot's name does not wait for them: see publisher.hpp.
+// Ranks reach a stage at different times, but must start the
 // collectives of one communicator in one order, so votes and outcomes each have their own.
 #pragma once
 
@@ -18,12 +19,13 @@
 
 #include "pipeline/pipeline.hpp"
 #include "stream/carrier.hpp"
-#include "stream/directory.hpp"
 #include "stream/mpi.hpp"
 #include "stream/options.hpp"
 #include "stream/pipeline_share.hpp"
+#include "stream/publisher.hpp"
 #include "stream/snapshot.hpp"
 #include "stream/team.hpp"
+#include "stream/wrong_marks.hpp"
 
 namespace apio::stream {
 
@@ -31,6 +33,9 @@ namespace apio::stream {
 struct Announced : base::Failure {
   explicit Announced(const base::Failure& failure) : base::Failure(failure) {}
 };
+
+// Why this rank cannot vote for a snapshot that it has synced, if it cannot.
+std::optional<base::Failure> local_failure(const Snapshot& snapshot);
 
 struct Tally {
   std::int64_t committed = 0;
@@ -43,10 +48,9 @@ struct Tally {
 
 class Commits {
  public:
-  // `directory` is null on every rank but the root. `same_inodes` says whether the ranks see one
-  // inode number for one file.
-  Commits(Team& team, const Options& options, Carrier& carrier, pipeline::Pipeline& pipeline,
-          Directory* directory, bool same_inodes);
+  // `publisher` is null on every rank but the root.
+  Commits(Team& team, const Options& options, Carrier& carrier, const PipelineShare& threads,
+          Publisher* publisher, std::deque<Field>& fields);
 
   // Starts the round of an ended snapshot. With none, the round only shows that all ranks have
   // written equally many. `late` is a failure that costs no snapshot, for every rank to learn.
@@ -66,9 +70,11 @@ class Commits {
   // Waits until every snapshot added so far is committed or lost. Retires nothing.
   void finish_snapshots();
 
-  // Stops for good, with no collective call. MPI keeps pointers into the rounds in flight, so this
-  // object must never be destroyed afterwards.
-  void abandon(const PipelineShare& threads);
+  // The ended snapshots whose outcome has not been announced, oldest first.
+  std::vector<std::shared_ptr<Snapshot>> in_flight() const;
+  // Stops for good, with no collective call, once no job of the committer's is queued. MPI keeps
+  // pointers into the rounds in flight, so this object must never be destroyed afterwards.
+  void abandon();
 
   const Tally& tally() const { return tally_; }
 
@@ -78,6 +84,7 @@ class Commits {
   struct Outcome {
     Verdict lost;
     Verdict late;
+    WrongMarks wrong_marks;
   };
 
   struct Vote {
@@ -86,8 +93,7 @@ class Commits {
     Range<std::uint64_t> serial;
     // Value i is summed into slot i % size, so that a vote of fixed size can name one that differs.
     std::array<Range<std::uint64_t>, 16> values;
-    Inodes inodes;
-    std::uint64_t digest = 0;
+    Totals totals;
     Outcome outcome;
 
     void merge(const Vote& other);
@@ -100,7 +106,7 @@ class Commits {
     Vote mine;
     Vote all;  // On the root.
     Outcome outcome;
-    std::atomic<bool> decided{false};  // Until then, `outcome` is the writer's.
+    std::atomic<bool> decided{false};  // Until then, `outcome` is the committer's.
   };
 
   void advance(Round& round, Stage earlier);
@@ -109,18 +115,18 @@ class Commits {
   static void check_same_values(const Vote& all, const RankPlan& plan);
   void decide(Round& round);
   void conclude(Round& round);
+  void nap();
 
   Team& team_;
   const Options& options_;
   Carrier& carrier_;
-  pipeline::Pipeline& pipeline_;
-  Directory* directory_;
-  bool same_inodes_;
+  const PipelineShare& threads_;
+  Publisher* publisher_;
+  std::deque<Field>& fields_;
   mpi::Comm votes_;
   mpi::Comm outcomes_;
   mpi::Reduction<Vote> reduction_;
   std::deque<Round> rounds_;
-  std::atomic<bool> abandoned_{false};
   Tally tally_;
 };
 

@@ -5,7 +5,7 @@
 
 #include "format/manifest.hpp"
 #include "stream/hand_out.hpp"
-#include "stream/windows.hpp"
+#include "stream/marks.hpp"
 
 namespace apio::stream {
 namespace {
@@ -65,16 +65,33 @@ void Contents::free_layout(Team& team, const Layout* layout) {
   layouts_.erase(layouts_.begin() + static_cast<std::ptrdiff_t>(index_of(layout)));
 }
 
-void Contents::set_mesh(const Layout* layout, const format::Mesh& mesh) {
-  layouts_[index_of(layout)]->global.mesh = mesh;
+void Contents::set_mesh(const Layout* layout, std::shared_ptr<DescribedMesh> described,
+                        bool on_points) {
+  Layout& known = *layouts_[index_of(layout)];
+  format::Mesh mesh = described->mesh;
+  mesh.on_points = on_points;
+  const std::optional<format::Mesh>& before = known.global.mesh;
+  mesh.moves = before && (before->moves || !before->same_as(mesh));
+  known.global.mesh = mesh;
+  known.described = std::move(described);
+  plan_.reset();
+}
+
+void Contents::forget_mesh_data() {
+  for (const Field& field : fields_) {
+    if (field.layout->described) field.layout->described->fields = {};
+  }
+}
+
+void Contents::note_moving_mesh(Field& field) {
+  field.mesh_moves = true;
   plan_.reset();
 }
 
 void Contents::check_new_name(const char* name) const {
   if (name == nullptr) fail(Code::argument, "the name is NULL");
   format::check_name(name);
-  if (std::any_of(fields_.begin(), fields_.end(), [&](auto& f) { return f.name == name; }) ||
-      std::any_of(values_.begin(), values_.end(), [&](auto& v) { return v.stored.name == name; })) {
+  if (names_.count(name) != 0) {
     fail(Code::argument, "the name '{}' is repeated: the stream already has it", name);
   }
   if (fields_.size() + values_.size() >= format::most_names) {
@@ -97,7 +114,7 @@ void Contents::add_field(Team& team, const char* name, const Address& address, i
   });
   team.require_same("a field", description);
 
-  Windows::exclusively([&] {
+  Marks::exclusively([&] {
     Field& field = fields_.emplace_back();
     field.name = name;
     field.address = address;
@@ -107,6 +124,7 @@ void Contents::add_field(Team& team, const char* name, const Address& address, i
     field.components = components;
     field.layout = layouts_[index_of(layout)];
   });
+  names_.insert(name);
   plan_.reset();
 }
 
@@ -121,11 +139,12 @@ void Contents::add_value(Team& team, const char* name, void* data, int type, int
   team.require_same("a value",
                     fmt::format("'{}' ({} x {})", name, count, format::name_of(value.type)));
   values_.push_back({value, data});
+  names_.insert(name);
   plan_.reset();
 }
 
 void Contents::set_layout(Team& team, const char* name, void* data, const Layout* layout,
-                          const std::function<void(const Field&)>& before) {
+                          const std::function<void(Field&)>& before) {
   auto field = fields_.end();
   Address address;
   std::size_t index = 0;
@@ -140,7 +159,7 @@ void Contents::set_layout(Team& team, const char* name, void* data, const Layout
   });
   team.require_same("a new layout", fmt::format("layout {} for '{}'", index + 1, name));
   before(*field);
-  Windows::exclusively([&] {
+  Marks::exclusively([&] {
     field->address = address;
     field->layout = layouts_[index];
   });
@@ -161,13 +180,23 @@ const std::shared_ptr<RankPlan>& Contents::plan(Team& team, const Sharing& shari
         used.push_back(layout);
         schema.layouts.push_back(layout->global);
         if (layout->global.kind != format::LayoutKind::box) mine->lists.push_back(layout);
+        auto& meshes = mine->meshes;
+        if (layout->described && std::count(meshes.begin(), meshes.end(), layout->described) == 0) {
+          meshes.push_back(layout->described);
+        }
       }
       mine->blocks.push_back({{}, layout->cells() * array.cell_size()});
       schema.arrays.push_back(std::move(array));
     };
     for (Field& field : fields_) {
-      mine->costs.push_back(&field.costs);
+      mine->costs.push_back(&field.history.costs);
       add_array({field.name, field.stored_type, field.components}, field.layout);
+      std::optional<format::Mesh>& mesh = schema.layouts[schema.arrays.back().layout].mesh;
+      if (!mesh) continue;
+      field.mesh_moves = field.mesh_moves || mesh->moves ||
+                         (field.planned_mesh && !field.planned_mesh->same_as(*mesh));
+      mesh->moves = field.mesh_moves;
+      field.planned_mesh = mesh;
     }
     for (const auto& list : mine->lists) add_array({"", format::Type::i64, 1}, list);
     for (const Value& value : values_) schema.values.push_back(value.stored);

@@ -1,53 +1,171 @@
 #include "stream/directory_lock.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 
 #include <set>
 
-#include "base/error.hpp"
+#include "base/threads.hpp"
 
 namespace apio::stream {
 namespace {
 
-// A process is never refused its own lock, so its streams keep apart here. Never destroyed.
+using Clock = std::chrono::steady_clock;
+using Life = LockHolder::Life;
+
+constexpr std::chrono::milliseconds look_interval{200};
+// Far more than the clocks of two nodes differ by.
+constexpr std::int64_t long_ago = 600;
+
+// This process's streams keep apart here. Never destroyed.
 std::set<std::pair<std::uint64_t, std::uint64_t>>& locked_here() {
   static auto* const directories = new std::set<std::pair<std::uint64_t, std::uint64_t>>;
   return *directories;
 }
 
-[[noreturn]] void refuse(const std::string& directory, const char* holder) {
+[[noreturn]] void refuse(const storage::Path& directory, const std::string& holder) {
   base::fail(base::Code::busy, "'{}' is in use: {} is writing there", directory, holder);
+}
+
+[[noreturn]] void refuse(const storage::Path& directory, const LockHolder& holder) {
+  refuse(directory, fmt::format("another live job ({})", holder.describe()));
 }
 
 }  // namespace
 
-DirectoryLock::DirectoryLock(const std::string& directory) : path_(directory + "/" + lock_name) {
+DirectoryLock::DirectoryLock(const storage::Path& directory,
+                             std::function<void(const std::string&)> note)
+    : directory_(directory), path_(directory / lock_name), note_(std::move(note)) {
   const storage::FileStatus status = storage::File(directory, O_RDONLY | O_DIRECTORY).status();
   identity_ = {status.device, status.inode};
   if (locked_here().count(identity_) != 0) refuse(directory, "another stream of this program");
-  for (int tries = 1; !try_to_take(directory); ++tries) {
-    if (tries == 10) refuse(directory, "another live job");
-  }
+  take();
+  const base::SignalsBlocked blocked;
+  heart_ = std::thread([this] { beat(); });
+  pthread_setname_np(heart_.native_handle(), "apio-lock");
   locked_here().insert(identity_);
 }
 
-// A holder removes the file as it leaves, so the one that we locked may be gone by now.
-bool DirectoryLock::try_to_take(const std::string& directory) {
-  reopened_.reset();
-  const storage::Lock lock = locked_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW).lock();
-  if (lock == storage::Lock::busy) refuse(directory, "another live job");
-  locked_->share();  // Or a dead job's file would keep a colleague's job out.
-  held_ = lock == storage::Lock::taken;
-  if (!held_) return true;
-  if (auto file = storage::File::open_if_present(path_, O_RDONLY)) {
-    reopened_.emplace(std::move(*file));
+DirectoryLock::~DirectoryLock() {
+  {
+    const std::lock_guard lock(mutex_);
+    leaving_ = true;
   }
-  return reopened_ && reopened_->status().inode == locked_->status().inode;
+  woken_.notify_one();
+  heart_.join();
+  const auto failure = base::attempt([&] {
+    check();
+    storage::remove(path_);
+  });
+  // This process may live on, so a file that stays must not name it.
+  if (failure && !taken_over_ && file_) {
+    base::attempt([&] {
+      file_->stop_direct();
+      file_->write("\n\n", 2, 0);
+    });
+  }
+  locked_here().erase(identity_);
 }
 
-DirectoryLock::~DirectoryLock() {
-  base::attempt([&] { storage::remove(path_); });
-  locked_here().erase(identity_);
+void DirectoryLock::take() {
+  try {
+    for (int tries = 1; !try_to_take(); ++tries) {
+      if (tries == 10) refuse(directory_, "another live job");
+    }
+  } catch (...) {
+    file_.reset();
+    throw;
+  }
+}
+
+// The fcntl lock, where it works, keeps two newcomers from doing this at once.
+bool DirectoryLock::try_to_take() {
+  storage::File& file =
+      file_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW, storage::Direct::automatic);
+  const storage::Lock lock = file.lock();
+  file.share();  // Or a dead job's file would keep a colleague's job out.
+  const std::optional<LockHolder> holder = LockHolder::read(file);
+  if (holder) {
+    require_dead(*holder);
+  } else if (lock == storage::Lock::busy) {
+    // Its holder has yet to write its name, or has no room to.
+    std::this_thread::sleep_for(look_interval);
+    if (LockHolder::read(file) || !has_name()) return false;
+    refuse(directory_, fmt::format("a job that has locked '{}'", path_));
+  }
+  // A holder removes the file as it leaves.
+  if (!has_name()) return false;
+  // On a full disk the fcntl lock must do, until a beat finds room.
+  const auto unwritten = base::attempt([&] { me_.write(file); });
+  if (unwritten && (lock != storage::Lock::taken || holder)) throw base::Failure(*unwritten);
+  // Of newcomers that have found the same dead holder, the last to write stays.
+  if (holder && (lock != storage::Lock::taken || holder->system != me_.system)) {
+    std::this_thread::sleep_for(2 * look_interval);
+  }
+  const std::optional<LockHolder> now = LockHolder::read(file);
+  if (now && now->token != me_.token) refuse(directory_, *now);
+  return true;
+}
+
+void DirectoryLock::require_dead(const LockHolder& holder) {
+  const bool is_me = holder.system == me_.system && holder.pid == me_.pid;
+  const Life life = is_me ? Life::dead : holder.life();
+  if (life == Life::alive) refuse(directory_, holder);
+  if (life == Life::dead) return;
+  const Clock::time_point start = Clock::now();
+  const auto wait = holder.seconds_since_beat() > long_ago ? 2 * beat_interval : patience;
+  for (bool told = false; Clock::now() - start < wait && has_name();) {
+    std::this_thread::sleep_for(look_interval);
+    const std::optional<LockHolder> now = LockHolder::read(*file_);
+    if (now && (now->token != holder.token || now->beat != holder.beat)) refuse(directory_, *now);
+    if (Clock::now() - start > 2 * beat_interval && wait == patience &&
+        !std::exchange(told, true)) {
+      note_(fmt::format("waiting up to {} s to see whether the job that locked '{}' ({}) is dead",
+                        patience.count(), directory_, holder.describe()));
+    }
+  }
+}
+
+// Closing a descriptor with O_PATH drops no lock.
+bool DirectoryLock::has_name() const {
+  const auto named = storage::File::open_if_present(path_, O_PATH | O_NOFOLLOW);
+  return named && named->status().inode == file_->status().inode;
+}
+
+void DirectoryLock::check() {
+  if (taken_over_) throw base::Failure(*taken_over_);
+  const auto failure = base::attempt([&] {
+    const bool named = file_ && has_name();
+    std::optional<LockHolder> holder;
+    // A network file system cannot read a file that another node has removed.
+    const auto unread = base::attempt([&] {
+      if (file_) holder = LockHolder::read(*file_);
+    });
+    if (unread && named) throw base::Failure(*unread);
+    if (holder && holder->token != me_.token) refuse(directory_, *holder);
+    if (!named) take();
+  });
+  if (!failure) return;
+  if (failure->code() != base::Code::busy) throw base::Failure(*failure);
+  taken_over_.emplace(failure->code(),
+                      fmt::format("this job has lost its lock; {}", failure->what()));
+  throw base::Failure(*taken_over_);
+}
+
+void DirectoryLock::confirm() {
+  const std::lock_guard lock(mutex_);
+  check();
+}
+
+void DirectoryLock::beat() {
+  std::unique_lock lock(mutex_);
+  while (!taken_over_ && !woken_.wait_for(lock, beat_interval, [&] { return leaving_; })) {
+    base::attempt([&] {
+      check();
+      me_.write(*file_);
+      if (!file_->direct()) file_->sync();  // Or it would stay in this node's cache.
+    });
+  }
 }
 
 }  // namespace apio::stream

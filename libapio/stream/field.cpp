@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "windows/guard.hpp"
+
 namespace apio::stream {
 namespace {
 
@@ -15,7 +17,7 @@ class NarrowSource final : public pipeline::Source {
   std::uint64_t size() const override { return doubles_->size() / 2; }
 
   void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override {
-    std::array<double, 2048> wide;
+    std::array<double, windows::Guard::stretch_size / sizeof(double)> wide;
     for (std::size_t done = 0; done < size; done += sizeof wide / 2) {
       const std::size_t count = std::min(wide.size(), (size - done) / sizeof(float));
       doubles_->pack(2 * (offset + done), count * sizeof(double),
@@ -42,9 +44,9 @@ std::unique_ptr<pipeline::Source> Field::source(const std::byte* array) const {
                                                cell_size());
 }
 
-std::unique_ptr<pipeline::Source> Field::stored_source(const std::byte* array) const {
-  if (stored_type == type) return source(array);
-  return std::make_unique<NarrowSource>(source(array));
+std::unique_ptr<pipeline::Source> Field::as_stored(std::unique_ptr<pipeline::Source> box) const {
+  if (stored_type == type) return box;
+  return std::make_unique<NarrowSource>(std::move(box));
 }
 
 }  // namespace apio::stream

@@ -12,6 +12,7 @@
 #include "pipeline/pipeline.hpp"
 #include "pipeline/source.hpp"
 #include "stream/layout.hpp"
+#include "windows/history.hpp"
 
 namespace apio::stream {
 
@@ -35,24 +36,6 @@ struct Address {
   }
 };
 
-// What a field's output has cost this rank.
-struct Costs {
-  std::int64_t queued_at_lu = 0;
-  std::int64_t taken_at_end = 0;
-  std::int64_t windows = 0;  // That an FU closed.
-  Clock::duration in_windows{};
-  Clock::duration waited{};
-  Clock::duration copying{};
-  std::uint64_t spilled = 0;
-  Clock::duration writing{};  // In the background. The step calls add it up, with no lock.
-
-  void add(const pipeline::ReleaseCost& cost) {
-    waited += cost.waited;
-    copying += cost.copying;
-    spilled += cost.spilled;
-  }
-};
-
 struct Field {
   std::string name;
   Address address;
@@ -61,10 +44,14 @@ struct Field {
   int components = 1;
   std::shared_ptr<const Layout> layout;
 
-  // Guarded by the mutex of Windows.
+  // Guarded by the mutex of Marks.
   bool released = false;  // An FU has named it since its last LU.
-  std::optional<Clock::duration> last_window;
-  Costs costs;
+  windows::History history;
+
+  // For the step calls.
+  bool announced = false;  // All ranks know that its marks are wrong.
+  std::optional<format::Mesh> planned_mesh;
+  bool mesh_moves = false;
 
   std::size_t cell_size() const {
     return format::size_of(type) * static_cast<std::size_t>(components);
@@ -78,9 +65,10 @@ struct Field {
 
   // Where the array is now. Throws if there is none.
   std::byte* array() const;
-  // The box of `array` as it is in memory, and as it is stored.
+  // The box of `array` as it is in memory.
   std::unique_ptr<pipeline::Source> source(const std::byte* array) const;
-  std::unique_ptr<pipeline::Source> stored_source(const std::byte* array) const;
+  // That, in the stored type.
+  std::unique_ptr<pipeline::Source> as_stored(std::unique_ptr<pipeline::Source> box) const;
 };
 
 struct Value {

@@ -3,41 +3,51 @@
 
 #include <cstddef>
 #include <deque>
-#include <map>
-#include <utility>
+#include <unordered_map>
 #include <vector>
 
 #include "stream/field.hpp"
+#include "windows/moving_index.hpp"
 
 namespace apio::stream {
 
 // Holds until a field is added or given another address.
 class FieldIndex {
  public:
-  explicit FieldIndex(const std::deque<Field>& fields) {
+  explicit FieldIndex(const std::deque<Field>& fields)
+      : moving_(moving_among(fields)), places_(moving_.size(), [this, &fields](std::size_t which) {
+          return fields[moving_[which]].address.get();
+        }) {
     for (std::size_t index = 0; index < fields.size(); ++index) {
-      const Address& address = fields[index].address;
-      if (address.moving) {
-        moving_.emplace_back(address, index);
-      } else {
-        fixed_.emplace(address.get(), index);
-      }
+      if (!fields[index].address.moving) fixed_.emplace(fields[index].address.get(), index);
     }
   }
+  FieldIndex(const FieldIndex&) = delete;
+  FieldIndex& operator=(const FieldIndex&) = delete;
 
   // Sets `found` to the fields at `data`. The moving ones are left out unless `may_locate`.
-  void find(const void* data, bool may_locate, std::vector<std::size_t>& found) const {
+  void find(const void* data, bool may_locate, std::vector<std::size_t>& found) {
     found.clear();
+    if (may_locate) places_.find({data, 1}, found);
+    for (std::size_t& which : found) which = moving_[which];
     for (auto [at, end] = fixed_.equal_range(data); at != end; ++at) found.push_back(at->second);
-    if (!may_locate) return;
-    for (const auto& [address, index] : moving_) {
-      if (address.get() == data) found.push_back(index);
-    }
   }
 
+  // Notes where each moving field is now.
+  void locate_all() { places_.ask_all(); }
+
  private:
-  std::multimap<const void*, std::size_t> fixed_;
-  std::vector<std::pair<Address, std::size_t>> moving_;
+  static std::vector<std::size_t> moving_among(const std::deque<Field>& fields) {
+    std::vector<std::size_t> moving;
+    for (std::size_t index = 0; index < fields.size(); ++index) {
+      if (fields[index].address.moving) moving.push_back(index);
+    }
+    return moving;
+  }
+
+  std::unordered_multimap<const void*, std::size_t> fixed_;
+  std::vector<std::size_t> moving_;
+  windows::MovingIndex places_;
 };
 
 }  // namespace apio::stream

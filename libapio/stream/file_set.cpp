@@ -1,7 +1,5 @@
 #include "stream/file_set.hpp"
 
-#include <filesystem>
-
 #include "base/error.hpp"
 #include "format/parts.hpp"
 #include "format/reader.hpp"
@@ -11,7 +9,7 @@ namespace apio::stream {
 
 using format::snapshot_name;
 
-std::string parts_of(const std::string& snapshot, std::int64_t step) {
+std::string parts_of(const storage::Path& snapshot, std::int64_t step) {
   if (!storage::exists(snapshot)) return "";
   try {
     const format::Seal seal = format::read_seal(snapshot);
@@ -24,37 +22,41 @@ std::string parts_of(const std::string& snapshot, std::int64_t step) {
   }
 }
 
-void remove_parts(const std::string& directory) {
-  for (const std::string& name : storage::list(directory)) {
-    storage::remove(fmt::format("{}/{}", directory, name));
-  }
+void remove_parts(const storage::Path& directory) {
+  const std::optional<storage::Path> pinned = storage::pin_unless_link(directory);
+  if (!pinned) return storage::remove(directory);
+  for (const std::string& name : storage::list(*pinned)) storage::remove(*pinned / name);
   storage::remove_if_empty(directory);
 }
 
-void remove_temporary(const Paths& paths, const std::string& temporary) {
-  const std::string name = std::filesystem::path(temporary).filename();
-  const std::string_view what = Paths::claimed_by(name);
-  if (what.substr(0, Paths::unfinished_parts.size()) == Paths::unfinished_parts) {
-    return remove_parts(temporary);
-  }
+void remove_temporary(const Paths& paths, const storage::Path& temporary) {
+  const HiddenName name = HiddenName::parse(temporary.name()).value();
+  if (name.is_directory) return remove_parts(temporary);
   // A rename that reports a failure may have happened, and then the parts are in use.
-  if (format::is_parts_name(what) && storage::exists(temporary)) {
+  if (!name.parts.empty() && storage::exists(temporary)) {
     storage::sync_directory(paths.directory);  // Or a power cut could give the file its name back.
-    remove_parts(paths.file(what));
+    remove_parts(paths.file(name.parts));
     storage::sync_directory(paths.directory);
   }
   storage::remove(temporary);
 }
 
-void remove_snapshot(const Paths& paths, std::int64_t step) {
-  const std::string path = paths.file(snapshot_name(step));
-  const std::string parts = parts_of(path, step);
-  if (parts.empty()) return storage::remove(path);
-  storage::rename(path, paths.claim_on(parts));
-  remove_temporary(paths, paths.claim_on(parts));
+void name_parts(const Paths& paths, const storage::Path& hidden, const format::Seal& seal) {
+  // The own file's name says whose they are, so it must be durable first.
+  storage::sync_directory(paths.directory);
+  storage::rename(hidden, paths.file(format::parts_name(seal.step, seal.tag)));
+  storage::sync_directory(paths.directory);
 }
 
-std::string in_transit(const Paths& series, std::int64_t step) {
+void remove_snapshot(const Paths& paths, std::int64_t step) {
+  const storage::Path path = paths.file(snapshot_name(step));
+  const std::string parts = parts_of(path, step);
+  if (parts.empty()) return storage::remove(path);
+  storage::rename(path, paths.deleted(parts));
+  remove_temporary(paths, paths.deleted(parts));
+}
+
+storage::Path in_transit(const Paths& series, std::int64_t step) {
   return series.file(".apio-moving-" + snapshot_name(step));
 }
 
@@ -65,7 +67,7 @@ void sync_move(const Paths& from, const Paths& to) {
 
 void move_snapshot(const Paths& series, const Paths& from, const Paths& to, std::int64_t step) {
   const std::string name = snapshot_name(step);
-  const std::string hidden = in_transit(series, step);
+  const storage::Path hidden = in_transit(series, step);
   if (storage::exists(from.file(name))) {
     if (parts_of(from.file(name), step).empty())
       return storage::rename(from.file(name), to.file(name));

@@ -27,6 +27,7 @@ void finish(const Paths& paths, const Fork& fork) {
   }
   if (fork.branch) storage::sync_directory(branch.directory);
   if (!fork.overwritten_parts.empty()) remove_parts(paths.file(fork.overwritten_parts));
+  storage::remove(paths.file(format::start_name));
 }
 
 void undo(const Paths& paths, const Fork& fork) {
@@ -68,7 +69,7 @@ void begin_fork(const Paths& paths, const Fork& fork) {
 }
 
 void settle_fork(const Paths& paths) {
-  const std::string journal = paths.file(format::journal_name);
+  const storage::Path journal = paths.file(format::journal_name);
   if (const auto fork = format::read_fork(journal)) {
     format::committed(*fork, paths.directory) ? finish(paths, *fork) : undo(paths, *fork);
     storage::sync_directory(paths.directory);

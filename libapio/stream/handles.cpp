@@ -1,7 +1,10 @@
 #include "stream/handles.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <string>
 #include <thread>
 #include <utility>
@@ -38,6 +41,7 @@ std::string& last_cause() {
 }
 
 void finish(apio_stream& handle, bool arrays_alive) {
+  const CallScope scope;
   const int code = with_stream(&handle, [&](Stream& stream) { stream.close(arrays_alive); });
   if (code != APIO_OK) handle.closed_with.emplace(static_cast<Code>(code), last_cause());
   if (!handle.stream->team().in_step()) handle.stream->abandon();
@@ -71,6 +75,27 @@ void close_all_at_finalize() {
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   MPI_Comm_free_keyval(&key);
+}
+
+// The streams stay usable, since a later handler or destructor may yet close them.
+void finish_all_at_exit() {
+  static const pid_t opener = getpid();
+  [[maybe_unused]] static const int once = std::atexit([] {
+    if (getpid() != opener) return;  // A forked child has no writer.
+    // As from a signal handler. The call may hold a lock that the writer needs.
+    const bool interrupted = CallScope::active();
+    const CallScope scope;
+    for (apio_stream* handle : handles()) {
+      if (!handle->stream) continue;
+      if (!interrupted) {
+        base::attempt([&] { handle->stream->finish_at_exit(); });
+      } else if (handle->stream->team().root()) {
+        say(handle->stream->team().stream_name(), "warning",
+            "the program exits inside a call of AP-IO's; of the snapshots in flight, the next run "
+            "finishes those that are whole on disk, and the others are lost");
+      }
+    }
+  });
 }
 
 }  // namespace
@@ -108,6 +133,7 @@ int give_current_error(Stream& stream) {
 
 apio_stream* adopt(std::unique_ptr<Stream> stream) {
   close_all_at_finalize();
+  finish_all_at_exit();
   return handles().emplace_back(new apio_stream{std::move(stream), std::nullopt});
 }
 
@@ -152,6 +178,7 @@ int close(apio_stream* handle) {
 int abandon(apio_stream* handle) {
   if (handle == nullptr) return APIO_OK;
   if (!known(handle)) return check_usable(handle);
+  const CallScope scope;
   const auto abandoned = forget(handle);
   if (abandoned->stream) abandoned->stream->abandon();
   return APIO_OK;

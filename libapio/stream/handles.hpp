@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/error.hpp"
+#include "stream/call_scope.hpp"
 #include "stream/stream.hpp"
 
 struct apio_stream {
@@ -23,7 +24,8 @@ const char* last_error();
 // Deals with the exception being handled, which `stream` threw, and returns its code.
 int give_current_error(Stream& stream);
 
-// Makes `stream` one that MPI_Finalize will close, and that every step call drives.
+// Makes `stream` one that MPI_Finalize will close and exit will wait for, and that every step call
+// drives.
 apio_stream* adopt(std::unique_ptr<Stream> stream);
 // apio_split, on a communicator that has been checked.
 int split(MPI_Comm comm, const char* options, MPI_Comm* solver);
@@ -38,6 +40,7 @@ int abandon(apio_stream* handle);
 // Calls `work` with the stream, and returns the code of what it throws.
 template <class Work>
 int with_stream(apio_stream* handle, const Work& work) noexcept {
+  const CallScope scope;
   if (const int code = check_usable(handle); code != APIO_OK) return code;
   try {
     work(*handle->stream);

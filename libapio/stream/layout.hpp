@@ -12,12 +12,15 @@
 
 namespace apio::stream {
 
+struct DescribedMesh;
+
 struct Layout {
   format::Layout global;  // Only the root has its boxes.
   base::Box box;          // In the global array.
   base::Shape memory_shape;
-  base::Box memory_box;           // In the local array.
-  std::vector<std::int64_t> ids;  // For LayoutKind::list.
+  base::Box memory_box;                      // In the local array.
+  std::vector<std::int64_t> ids;             // For LayoutKind::list.
+  std::shared_ptr<DescribedMesh> described;  // If `global` has a mesh.
 
   std::uint64_t cells() const { return base::volume(box.count); }
 };

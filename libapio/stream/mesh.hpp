@@ -24,7 +24,7 @@ struct MeshField {
 
 struct DescribedMesh {
   format::Mesh mesh;
-  std::vector<MeshField> fields;  // To be stored.
+  std::vector<MeshField> fields;  // Until they are stored.
 };
 
 // The arguments of apio_unstructured_mesh.
@@ -45,7 +45,7 @@ DescribedMesh rectilinear_mesh(Team& team, const Layout& layout, int center,
 DescribedMesh unstructured_mesh(Team& team, const UnstructuredArguments& given);
 
 // Commits the mesh below the directory of a stream, unless a sound copy is there.
-void store_mesh(Team& team, const Options& options, const std::string& directory,
+void store_mesh(Team& team, const Options& options, const storage::Path& directory,
                 DescribedMesh& described);
 
 }  // namespace apio::stream

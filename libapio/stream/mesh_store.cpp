@@ -7,10 +7,8 @@
 namespace apio::stream {
 namespace {
 
-bool is_stored(Team& team, const std::string& directory) {
-  const auto open = [&] {
-    format::Reader(directory + "/" + format::snapshot_name(0)).check_parts();
-  };
+bool is_stored(Team& team, const storage::Path& directory) {
+  const auto open = [&] { format::Reader(directory / format::snapshot_name(0)).check_parts(); };
   return !team.broadcast(team.root() && !base::attempt(open) ? "yes" : "").empty();
 }
 
@@ -24,15 +22,16 @@ Options options_for_mesh(const Options& stream) {
   options.direct = stream.direct;
   options.files = stream.files;
   options.stripe_size = stream.stripe_size;
+  options.stripe_count = stream.stripe_count;
   return options;
 }
 
 }  // namespace
 
-void store_mesh(Team& team, const Options& options, const std::string& directory,
+void store_mesh(Team& team, const Options& options, const storage::Path& directory,
                 DescribedMesh& described) {
-  const std::string place = directory + "/" + format::mesh_directory(described.mesh.id);
-  if (described.fields.empty() || is_stored(team, place)) return;
+  const storage::Path place = directory / format::mesh_directory(described.mesh.id);
+  if (is_stored(team, place)) return;
 
   Team own(team.comm(), team.stream_name());
   own.enter("storing a mesh");

@@ -89,8 +89,15 @@ constexpr Key keys[] = {
      [](const Options& o) { return std::to_string(o.buffer); }},
     {"mode", [](Options& o, Text text) { o.mode = static_cast<Mode>(read_choice(text, modes)); },
      [](const Options& o) { return show_choice(o.mode, modes); }},
-    {"check", [](Options& o, Text text) { o.check = read_switch(text); },
-     [](const Options& o) { return show_switch(o.check); }},
+    {"check",
+     [](Options& o, Text text) {
+       using windows::Check;
+       const auto failure = base::attempt([&] {
+         o.check = text == "guard" ? Check::guard : read_switch(text) ? Check::on : Check::off;
+       });
+       if (failure) fail(Code::argument, "expected one of guard, on, off");
+     },
+     [](const Options& o) { return show_choice(o.check, {"guard", "on", "off"}); }},
     {"on_error",
      [](Options& o, Text text) {
        o.on_error = static_cast<OnError>(read_choice(text, error_actions));
@@ -219,8 +226,10 @@ Options parse_options(Text name, Text code, Text environment, const std::vector<
     }
   };
   apply(split(name, code, name.empty() ? "the options" : "apio_open's options"), true);
+  const bool read_only = options.mode == Mode::off;
   apply(file, false);
   apply(split(name, environment, environment_name), false);
+  if (read_only) options.mode = Mode::off;
   return options;
 }
 

@@ -8,6 +8,7 @@
 
 #include "storage/file.hpp"
 #include "stream/setting.hpp"
+#include "windows/history.hpp"
 
 namespace apio::stream {
 
@@ -21,7 +22,7 @@ struct Options {
   double every_time = 0;  // Where it is not 0, it replaces `every`.
   std::uint64_t buffer = std::uint64_t{256} << 20;
   Mode mode = Mode::pipeline;
-  bool check = false;
+  windows::Check check = windows::Check::guard;
   OnError on_error = OnError::return_code;
   storage::Direct direct = storage::Direct::automatic;
   bool report = false;
@@ -51,6 +52,7 @@ struct Options {
 };
 
 // The options of the stream called `name`: the program's, then apio.toml's, then APIO_OPTIONS.
+// But the program's mode=off stands, since it may be reading a directory that must not change.
 Options parse_options(std::string_view name, std::string_view code, std::string_view environment,
                       const std::vector<Setting>& file = {});
 // The settings of APIO_OPTIONS that name a stream.

@@ -9,51 +9,62 @@
 #include "stream/commits.hpp"
 #include "stream/contents.hpp"
 #include "stream/directory.hpp"
+#include "stream/marks.hpp"
 #include "stream/options.hpp"
 #include "stream/pipeline_share.hpp"
 #include "stream/report.hpp"
 #include "stream/team.hpp"
 #include "stream/trace/trace.hpp"
-#include "stream/windows.hpp"
 
 namespace apio::stream {
 
 class Output {
  public:
-  Output(Team& team, const Options& options, Contents& contents, const std::string& directory,
+  // Makes and pins the directory, unless it lies below one that is pinned.
+  Output(Team& team, const Options& options, Contents& contents, const storage::Path& directory,
          Role role = Role::series);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
+
+  const storage::Path& directory() const { return paths_.directory; }
 
   bool writing() const { return snapshot_ != nullptr; }
   // Before the first step, and the first after a restore.
   void start_series(const SeriesStart& start);
   // Flushes, and leaves the directory fit to restore from.
   void prepare_restore();
-  // For every step. It lays the snapshots out if need be, so that a request for one never blocks.
+  // For every step. It lays the snapshots out if need be.
   void begin_step(std::int64_t step = 0);
+  // Blocks only to store a mesh that no snapshot has used yet.
   void open_step(std::int64_t step, double time);
   // For every step.
   void end_step();
-  void abandon_step();                                            // Local.
-  void release();                                                 // Local.
-  void release(const Field& field) { windows_->release(field); }  // Local.
+  void abandon_step();                                    // Local.
+  void release();                                         // Local.
+  void release(Field& field) { marks_->release(field); }  // Local.
   void drive() { commits_->drive(); }
 
   void flush(bool step_open, bool arrays_alive = true);
   // Flushes and reports. Throws if any snapshot has failed.
   void close(bool arrays_alive);
-  // Local. Only destruction may follow, and that will leave MPI alone.
+  // Local. Commits the ended steps as far as the other ranks allow, and says which are left. `why`
+  // says what is ending the run.
+  void finish_alone(std::string_view why);
+  // Local. The same, but only destruction may follow, and that will leave MPI alone.
   void abandon();
 
  private:
   bool probe();
+  void store_meshes(std::int64_t step);
+  std::optional<base::Failure> take_late_failure();
   void end_snapshot();
   void share_files(const SystemFacts& system);
-  // Files are written on the writer, where RLIMIT_FSIZE cannot kill the process.
+  void share_votes(bool same_inodes);
+  bool is_settled(const Snapshot& snapshot) const;
+  // On the root. Files are written on the committer, where RLIMIT_FSIZE cannot kill the process.
   template <class Work>
-  void on_writer(const Work& work);
+  void on_committer(const Work& work);
 
   Team& team_;
   const Options& options_;
@@ -61,14 +72,18 @@ class Output {
   Paths paths_;
   std::unique_ptr<PipelineShare> share_;
   std::unique_ptr<Carrier> carrier_;
-  Sharing sharing_;                       // Off the root, only its `files` and `direct`.
+  Sharing sharing_;  // Off the root, only `files`, `direct` and `made_by_root`.
   std::unique_ptr<Directory> directory_;  // On the root.
-  std::unique_ptr<Windows> windows_;
+  std::unique_ptr<Publisher> publisher_;  // On the root.
+  std::unique_ptr<Marks> marks_;
   std::unique_ptr<Commits> commits_;
   std::optional<trace::Trace> trace_;
 
   std::shared_ptr<Snapshot> snapshot_;  // Of the open step.
   std::uint64_t opened_ = 0;            // Snapshots, abandoned ones too.
+  std::uint64_t ended_ = 0;
+  std::uint64_t votes_offset_ = 0;     // Of this rank's ring.
+  std::optional<base::Failure> late_;  // Costs no snapshot. The next one returns it.
   RunTimes at_open_{};
   Clock::duration held_back_{};
   Clock::duration flushing_{};

@@ -1,39 +1,51 @@
-// What every rank knows of a stream's directory.
+// What every rank knows of a stream's directory: the names of a run's hidden files.
 #pragma once
 
 #include <fmt/core.h>
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+
+#include "storage/path.hpp"
 
 namespace apio::stream {
 
 struct Paths {
-  // Starts the name of a temporary that is a directory.
-  static constexpr std::string_view unfinished_parts = "parts-";
+  storage::Path directory;  // A job's is pinned.
+  std::string run;          // Random, so that no two runs' temporary names collide.
 
-  std::string directory;  // Absolute, since the solver may change its working directory.
-  std::string run;        // Random, so that no two runs' temporary names collide.
-
-  std::string file(std::string_view name) const { return fmt::format("{}/{}", directory, name); }
-  std::string temporary(std::string_view what) const {
+  storage::Path file(std::string_view name) const { return directory / name; }
+  storage::Path temporary(std::string_view what) const {
     return file(fmt::format(".apio-{}-{}.tmp", run, what));
   }
 
-  // The name under which a snapshot's own file stands for its parts while it has no other. Whoever
-  // finds such a file removes those parts with it.
-  std::string claim_on(std::string_view parts) const { return temporary(parts); }
-  // Those parts, or else some other text.
-  static std::string_view claimed_by(std::string_view temporary) {
-    temporary.remove_suffix(4);
-    return temporary.substr(temporary.find('-', sizeof ".apio") + 1);
+  // A snapshot's own file while it is written. `parts` is their final name, or empty. With the step
+  // in the names, ranks that disagree on it never write into one file.
+  storage::Path unfinished(std::uint64_t serial, std::int64_t step, std::string_view parts) const {
+    return temporary(
+        fmt::format("{}-{}", serial, parts.empty() ? std::to_string(step) : std::string(parts)));
   }
+  // The directory of its parts, until it commits.
+  storage::Path unfinished_parts(std::uint64_t serial, std::int64_t step) const {
+    return temporary(fmt::format("parts-{}-{}", serial, step));
+  }
+  // The own file of a snapshot with these parts, while it is being deleted.
+  storage::Path deleted(std::string_view parts) const { return temporary(parts); }
+  // See format/votes.hpp.
+  storage::Path votes() const { return file(fmt::format(".apio.{}.votes", run)); }
+};
 
-  // Whether `name` is a temporary's: of the given run, or with none, of any.
-  static bool is_temporary(std::string_view name, std::string_view of_run = "") {
-    const std::string prefix = fmt::format(".apio-{}", of_run);
-    return name.substr(0, prefix.size()) == prefix && name.substr(name.size() - 4) == ".tmp";
-  }
+// What the name of a hidden file of any run says.
+struct HiddenName {
+  std::string run;
+  std::optional<std::uint64_t> serial;  // Only of an unfinished snapshot's own file.
+  std::string parts;                    // The parts that must be removed with it, if any.
+  bool is_directory = false;
+
+  // Nothing unless it is a temporary or a votes file.
+  static std::optional<HiddenName> parse(std::string_view name);
 };
 
 }  // namespace apio::stream

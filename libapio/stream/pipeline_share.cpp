@@ -15,6 +15,7 @@ using pipeline::Pipeline;
 struct Claims {
   std::weak_ptr<Pipeline> writer;
   std::weak_ptr<Pipeline> drain;
+  std::weak_ptr<Pipeline> committer;
   std::multiset<std::uint64_t> caps;
 };
 
@@ -24,9 +25,10 @@ Claims& claims() {
   return *instance;
 }
 
-std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vector<int>& cpus) {
+std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vector<int>& cpus,
+                                const char* name = "apio-writer") {
   std::shared_ptr<Pipeline> thread = known.lock();
-  if (!thread) known = thread = std::make_shared<Pipeline>();
+  if (!thread) known = thread = std::make_shared<Pipeline>(pipeline::usual_linger, name);
   if (const int error = cpus.empty() ? 0 : thread->pin(cpus)) {
     base::fail(
         base::Code::argument,
@@ -39,9 +41,10 @@ std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vecto
 
 }  // namespace
 
-PipelineShare::PipelineShare(const Options& options)
+PipelineShare::PipelineShare(const Options& options, bool root)
     : writer_(claim(claims().writer, options.writer_cpus)),
       finisher_(options.stage.empty() ? writer_ : claim(claims().drain, options.writer_cpus)),
+      committer_(root ? claim(claims().committer, options.writer_cpus, "apio-commit") : nullptr),
       spill_cap_(options.buffer) {
   claims().caps.insert(spill_cap_);
   writer_->set_spill_cap(spill_cap());
@@ -54,12 +57,16 @@ PipelineShare::~PipelineShare() {
 }
 
 std::chrono::nanoseconds PipelineShare::cpu_time() const {
-  return finisher_ == writer_ ? writer_->cpu_time() : writer_->cpu_time() + finisher_->cpu_time();
+  std::chrono::nanoseconds time = writer_->cpu_time();
+  if (finisher_ != writer_) time += finisher_->cpu_time();
+  if (committer_) time += committer_->cpu_time();
+  return time;
 }
 
 void PipelineShare::wait() const {
   writer_->run([] {});
   if (finisher_ != writer_) finisher_->run([] {});
+  if (committer_) committer_->run([] {});
 }
 
 std::uint64_t spill_cap() {

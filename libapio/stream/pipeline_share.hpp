@@ -13,14 +13,17 @@ namespace apio::stream {
 // a claim asks for.
 class PipelineShare {
  public:
-  explicit PipelineShare(const Options& options);
+  // Only a stream's root has a committer.
+  PipelineShare(const Options& options, bool root);
   ~PipelineShare();
   PipelineShare(const PipelineShare&) = delete;
   PipelineShare& operator=(const PipelineShare&) = delete;
 
   pipeline::Pipeline& writer() const { return *writer_; }
-  // For all work on the stream's directory. With a stage, that must not hold up the writer.
+  // Finishes this rank's part of each file. With a stage, that must not hold up the writer.
   pipeline::Pipeline& finisher() const { return *finisher_; }
+  // For all work on the stream's directory, so that no name waits for a later snapshot's data.
+  pipeline::Pipeline& committer() const { return *committer_; }
   std::chrono::nanoseconds cpu_time() const;
   // For all that is queued.
   void wait() const;
@@ -28,6 +31,7 @@ class PipelineShare {
  private:
   std::shared_ptr<pipeline::Pipeline> writer_;
   std::shared_ptr<pipeline::Pipeline> finisher_;
+  std::shared_ptr<pipeline::Pipeline> committer_;
   std::uint64_t spill_cap_;
 };
 

@@ -53,7 +53,7 @@ class Figures {
 };
 
 void add_field(Figures& figures, const std::string& at, const Field& field) {
-  const Costs& costs = field.costs;
+  const windows::Costs& costs = field.history.costs;
   const auto count = [&](const char* key, auto mine, Figures::Merge merge) {
     figures.add(at + key, static_cast<double>(mine), merge, true);
   };
@@ -66,6 +66,8 @@ void add_field(Figures& figures, const std::string& at, const Field& field) {
   figures.add(at + "write_seconds", seconds(costs.writing), Figures::greatest);
   figures.add(at + "waited_seconds", seconds(costs.waited), Figures::greatest);
   figures.add(at + "copy_seconds", seconds(costs.copying), Figures::greatest);
+  figures.add(at + "guard_seconds", seconds(costs.hashing), Figures::greatest);
+  count("wrong_marks", field.history.distrusted(), Figures::greatest);
   count("spilled_bytes", costs.spilled, Figures::sum);
 }
 
@@ -95,7 +97,8 @@ Report make_report(const Team& team, const Options& options, const Sharing& shar
                  {"ranks", team.size()},
                  {"mode", name_of(options.mode)},
                  {"buffer_bytes", options.buffer},
-                 {"check", options.check},
+                 {"check", options.check == windows::Check::on},
+                 {"guard", options.check == windows::Check::guard},
                  {"nodes", sharing.node_count},
                  {"file_system", name_of(sharing.kind)},
                  {"files", sharing.files},
@@ -120,6 +123,7 @@ Report make_report(const Team& team, const Options& options, const Sharing& shar
   if (!team.root()) return {};
   report["direct"] = report["direct"] == 1;
   report["staged"] = report["staged"] == 1;
+  for (Json& field : report["fields"]) field["wrong_marks"] = field["wrong_marks"] == 1;
   if (const auto segments = segment_means(); !segments.empty()) report["segments"] = segments;
   // A directory's name need not be UTF-8.
   return {report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", make_table(report)};

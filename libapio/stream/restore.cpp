@@ -9,7 +9,8 @@
 #include "format/reader.hpp"
 #include "format/series.hpp"
 #include "stream/list_route.hpp"
-#include "stream/windows.hpp"
+#include "stream/marks.hpp"
+#include "stream/mesh_match.hpp"
 
 namespace apio::stream {
 namespace {
@@ -93,9 +94,9 @@ void share_rows(Team& team, format::Reader& reader, const format::Reader::Wanted
 }
 
 // Everything that can be found not to fit is found before any array changes.
-Moment restore_from(Team& team, Contents& contents, const std::string& path, std::int64_t step) {
+Moment restore_from(Team& team, Contents& contents, const storage::Path& path, std::int64_t step) {
   struct Target {
-    const Field* field;
+    Field* field;
     std::size_t array;
     std::byte* data;
     ListRoute* route;
@@ -115,7 +116,7 @@ Moment restore_from(Team& team, Contents& contents, const std::string& path, std
            path);
     }
     if (team.root()) reader->check_parts();
-    for (const Field& field : contents.fields()) {
+    for (Field& field : contents.fields()) {
       const bool owns_cells = field.layout->cells() > 0;
       targets.push_back(
           {&field, match_field(*reader, field), owns_cells ? field.array() : nullptr, nullptr});
@@ -132,6 +133,14 @@ Moment restore_from(Team& team, Contents& contents, const std::string& path, std
   // What the root has checked holds for the others only if they have its file.
   team.require_same("which file has the snapshot's name",
                     fmt::format("the seal {:016x}", reader->seal().own_checksum));
+  std::map<std::pair<const Layout*, std::size_t>, bool> meshes_move;
+  for (const Target& target : targets) {
+    const Layout& layout = *target.field->layout;
+    const auto [known, is_new] =
+        meshes_move.try_emplace({&layout, reader->schema().arrays[target.array].layout});
+    if (is_new) known->second = match_mesh(team, *reader, target.array, layout);
+    if (known->second) contents.note_moving_mesh(*target.field);
+  }
   share_rows(team, *reader, wanted);
 
   std::map<std::pair<const Layout*, std::size_t>, ListRoute> routes;
@@ -143,7 +152,7 @@ Moment restore_from(Team& team, Contents& contents, const std::string& path, std
   }
 
   for (const Target& target : targets) {
-    if (target.data != nullptr) Windows::before_change(target.data, target.field->memory_size());
+    if (target.data != nullptr) Marks::before_change(target.data, target.field->memory_size());
   }
   const auto needs_exchange = [](const Target& target) {
     return target.route != nullptr && !target.route->unchanged();
@@ -168,7 +177,7 @@ Moment restore_from(Team& team, Contents& contents, const std::string& path, std
 }
 
 // The steps to try, oldest first.
-std::vector<std::int64_t> candidates(const std::string& directory, std::int64_t wanted) {
+std::vector<std::int64_t> candidates(const storage::Path& directory, std::int64_t wanted) {
   std::vector<std::int64_t> steps = format::series_steps(directory);
   if (wanted == latest || steps.empty()) return steps;
   const auto next = std::lower_bound(steps.begin(), steps.end(), wanted);
@@ -181,7 +190,7 @@ std::vector<std::int64_t> candidates(const std::string& directory, std::int64_t 
 
 }  // namespace
 
-std::optional<Moment> restore(Team& team, Contents& contents, const std::string& directory,
+std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
                               std::int64_t wanted_step) {
   std::vector<std::int64_t> steps;  // On the root.
   team.together([&] {
@@ -197,7 +206,7 @@ std::optional<Moment> restore(Team& team, Contents& contents, const std::string&
            newest_damage->what());
     }
     try {
-      return restore_from(team, contents, directory + "/" + format::snapshot_name(step), step);
+      return restore_from(team, contents, directory / format::snapshot_name(step), step);
     } catch (const Failure& failure) {
       if (failure.code() != Code::damaged || wanted_step != latest) throw;
       if (!newest_damage) newest_damage = failure;

@@ -18,7 +18,7 @@ struct Moment {
 };
 
 // Collective. Nothing if the directory has no snapshot.
-std::optional<Moment> restore(Team& team, Contents& contents, const std::string& directory,
+std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
                               std::int64_t wanted_step);
 
 }  // namespace apio::stream

@@ -14,15 +14,43 @@
 namespace apio::stream {
 namespace {
 
-// HDF5 holds open every part that it reads from, and 1,024 descriptors are a common limit.
-constexpr std::size_t most_automatic_files = 256;
+constexpr std::uint32_t lustre_magic = 0x0BD00BD0;
 // The largest folio that the page cache has on x86-64.
 constexpr std::uint64_t least_boundary = std::uint64_t{2} << 20;
 
-std::size_t count_files(const Options& options, SystemKind kind, std::size_t nodes) {
+std::size_t count_files(const Options& options, std::size_t nodes) {
   if (options.files == Options::file_per_node) return std::min(nodes, format::most_parts);
-  if (options.files != Options::automatic_files) return static_cast<std::size_t>(options.files);
-  return kind == SystemKind::gpfs ? 1 : std::min(nodes, most_automatic_files);
+  return options.files == Options::automatic_files ? 1 : static_cast<std::size_t>(options.files);
+}
+
+// A directory with no layout of its own shows the file system's, which is most often one stripe.
+bool striping_is_chosen(const storage::Path& directory) {
+  const auto mine = storage::lustre::default_striping(directory);
+  if (!mine || mine->count == 0) return false;
+  if (mine->count != 1) return true;
+  storage::Path mount = directory.text();
+  while (!mount.parent().empty() && mount.parent().text() != mount.text() &&
+         storage::volume_of(mount.parent()).magic == lustre_magic) {
+    mount = mount.parent();
+  }
+  const auto usual = storage::lustre::default_striping(mount);
+  return mount.text() == directory.text() || !usual || usual->count != mine->count ||
+         usual->size != mine->size;
+}
+
+// One file on one target would take all ranks' data through one server.
+void set_striping(const storage::Path& directory, const Options& options) {
+  int count = options.stripe_count;
+  if (count == 0 && (options.files == Options::automatic_files || options.files == 1)) {
+    base::attempt([&] {
+      if (!striping_is_chosen(directory)) count = storage::lustre::all_targets;
+    });
+  }
+  const bool asked = options.stripe_size != 0 || options.stripe_count != 0;
+  if (!asked && count == 0) return;
+  const auto failure =
+      base::attempt([&] { storage::lustre::set_striping(directory, options.stripe_size, count); });
+  if (failure && asked) throw base::Failure(*failure);
 }
 
 // Whole nodes go to a file while there are enough of them. Beyond that, no file has two nodes.
@@ -64,19 +92,17 @@ std::uint64_t node_id() {
   return id;
 }
 
-SystemKind prepare_directory(const std::string& directory, const Options& options) {
+SystemKind prepare_directory(const storage::Path& directory, const Options& options) {
   const std::uint32_t magic = storage::volume_of(directory).magic;
   if (magic == 0x6969) return SystemKind::nfs;
   if (magic == 0x47504653) return SystemKind::gpfs;
-  if (magic != 0x0BD00BD0) return SystemKind::other;
-  if (options.stripe_size != 0 || options.stripe_count != 0) {
-    storage::lustre::set_striping(directory, options.stripe_size, options.stripe_count);
-  }
+  if (magic != lustre_magic) return SystemKind::other;
+  set_striping(directory, options);
   return SystemKind::lustre;
 }
 
 // An unknown stripe costs speed alone, and so must not cost the run.
-SystemFacts examine(SystemKind kind, const std::string& file) {
+SystemFacts examine(SystemKind kind, const storage::Path& file) {
   SystemFacts facts{kind, storage::volume_of(file).block_size};
   if (kind == SystemKind::lustre) {
     facts.unit = pipeline::largest_piece;  // A multiple of the usual stripes.
@@ -108,7 +134,11 @@ Sharing choose_sharing(const Options& options, const SystemFacts& system,
       system.kind == SystemKind::lustre || system.kind == SystemKind::gpfs;
   sharing.nodes.boundary = locks_whole_units ? unit : std::lcm(unit, least_boundary);
 
-  sharing.files = std::min(count_files(options, system.kind, sharing.node_count), node_ids.size());
+  sharing.files = std::min(count_files(options, sharing.node_count), node_ids.size());
+  sharing.remote_writers =
+      sharing.node_count > 1 || static_cast<std::uint64_t>(node_ids[0]) != node_id();
+  sharing.made_by_root =
+      sharing.files == 1 ? sharing.remote_writers : sharing.files < sharing.node_count;
   if (sharing.files > 1) sharing.parts = assign_parts(sharing);
   return sharing;
 }

@@ -23,6 +23,8 @@ struct Sharing {
   storage::Direct direct = storage::Direct::automatic;
   std::size_t node_count = 1;
   std::size_t files = 1;
+  bool remote_writers = false;  // Some blocks are written on another node than the root's.
+  bool made_by_root = false;    // Several nodes write to one file, so only the root creates it.
   format::Nodes nodes;
   std::vector<std::uint32_t> parts;  // For each rank. None with one file.
 };
@@ -30,12 +32,12 @@ struct Sharing {
 // Equal on the ranks of one node.
 std::uint64_t node_id();
 
-// Sets the directory's striping, if the options ask for that, and returns its kind.
-SystemKind prepare_directory(const std::string& directory, const Options& options);
+// On Lustre, sets the directory's striping. Returns its kind.
+SystemKind prepare_directory(const storage::Path& directory, const Options& options);
 // `file` was made in that directory since.
-SystemFacts examine(SystemKind kind, const std::string& file);
+SystemFacts examine(SystemKind kind, const storage::Path& file);
 
-// `node_ids` has, for each rank, that of the node that writes its blocks.
+// `node_ids` has, for each rank, that of the node that writes its blocks. Call it on the root.
 Sharing choose_sharing(const Options& options, const SystemFacts& system,
                        const std::vector<std::int64_t>& node_ids);
 

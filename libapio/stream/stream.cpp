@@ -25,6 +25,10 @@ std::filesystem::path absolute_directory(const char* directory) {
   return path;
 }
 
+// Of this process's last restore, by any stream. One that does not restore takes up its cadence
+// there.
+std::optional<Moment> last_restored;
+
 const char* or_empty(const char* text) {
   return text != nullptr ? text : "";
 }
@@ -57,6 +61,7 @@ void Stream::open(const char* directory, const char* options, const void* result
   io_ranks::shield_from(options_.stop_signals);
   if (options_.mode != Mode::off) {
     output_ = std::make_unique<Output>(*team_, options_, contents_, directory_);
+    directory_ = output_->directory();
   }
   if (!options_.stop_signals.empty()) {
     stop_signal_ = std::make_unique<StopSignal>(team_->comm(), options_.stop_signals);
@@ -93,15 +98,17 @@ void Stream::uniform_mesh(const Layout* layout, int center, const double* origin
                           const double* spacing) {
   enter_between_steps("apio_uniform_mesh");
   const Layout& known = contents_.agree_on(*team_, layout, "the layout of a mesh");
-  contents_.set_mesh(layout, stream::uniform_mesh(*team_, known, center, origin, spacing).mesh);
+  const auto made =
+      std::make_shared<DescribedMesh>(stream::uniform_mesh(*team_, known, center, origin, spacing));
+  contents_.set_mesh(layout, made, made->mesh.on_points);
 }
 
 void Stream::rectilinear_mesh(const Layout* layout, int center, const double* const* coordinates) {
   enter_between_steps("apio_rectilinear_mesh");
   const Layout& known = contents_.agree_on(*team_, layout, "the layout of a mesh");
-  DescribedMesh made = stream::rectilinear_mesh(*team_, known, center, coordinates);
-  if (output_) store_mesh(*team_, options_, directory_, made);
-  contents_.set_mesh(layout, made.mesh);
+  const auto made =
+      std::make_shared<DescribedMesh>(stream::rectilinear_mesh(*team_, known, center, coordinates));
+  contents_.set_mesh(layout, made, made->mesh.on_points);
 }
 
 void Stream::unstructured_mesh(const UnstructuredArguments& arguments) {
@@ -111,11 +118,9 @@ void Stream::unstructured_mesh(const UnstructuredArguments& arguments) {
   if (arguments.cells != nullptr) {
     contents_.agree_on(*team_, arguments.cells, "the layout of the cells");
   }
-  DescribedMesh made = stream::unstructured_mesh(*team_, arguments);
-  if (output_) store_mesh(*team_, options_, directory_, made);
-  if (arguments.cells != nullptr) contents_.set_mesh(arguments.cells, made.mesh);
-  made.mesh.on_points = true;
-  contents_.set_mesh(arguments.points, made.mesh);
+  const auto made = std::make_shared<DescribedMesh>(stream::unstructured_mesh(*team_, arguments));
+  if (arguments.cells != nullptr) contents_.set_mesh(arguments.cells, made, false);
+  contents_.set_mesh(arguments.points, made, true);
 }
 
 void Stream::add_field(const char* name, const Address& address, int type, int components,
@@ -131,7 +136,7 @@ void Stream::add_value(const char* name, void* data, int type, int count) {
 
 void Stream::set_layout(const char* name, void* data, const Layout* layout) {
   enter_between_steps("apio_set_layout");
-  contents_.set_layout(*team_, name, data, layout, [&](const Field& field) {
+  contents_.set_layout(*team_, name, data, layout, [&](Field& field) {
     if (output_) output_->release(field);
   });
 }
@@ -158,8 +163,8 @@ std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
   if (moment) {
     restored_ = moment->step;
     last_ended_ = moment->step - 1;
-    cadence_ = Cadence(options_);
-    cadence_.ended(moment->time);
+    cadence_.start_after(moment->time);
+    last_restored = moment;
     series_started_ = false;
   }
   return moment;
@@ -180,16 +185,27 @@ void Stream::begin_step(std::int64_t step, double time) {
   if (misuse) team_->misuse(*misuse);
   abandon_step();
   // Meets a rank that is still adding fields, which would otherwise wait for ever.
-  if (!fields_agreed_) team_->agree(std::nullopt);
+  if (!fields_agreed_) {
+    team_->agree(std::nullopt);
+    if (!output_) contents_.forget_mesh_data();
+  }
   fields_agreed_ = true;
   if (!series_started_ && output_) {
-    output_->start_series({restored_ ? *restored_ + 1 : step, restored_});
+    output_->start_series({restored_ ? *restored_ + 1 : step, restored_, options_.existing});
   }
+  if (!series_started_ && cadence_.needs_start()) start_cadence(step);
   series_started_ = true;
   if (output_) output_->begin_step(step);
   if (cadence_.due(step, time)) write({step, time});
   if (stop_signal_) stop_signal_->begin_step();
   open_ = {step, time};
+}
+
+// The root's knowledge counts, since the restore may have been on other ranks than this stream's.
+void Stream::start_cadence(std::int64_t step) {
+  double before = last_restored && last_restored->step == step - 1 ? last_restored->time : NAN;
+  MPI_Bcast(&before, 1, MPI_DOUBLE, 0, team_->comm());
+  if (!std::isnan(before)) cadence_.start_after(before);
 }
 
 void Stream::write(const Moment& step) {
@@ -213,7 +229,7 @@ void Stream::end_step() {
   const Moment step = open_step("apio_end_step");
   open_.reset();
   last_ended_ = step.step;
-  cadence_.ended(step.time);
+  cadence_.ended(step.step, step.time);
   if (stop_signal_ && stop_signal_->end_step()) {
     stop_requested_ = true;
     write(step);
@@ -253,6 +269,10 @@ void Stream::abandon() {
   if (output_) output_->abandon();
   if (stop_signal_) stop_signal_->abandon();
   std::ignore = team_.release();  // Freeing its communicator would be collective.
+}
+
+void Stream::finish_at_exit() {
+  if (output_) output_->finish_alone("the program exits without MPI_Finalize");
 }
 
 void Stream::drive() {

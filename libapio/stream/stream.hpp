@@ -51,6 +51,8 @@ class Stream {
   // Only destruction may follow these two.
   void close(bool arrays_alive);
   void abandon();
+  // Local, for a program that exits with the stream open. It may still be closed afterwards.
+  void finish_at_exit();
 
   // Advances this stream's commits, during a step call on any stream.
   void drive();
@@ -61,11 +63,12 @@ class Stream {
   Moment open_step(const char* call);
   void write(const Moment& step);
   void abandon_step();
+  void start_cadence(std::int64_t step);
 
   std::unique_ptr<Team> team_;
   Options options_;
   Cadence cadence_{options_};
-  std::string directory_;
+  storage::Path directory_;  // Absolute, and pinned unless mode=off.
   Contents contents_{options_};
   std::unique_ptr<Output> output_;  // None with mode=off.
   std::unique_ptr<StopSignal> stop_signal_;

@@ -9,21 +9,6 @@ namespace {
 
 using pipeline::Pipeline;
 
-struct ThreadTransfer final : Transfer {
-  explicit ThreadTransfer(Pipeline& pipeline) : writer(pipeline) {}
-
-  pipeline::ReleaseCost release(pipeline::Release how, const pipeline::Witness& witness) override {
-    return writer.release(*task, how, witness);
-  }
-  pipeline::ReleaseCost withdraw(const pipeline::Witness& witness) override {
-    return writer.withdraw(*task, witness);
-  }
-  bool finished() const override { return writer.state(*task) == pipeline::State::finished; }
-
-  Pipeline& writer;
-  std::shared_ptr<pipeline::Task> task;
-};
-
 // What the background threads have of a shipment.
 struct Writing {
   std::shared_ptr<Snapshot> snapshot;
@@ -32,7 +17,7 @@ struct Writing {
   explicit Writing(std::shared_ptr<Snapshot> of) : snapshot(std::move(of)) {}
 
   void finish() {
-    snapshot->receipt = blocks.finish();
+    snapshot->receipt = blocks.finish(snapshot->vote());
     snapshot->synced = true;
   }
 };
@@ -47,13 +32,13 @@ class ThreadShipment final : public Shipment {
           writing->blocks.write(batch);
         })) {}
 
-  std::shared_ptr<Transfer> submit(std::unique_ptr<pipeline::Source> source, std::size_t array,
-                                   pipeline::Route route, Clock::time_point expected) override {
+  std::shared_ptr<windows::Transfer> submit(std::unique_ptr<pipeline::Source> source,
+                                            std::size_t array, pipeline::Route route,
+                                            Clock::time_point expected) override {
     const format::Assignment& assignment = writing_->snapshot->assignment;
     const bool cached = assignment.direct == storage::Direct::off && assignment.stage.empty();
     if (!cached && !base::page_aligned(source->contiguous())) route = pipeline::Route::bounced;
-    // Made first, so that a task is never queued with no one to release it.
-    auto transfer = std::make_shared<ThreadTransfer>(writer_);
+    auto transfer = std::make_shared<windows::PipelineTransfer>(writer_);
     transfer->task = writer_.submit(std::move(source), {sink_, array}, route, expected);
     return transfer;
   }
@@ -82,7 +67,7 @@ class ThreadCarrier final : public Carrier {
 
   std::uint64_t node() const override { return node_id(); }
 
-  std::optional<std::uint64_t> probe(const std::string& path, const std::string& stage) override {
+  std::optional<std::uint64_t> probe(const storage::Path& path, const std::string& stage) override {
     return probe_files(path, stage);
   }
 
@@ -98,7 +83,11 @@ class ThreadCarrier final : public Carrier {
 
 }  // namespace
 
-std::optional<std::uint64_t> probe_files(const std::string& path, const std::string& stage) {
+storage::Path pin_if_present(const storage::Path& directory) {
+  return storage::exists(directory) ? storage::pin(directory) : directory;
+}
+
+std::optional<std::uint64_t> probe_files(const storage::Path& path, const std::string& stage) {
   if (const auto failure = base::attempt([&] {
         if (!stage.empty()) format::make_nameless_file(stage);
       })) {

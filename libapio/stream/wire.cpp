@@ -44,15 +44,25 @@ void from_json(const json& in, Frame& frame) {
 }
 
 void to_json(json& out, const Assignment& what) {
-  out = {what.path, what.is_part, what.direct, what.stage, binary(what.blocks), what.frame};
+  out = {what.path.relative(), what.is_part,          what.direct,
+         what.stage,           binary(what.blocks),   what.frame,
+         what.made_by_root,    what.votes.relative(), what.vote_offset};
 }
 
 void from_json(const json& in, Assignment& what) {
-  what = {in.at(0), in.at(1), in.at(2), in.at(3), things_in<Block>(in.at(4)), in.at(5)};
+  what = {in.at(0).get<std::string>(),
+          in.at(1),
+          in.at(2),
+          in.at(3),
+          things_in<Block>(in.at(4)),
+          in.at(5),
+          in.at(6),
+          in.at(7).get<std::string>(),
+          in.at(8)};
 }
 
 void to_json(json& out, const Receipt& receipt) {
-  out = {{"checksums", binary(receipt.checksums)},
+  out = {{"digest", receipt.digest},
          {"direct", receipt.direct},
          {"staged", receipt.staged},
          {"writing", binary(receipt.writing)},
@@ -62,7 +72,7 @@ void to_json(json& out, const Receipt& receipt) {
 }
 
 void from_json(const json& in, Receipt& receipt) {
-  receipt.checksums = things_in<std::uint64_t>(in.at("checksums"));
+  receipt.digest = in.at("digest");
   receipt.direct = in.at("direct");
   receipt.staged = in.at("staged");
   receipt.writing = things_in<std::chrono::nanoseconds>(in.at("writing"));

@@ -50,9 +50,9 @@ int FaultyDisk::record(int result, const Event& event) {
   return result;
 }
 
-std::string FaultyDisk::relative(const std::string& path) const {
-  if (path.rfind(root_, 0) != 0) return "..";
-  return path.substr(std::min(path.size(), root_.size() + 1));
+std::string FaultyDisk::relative(const storage::Path& path) const {
+  if (path.text().rfind(root_, 0) != 0) return "..";
+  return path.text().substr(std::min(path.text().size(), root_.size() + 1));
 }
 
 // As on Linux, a later sync then succeeds without bringing the data back.
@@ -68,7 +68,7 @@ void FaultyDisk::lose_unsynced(int fd) {
   }
 }
 
-int FaultyDisk::open(const std::string& path, int flags) {
+int FaultyDisk::open(const storage::Path& path, int flags) {
   return call(Op::open, [&](Effect) {
     // Whether a tmpfs takes O_DIRECT depends on the kernel, and the count of calls should not.
     const int fd = FileSystem::open(path, flags & ~O_DIRECT);
@@ -144,31 +144,31 @@ int FaultyDisk::lock(int fd) {
   return call(Op::lock, [&](Effect) { return FileSystem::lock(fd); });
 }
 
-int FaultyDisk::rename(const std::string& from, const std::string& to) {
+int FaultyDisk::rename(const storage::Path& from, const storage::Path& to) {
   return call(Op::rename, [&](Effect) {
     return record(FileSystem::rename(from, to), {Action::rename, relative(from), relative(to)});
   });
 }
 
-int FaultyDisk::unlink(const std::string& path) {
+int FaultyDisk::unlink(const storage::Path& path) {
   return call(Op::unlink, [&](Effect) {
     return record(FileSystem::unlink(path), {Action::remove, relative(path)});
   });
 }
 
-int FaultyDisk::make_directory(const std::string& path) {
+int FaultyDisk::make_directory(const storage::Path& path) {
   return call(Op::make_directory, [&](Effect) {
     return record(FileSystem::make_directory(path), {Action::make_directory, relative(path)});
   });
 }
 
-int FaultyDisk::remove_directory(const std::string& path) {
+int FaultyDisk::remove_directory(const storage::Path& path) {
   return call(Op::remove_directory, [&](Effect) {
     return record(FileSystem::remove_directory(path), {Action::remove, relative(path)});
   });
 }
 
-int FaultyDisk::list(const std::string& directory, std::vector<std::string>& names) {
+int FaultyDisk::list(const storage::Path& directory, std::vector<std::string>& names) {
   return call(Op::list, [&](Effect) { return FileSystem::list(directory, names); });
 }
 

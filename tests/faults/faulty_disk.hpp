@@ -46,7 +46,7 @@ class FaultyDisk : public storage::FileSystem {
   bool fault_hit() const { return hit_; }
   std::size_t open_files() const { return files_.size(); }
 
-  int open(const std::string& path, int flags) override;
+  int open(const storage::Path& path, int flags) override;
   int close(int fd) override;
   int status(int fd, storage::FileStatus& status) override;
   int allocate(int fd, std::uint64_t offset, std::uint64_t size) override;
@@ -54,11 +54,11 @@ class FaultyDisk : public storage::FileSystem {
   std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset) override;
   int sync(int fd) override;
   int lock(int fd) override;
-  int rename(const std::string& from, const std::string& to) override;
-  int unlink(const std::string& path) override;
-  int make_directory(const std::string& path) override;
-  int remove_directory(const std::string& path) override;
-  int list(const std::string& directory, std::vector<std::string>& names) override;
+  int rename(const storage::Path& from, const storage::Path& to) override;
+  int unlink(const storage::Path& path) override;
+  int make_directory(const storage::Path& path) override;
+  int remove_directory(const storage::Path& path) override;
+  int list(const storage::Path& directory, std::vector<std::string>& names) override;
 
  private:
   struct OpenFile {
@@ -71,7 +71,7 @@ class FaultyDisk : public storage::FileSystem {
   Effect next_effect(Op op);
   int record(int result, const Event& event);
   void lose_unsynced(int fd);
-  std::string relative(const std::string& path) const;
+  std::string relative(const storage::Path& path) const;
 
   SharedTrace& trace_;  // Its lock guards all that follows.
   Fault fault_;

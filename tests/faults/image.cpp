@@ -72,12 +72,19 @@ std::string fingerprint(const Image& image) {
       // The next run never reads it. It makes the stream's anew, and a branch's if there is none.
       if (path.find("/branches/") != std::string::npos)
         lines.insert(path + (bytes->empty() ? "0" : ""));
+    } else if (const auto draft = bytes ? draft_at(path) : std::nullopt;
+               draft && !unsigned_form(*bytes).empty()) {
+      lines.insert("draft " + std::to_string(std::hash<std::string>()(unsigned_form(*bytes))));
+    } else if (path.find(".votes") != std::string::npos) {
+      for (const auto serial : refused_serials(*bytes))
+        lines.insert("no " + std::to_string(serial));
     } else if (path.find(".tmp") != std::string::npos) {
       const bool claims = path.find(".parts.tmp") != std::string::npos;
       lines.insert(path.substr(0, path.find("/.apio-")) + (claims ? "/*.parts.tmp" : "/*.tmp"));
     } else if (const std::size_t end = path.find(".parts"); end != std::string::npos) {
       lines.insert(std::string(path).erase(end - 16, 16));  // Its tag.
-    } else if (!bytes || path.substr(slash + 1) == "report.json") {
+    } else if (!bytes || path.substr(slash + 1) == "report.json" ||
+               path.substr(slash + 1) == ".apio.lock") {
       lines.insert(path);
     } else {
       lines.insert(path + " " + std::to_string(std::hash<std::string>()(*bytes)));

@@ -24,8 +24,8 @@ void write_disk(const Image& image);
 bool same(const Image& one, const Image& other);
 std::string listing(const Image& image);
 
-// Equal for images that differ only in report.json's text, or in which temporary files a
-// directory has. The library reads neither.
+// Equal for images that differ only in what cannot change the next run's course: the text of
+// report.json or of a dead job's lock, or which temporary files with no seal a directory has.
 std::string fingerprint(const Image& image);
 
 }  // namespace apio::test

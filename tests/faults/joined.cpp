@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <cstring>
+#include <regex>
 #include <vector>
 
 namespace apio::test {
@@ -12,6 +14,7 @@ namespace {
 constexpr std::size_t seal = 4096;
 constexpr std::size_t step_at = seal + 24;
 constexpr std::size_t frame_checksum_at = seal + 64;
+constexpr std::size_t digest_at = seal + 72;
 constexpr std::size_t tag_at = seal + 80;
 constexpr std::size_t own_checksum_at = seal + 4088;
 
@@ -36,22 +39,56 @@ std::string untagged(std::string bytes, std::uint64_t tag) {
 
 }  // namespace
 
+std::optional<Draft> draft_at(const std::string& path) {
+  static const std::regex name(R"((.*/)\.apio-([0-9a-f]{16})-([0-9]+)-[^/]*\.tmp)");
+  std::smatch match;
+  if (path.find(".tmp") == std::string::npos || !std::regex_match(path, match, name)) {
+    return std::nullopt;
+  }
+  return Draft{fmt::format("{}.apio.{}.votes", match.str(1), match.str(2)),
+               std::stoull(match.str(3))};
+}
+
+std::string unsigned_form(std::string bytes) {
+  if (bytes.size() < 2 * seal || bytes.compare(seal, 8, "APIOSNAP") != 0) return "";
+  for (const std::size_t offset : {std::size_t{0}, digest_at, own_checksum_at}) {
+    bytes.replace(offset, 8, 8, '\0');
+  }
+  return bytes;
+}
+
+std::set<std::uint64_t> refused_serials(const std::string& votes) {
+  constexpr std::uint64_t failed = 3;
+  std::set<std::uint64_t> serials;
+  std::array<std::uint64_t, 8> vote{};
+  for (std::size_t at = 0; at + sizeof vote <= votes.size(); at += sizeof vote) {
+    std::memcpy(vote.data(), &votes[at], sizeof vote);
+    if (vote[4] == failed) serials.insert(vote[0]);
+  }
+  return serials;
+}
+
 Image joined(const Image& image) {
   Image result = image;
   for (const auto& [path, bytes] : image) {
     const std::size_t name = path.rfind('/') + 1;
     const bool moving = path.compare(name, 13, ".apio-moving-") == 0;
     const std::uint64_t tag = bytes ? number_at(*bytes, tag_at) : 0;
-    if (tag == 0 || !(moving || path.compare(name, 5, "step-") == 0)) continue;
+    const std::optional<Draft> draft = tag != 0 ? draft_at(path) : std::nullopt;
+    if (tag == 0 || !(moving || draft || path.compare(name, 5, "step-") == 0)) continue;
 
     // On the move, its parts may be in either place.
     const std::string parts =
         fmt::format("step-{:010}.{:016x}.parts", number_at(*bytes, step_at), tag);
+    // A draft's may not have their name yet.
+    const std::string hidden_parts =
+        draft ? fmt::format("{}-parts-{}-", path.substr(0, name + 22), draft->serial) : "/";
     std::string whole = untagged(*bytes, tag);
     for (const auto& [other, part] : image) {
       const std::size_t at = other.find(parts);
-      if (at == std::string::npos || other.find(".tmp") != std::string::npos) continue;
-      if (!moving && other.substr(0, at) != path.substr(0, name)) continue;
+      const bool named = at != std::string::npos && other.find(".tmp") == std::string::npos &&
+                         (moving || other.substr(0, at) == path.substr(0, name));
+      if (!named && other.rfind(hidden_parts, 0) != 0) continue;
       if (part) whole += untagged(*part, tag);
       result.erase(other);
     }

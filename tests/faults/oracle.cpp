@@ -14,6 +14,7 @@ namespace apio::test {
 namespace {
 
 std::unordered_map<std::string, Snapshot> known;
+std::unordered_map<std::string, Snapshot> known_unsigned;
 
 std::string file_name(int step) {
   return fmt::format("step-{:010}.h5", step);
@@ -39,6 +40,21 @@ std::optional<Snapshot> snapshot_at(const Image& image, const std::string& path)
   if (file == image.end() || !file->second) return std::nullopt;
   const auto found = known.find(*file->second);
   return found == known.end() ? std::nullopt : std::optional(found->second);
+}
+
+// The snapshots that lack only their commit, and that no rank has voted against.
+std::vector<Snapshot> whole_drafts(const Image& image) {
+  std::vector<Snapshot> drafts;
+  for (const auto& [path, bytes] : image) {
+    const std::optional<Draft> draft = bytes ? draft_at(path) : std::nullopt;
+    const auto found = draft ? known_unsigned.find(unsigned_form(*bytes)) : known_unsigned.end();
+    if (found == known_unsigned.end()) continue;
+    const auto votes = image.find(draft->votes);
+    if (votes == image.end() || refused_serials(*votes->second).count(draft->serial) == 0) {
+      drafts.push_back(found->second);
+    }
+  }
+  return drafts;
 }
 
 std::string name_of(const Snapshot& snapshot) {
@@ -77,7 +93,9 @@ void learn_snapshots() {
     const Image image = joined(read_disk());
     for (int step = 1; step <= last_step; ++step) {
       check_by_value(results, run, step);
-      known.emplace(*image.at(in(stream_path, file_name(step))), Snapshot{run, step});
+      const std::string& bytes = *image.at(in(stream_path, file_name(step)));
+      known.emplace(bytes, Snapshot{run, step});
+      known_unsigned.emplace(unsigned_form(bytes), Snapshot{run, step});
     }
   }
 }
@@ -118,6 +136,10 @@ History History::after(const Attempt& attempt, const Image& stored) const {
       committed.emplace(step, snapshot);
     }
   }
+  const int last_named = committed.empty() ? -1 : committed.rbegin()->first;
+  for (const Snapshot& draft : whole_drafts(image)) {
+    if (draft.run == run.id && draft.step > last_named) committed.emplace(draft.step, draft);
+  }
   if (committed.empty()) return *this;
 
   const std::optional<Snapshot> restored = restored_by(run);
@@ -144,8 +166,8 @@ std::string History::describe() const {
 }
 
 void check_nothing_lost(const Image& stored, const History& history) {
-  std::vector<Snapshot> present;
   const Image image = joined(stored);
+  std::vector<Snapshot> present = whole_drafts(image);
   for (const auto& [path, bytes] : image) {
     std::string name = path.substr(path.rfind('/') + 1);
     if (name.rfind(".apio-moving-", 0) == 0) name.erase(0, name.find("step-"));
@@ -153,7 +175,8 @@ void check_nothing_lost(const Image& stored, const History& history) {
       const std::optional<Snapshot> snapshot = snapshot_at(image, path);
       require(snapshot && file_name(snapshot->step) == name, path + " is not whole and right");
       present.push_back(*snapshot);
-    } else if (name == "report.json" || name == "branch.json" || name == ".apio-fork.json") {
+    } else if (name == "report.json" || name == "branch.json" || name == ".apio-fork.json" ||
+               name == ".apio-start.json") {
       require(is_json(*bytes), path + " is not whole and right");
     }
   }

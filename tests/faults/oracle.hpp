@@ -50,7 +50,8 @@ struct History {
   std::vector<Series> branches;
 
   std::optional<Snapshot> restored_by(const Run& run) const;
-  // An attempt has committed the steps that it acknowledged and those that `stored` shows.
+  // An attempt has committed the steps that it acknowledged, those that `stored` shows, and any
+  // later ones that are whole there, which the next run must finish.
   History after(const Attempt& attempt, const Image& stored) const;
   std::string describe() const;
 };

@@ -42,8 +42,8 @@ Scenario interrupted(const Run& fork, bool committed) {
   const Scenario before = after({stored}, fork);
   DiskModel disk(before.image);
   for (const Event& event : job().run(fork).trace) {
-    if (!is_commit(event) || committed) disk.apply(event);
-    if (is_commit(event)) break;
+    if (!is_commit(event, fork.first) || committed) disk.apply(event);
+    if (is_commit(event, fork.first)) break;
   }
   const Image image = disk.view();
   if (image.count(stream_path + "/.apio-fork.json") == 0) throw Violation{"no fork is under way"};

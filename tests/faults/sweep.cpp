@@ -100,8 +100,9 @@ void Sweep::check_outcome(const Outcome& outcome, const FaultKind& kind, const F
   }
   check_restored(outcome, run, scenario_.history);
   if (!outcome.stepped) return;
+  const auto commits = [&](const Event& event) { return is_commit(event, run.first); };
   const std::size_t lost =
-      run.steps().size() - std::count_if(outcome.trace.begin(), outcome.trace.end(), is_commit);
+      run.steps().size() - std::count_if(outcome.trace.begin(), outcome.trace.end(), commits);
   if (lost > 0 && !outcome.failed()) throw Violation{"a snapshot was lost in silence"};
   if (!fault.lasts && lost > static_cast<std::size_t>(outcome.ranks_hit)) {
     throw Violation{"the stream did not go on after a passing fault"};
@@ -160,7 +161,8 @@ void Sweep::crash_again(DiskModel disk, History before, Attempts attempts) {
   attempts.push_back({later_run(1)});
   for (const Event& event : trace) {
     attempts.back().note(event);
-    if (is_commit(event)) {  // All that this run started from must be safe by now.
+    if (is_commit(event,
+                  later_run(1).first)) {  // All that this run started from must be safe by now.
       before = seen;
       attempts.erase(attempts.begin(), attempts.end() - 1);
     }
@@ -197,7 +199,7 @@ void Sweep::crashes(const Fault& fault) {
         crash_again(DiskModel(image), history, {});
       });
     }
-    // To the next run, one half-written temporary file is like another.
+    // A second crash after each of these too would find little more, and take far longer.
     if (event.action == Action::write || event.action == Action::allocate ||
         is_for_viewers(event)) {
       checking("kill after " + describe(event),

@@ -21,7 +21,7 @@ const FaultKind fault_kinds[] = {
     {"failed read", {Effect::error, Op::read, EIO}},
     {"failed sync", {Effect::error, Op::sync, EIO}},
     {"failed close", {Effect::error, Op::close, EIO}},
-    {"failed lock", {Effect::error, Op::lock, EIO}},
+    {"failed lock", {Effect::error, Op::lock, 524}, Harmless::always},
     {"failed rename", {Effect::error, Op::rename, ENOSPC}},
     {"failed unlink", {Effect::error, Op::unlink, EACCES}},
     {"failed mkdir", {Effect::error, Op::make_directory, ENOSPC}},

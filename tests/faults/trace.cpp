@@ -37,10 +37,11 @@ bool is_for_viewers(const Event& event) {
   return event.path.find("-series.tmp") != std::string::npos;
 }
 
-bool is_commit(const Event& event) {
+bool is_commit(const Event& event, int first_step) {
   return event.action == Action::rename && event.path.find(".tmp") != std::string::npos &&
          event.data.find("/step-") != std::string::npos &&
-         event.data.find(".parts") == std::string::npos;
+         event.data.find(".parts") == std::string::npos &&
+         std::stoi(event.data.substr(event.data.rfind('-') + 1)) >= first_step;
 }
 
 struct SharedTrace::Memory {

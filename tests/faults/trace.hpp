@@ -30,8 +30,8 @@ struct Event {
 using Trace = std::vector<Event>;
 
 std::string describe(const Event& event);
-// Whether it gives a new snapshot its final name.
-bool is_commit(const Event& event);
+// Whether it gives a new snapshot its final name. Earlier steps are an earlier run's.
+bool is_commit(const Event& event, int first_step);
 // Whether it is a step in writing a series.xmf, which no recovery depends on.
 bool is_for_viewers(const Event& event);
 

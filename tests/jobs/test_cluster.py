@@ -26,14 +26,16 @@ def report(results, *keys):
 @pytest.mark.parametrize(
     ("options", "hosts", "nodes", "files"),
     [
-        ("", "node1:2,node2:2", 2, 2),
-        ("files=1", "node1:1,node2:1", 2, 1),
+        ("files=node", "node1:2,node2:2", 2, 2),
+        ("", "node1:1,node2:1", 2, 1),
         ("io_ranks=1", "node1:2,node2:1", 1, 1),  # Only the second node writes.
     ],
 )
 def test_two_nodes(launch, results, options, hosts, nodes, files):
     ranks = sum(int(host[-1]) for host in hosts.split(","))
-    disk = {"ODD_DISK_MAGIC": NFS}
+    disk = {"ODD_DISK_MAGIC": NFS, "ODD_DISK_RANK": ranks - 1}
+    if files == 1:  # Nodes must not race to create it.
+        (results.parent / "fail-create").touch()
     job = launch(options, ranks, odd_disk=disk, wrapper=TWO_NODES, flags=["-host", hosts])
     assert len({os.readlink(f"/proc/{rank.pid}/ns/net") for rank in job.ranks}) == 2
     job.do("steps", 7)
@@ -42,7 +44,7 @@ def test_two_nodes(launch, results, options, hosts, nodes, files):
     job.do("close")  # The job is then killed: over TCP, MPICH 4.0 at times hangs in MPI_Finalize.
     assert sound_steps(results) == list(range(1, 9))
     assert report(results, "file_system", "nodes", "files") == ("nfs", nodes, files)
-    if options == "files=1":
+    if not options:
         with h5py.File(snapshots(results)[1]) as file:
             assert not (file["apio/slots"][:, :, 0] % 2**21).any()
 

@@ -37,7 +37,7 @@ def test_a_chain_of_killed_jobs_never_loses_its_newest_snapshot(
         job = launch(options, ranks=choose.randint(1, 3))
         assert not temporaries(results)
         job.do("restore", LATEST, expect=OK if link else NO_SNAPSHOT)
-        assert job.step == steps[-1]
+        assert job.step == max(snapshots(results), default=0) >= steps[-1]
         job.send("steps", FOR_EVER)
         # Each link gets somewhere, however slow the machine.
         goal = job.step + keep
@@ -51,9 +51,10 @@ def test_a_chain_of_killed_jobs_never_loses_its_newest_snapshot(
 
     job = launch(options)
     job.do("restore", LATEST)
+    assert job.step >= steps[-1]
     job.write(1)
     job.finish()
-    assert sound_steps(results) == [step + 1 for step in steps[-keep:]]
+    assert sound_steps(results) == list(range(job.step - keep + 1, job.step + 1))
     assert not hidden_files(results)
     assert not (results / "branches").exists()
 

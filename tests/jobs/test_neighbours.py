@@ -1,25 +1,12 @@
-"""A job beside its own children, readers, and other jobs."""
+"""A job beside its own children and readers."""
 
 import contextlib
-import errno
 import json
-import os
 import signal
-import time
 
 import h5py
 import pytest
-from driven import (
-    BUSY,
-    FOR_EVER,
-    OK,
-    check,
-    hidden_files,
-    snapshots,
-    sound_steps,
-    temporaries,
-    writers,
-)
+from driven import BUSY, FOR_EVER, OK, check, hidden_files, snapshots, sound_steps
 from waiting import wait_until
 
 
@@ -83,52 +70,3 @@ def test_snapshots_that_a_reader_holds_can_be_branched(launch, results):
         check(file, 2)
     assert sound_steps(results) == [1, 2]
     assert sound_steps(results / "branches/1") == [2, 3]
-
-
-def test_a_second_live_job_is_refused_and_the_first_goes_on(launch, results):
-    first = launch()
-    first.write(2)
-    first.do("begin")
-    wait_until(lambda: temporaries(results))
-    before = set(results.iterdir())
-
-    second = launch("existing=replace,keep=1", ranks=3, opened=False)
-    # Twice, since a refusal must not remove the lock.
-    second.do("open", expect=BUSY)
-    second.do("open", expect=BUSY)
-    assert set(results.iterdir()) == before
-
-    first.do("end")
-    first.write(1)
-    first.finish()
-    assert writers(results) == dict.fromkeys([1, 2, 3, 4], first.ranks[0].pid)
-    second.do("open")
-    second.finish()
-    assert second.log.count(str(results)) == 2, second.log
-
-
-@pytest.mark.parametrize("error", ["ENOLCK", "ENOSYS"])
-def test_without_locks_jobs_are_warned_and_their_files_never_collide(launch, results, error):
-    no_locks = {"ODD_DISK_LOCK_ERROR": getattr(errno, error)}
-    dead = launch(ranks=1, odd_disk=no_locks)
-    dead.do("begin")
-    wait_until(lambda: temporaries(results))
-    dead.kill()
-    (stale,) = temporaries(results)
-    os.utime(stale, (time.time() - 2 * 86400,) * 2)
-
-    # Both are writing step 1, with different layouts.
-    jobs = []
-    for ranks in (2, 1):
-        jobs.append(launch(ranks=ranks, odd_disk=no_locks))
-        assert not stale.exists()
-        assert len(temporaries(results)) == len(jobs) - 1
-        jobs[-1].do("begin")
-        wait_until(lambda: len(temporaries(results)) == len(jobs))
-    for job in jobs:
-        job.do("end")
-        job.finish()
-        assert writers(results) == {1: job.ranks[0].pid}
-        (warning,) = [line for line in job.log.splitlines() if "warning" in line]
-        assert "lock" in warning.replace(str(results), "")
-    assert not temporaries(results)

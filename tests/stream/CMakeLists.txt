@@ -6,6 +6,7 @@ add_executable(stream_tests
   direct_test.cpp options_test.cpp property_test.cpp two_streams_test.cpp writer_test.cpp
   restore_test.cpp restore_errors_test.cpp restore_list_test.cpp restore_property_test.cpp
   existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp
+  directory_test.cpp guard_test.cpp guard_property_test.cpp mesh_test.cpp traps_test.cpp
   stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -32,7 +33,7 @@ endforeach()
 
 # The tests that do not hold or watch the rank's own writer, again through I/O ranks.
 function(add_job_with_io_ranks ranks options)
-  set(suites *Property* Contents.* Restore.* RestoreList.* IoRanks.*)
+  set(suites *Property* Contents.* Restore.* RestoreList.* IoRanks.* *Directory.* Mesh.* Traps.*)
   set(without *ValuesAreRead* *SparesWhat* ${ARGN})
   string(REPLACE ";" ":" filter "${suites}-${without}")
   add_test(NAME io-ranks-in-${ranks}

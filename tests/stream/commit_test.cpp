@@ -73,6 +73,20 @@ TEST_F(Commit, StepsThatAreNotWrittenDriveIt) {
   EXPECT_TRUE(out.holds(0, "p", p, 0));
 }
 
+TEST_F(Commit, NeedsNoFurtherCall) {
+  for (const std::string options : {"files=1", "files=2", "buffer=0"}) {
+    Output out(options, options);
+    out.add("p", p);
+    for (int step = 1; step <= 3; ++step) out.step(step, p);
+    const long mpi_calls = library_calls().mpi;
+    for (int tries = 0; tries < 3000 && !exists(out.file(3)); ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    EXPECT_EQ(library_calls().mpi, mpi_calls);
+    for (int step = 1; step <= 3; ++step) EXPECT_TRUE(out.holds(step, "p", p, step));
+  }
+}
+
 TEST_F(Commit, EveryWriteIsSyncedBeforeTheRenameAndTheDirectoryAfterIt) {
   Output out;
   out.add("p", p);
@@ -82,7 +96,7 @@ TEST_F(Commit, EveryWriteIsSyncedBeforeTheRenameAndTheDirectoryAfterIt) {
 
   std::string order;
   for (const Call& call : disk.calls()) {
-    if (call.op == Op::write) order += 'w';
+    if (call.op == Op::write && call.is_temporary()) order += 'w';
     if (call.op == Op::sync) order += call.is_temporary() ? 's' : 'd';
     if (call.op == Op::rename) order += 'r';
   }
@@ -236,6 +250,21 @@ TEST_F(SeveralRanksCommit, AValueThatDiffersLosesThatSnapshot) {
   EXPECT_ERROR(apio_flush(out), APIO_ERR_MISMATCH, "value 'delta_t'$");
   EXPECT_EQ(apio_close(out.take()), APIO_ERR_MISMATCH);
   EXPECT_EQ(out.steps(), Axes{2});
+}
+
+TEST_F(SeveralRanksCommit, AValueThatDiffersIsFoundWithNoFurtherCall) {
+  double dt = last_rank() ? 0.5 : 0.25;
+  Output out;
+  out.add("p", p);
+  EXPECT_OK(apio_add_value(out, "delta_t", &dt, APIO_F64, 1));
+  out.step(1, p);
+  dt = 0.5;
+  out.step(2, p);
+  for (int tries = 0; tries < 3000 && !exists(out.file(2)); ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  EXPECT_EQ(out.steps(), Axes{2});
+  EXPECT_EQ(apio_close(out.take()), APIO_ERR_MISMATCH);
 }
 
 TEST_F(SeveralRanksCommit, TwoOfManyValuesThatTradePlacesAreFound) {

@@ -7,7 +7,7 @@
 namespace apio::test {
 namespace {
 
-class Corner : public StreamTest {
+class Corner : public UnguardedTest {
  protected:
   // Large enough to be written in place, which lets a test see the writer reach them.
   Array p{Cells::each(32 * kib)};

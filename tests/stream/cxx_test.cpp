@@ -181,7 +181,7 @@ TEST_F(Cxx, AVectorReleasesItsOldMemoryAsItGrows) {
   Vector<double> field(4, 1);
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(field.data()) % 4096, 0);
   EXPECT_THROW(Allocator<double>().allocate(SIZE_MAX / 4), std::bad_alloc);
-  Stream out(world(), directory, "buffer=0");
+  Stream out(world(), directory, "buffer=0,check=off");
   out.add_field("T", field, four_each(out));
   HeldWriter held(disk);
   Loop loop(out);
@@ -285,7 +285,7 @@ TEST_F(Cxx, ADeadFieldIsNeverLocated) {
 }
 
 // The ranks throw one at a time, so a collective call would hang.
-TEST_F(Cxx, UnwindingCommitsNothingAndMakesNoCollectiveCall) {
+TEST_F(Cxx, UnwindingCommitsTheEndedStepsAndMakesNoCollectiveCall) {
   int turn = 0;
   long mpi_calls = 0;
   Gate gate;
@@ -304,16 +304,16 @@ TEST_F(Cxx, UnwindingCommitsNothingAndMakesNoCollectiveCall) {
     loop.begin_step(3, 3);
     iwait(grid);
     iwrite(grid);
+    gate.open();
     for (; turn < rank(); ++turn) barrier();
     mpi_calls = library_calls().mpi;
-    gate.open();
     throw std::domain_error("diverged");
   };
   EXPECT_THROW(solve(), std::domain_error);
   EXPECT_EQ(library_calls().mpi, mpi_calls);
   for (; turn < ranks(); ++turn) barrier();
-  EXPECT_EQ(results.steps(), Axes{1});
-  expect_filled(1);
+  EXPECT_EQ(results.steps(), (Axes{1, 2}));
+  expect_filled(2);
 }
 
 TEST_F(Cxx, AMeshReachesViewersAndAListOfTheWrongLengthIsRefused) {

@@ -8,10 +8,10 @@ namespace apio::test {
 namespace {
 
 bool is_direct_write(const Call& call) {
-  return call.op == Op::write && call.direct;
+  return call.op == Op::write && call.direct && call.is_temporary();
 }
 
-class Direct : public StreamTest {
+class Direct : public UnguardedTest {
  protected:
   void write_two_steps(Array& array, const std::string& options) {
     Output out(options);

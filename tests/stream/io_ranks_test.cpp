@@ -37,6 +37,24 @@ TEST_F(IoRanks, MayBeSetAsideOnlyOnce) {
   EXPECT_EQ(solver, MPI_COMM_NULL);
 }
 
+TEST_F(IoRanks, AWorkerMayFreeAnArrayRightAfterItsStep) {
+  const Array p(Cells::each(4 * mib));
+  char* data = nullptr;
+  Output out;
+  out.add_moving("p", p, data);
+  for (int step = 1; step <= 3; ++step) {
+    data = static_cast<char*>(apio_alloc(p.size()));
+    out.begin(step);
+    apio_iwait(data);
+    std::memcpy(data, p.data(), p.size());
+    apio_iwrite(data);
+    out.end();
+    std::thread([&] { apio_free(data); }).join();
+  }
+  out.close();
+  for (int step = 1; step <= 3; ++step) EXPECT_TRUE(out.holds(step, "p", p, 0));
+}
+
 // From here on this process's LUs queue nothing, so only one job runs it.
 TEST_F(IoRanks, AnFuOnAnotherThreadNeedsNoMpi) {
   Array p(Cells::each(mib));

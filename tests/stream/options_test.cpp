@@ -90,7 +90,7 @@ TEST_F(Options, CopyModeFreesEveryFieldAtTheEndOfTheStep) {
 }
 
 TEST_F(Options, ClassicModeWaitsAtFuAndNeverSpills) {
-  Output out("mode=classic");
+  Output out("mode=classic,check=off");
   out.add("p", p);
   HeldWriter held(disk);
   out.step(1, p);
@@ -164,7 +164,8 @@ TEST_F(Check, AChangeThatIsUndoneAfterTheWriterSawItStopsTheCommit) {
   breach();
   held.release();
   disk.await([&](const Call& call) {
-    return call.writer_does(Op::sync) && call.path.rfind(out.directory(), 0) == 0;
+    return call.op == Op::write && call.size >= p.size() &&
+           call.path.rfind(out.directory(), 0) == 0;
   });
   breach();
   EXPECT_ERROR(apio_close(out.take()), APIO_ERR_CHECK, "pressure");

@@ -155,7 +155,7 @@ TEST_P(Property, SnapshotsHoldWhatBlockingOutputGives) {
       ",mode=" + random.pick<std::string>({"pipeline", "pipeline", "pipeline", "copy", "classic"});
   options += ",buffer=" + random.pick<std::string>({"0", "100", "256KiB", "1MB", "5MiB", "256MiB"});
   options += ",direct=" + random.pick<std::string>({"auto", "auto", "off"});
-  options += ",check=" + random.pick<std::string>({"off", "off", "on"});
+  options += ",check=" + random.pick<std::string>({"guard", "guard", "off", "on"});
   options += ",files=" + random.pick<std::string>({"auto", "auto", "2", "3"});
   options += ",in_flight=" + random.pick<std::string>({"auto", "auto", "1"});
   if (random.one_in(3)) options += ",stage=" + (scratch() / "Stage").string();

@@ -64,10 +64,11 @@ def copy(sound, tmp_path):
 def mesh_solver(build, mpirun):
     """Runs mesh_solver.c, and returns the stream's directory."""
 
-    def run(directory, commands, ranks=2, options="", side=12):
+    def run(directory, commands, ranks=2, options="", side=12, shift=0):
         program = build / "tests/bin/mesh_solver"
-        no_list = {"NO_NUMBERED_LIST": "1"}  # It would restore only on as many ranks.
-        mpirun(ranks, program, directory, options, side, *commands.split(), env=no_list)
+        # A numbered list would restore only on as many ranks.
+        env = {"NO_NUMBERED_LIST": "1", "SHIFT": str(shift)}
+        mpirun(ranks, program, directory, options, side, *commands.split(), env=env)
         return directory
 
     return run

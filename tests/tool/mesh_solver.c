@@ -2,7 +2,7 @@
  *
  * A field on a mesh holds x, y and z of each of its entries, so it shows whether it is drawn at the
  * right place. `noise` is a cube of that side, of random bits that depend on the step and the salt.
- * Nothing depends on the rank count, but the order of lists.
+ * Nothing depends on the rank count, but the order of lists. $SHIFT moves every mesh along x.
  *
  *   wN  writes step N                sN  sets the salt
  *   rN  restores step N, and fails unless every field comes back
@@ -18,6 +18,7 @@ static apio_stream* out;
 static int rank, ranks;
 static int64_t side, first_x, width, salt;
 static uint64_t* noise;
+static double shift;
 
 static struct {
   void* data;
@@ -51,7 +52,7 @@ static apio_layout* split(int axes, const int64_t* shape, int64_t* first, int64_
 
 static void add_grid(const char* name, int stretched, apio_center center) {
   const int64_t shape[] = {layers, rows, columns};
-  const double origin[] = {2, -1, 0.5}, spacing[] = {0.5, 0.25, 0.125};
+  const double origin[] = {2, -1, 0.5 + shift}, spacing[] = {0.5, 0.25, 0.125};
   double lines[3][columns + 1];
   for (int axis = 0; axis < 3; ++axis) {
     for (int i = 0; i <= columns; ++i) {
@@ -92,7 +93,7 @@ static void add_sheet(void) {
   double* centres = add("sheet cells", cells, 3, on_cells);
   for (int64_t i = 0; i < points; ++i) {
     const lldiv_t place = lldiv(point_ids[i], 1000);
-    xyz[3 * i] = (double)place.rem;
+    xyz[3 * i] = (double)place.rem + shift;
     xyz[(3 * i) + 1] = (double)place.quot;
   }
   int64_t* next = corners;
@@ -160,6 +161,8 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   side = strtoll(argv[3], NULL, 10);
+  const char* wanted_shift = getenv("SHIFT");
+  shift = wanted_shift ? strtod(wanted_shift, NULL) : 0;
   check(apio_open(MPI_COMM_WORLD, argv[1], argv[2], &out));
   add_grid("uniform cells", 0, APIO_CELLS);
   add_grid("uniform points", 0, APIO_POINTS);

@@ -46,14 +46,11 @@ int fsync(int fd) {
   return fails("sync", path_of(fd)) ? -1 : REAL(fsync)(fd);
 }
 
-int rename(const char* old, const char* new) {
-  return fails("rename", new) ? -1 : REAL(rename)(old, new);
+/* The tool's paths start at the working directory. */
+int renameat(int oldfd, const char* old, int newfd, const char* new) {
+  return fails("rename", new) ? -1 : REAL(renameat)(oldfd, old, newfd, new);
 }
 
-int unlink(const char* name) {
-  return fails("remove", name) ? -1 : REAL(unlink)(name);
-}
-
-int rmdir(const char* path) {
-  return fails("remove", path) ? -1 : REAL(rmdir)(path);
+int unlinkat(int fd, const char* name, int flag) {
+  return fails("remove", name) ? -1 : REAL(unlinkat)(fd, name, flag);
 }

@@ -73,6 +73,16 @@ def test_diff_names_other_types_shapes_and_steps(apio, solve, sound, copy):
     assert "no counterpart" in apio("diff", sound, copy, status=1)
 
 
+@pytest.mark.parametrize("ranks", [3, 2])
+def test_diff_compares_meshes(apio, mesh_solver, meshed, tmp_path, ranks):
+    apio("diff", meshed, mesh_solver(tmp_path / "same", "w1 w2", ranks))
+    moved = mesh_solver(tmp_path / "moved", "w1 w2", ranks, shift=0.001)
+    found = apio.json("diff", meshed, moved, status=1)["pairs"][0]["differences"]
+    kinds = {record["name"].split()[0] for record in found if record["kind"] == "mesh"}
+    assert kinds == {"uniform", "stretched", "sheet"}
+    apio("diff", meshed, moved, "--atol", "0.002")
+
+
 def test_memory_is_bounded_and_progress_shows(apio, solve):
     """Each snapshot has 157 MiB, and the tool gets 48."""
     first, second = (
@@ -120,6 +130,14 @@ def test_advice_follows_from_the_figures(apio, copy):
     assert advice_for(apio, copy, **waits) == {"slow-commit", "flush"}
     assert advice_for(apio, copy, direct=False, check=True) == {"direct-io", "check"}
     assert advice_for(apio, copy, lost=1, status=1) == {"lost"}
+    assert advice_for(apio, copy, {**bare, "wrong_marks": True}) == {"wrong-marks"}
+
+
+def test_a_file_for_each_node_is_advised_only_where_it_would_help(apio, copy):
+    slow = {"commit_wait_seconds": 5, "sync_seconds": 90, "nodes": 8, "file_system": "lustre"}
+    assert "shared-file" in advice_for(apio, copy, **slow)
+    for other in ({"files": 8}, {"nodes": 1}, {"file_system": "gpfs"}, {"commit_wait_seconds": 0}):
+        assert "shared-file" not in advice_for(apio, copy, **{**slow, **other})
 
 
 def test_a_report_reads_the_same_when_saved_on_windows(apio, copy):

@@ -3,7 +3,9 @@
 import json
 import os
 import random
+import shutil
 import struct
+import subprocess
 
 import h5py
 import pytest
@@ -71,6 +73,34 @@ def test_a_foreign_file_is_marked_and_the_rest_is_read(apio, sound, copy, make):
         found = apio.json(command, copy, status=1)["snapshots"]
         assert [record["status"] for record in found] == [good] * 3 + ["damaged"]
     assert "not a" in apio("verify", copy, status=1)
+
+
+def test_only_damage_is_called_damage(apio, meshed, sound, tmp_path):
+    copy = shutil.copytree(meshed, tmp_path / "copy")
+    shutil.rmtree(copy / "meshes")
+    found = apio.json("verify", copy, status=1)["snapshots"]
+    assert [record["status"] for record in found] == ["mesh-missing"] * 2
+
+    locked = shutil.copy(sound / NAME, tmp_path)
+    os.chmod(locked, 0)
+    as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    for command in (["verify"], ["ls"], ["diff", locked], ["repack", "--in-place"]):
+        result = subprocess.run(
+            [*as_user, apio.path, *command, locked], capture_output=True, text=True
+        )
+        text = (result.stdout + result.stderr).replace(str(tmp_path), "")
+        assert (result.returncode, "Permission denied" in text) == (1, True), text
+        assert "damaged" not in text.replace("0 damaged", "")
+
+
+def test_too_little_memory_is_not_called_damage(apio, sound):
+    said = set()
+    for mib in range(8, 100):
+        limit = ["prlimit", f"--as={mib << 20}"]
+        result = subprocess.run([*limit, apio.path, "verify", sound, "--json"], capture_output=True)
+        assert b'"damaged"' not in result.stdout
+        said.add((result.returncode, b"memory" in result.stdout + result.stderr))
+    assert {(0, False), (1, True)} <= said
 
 
 def test_a_file_under_another_steps_name_is_found(apio, copy):

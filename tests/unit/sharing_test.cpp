@@ -31,8 +31,11 @@ TEST(Sharing, FollowsTheFileSystemAndTheNodes) {
   const SystemFacts other{SystemKind::other, 512};
   for (const SystemFacts& system : {nfs, lustre, other}) {
     EXPECT_EQ(choose("", system, 1, 8).files, 1U);
-    EXPECT_EQ(choose("", system, 4, 8).files, 4U);
-    EXPECT_EQ(choose("", system, 1000, 2000).files, 256U);
+    EXPECT_EQ(choose("", system, 4, 8).files, 1U);
+    EXPECT_EQ(choose("", system, 1000, 2000).files, 1U);
+    EXPECT_TRUE(choose("", system, 4, 8).made_by_root);
+    EXPECT_TRUE(choose("files=2", system, 4, 8).made_by_root);
+    EXPECT_FALSE(choose("files=node", system, 4, 8).made_by_root);
     EXPECT_EQ(choose("files=node", system, 1000, 2000).files, 1000U);
     EXPECT_EQ(choose("", system, 4, 8).direct, storage::Direct::automatic);
   }
@@ -148,15 +151,15 @@ class Lustre : public testing::Test, public storage::FileSystem {
   Lustre() { storage::use_file_system(this); }
   ~Lustre() override { storage::use_file_system(nullptr); }
 
-  int volume(const std::string& /*path*/, storage::Volume& volume) override {
+  int volume(const storage::Path& /*path*/, storage::Volume& volume) override {
     volume = {0x0BD00BD0, 4096};
     return 0;
   }
-  int get_attribute(const std::string& /*path*/, const char* name, std::string& value) override {
+  int get_attribute(const storage::Path& /*path*/, const char* name, std::string& value) override {
     value = layout;
     return std::strcmp(name, "lustre.lov") == 0 && !layout.empty() ? 0 : -ENODATA;
   }
-  int set_attribute(const std::string& /*path*/, const char* /*name*/,
+  int set_attribute(const storage::Path& /*path*/, const char* /*name*/,
                     const std::string& value) override {
     layout = value;
     return 0;
@@ -171,7 +174,7 @@ class Lustre : public testing::Test, public storage::FileSystem {
 };
 
 TEST_F(Lustre, GetsTheStripingThatIsAskedFor) {
-  EXPECT_EQ(prepare_directory("d", Options()), SystemKind::lustre);
+  EXPECT_EQ(prepare_directory("d", parse_options("out", "files=node", "")), SystemKind::lustre);
   EXPECT_EQ(layout, "");
   EXPECT_EQ(examine(SystemKind::lustre, "f").unit, 4 * mib);
 
@@ -183,6 +186,19 @@ TEST_F(Lustre, GetsTheStripingThatIsAskedFor) {
   std::memset(&layout[28], 0xff, 4);
   EXPECT_EQ(sent, layout);
   EXPECT_EQ(examine(SystemKind::lustre, "f").unit, 8 * mib);
+}
+
+TEST_F(Lustre, OneFileIsStripedWidelyUnlessTheUserHasChosen) {
+  const auto count = [] { return storage::lustre::default_striping("/d").value().count; };
+  prepare_directory("/d", Options());
+  EXPECT_EQ(count(), storage::lustre::all_targets);
+  prepare_directory("/d", parse_options("out", "stripe_count=4", ""));
+  prepare_directory("/d", Options());
+  EXPECT_EQ(count(), 4);
+  // The same single stripe everywhere is the file system's default.
+  storage::lustre::set_striping("/d", mib, 1);
+  prepare_directory("/d", Options());
+  EXPECT_EQ(count(), storage::lustre::all_targets);
 }
 
 TEST_F(Lustre, AProgressiveLayoutCountsWithAllItsStripes) {

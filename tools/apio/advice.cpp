@@ -25,6 +25,7 @@ class Adviser {
     if (run_.mode == "pipeline") on_windows();
     if (run_.mode == "pipeline" || run_.mode == "copy") on_pool();
     if (run_.mode != "sync") on_disk();
+    on_files();
     return advice_;
   }
 
@@ -50,8 +51,8 @@ class Adviser {
     }
     if (run_.check) {
       add("check",
-          "check=on hashes each queued field several times on the solver's thread, which "
-          "these figures leave out. Turn it off once the directives have passed.");
+          "check=on hashes each queued field several times on the solver's thread. Remove it "
+          "once the directives have passed; the guard stays.");
     }
     if (!run_.direct && run_.snapshots > 0) {
       add("direct-io",
@@ -69,7 +70,14 @@ class Adviser {
     double hurried_cost = 0;
     for (const FieldFigures& field : run_.fields) {
       const double cost = field.waiting + field.copying;
-      if (field.taken_at_end > field.queued_at_lu) {
+      if (field.wrong_marks) {
+        add("wrong-marks",
+            fmt::format(
+                "'{}' changed between its #LU and its #FU, so it was copied, which cost {}. "
+                "The job's stderr says which mark to move.",
+                field.name, show_seconds(cost)),
+            {field.name});
+      } else if (field.taken_at_end > field.queued_at_lu) {
         bare.push_back(field.name);
         bare_cost += cost;
       } else if (field.queued_at_lu > 0 && notable(cost * run_.fields.size())) {
@@ -137,6 +145,18 @@ class Adviser {
     }
   }
 
+  // GPFS is made for one file from many nodes.
+  void on_files() {
+    const double held_up = run_.total(&FieldFigures::waiting) + run_.commit_wait + run_.flushing;
+    if (run_.files >= run_.nodes || run_.file_system == "gpfs" || !notable(held_up)) return;
+    add("shared-file",
+        fmt::format(
+            "{} nodes wrote into {}, and the solver waited {} for the disk. Try files=node, "
+            "so that they do not contend for a file's locks. A snapshot then has parts "
+            "beside it, which must be copied with it.",
+            run_.nodes, counted(run_.files, "file"), show_seconds(held_up)));
+  }
+
   const RunFigures& run_;
   std::vector<Advice> advice_;
 };
@@ -154,7 +174,8 @@ double RunFigures::busy() const {
 }
 
 double RunFigures::stalled() const {
-  return total(&FieldFigures::waiting) + total(&FieldFigures::copying) + commit_wait + flushing;
+  return total(&FieldFigures::waiting) + total(&FieldFigures::copying) +
+         total(&FieldFigures::guarding) + commit_wait + flushing;
 }
 
 double RunFigures::hidden() const {

@@ -18,6 +18,8 @@ struct FieldFigures {
   double waiting;
   double copying;
   double spilled_bytes;
+  double guarding = 0;
+  bool wrong_marks = false;
 };
 
 struct RunFigures {
@@ -35,6 +37,9 @@ struct RunFigures {
   double commit_wait;
   double flushing;
   std::vector<FieldFigures> fields;
+  std::uint64_t nodes = 1;
+  std::uint64_t files = 1;
+  std::string file_system = {};
 
   double total(double FieldFigures::* figure) const;
   // The writer's time in writing and syncing.

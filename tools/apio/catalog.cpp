@@ -21,7 +21,7 @@ void add_branches(std::vector<Series>& all) {
   std::vector<std::int64_t> numbers;
   noting_problem(all.back(), [&] { numbers = format::branches(directory); });
   for (const std::int64_t number : numbers) {
-    all.push_back(read_series(format::branch_directory(directory, number)));
+    all.push_back(read_series(format::branch_directory(directory, number).text()));
     all.back().branch = number;
     add_branches(all);  // A run that restarts in a branch may fork it.
   }
@@ -94,7 +94,7 @@ std::string without_last_slash(const std::string& directory) {
   return directory.substr(0, std::max<std::size_t>(directory.find_last_not_of('/') + 1, 1));
 }
 
-std::optional<format::Seal> seal_of(const std::string& path) {
+std::optional<format::Seal> seal_of(const storage::Path& path) {
   std::optional<format::Seal> seal;
   base::attempt([&] { seal = format::read_seal(path); });
   return seal;
@@ -102,22 +102,23 @@ std::optional<format::Seal> seal_of(const std::string& path) {
 
 void require_sound(format::Reader& reader) {
   Progress progress("verifying " + file_name(reader.path()), reader.stored_size());
-  std::optional<std::string> first;
-  format::verify(reader, {[&](const format::Fault& fault) { first = first.value_or(fault.cause); },
+  std::optional<format::Fault> first;
+  format::verify(reader, {[&](const format::Fault& fault) { first = first.value_or(fault); },
                           [&](std::uint64_t bytes) { progress.advance(bytes); }});
-  if (first) throw base::Failure(base::Code::damaged, as_damage(reader.path(), *first));
+  if (first) throw as_failure(reader.path(), *first);
 }
 
-bool is_sound(const std::string& path) {
+bool is_sound(const storage::Path& path) {
   return !base::attempt([&] {
     format::Reader reader(path);
     require_sound(reader);
   });
 }
 
-std::string as_damage(const std::string& path, const std::string& cause) {
-  const std::string opening = fmt::format("'{}' is damaged: ", path);
-  return cause.rfind(opening, 0) == 0 ? cause : opening + cause;
+base::Failure as_failure(const std::string& path, const format::Fault& fault) {
+  const std::string opening = fmt::format(
+      "'{}' {}: ", path, fault.code == base::Code::damaged ? "is damaged" : "could not be checked");
+  return {fault.code, fault.cause.rfind(opening, 0) == 0 ? fault.cause : opening + fault.cause};
 }
 
 std::optional<std::string> misnamed(const format::Reader& reader) {
@@ -133,6 +134,7 @@ bool vanished(const std::string& path) {
 
 std::string_view status_of(const base::Failure& failure) {
   if (failure.code() == base::Code::damaged) return "damaged";
+  if (failure.code() == base::Code::missing) return "mesh-missing";
   return failure.code() == base::Code::mismatch ? "unsupported" : "unreadable";
 }
 

@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "format/reader.hpp"
 #include "format/series.hpp"
+#include "format/verify.hpp"
 
 namespace apio::tool {
 
@@ -36,12 +37,12 @@ std::string directory_of(const std::string& file);
 std::string without_last_slash(const std::string& directory);
 
 // Nothing if it is missing, or cannot be read.
-std::optional<format::Seal> seal_of(const std::string& path);
+std::optional<format::Seal> seal_of(const storage::Path& path);
 // Checks every byte, and throws the first fault.
 void require_sound(format::Reader& reader);
-bool is_sound(const std::string& path);
-// "'path' is damaged: cause", unless the cause says so already.
-std::string as_damage(const std::string& path, const std::string& cause);
+bool is_sound(const storage::Path& path);
+// The fault, with the path ahead of its cause. It says "damaged" only of damage.
+base::Failure as_failure(const std::string& path, const format::Fault& fault);
 // What is wrong if the file is named as a snapshot of another step.
 std::optional<std::string> misnamed(const format::Reader& reader);
 // After a failure: whether it is only that a running job has pruned or moved the snapshot.

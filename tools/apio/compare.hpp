@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "console.hpp"
 #include "format/reader.hpp"
@@ -43,5 +44,9 @@ struct Strays {
 // Each copy of an id is compared with each on the other side, and the widest gap counts. A place
 // is the id, then the component.
 std::array<Strays, 2> compare_by_id(const Comparison& job, Differences& differences);
+
+// How the meshes of the two sides differ, if they do. Boxes must have the same shape.
+std::optional<std::string> compare_meshes(const Comparison& job,
+                                          const std::optional<Tolerance>& tolerance);
 
 }  // namespace apio::tool

@@ -23,7 +23,7 @@ constexpr const char* letters[] = {"a", "b"};
 using Pair = std::array<std::string, 2>;
 
 struct Subject {
-  const char* kind;  // "step", "time", "field" or "value"
+  const char* kind;  // "step", "time", "field", "mesh" or "value"
   std::string name;
 };
 
@@ -165,6 +165,11 @@ class SnapshotDiff {
     Progress progress(fmt::format("comparing {} of {}", subject.name, file_name(a.reader.path())),
                       (a.cells() + b.cells()) * (list ? 2 : 1));
     const Comparison job{{a, b}, options_.memory, progress};
+    if (options_.only.empty() && meshes_.emplace(a.array().layout, b.array().layout).second) {
+      if (const auto how = compare_meshes(job, options_.tolerance)) {
+        add({"mesh", subject.name}, "mesh", {{"how", *how}}, *how);
+      }
+    }
     Differences found(a.array().type, b.array().type, options_.tolerance);
     const bool by_id = list && !identical({{a.ids(), b.ids()}, options_.memory, progress});
     if (by_id) {
@@ -201,6 +206,7 @@ class SnapshotDiff {
 
   std::array<Reader, 2> readers_;
   const DiffOptions& options_;
+  std::set<std::pair<std::size_t, std::size_t>> meshes_;  // The layouts that have been compared.
   Json records_ = Json::array();
   std::vector<std::string> lines_;
 };

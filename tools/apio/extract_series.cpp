@@ -23,15 +23,15 @@ void require_only_extracts(const std::string& directory) {
 std::string set_aside(Workplace& place, const std::vector<std::int64_t>& steps) {
   const std::vector<std::int64_t> taken = format::branches(place.directory());
   const format::Fork fork{taken.empty() ? 1 : taken.back() + 1, {}, steps.front(), 0, steps, ""};
-  std::string branch = format::branch_directory(place.directory(), *fork.branch);
+  const storage::Path branch = format::branch_directory(place.directory(), *fork.branch);
   Workplace(branch).put_record(format::branch_record_name, format::to_json(fork));
   for (const std::int64_t step : steps) {
     place.series_file().drop(step);
-    storage::rename(place.path_of(step), fmt::format("{}/{}", branch, format::snapshot_name(step)));
+    storage::rename(place.path_of(step), branch / format::snapshot_name(step));
   }
   storage::sync_directory(branch);
   storage::sync_directory(place.directory());
-  return branch;
+  return branch.text();
 }
 
 std::uint64_t Watch::identity(std::int64_t step) const {
@@ -44,7 +44,7 @@ std::optional<std::int64_t> Watch::new_fork(const std::vector<std::int64_t>& bra
   std::optional<std::int64_t> first;
   for (const std::int64_t branch : branches) {
     if (!branches_ || branches_->count(branch) > 0) continue;
-    const auto fork = read_series(format::branch_directory(source_, branch)).fork;
+    const auto fork = read_series(format::branch_directory(source_, branch).text()).fork;
     if (!fork) continue;
     first = std::min(first.value_or(INT64_MAX),
                      fork->restored_step ? *fork->restored_step + 1 : fork->first_new_step);

@@ -166,8 +166,10 @@ Extract Extractor::plan(format::Reader& source) {
 void Extractor::store_meshes(const Extract& extract, const Workplace& place) {
   for (const auto& cut : extract.cuts) {
     if (cut->mesh_fields.empty() || stored_.count(cut->mesh->id) > 0) continue;
-    const std::string path = mesh_path(place.directory(), cut->mesh->id);
-    if (!is_sound(path)) Workplace(directory_of(path)).put(mesh_snapshot(cut->mesh_fields));
+    const storage::Path directory = place.directory() / format::mesh_directory(cut->mesh->id);
+    if (!is_sound(directory / format::snapshot_name(0))) {
+      Workplace(directory).put(mesh_snapshot(cut->mesh_fields));
+    }
     stored_.insert(cut->mesh->id);
   }
 }

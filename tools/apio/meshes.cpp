@@ -26,12 +26,12 @@ void require_field(const format::Reader& mesh, const std::string& name, Type typ
 }
 
 base::Failure blame(const std::string& snapshot, const base::Failure& failure) {
-  const char* verdict = failure.code() == base::Code::damaged ? " is damaged" : "";
-  return {failure.code(), fmt::format("'{}'{}: its mesh {}", snapshot, verdict, failure.what())};
+  return {failure.code(),
+          fmt::format("'{}' cannot be viewed: its mesh {}", snapshot, failure.what())};
 }
 
 format::Reader open_at(const std::string& path, const format::Layout& layout) {
-  if (!storage::exists(path)) base::fail(base::Code::damaged, "'{}' is missing", path);
+  if (!storage::exists(path)) base::fail(base::Code::missing, "'{}' is missing", path);
   format::Reader reader(path);
   reader.check_parts();
   const format::Mesh& mesh = *layout.mesh;

@@ -22,13 +22,13 @@ using format::Reader;
 using format::Seal;
 
 // A name is taken only from the same snapshot, repacked or not.
-void require_free(const std::string& target, const Seal& source) {
+void require_free(const storage::Path& target, const Seal& source) {
   const std::optional<Seal> there = seal_of(target);
   if (there ? there->identity() == source.identity() : !storage::exists(target)) return;
   fail(Code::exists, "'{}' exists, and is not the snapshot that would go there", target);
 }
 
-bool is_repacked(const std::string& path) {
+bool is_repacked(const storage::Path& path) {
   bool chunked = false;
   const auto failure = base::attempt([&] {
     Reader reader(path);
@@ -52,26 +52,26 @@ format::ChunkedSnapshot copy_of(Reader& source) {
 // keeps that one's tag, so that after a crash it still names the parts that are yet to be removed.
 bool store(Reader& source, Workplace& place) {
   const std::int64_t step = source.seal().step;
-  const std::string target = place.path_of(step);
+  const storage::Path target = place.path_of(step);
   const std::optional<Seal> old = seal_of(target);
   const bool writes = !is_repacked(target);
   if (writes) {
     require_sound(source);
     format::ChunkedSnapshot copy = copy_of(source);
     copy.seal.tag = old && old->step == step ? old->tag : 0;
-    place.put(copy, [&](const std::string& temporary) {
+    place.put(copy, [&](const storage::Path& temporary) {
       if (!old) return;
       if (format::read_seal(target).own_checksum != old->own_checksum) {
         fail(Code::busy, "'{}' was replaced while it was being repacked", target);
       }
-      fs::permissions(temporary, fs::status(target).permissions());
+      fs::permissions(temporary.text(), fs::status(target.text()).permissions());
     });
   }
   const std::string name = stream::parts_of(target, step);
-  const std::string parts = fs::path(place.directory()) / name;
+  const storage::Path parts = place.directory() / name;
   if (!name.empty() && storage::exists(parts)) {
     storage::sync_directory(place.directory());  // An earlier call may have died before it did.
-    fs::is_symlink(parts) ? storage::remove(parts) : stream::remove_parts(parts);
+    stream::remove_parts(parts);
   }
   return writes;
 }
@@ -88,7 +88,7 @@ class Repacker {
     });
   }
 
-  void add_directory(const std::string& from, const std::string& to, bool is_branch = false) {
+  void add_directory(const std::string& from, const storage::Path& to, bool is_branch = false) {
     noting_problem([&] {
       Workplace place(to);
       const Series series = read_series(from);
@@ -100,7 +100,7 @@ class Repacker {
         place.series_file().refresh();
       }
       for (const std::int64_t branch : format::branches(from)) {
-        add_directory(format::branch_directory(series.directory, branch),
+        add_directory(format::branch_directory(series.directory, branch).text(),
                       format::branch_directory(place.directory(), branch), true);
       }
     });
@@ -148,7 +148,7 @@ class Repacker {
     const auto failure = base::attempt([&] {
       Reader source(path);
       if (const auto cause = misnamed(source)) format::damaged(path, *cause);
-      const std::string target = place.path_of(source.seal().step);
+      const std::string target = place.path_of(source.seal().step).text();
       require_free(target, source.seal());
       for (const format::Layout& layout : source.schema().layouts) {
         if (has_stored_mesh(layout)) noting_problem([&] { add_mesh(path, layout, target); });

@@ -83,7 +83,13 @@ RunFigures read_figures(const Stored& report) {
                           figure(field, "window_seconds"), figure(field, "write_seconds"),
                           figure(field, "waited_seconds"), figure(field, "copy_seconds"),
                           figure(field, "spilled_bytes")});
+    if (!field.contains("wrong_marks")) continue;  // The first release had no guard.
+    run.fields.back().guarding = figure(field, "guard_seconds");
+    run.fields.back().wrong_marks = flag(field, "wrong_marks");
   }
+  run.nodes = count(report, "nodes", 1);
+  run.files = count(report, "files", 1);
+  run.file_system = text(report, "file_system");
   return run;
 }
 
@@ -95,11 +101,18 @@ RunFigures read_report(const std::string& given) {
       is_directory(given) ? (std::filesystem::path(given) / "report.json").string() : given;
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NONBLOCK);
   if (!file) fail(Code::argument, "there is no '{}': a stream writes it when it closes", path);
-  RunFigures run{};
-  if (const auto failure = base::attempt([&] { run = read_figures(parse(*file)); })) {
-    fail(Code::damaged, "'{}' is damaged or is not AP-IO's report: {:.300}", path, failure->what());
+  const auto damaged = [&](const std::exception& error) {
+    return base::Failure(
+        Code::damaged,
+        fmt::format("'{}' is damaged or is not AP-IO's report: {:.300}", path, error.what()));
+  };
+  try {
+    return read_figures(parse(*file));
+  } catch (const Stored::exception& error) {
+    throw damaged(error);
+  } catch (const base::Failure& failure) {
+    throw failure.code() == Code::damaged ? damaged(failure) : failure;
   }
-  return run;
 }
 
 std::string percent(double part, double whole) {
@@ -113,12 +126,14 @@ void print_summary(const RunFigures& run, const Output& output) {
                           show_seconds(run.open), run.lost));
   output.line(fmt::format("hidden:  {} of the writer's {} ({})", show_seconds(run.hidden()),
                           show_seconds(run.busy()), percent(run.hidden(), run.busy())));
-  output.line(fmt::format(
-      "stalled: {} ({} of the run): waiting {}, copying {}, commits {}, flush and close {}",
-      show_seconds(run.stalled()), percent(run.stalled(), run.open),
-      show_seconds(run.total(&FieldFigures::waiting)),
-      show_seconds(run.total(&FieldFigures::copying)), show_seconds(run.commit_wait),
-      show_seconds(run.flushing)));
+  output.line(
+      fmt::format("stalled: {} ({} of the run): waiting {}, copying {}, guard {}, commits {}, "
+                  "flush and close {}",
+                  show_seconds(run.stalled()), percent(run.stalled(), run.open),
+                  show_seconds(run.total(&FieldFigures::waiting)),
+                  show_seconds(run.total(&FieldFigures::copying)),
+                  show_seconds(run.total(&FieldFigures::guarding)), show_seconds(run.commit_wait),
+                  show_seconds(run.flushing)));
 }
 
 void print_fields(const RunFigures& run, Output& output) {

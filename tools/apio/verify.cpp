@@ -40,9 +40,10 @@ std::optional<Json> verify_file(const std::string& path, MeshChecker& meshes,
     format::Reader reader(path);
     Progress progress("verifying " + file_name(path), reader.stored_size());
     const auto found = [&](const format::Fault& fault) {
-      record["status"] = "damaged";
+      const base::Failure why = as_failure(path, fault);
+      if (record["status"] != "damaged") record["status"] = status_of(why);
       record["faults"].push_back(describe(fault, reader));
-      output.line(as_damage(path, fault.cause));
+      output.line(why.what());
     };
     if (const auto cause = misnamed(reader)) found({*cause, {}});
     format::verify(reader, {found, [&](std::uint64_t bytes) { progress.advance(bytes); }});

@@ -32,17 +32,34 @@ bool lies_in(const fs::path& path, const fs::path& directory) {
          directory.end();
 }
 
+storage::Path make_and_pin(const storage::Path& given) {
+  const storage::Path directory = given.pinned() ? given : without_last_slash(given.text());
+  storage::make_directories(directory);
+  return storage::pin(directory);
+}
+
 }  // namespace
 
 bool in_use(const std::string& directory) {
   const std::string path = fmt::format("{}/{}", directory, stream::lock_name);
+  std::optional<stream::LockHolder> holder;
+  base::attempt([&] {
+    storage::File file(path, O_RDONLY | O_NONBLOCK, storage::Direct::automatic);
+    holder = stream::LockHolder::read(file);
+  });
+  if (holder) {
+    using Life = stream::LockHolder::Life;
+    const Life life = holder->life();
+    const std::int64_t recent = 2 * stream::DirectoryLock::patience.count();
+    return life == Life::unknown ? holder->seconds_since_beat() < recent : life == Life::alive;
+  }
+  // A job that has yet to write its name, or has no room to, has only its fcntl lock.
   const int fd = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
   if (fd < 0) return errno != ENOENT && errno != ENOTDIR && storage::exists(path);
   struct flock whole{};
   whole.l_type = F_WRLCK;
   whole.l_whence = SEEK_SET;
-  // Where the file system has no locks, the file is all that shows a job.
-  const bool locked = ::fcntl(fd, F_GETLK, &whole) != 0 || whole.l_type != F_UNLCK;
+  const bool locked = ::fcntl(fd, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
   ::close(fd);
   return locked;
 }
@@ -69,40 +86,34 @@ void check_destination(const std::string& source, const std::string& destination
   if (in_use(destination)) fail(Code::busy, "'{}' is in use: a job is writing there", destination);
 }
 
-Workplace::Workplace(const std::string& directory)
-    : paths_{without_last_slash(directory),
-             fmt::format("{}{:08x}", tool_run, std::random_device()())},
+Workplace::Workplace(const storage::Path& directory)
+    : paths_{make_and_pin(directory), fmt::format("{}{:08x}", tool_run, std::random_device()())},
       series_file_(paths_.directory, paths_.temporary("series")) {
-  storage::make_directories(paths_.directory);
-  if (lock_.emplace(paths_.directory).held()) {
-    remove_own_leftovers();
-  } else {
-    complain(
-        fmt::format("the file system of '{}' has no locks, so a job that starts there would "
-                    "not be noticed",
-                    directory));
-  }
+  lock_.emplace(paths_.directory, [](const std::string& text) { complain(text); });
+  remove_own_leftovers();
   stream::settle_fork(paths_);
 }
 
 void Workplace::remove_own_leftovers() const {
   for (const std::string& name : storage::list(paths_.directory)) {
-    if (stream::Paths::is_temporary(name, tool_run)) storage::remove(paths_.file(name));
+    const auto hidden = stream::HiddenName::parse(name);
+    if (hidden && hidden->run.rfind(tool_run, 0) == 0) storage::remove(paths_.file(name));
   }
 }
 
-std::string Workplace::path_of(std::int64_t step) const {
+storage::Path Workplace::path_of(std::int64_t step) const {
   return paths_.file(format::snapshot_name(step));
 }
 
 void Workplace::put(const format::ChunkedSnapshot& snapshot,
-                    const std::function<void(const std::string&)>& last_check) {
-  const std::string temporary = paths_.temporary("snapshot");
+                    const std::function<void(const storage::Path&)>& last_check) {
+  const storage::Path temporary = paths_.temporary("snapshot");
   Progress progress("writing " + format::snapshot_name(snapshot.seal.step), 2 * snapshot.size());
   try {
     format::write_chunked(temporary, snapshot,
                           [&](std::uint64_t bytes) { progress.advance(bytes); });
     if (last_check) last_check(temporary);
+    lock_->confirm();
     storage::rename(temporary, path_of(snapshot.seal.step));
   } catch (...) {
     base::attempt([&] { storage::remove(temporary); });

@@ -23,16 +23,17 @@ void check_destination(const std::string& source, const std::string& destination
 class Workplace {
  public:
   // Makes the directory if need be, locks it, and finishes what a dead job was doing there.
-  explicit Workplace(const std::string& directory);
+  explicit Workplace(const storage::Path& directory);
 
-  const std::string& directory() const { return paths_.directory; }
-  std::string path_of(std::int64_t step) const;
+  // Pinned, as are the paths below it.
+  const storage::Path& directory() const { return paths_.directory; }
+  storage::Path path_of(std::int64_t step) const;
   format::SeriesFile& series_file() { return series_file_; }
 
   // Gives the snapshot its name, in one step, once it is durable and has been read back. Before
   // that it calls `last_check` with the file's temporary path. After a failure, nothing is left.
   void put(const format::ChunkedSnapshot& snapshot,
-           const std::function<void(const std::string&)>& last_check = {});
+           const std::function<void(const storage::Path&)>& last_check = {});
   void put_record(std::string_view name, std::string_view text);
   // Copies a small file of that name from another directory, if only that one has it.
   void copy_record(const std::string& from, std::string_view name);

@@ -90,7 +90,7 @@ std::shared_ptr<pipeline::Task> QueuedFile::lend(std::unique_ptr<pipeline::Sourc
 }
 
 void QueuedFile::copy(pipeline::Task& task) {
-  shared_->tally.spilled +=
+  shared_->tally.history.costs.spilled +=
       shared_->writer.pipeline().release(task, pipeline::Release::spill).spilled;
 }
 

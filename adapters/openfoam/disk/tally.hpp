@@ -4,29 +4,17 @@
 #include <chrono>
 #include <cstdint>
 
-namespace apio::foam {
+#include "windows/history.hpp"
 
-// Why a field is copied in spite of its directives.
-enum class Distrust : std::uint8_t {
-  none,
-  no_fu,
-  changed_early,
-  changed_late,
-  moved,
-  unseen_frees
-};
+namespace apio::foam {
 
 struct Tally {
   using Duration = std::chrono::steady_clock::duration;
 
   // The solver's.
   std::uint64_t files = 0;
-  std::uint64_t lent = 0;     // Files that were started at an LU.
-  std::uint64_t spilled = 0;  // Bytes copied.
   Duration solver{};
-  std::uint64_t windows = 0;
-  Duration in_windows{};
-  Distrust distrust = Distrust::none;
+  windows::History history;
 
   // The writer's, until it is drained.
   std::uint64_t stored = 0;

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <atomic>
 
 #include "directives/hooks.hpp"
 #include "scalarList.H"
 
 namespace apio::foam {
 namespace {
+
+using windows::Distrust;
 
 Loans* loans = nullptr;
 
@@ -33,73 +35,70 @@ Loans::Loans(Writer& writer) : writer_(writer), sees_frees_(frees_are_seen()) {
 }
 
 Loans::~Loans() {
-  while (!windows_.empty()) close(windows_.begin());
+  for (windows::Window* window : tracker_.all()) give_up(static_cast<Window&>(*window));
   apio_foam_hooks.freeing = nullptr;
+}
+
+Loans::Window* Loans::window_at(const void* array) const {
+  std::vector<windows::Window*> found;
+  tracker_.find({array, 0}, found);
+  for (windows::Window* window : found) {
+    if (static_cast<Window*>(window)->numbers.data == array) return static_cast<Window*>(window);
+  }
+  return nullptr;
 }
 
 void Loans::freeing(const void* array) noexcept {
   if (std::this_thread::get_id() != loans->solver_) return;
   loans->last_updates_.erase(array);
-  const auto window = loans->windows_.find(array);
-  if (window == loans->windows_.end()) return;
-  loans->close(window, window->second.file ? Distrust::moved : Distrust::none);
+  Window* window = loans->window_at(array);
+  if (window == nullptr) return;
+  if (!window->ended) window->field->stop_trusting(Distrust::moved);
+  loans->tracker_.first_update(*window, pipeline::Release::spill);
 }
 
 Loans::Window& Loans::open(const FieldFile& field) {
   const Numbers& numbers = *field.object.numbers();
-  Window& window = windows_[numbers.data];
-  window.tally = &field.tally;
-  window.path = field.path;
-  window.numbers = numbers;
-  window.start = last_updates_.at(numbers.data);
-  window.witness = std::make_shared<Witness>(
-      numbers.data, numbers.bytes(), [&writer = writer_, name = field.name] {
-        writer.fail(fmt::format(
-            "{0} changed after runTime.write() and before its #FU, while it was being written. "
-            "Put #FU {0} ahead of that change, or set APIO_OPTIONS=mode=copy",
-            name));
-      });
-  return window;
+  auto made = std::make_unique<Window>();
+  made->field = &field.tally.history;
+  made->array = {numbers.data, numbers.bytes()};
+  made->tally = &field.tally;
+  made->path = field.path;
+  made->numbers = numbers;
+  const auto stop = [&writer = writer_, name = field.name] {
+    writer.fail(fmt::format(
+        "{0} changed after runTime.write() and before its #FU, while it was being written. "
+        "Put #FU {0} ahead of that change, or set APIO_OPTIONS=mode=copy",
+        name));
+  };
+  windows::Window& window =
+      tracker_.open(std::move(made), source_of(numbers.data, numbers.bytes()), stop);
+  window.opened = last_updates_.at(numbers.data);
+  return static_cast<Window&>(window);
 }
 
-Loans::Windows::iterator Loans::close(Windows::iterator at, Distrust distrust) {
-  Window& window = at->second;
-  Tally& tally = *window.tally;
-  if (window.file) {
-    writer_.pipeline().withdraw(*window.task);
-  } else if (window.task) {
-    tally.spilled += writer_.pipeline().release(*window.task, pipeline::Release::spill).spilled;
-  } else if (distrust == Distrust::none) {
-    if (!window.witness->is_unchanged()) distrust = Distrust::changed_late;
-    rehearsed_.insert(&tally);
+// Ends a window that no FU has. A file that runTime.write() has closed is still written whole.
+void Loans::give_up(Window& window, Distrust reason) {
+  window.field->stop_trusting(reason);
+  if (window.ended) {
+    tracker_.close(window, pipeline::Release::spill, false);
+  } else {
+    tracker_.withdraw(window);
   }
-  if (distrust != Distrust::none) tally.distrust = distrust;
-  return windows_.erase(at);
 }
 
 void Loans::first_update(const void* array) {
   last_updates_.erase(array);
-  const auto window = windows_.find(array);
-  if (window == windows_.end()) return;
-  Tally& tally = *window->second.tally;
-  if (!window->second.file) {
-    ++tally.windows;
-    tally.in_windows += Clock::now() - window->second.start;
-  }
-  const Stopwatch stopwatch(tally.solver);
-  close(window);
+  Window* window = window_at(array);
+  if (window == nullptr) return;
+  const Stopwatch stopwatch(window->tally->solver);
+  tracker_.first_update(*window, pipeline::Release::spill);
 }
 
 bool Loans::last_update(const void* array) {
   if (!last_updates_.emplace(array, Clock::now()).second) return false;
-  if (const auto window = windows_.find(array); window != windows_.end()) {
-    close(window, Distrust::no_fu);
-  }
-  return !rehearsed_.empty();
-}
-
-bool Loans::trusts(const Tally& field) const {
-  return field.distrust == Distrust::none && rehearsed_.count(&field) != 0;
+  if (Window* window = window_at(array)) give_up(*window, Distrust::no_fu);
+  return rehearsed_any_;
 }
 
 void Loans::lend(const FieldFile& field) {
@@ -108,42 +107,45 @@ void Loans::lend(const FieldFile& field) {
   window.style = field.object.style();
   window.file = std::make_unique<QueuedFile>(writer_, field.path, window.style, field.tally);
   window.file->add(window.head);
-  window.task = window.file->lend(window.witness->source(), window.numbers.components);
+  const auto transfer = std::make_shared<windows::PipelineTransfer>(writer_.pipeline());
+  transfer->task = window.file->lend(window.guard->source(), window.numbers.components);
+  window.transfer = transfer;
 }
 
+// The caller copies the field, so the window has no transfer.
 void Loans::rehearse(const FieldFile& field) {
   const auto& numbers = field.object.numbers();
-  if (!numbers || last_updates_.count(numbers->data) == 0 || windows_.count(numbers->data) != 0) {
+  if (!numbers || last_updates_.count(numbers->data) == 0 || window_at(numbers->data) != nullptr) {
     return;
   }
-  if (!sees_frees_) field.tally.distrust = Distrust::unseen_frees;
-  if (field.tally.distrust == Distrust::none && !trusts(field.tally))
-    open(field).witness->testify();
+  windows::History& history = field.tally.history;
+  if (!sees_frees_) history.stop_trusting(Distrust::unseen_frees);
+  if (history.distrusted() || history.rehearsed) return;
+  tracker_.end_step(open(field));
+  rehearsed_any_ = true;
 }
 
 bool Loans::finish(const FieldFile& field) {
-  const auto at = std::find_if(windows_.begin(), windows_.end(), [&](const auto& entry) {
-    return entry.second.tally == &field.tally;
-  });
-  if (at == windows_.end()) {
+  const auto& open = field.tally.history.open;
+  if (open.empty()) {
     rehearse(field);
     return false;
   }
-  Window& window = at->second;
+  auto& window = static_cast<Window&>(*open.front());
   const auto& numbers = field.object.numbers();
-  if (!window.file) {
+  if (window.ended) {
     // It is written again: twice in one step, or with no FU since the last time.
-    if (window.path != field.path) close(at, Distrust::no_fu);
+    if (window.path != field.path) give_up(window, Distrust::no_fu);
   } else if (numbers && (numbers->data != window.numbers.data)) {
-    close(at, Distrust::moved);
+    give_up(window, Distrust::moved);
   } else if (numbers && (window.path != field.path || !(window.style == field.object.style()) ||
                          window.head != field.object.head())) {
-    close(at);
-  } else if (!numbers || numbers->count != window.numbers.count || !window.witness->testify()) {
-    close(at, Distrust::changed_early);
-  } else {
+    give_up(window);
+  } else if (!numbers || numbers->count != window.numbers.count) {
+    give_up(window, Distrust::changed_early);
+  } else if (tracker_.end_step(window)) {
     const std::unique_ptr<QueuedFile> file = std::move(window.file);
-    ++field.tally.lent;
+    ++field.tally.history.costs.queued_at_lu;
     field.object.write_tail(*file);
     file->close();
     return true;
@@ -153,8 +155,8 @@ bool Loans::finish(const FieldFile& field) {
 
 void Loans::end_step() {
   last_updates_.clear();
-  for (auto at = windows_.begin(); at != windows_.end();) {
-    at = at->second.file ? close(at) : std::next(at);
+  for (windows::Window* window : tracker_.all()) {
+    if (!window->ended) tracker_.withdraw(*window);
   }
 }
 

@@ -260,7 +260,7 @@ void Output::last_update(const void* array) {
   if (field == nullptr || field->writeOpt() != Foam::IOobject::AUTO_WRITE) return;
   const std::string name = name_in_time(*field);
   Tally& tally = tallies_[name];
-  if (!loans_->trusts(tally)) return;
+  if (!tally.history.trusted()) return;
   const Stopwatch stopwatch(tally.solver);
   open(*time_);
   if (snapshots_->has(name)) return;

@@ -14,6 +14,7 @@ using Row = Foam::List<double>;
 // The first two are added over the ranks. Of the others, the largest counts.
 enum Column : std::uint8_t { stored, copied, files, lent, solver, writer, window, distrust };
 
+// In the order of windows::Distrust.
 constexpr const char* reasons[] = {"",
                                    "no #FU follows its #LU",
                                    "it changed between its #LU and runTime.write()",
@@ -30,15 +31,16 @@ double mib(std::uint64_t bytes) {
 }
 
 Row row_of(const Tally& tally, Tally::Duration step) {
-  const double steps = static_cast<double>(tally.windows) * seconds(step);
+  const windows::Costs& costs = tally.history.costs;
+  const double steps = static_cast<double>(costs.windows) * seconds(step);
   return {mib(tally.stored),
-          mib(tally.spilled),
+          mib(costs.spilled),
           static_cast<double>(tally.files),
-          static_cast<double>(tally.lent),
+          static_cast<double>(costs.queued_at_lu),
           seconds(tally.solver),
           seconds(tally.writer),
-          steps > 0 ? seconds(tally.in_windows) / steps : -1,
-          static_cast<double>(tally.distrust)};
+          steps > 0 ? seconds(costs.in_windows) / steps : -1,
+          static_cast<double>(tally.history.distrust.load())};
 }
 
 void combine(Row& row, const Row& other) {

@@ -57,6 +57,7 @@ std::uint64_t Client::begin_job(Note note, const format::Assignment& assignment)
   auto bytes = std::make_shared<wire::Bytes>(wire::pack(assignment));
   note.job = ++jobs_;
   note.size = bytes->size();
+  if (assignment.path.pinned()) note.directory = assignment.path.descriptor();
   queue_.push_back({note, bytes, nullptr});
   return jobs_;
 }
@@ -68,6 +69,18 @@ Link::Answer Client::ask(Kind kind, const format::Assignment& assignment) {
               [&](Link::Answer given) { answer = std::move(given); });
   for (pump(); !answer; pump()) link_.pause();
   return *answer;
+}
+
+void Client::pin(const storage::Path& directory) {
+  const Lock lock(mutex_);
+  format::Assignment named;
+  named.path = directory.text();
+  begin_job({Kind::pin, 0, 0, 0, 0, directory.descriptor()}, named);
+}
+
+void Client::unpin(const storage::Path& directory) {
+  const Lock lock(mutex_);
+  queue_.push_back({{Kind::unpin, 0, 0, 0, 0, directory.descriptor()}, nullptr, nullptr});
 }
 
 format::Receipt Client::probe(const format::Assignment& assignment) {
@@ -97,7 +110,7 @@ std::shared_ptr<Client::Task> Client::submit(std::uint64_t job, std::size_t arra
   task->source = std::move(source);
   const Lock lock(mutex_);
   queue_.push_back({{Kind::piece, job}, nullptr, task});
-  if (may_call_mpi()) pump();
+  pump();
   return task;
 }
 
@@ -115,7 +128,6 @@ bool Client::send_piece(Task& task) {
     task.source->pack(task.next, size, buffer->data());
   }
   send.payload = buffer ? buffer->data() : task.straight + task.next;
-  send.lender = buffer ? nullptr : &task;
   send.keep = std::move(buffer);
   link_.send(std::move(send));
   task.next += task.piece_size;
@@ -125,28 +137,25 @@ bool Client::send_piece(Task& task) {
 void Client::pump() {
   link_.poll();
   for (; !queue_.empty(); queue_.pop_front()) {
-    const Entry& entry = queue_.front();
+    Entry& entry = queue_.front();
     if (entry.task) {
       while (entry.task->next < entry.task->end) {
         if (!send_piece(*entry.task)) return;
       }
       continue;
     }
-    // While the solver's memory is being sent, a piece may yet have to go again.
-    const auto lent = [&](const Link::Send& send) {
-      return send.lender != nullptr && send.note.job == entry.note.job;
-    };
-    if (entry.note.kind == Kind::finish &&
-        std::any_of(link_.sends().begin(), link_.sends().end(), lent)) {
-      return;
+    if (entry.ended) {  // Its arrays have all been read by now.
+      const format::Vote vote = entry.ended->vote();
+      const auto* first = reinterpret_cast<const std::uint8_t*>(&vote);
+      entry.bytes = std::make_shared<wire::Bytes>(first, first + sizeof vote);
+      entry.note.size = sizeof vote;
     }
     link_.send({entry.note, entry.bytes ? entry.bytes->data() : nullptr, entry.bytes});
   }
 }
 
-bool Client::lends(const Task& task) {
-  return std::any_of(link_.sends().begin(), link_.sends().end(),
-                     [&](const Link::Send& send) { return send.lender == &task; });
+void Client::deliver() {
+  for (pump(); link_.sending(); pump()) link_.pause();
 }
 
 bool Client::spill_piece(Task& task, bool at_any_cost, StallMeter& meter) {
@@ -170,64 +179,44 @@ void Client::wait(StallMeter& meter) {
   meter.add(start, 0);
 }
 
-// This thread can neither end a send nor wait for one: the thread that could may be waiting for
-// it. So all that has not arrived is copied, and goes again over whatever does arrive. It happens
-// once at most, since no LU queues anything after such a thread has been seen.
-void Client::release_without_mpi(const std::shared_ptr<Task>& task, StallMeter& meter) {
-  while (task->next < task->limit) spill_piece(*task, true, meter);
-  for (Link::Send& send : link_.sends()) {
-    if (send.lender != task.get()) continue;
-    auto again = std::make_shared<Task>(*task);
-    again->spilled.clear();
-    again->next = send.note.offset;
-    again->limit = again->end = again->next + again->piece_size;
-    spill_piece(*again, true, meter);
-    queue_.push_front({{Kind::piece, task->job}, nullptr, std::move(again)});
-    send.lender = nullptr;
-  }
-}
-
-ReleaseCost Client::release(const std::shared_ptr<Task>& task, pipeline::Release how,
-                            const pipeline::Witness& witness) {
+// A thread that may not call MPI cannot wait for room in the pool either, so it passes the cap.
+// That happens once at most, since no field is lent after such a thread has been seen.
+ReleaseCost Client::release(Task& task, pipeline::Release how, const pipeline::Witness& witness) {
   StallMeter meter(witness);
   const Lock lock(mutex_);
-  if (!may_call_mpi()) {
-    release_without_mpi(task, meter);
-    return meter.finish();
+  const bool may_wait = may_call_mpi();
+  if (may_wait && task.next < task.limit) pump();
+  while (task.next < task.limit) {
+    const bool may_spill = how == pipeline::Release::spill || !may_wait;
+    if (!may_spill || !spill_piece(task, !may_wait, meter)) wait(meter);
   }
-  for (pump(); task->next < task->limit || lends(*task);) {
-    const bool may_spill = how == pipeline::Release::spill && task->next < task->limit;
-    if (!may_spill || !spill_piece(*task, false, meter)) wait(meter);
-  }
+  if (may_wait && link_.sending()) deliver();
   return meter.finish();
 }
 
-ReleaseCost Client::withdraw(Task& task, const pipeline::Witness& witness) {
-  StallMeter meter(witness);
+void Client::withdraw(Task& task) {
   const Lock lock(mutex_);
   task.limit = task.end = task.next;
   task.spilled.clear();
-  while (may_call_mpi() && lends(task)) wait(meter);
-  for (Link::Send& send : link_.sends()) {
-    if (send.lender == &task) send.lender = nullptr;
-  }
-  return meter.finish();
 }
 
 bool Client::finished(const Task& task) {
   const Lock lock(mutex_);
-  return task.next >= task.end && !lends(task);
+  return task.next >= task.end;
 }
 
 void Client::finish(std::uint64_t job, std::shared_ptr<Snapshot> snapshot) {
   const Lock lock(mutex_);
-  link_.await(job, [snapshot = std::move(snapshot)](Link::Answer answer) {
+  link_.await(job, [snapshot](Link::Answer answer) {
     log_all(snapshot->log, answer.events);
     snapshot->receipt = std::move(answer.receipt);
     snapshot->synced = true;
   });
-  queue_.push_back({{Kind::finish, job}, nullptr, nullptr});
-  pump();
+  queue_.push_back({{Kind::finish, job}, nullptr, nullptr, std::move(snapshot)});
+  deliver();
+  for (const Entry& entry : queue_) {
+    if (entry.task) entry.task->straight = nullptr;
+  }
 }
 
 // It is awaited, so that no file appears once its stream has closed.
@@ -245,7 +234,7 @@ void Client::shield_from(int signal) {
 
 void Client::drive() {
   const Lock lock(mutex_);
-  pump();
+  deliver();
 }
 
 void Client::settle() {

@@ -2,6 +2,9 @@
 // pieces are sent from the front, whenever the solver is in a call of ours, and an FU spills from
 // the back. Every method is thread-safe, but only release and withdraw are for threads that may not
 // call MPI.
+//
+// MPI never holds the solver's memory once a call of ours has returned. Any thread may then free it
+// after an FU, though that thread could neither end a send nor wait for one.
 #pragma once
 
 #include <deque>
@@ -22,17 +25,22 @@ class Client {
 
   std::uint64_t node() const { return link_.welcome().node; }
   void set_spill_cap(std::uint64_t bytes);
+  // Has the server pin this pinned directory too, until it has been unpinned as often.
+  void pin(const storage::Path& directory);
+  void unpin(const storage::Path& directory);
   format::Receipt probe(const format::Assignment& assignment);
   Clock::time_point servers_time();
 
   // Returns the job.
   std::uint64_t open(const Snapshot& snapshot);
+  // A source goes straight only until finish(), which must follow before the solver runs again.
   std::shared_ptr<Task> submit(std::uint64_t job, std::size_t array,
                                std::unique_ptr<pipeline::Source> source, pipeline::Route route);
-  pipeline::ReleaseCost release(const std::shared_ptr<Task>& task, pipeline::Release how,
+  pipeline::ReleaseCost release(Task& task, pipeline::Release how,
                                 const pipeline::Witness& witness);
-  pipeline::ReleaseCost withdraw(Task& task, const pipeline::Witness& witness);
+  void withdraw(Task& task);
   bool finished(const Task& task);
+  // Returns once the server has all that it has room for, so that it needs no further call.
   void finish(std::uint64_t job, std::shared_ptr<Snapshot> snapshot);
   void drop(std::uint64_t job, std::shared_ptr<trace::Log> log);
 
@@ -50,15 +58,15 @@ class Client {
     Note note;
     std::shared_ptr<wire::Bytes> bytes;
     std::shared_ptr<Task> task;
+    std::shared_ptr<Snapshot> ended = nullptr;  // For its vote.
   };
 
   std::uint64_t begin_job(Note note, const format::Assignment& assignment);
   Link::Answer ask(Kind kind, const format::Assignment& assignment);
   void pump();
   bool send_piece(Task& task);
-  bool lends(const Task& task);
+  void deliver();
   bool spill_piece(Task& task, bool at_any_cost, pipeline::StallMeter& meter);
-  void release_without_mpi(const std::shared_ptr<Task>& task, pipeline::StallMeter& meter);
   void wait(pipeline::StallMeter& meter);
 
   std::mutex mutex_;  // Guards the rest, and every Task.

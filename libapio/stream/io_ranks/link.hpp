@@ -1,5 +1,5 @@
 // A client's sends in flight, its credit, and the receipts that it awaits. For one thread at a
-// time, which may call MPI unless a method says that it need not.
+// time, which may call MPI.
 #pragma once
 
 #include <functional>
@@ -19,8 +19,7 @@ class Link {
   struct Send {
     Note note;
     const void* payload = nullptr;
-    std::shared_ptr<void> keep;    // Is dropped when the payload is no longer read.
-    const void* lender = nullptr;  // Whose it is, if it lies in the solver's memory.
+    std::shared_ptr<void> keep;  // Is dropped when the payload is no longer read.
     MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
   };
 
@@ -44,8 +43,7 @@ class Link {
   // Between two polls of one who waits.
   void pause() const;
 
-  // Needs no MPI.
-  std::list<Send>& sends() { return sends_; }
+  bool sending() const { return !sends_.empty(); }
 
  private:
   void take_replies();

@@ -16,10 +16,12 @@ constexpr int payload_tag = 2;
 constexpr int reply_tag = 3;
 
 enum class Kind : std::uint8_t {
+  pin,  // With an Assignment, whose path is the absolute one of `directory`.
+  unpin,
   probe,   // With an Assignment, for its path and stage. Gets a Receipt.
   open,    // With an Assignment. The step is `offset`, and `array` is 1 if it is traced.
   piece,   // Gets its credit back, in whole pages, once it is written.
-  finish,  // Gets a Receipt.
+  finish,  // With a format::Vote. Gets a Receipt.
   drop,    // Gets an empty one.
   time,    // So does this.
   shield,  // Has the server ignore the signal `offset`.
@@ -32,6 +34,7 @@ struct Note {
   std::uint64_t array = 0;
   std::uint64_t offset = 0;
   std::uint64_t size = 0;  // Of the payload.
+  int directory = -1;  // The client's descriptor of the one that the Assignment's path starts at.
 };
 
 // Ends each reply. If it names a job, that job's Receipt and trace events come before it.

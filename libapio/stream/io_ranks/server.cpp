@@ -51,6 +51,30 @@ struct ServedRank {
   std::deque<Message> messages;
   std::map<std::uint64_t, std::shared_ptr<Job>> jobs;
 
+  struct Pinned {
+    storage::Path directory;
+    int uses = 0;
+  };
+  std::map<int, Pinned> directories;
+
+  // One that cannot be pinned is left to the probe, which says why.
+  void pin(const Message& message) {
+    Pinned& pinned = directories[message.note.directory];
+    if (pinned.uses++ > 0) return;
+    pinned.directory = wire::unpack<format::Assignment>(message.bytes).path;
+    base::attempt([&] { pinned.directory = storage::pin(pinned.directory); });
+  }
+  void unpin(int directory) {
+    if (--directories.at(directory).uses == 0) directories.erase(directory);
+  }
+  format::Assignment assignment_in(const Message& message) const {
+    auto assignment = wire::unpack<format::Assignment>(message.bytes);
+    const storage::Path& directory = directories.at(message.note.directory).directory;
+    assignment.path = directory / assignment.path.text();
+    assignment.votes = directory / assignment.votes.text();
+    return assignment;
+  }
+
   bool has_next() { return !messages.empty() && mpi::done(messages.front().request); }
   Message take() {
     Message message = std::move(messages.front());
@@ -155,11 +179,8 @@ class Server {
     for (std::size_t size = 0; client.has_next();) {
       const Message& next = client.messages.front();
       size += next.piece.size();
-      const auto again = [&](const pipeline::Piece& piece) {
-        return piece.array == next.note.array && piece.offset == next.note.offset;
-      };
       if (next.note.kind != Kind::piece || client.jobs.at(next.note.job) != job ||
-          size > pipeline::largest_piece || std::any_of(batch.begin(), batch.end(), again)) {
+          size > pipeline::largest_piece) {
         break;
       }
       batch.push_back(
@@ -185,23 +206,29 @@ class Server {
       --present_;
     } else if (kind == Kind::shield) {
       std::signal(static_cast<int>(message.note.offset), SIG_IGN);
+    } else if (kind == Kind::pin) {
+      client.pin(message);
+    } else if (kind == Kind::unpin) {
+      client.unpin(message.note.directory);
     } else if (kind == Kind::time) {
       reply({});
     } else if (kind == Kind::open) {
-      client.jobs[id] = std::make_shared<Job>(wire::unpack<format::Assignment>(message.bytes),
-                                              message.note.array != 0,
-                                              static_cast<std::int64_t>(message.note.offset));
+      client.jobs[id] =
+          std::make_shared<Job>(client.assignment_in(message), message.note.array != 0,
+                                static_cast<std::int64_t>(message.note.offset));
     } else if (kind == Kind::probe) {
-      writer_.post([reply, what = wire::unpack<format::Assignment>(message.bytes)] {
+      writer_.post([reply, what = client.assignment_in(message)] {
         format::Receipt receipt;
         receipt.failure =
             base::attempt([&] { receipt.inode = probe_files(what.path, what.stage); });
         reply(receipt);
       });
     } else {
-      const pipeline::Job end = [reply, kind, job = client.jobs.extract(id).mapped()] {
+      format::Vote vote;
+      if (kind == Kind::finish) std::memcpy(&vote, message.bytes.data(), sizeof vote);
+      const pipeline::Job end = [reply, kind, vote, job = client.jobs.extract(id).mapped()] {
         if (kind == Kind::drop) job->writer.drop();
-        reply(kind == Kind::drop ? format::Receipt() : job->writer.finish(), job->log);
+        reply(kind == Kind::drop ? format::Receipt() : job->writer.finish(vote), job->log);
       };
       writer_.post([this, end] { finisher_.post(end); });
     }

@@ -15,12 +15,13 @@ Client* client = nullptr;  // Destroyed only by leave(), since it needs MPI.
 int servers = 0;
 int my_server = -1;
 
-struct SentTransfer final : Transfer {
+struct SentTransfer final : windows::Transfer {
   pipeline::ReleaseCost release(pipeline::Release how, const pipeline::Witness& witness) override {
-    return client->release(task, how, witness);
+    return client->release(*task, how, witness);
   }
-  pipeline::ReleaseCost withdraw(const pipeline::Witness& witness) override {
-    return client->withdraw(*task, witness);
+  pipeline::ReleaseCost withdraw(const pipeline::Witness& /*witness*/) override {
+    client->withdraw(*task);
+    return {};
   }
   bool finished() const override { return client->finished(*task); }
 
@@ -32,8 +33,9 @@ class SentShipment final : public Shipment {
   explicit SentShipment(std::shared_ptr<Snapshot> snapshot)
       : snapshot_(std::move(snapshot)), job_(client->open(*snapshot_)) {}
 
-  std::shared_ptr<Transfer> submit(std::unique_ptr<pipeline::Source> source, std::size_t array,
-                                   pipeline::Route route, Clock::time_point /*expected*/) override {
+  std::shared_ptr<windows::Transfer> submit(std::unique_ptr<pipeline::Source> source,
+                                            std::size_t array, pipeline::Route route,
+                                            Clock::time_point /*expected*/) override {
     auto transfer = std::make_shared<SentTransfer>();
     transfer->task = client->submit(job_, array, std::move(source), route);
     return transfer;
@@ -48,10 +50,16 @@ class SentShipment final : public Shipment {
 
 class SendingCarrier final : public Carrier {
  public:
+  ~SendingCarrier() override {
+    if (directory_.pinned() && client != nullptr) client->unpin(directory_);
+  }
+
   std::uint64_t node() const override { return client->node(); }
   Clock::time_point writers_time() override { return client->servers_time(); }
 
-  std::optional<std::uint64_t> probe(const std::string& path, const std::string& stage) override {
+  std::optional<std::uint64_t> probe(const storage::Path& path, const std::string& stage) override {
+    if (!path.pinned()) return std::nullopt;
+    client->pin(directory_ = path.top());
     const format::Receipt receipt = client->probe({path, false, {}, stage, {}, {}});
     if (receipt.failure) throw base::Failure(*receipt.failure);
     return receipt.inode;
@@ -63,8 +71,14 @@ class SendingCarrier final : public Carrier {
   }
 
   void drive() override { client->drive(); }
-  void settle() override { client->settle(); }
-  bool takes_early() const override { return !threads.directives_barred; }
+  void settle() override {
+    if (may_call_mpi()) client->settle();
+  }
+  bool borrows() const override { return !threads.directives_barred; }
+  bool reads_in_background() const override { return false; }
+
+ private:
+  storage::Path directory_;
 };
 
 void note_thread_level() {

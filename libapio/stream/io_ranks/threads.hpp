@@ -9,7 +9,7 @@ namespace apio::stream::io_ranks {
 
 struct Threads {
   std::atomic<std::thread::id> only;  // That may call MPI, if not all may.
-  // Directives cannot count on MPI, so fields wait for the end of their step.
+  // Directives cannot count on MPI, so fields are released at the end of their step.
   std::atomic<bool> directives_barred;
 };
 

@@ -31,10 +31,10 @@ class LoggedWriter {
     }
   }
 
-  format::Receipt finish() {
-    if (!log_) return blocks_.finish();
+  format::Receipt finish(const format::Vote& vote) {
+    if (!log_) return blocks_.finish(vote);
     const Clock::time_point start = Clock::now();
-    format::Receipt receipt = blocks_.finish();
+    format::Receipt receipt = blocks_.finish(vote);
     log_->add(Kind::sync, step_, start);
     return receipt;
   }

@@ -155,6 +155,7 @@ static int obey(const char* command, int64_t number) {
   if (!strcmp(command, "restore")) return restore(number);
   if (!strcmp(command, "steps")) return take_steps(number);
   if (!strcmp(command, "marked-steps")) return take_marked_steps(number);
+  if (!strcmp(command, "steps-and-exit")) exit(take_steps(number));
   if (!strcmp(command, "begin")) return begin_step();
   if (!strcmp(command, "end")) return apio_end_step(out);
   if (!strcmp(command, "flush")) return apio_flush(out);

@@ -1,8 +1,9 @@
 /* For LD_PRELOAD. Makes the files under $ODD_DISK behave as on some parallel file systems: a write
  * can be made to take long, and locks fail with the errno $ODD_DISK_LOCK_ERROR, if that is set.
+ * With 0, every lock is granted.
  *
  *     $ODD_DISK_MAGIC      is what statfs gives as their type.
- *     $ODD_DISK/../hold    while it exists, writes wait.
+ *     $ODD_DISK/../hold    while it exists, writes wait. With hold-rename, renames do.
  *     $ODD_DISK/../fail-F  while it exists, the call F fails, on the rank $ODD_DISK_RANK.
  *     $ODD_DISK/../log     if it exists, gets the offset of each large write. */
 #include <errno.h>
@@ -84,6 +85,20 @@ int fallocate(int fd, int mode, off_t offset, off_t len) {
   return fails("fail-allocate", fd) ? -1 : (int)syscall(SYS_fallocate, fd, mode, offset, len);
 }
 
+int openat(int fd, const char* file, int oflag, ...) {
+  va_list arguments;
+  va_start(arguments, oflag);
+  const mode_t mode = va_arg(arguments, mode_t);
+  va_end(arguments);
+  if ((oflag & O_CREAT) && fails("fail-create", fd)) return -1;
+  return (int)syscall(SYS_openat, fd, file, oflag, mode);
+}
+
+int renameat(int oldfd, const char* old, int newfd, const char* new) {
+  while (is_on_odd_disk(oldfd) && is_asked("hold-rename")) usleep(1000);
+  return (int)syscall(SYS_renameat2, oldfd, old, newfd, new, 0);
+}
+
 int statfs(const char* file, struct statfs* buf) {
   const int result = (int)syscall(SYS_statfs, file, buf);
   const char *root = getenv("ODD_DISK"), *magic = getenv("ODD_DISK_MAGIC");
@@ -100,7 +115,7 @@ int fcntl(int fd, int cmd, ...) {
   const int locks = cmd == F_SETLK || cmd == F_SETLKW || cmd == F_OFD_SETLK || cmd == F_OFD_SETLKW;
   if (locks && error && is_on_odd_disk(fd)) {
     errno = atoi(error);
-    return -1;
+    return errno == 0 ? 0 : -1;
   }
   return (int)syscall(SYS_fcntl, fd, cmd, argument);
 }

@@ -58,11 +58,12 @@ int fsync(int fd) {
   return fails() ? -1 : 0;
 }
 
-int rename(const char* from, const char* to) {
-  return fails() ? -1 : REAL(rename)(from, to);
+int renameat(int from_base, const char* from, int to_base, const char* to) {
+  return fails() ? -1 : REAL(renameat)(from_base, from, to_base, to);
 }
 
-int unlink(const char* path) {
-  return access(path, F_OK) == 0 && fails() ? -1 : REAL(unlink)(path);
+int unlinkat(int base, const char* path, int flags) {
+  const int removes_file = flags == 0 && faccessat(base, path, F_OK, 0) == 0;
+  return removes_file && fails() ? -1 : REAL(unlinkat)(base, path, flags);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <functional>
 #include <memory>
 #include <string>
@@ -87,6 +88,14 @@ class StreamTest : public testing::Test {
   void TearDown() override;
 
   WatchedDisk disk;
+};
+
+// Its streams have check=off. So a field is lent from its first step on, and is written straight
+// from its array, where the test can see the writer reach it.
+class UnguardedTest : public StreamTest {
+ protected:
+  UnguardedTest() { setenv("APIO_OPTIONS", "check=off", 1); }
+  ~UnguardedTest() override { unsetenv("APIO_OPTIONS"); }
 };
 
 }  // namespace apio::test

@@ -2,8 +2,10 @@
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <sys/prctl.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <utility>
 
@@ -13,6 +15,13 @@ namespace apio::test {
 namespace {
 
 constexpr std::chrono::seconds patience(30);
+
+// It renews the directory's lock by the clock, whatever the stream does.
+bool on_lock_thread() {
+  std::array<char, 16> name{};
+  prctl(PR_GET_NAME, name.data());
+  return std::string_view(name.data()) == "apio-lock";
+}
 
 }  // namespace
 
@@ -93,6 +102,7 @@ Call WatchedDisk::on_file(Op op, int fd, const void* data, std::uint64_t size,
 
 // No read or write of the tests is too long for an int.
 int WatchedDisk::run(Call call, const std::function<std::int64_t(const Call&)>& real) {
+  if (on_lock_thread()) return static_cast<int>(real(call));
   call.on_writer = !on_main_thread();
   std::unique_lock lock(mutex_);
   const Rule rule = rule_;
@@ -105,11 +115,11 @@ int WatchedDisk::run(Call call, const std::function<std::int64_t(const Call&)>& 
   return static_cast<int>(call.result);
 }
 
-int WatchedDisk::open(const std::string& path, int flags) {
-  const int fd = run({Op::open, path, (flags & O_DIRECT) != 0},
+int WatchedDisk::open(const storage::Path& path, int flags) {
+  const int fd = run({Op::open, path.text(), (flags & O_DIRECT) != 0},
                      [&](const Call&) { return FileSystem::open(path, flags); });
   const std::lock_guard lock(mutex_);
-  if (fd >= 0) paths_[fd] = path;
+  if (fd >= 0) paths_[fd] = path.text();
   return fd;
 }
 
@@ -167,26 +177,26 @@ int WatchedDisk::lock(int fd) {
   return run(on_file(Op::lock, fd), [&](const Call&) { return FileSystem::lock(fd); });
 }
 
-int WatchedDisk::rename(const std::string& from, const std::string& to) {
-  return run({Op::rename, from}, [&](const Call&) { return FileSystem::rename(from, to); });
+int WatchedDisk::rename(const storage::Path& from, const storage::Path& to) {
+  return run({Op::rename, from.text()}, [&](const Call&) { return FileSystem::rename(from, to); });
 }
 
-int WatchedDisk::unlink(const std::string& path) {
-  return run({Op::unlink, path}, [&](const Call&) { return FileSystem::unlink(path); });
+int WatchedDisk::unlink(const storage::Path& path) {
+  return run({Op::unlink, path.text()}, [&](const Call&) { return FileSystem::unlink(path); });
 }
 
-int WatchedDisk::make_directory(const std::string& path) {
-  return run({Op::make_directory, path},
+int WatchedDisk::make_directory(const storage::Path& path) {
+  return run({Op::make_directory, path.text()},
              [&](const Call&) { return FileSystem::make_directory(path); });
 }
 
-int WatchedDisk::remove_directory(const std::string& path) {
-  return run({Op::remove_directory, path},
+int WatchedDisk::remove_directory(const storage::Path& path) {
+  return run({Op::remove_directory, path.text()},
              [&](const Call&) { return FileSystem::remove_directory(path); });
 }
 
-int WatchedDisk::list(const std::string& directory, std::vector<std::string>& names) {
-  return run({Op::list, directory},
+int WatchedDisk::list(const storage::Path& directory, std::vector<std::string>& names) {
+  return run({Op::list, directory.text()},
              [&](const Call&) { return FileSystem::list(directory, names); });
 }
 

@@ -84,7 +84,7 @@ class WatchedDisk : public storage::FileSystem {
   void forget_calls();
   std::size_t open_files();
 
-  int open(const std::string& path, int flags) override;
+  int open(const storage::Path& path, int flags) override;
   int close(int fd) override;
   int status(int fd, storage::FileStatus& status) override;
   int allocate(int fd, std::uint64_t offset, std::uint64_t size) override;
@@ -93,11 +93,11 @@ class WatchedDisk : public storage::FileSystem {
   int sync(int fd) override;
   int stop_direct(int fd) override;
   int lock(int fd) override;
-  int rename(const std::string& from, const std::string& to) override;
-  int unlink(const std::string& path) override;
-  int make_directory(const std::string& path) override;
-  int remove_directory(const std::string& path) override;
-  int list(const std::string& directory, std::vector<std::string>& names) override;
+  int rename(const storage::Path& from, const storage::Path& to) override;
+  int unlink(const storage::Path& path) override;
+  int make_directory(const storage::Path& path) override;
+  int remove_directory(const storage::Path& path) override;
+  int list(const storage::Path& directory, std::vector<std::string>& names) override;
 
  private:
   Call on_file(Op op, int fd, const void* data = nullptr, std::uint64_t size = 0,

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace apio::stream {
+namespace apio::windows {
 
 // A hash table with no lock, since every directive of every step comes here. A race or a crowded
 // table may forget an address, which is safe: its field is copied at the end of the step.
@@ -55,4 +55,4 @@ class ReleasedSet {
   std::array<std::atomic<std::uintptr_t>, ways << bucket_bits> slots_{};
 };
 
-}  // namespace apio::stream
+}  // namespace apio::windows

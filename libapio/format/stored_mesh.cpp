@@ -1,0 +1,41 @@
+#include "format/stored_mesh.hpp"
+
+#include "format/series.hpp"
+
+namespace apio::format {
+
+std::string find_mesh(const storage::Path& directory, std::uint64_t id) {
+  std::string up;
+  const auto has = [&](std::string_view name) {
+    return storage::exists(directory / fmt::format("{}{}", up, name));
+  };
+  // The root is its own parent, so the depth needs a bound.
+  constexpr std::size_t longest = 2048;
+  while (up.size() < longest && !has(mesh_directory(id)) && has(branch_record_name)) up += "../../";
+  return up + mesh_directory(id);
+}
+
+std::vector<double> grid_axis(const Layout& layout, std::size_t axis,
+                              const std::function<Reader&()>& stored) {
+  const Mesh& mesh = *layout.mesh;
+  const std::int64_t count = layout.shape[axis] + (mesh.on_points ? 0 : 1);
+  std::vector<double> coordinates(static_cast<std::size_t>(count));
+  if (mesh.kind == MeshKind::uniform) {
+    for (std::size_t i = 0; i < coordinates.size(); ++i) {
+      coordinates[i] = mesh.origin[axis] + static_cast<double>(i) * mesh.spacing[axis];
+    }
+    return coordinates;
+  }
+  Reader& reader = stored();
+  const auto index = reader.find_field(axis_field(axis));
+  const Array* array = index ? &reader.schema().arrays[*index] : nullptr;
+  if (array == nullptr || array->type != Type::f64 || array->components != 1 ||
+      reader.schema().layouts[array->layout].shape != base::Shape{count}) {
+    damaged(reader.path(), fmt::format("it has no axis {} of {} coordinates", axis, count));
+  }
+  reader.read_box(*index, {{0}, {count}},
+                  {reinterpret_cast<std::byte*>(coordinates.data()), {count}, {0}});
+  return coordinates;
+}
+
+}  // namespace apio::format

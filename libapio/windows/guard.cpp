@@ -1,0 +1,111 @@
+#include "windows/guard.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <mutex>
+#include <utility>
+
+#include "format/checksum.hpp"
+#include "pipeline/pipeline.hpp"
+
+namespace apio::windows {
+namespace {
+
+static_assert(pipeline::smallest_piece % Guard::stretch_size == 0);
+
+// Allocators keep smaller blocks mapped when they are freed.
+constexpr std::uint64_t smallest_unmapped = std::uint64_t{128} << 10;
+
+}  // namespace
+
+class Guard::WatchedSource final : public pipeline::Source {
+ public:
+  explicit WatchedSource(std::shared_ptr<Guard> guard) : guard_(std::move(guard)) {}
+
+  std::uint64_t size() const override { return guard_->box_->size(); }
+  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override {
+    guard_->read(offset, size, out);
+  }
+  const std::byte* contiguous() const override { return guard_->box_->contiguous(); }
+
+ private:
+  std::shared_ptr<Guard> guard_;
+};
+
+Guard::Guard(std::unique_ptr<pipeline::Source> box, Span array, std::function<void()> on_change)
+    : box_(std::move(box)),
+      array_(array),
+      on_change_(std::move(on_change)),
+      read_(base::divide_up(box_->size(), stretch_size)) {}
+
+std::unique_ptr<pipeline::Source> Guard::source() {
+  return std::make_unique<WatchedSource>(shared_from_this());
+}
+
+// An array that was freed with no FU counts as changed, and must not be touched.
+bool Guard::mapped() const {
+  if (array_.size < smallest_unmapped) return true;
+  const std::uintptr_t skipped = array_.begin % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call only looks the range up
+  return msync(reinterpret_cast<void*>(array_.begin - skipped), array_.size + skipped, MS_ASYNC) ==
+             0 ||
+         errno != ENOMEM;
+}
+
+void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out) {
+  const std::shared_lock lock(mutex_);
+  const bool there = mapped();
+  bool changed = false;
+  for (std::size_t done = 0; done < size; done += stretch_size) {
+    const std::size_t length = std::min(stretch_size, size - done);
+    const std::size_t index = (offset + done) / stretch_size;
+    if (there) {
+      box_->pack(offset + done, length, out + done);
+    } else {
+      std::memset(out + done, 0, length);
+    }
+    read_[index] = format::checksum(out + done, length);
+    changed = changed || (fixed_ && read_[index] != (*fixed_)[index]);
+  }
+  if (changed) on_change_();
+}
+
+std::optional<Guard::Sums> Guard::sums_now() const {
+  if (!mapped()) return std::nullopt;
+  Sums sums;
+  sums.reserve(read_.size());
+  const std::byte* const in_place = box_->contiguous();
+  alignas(64) std::array<std::byte, stretch_size> packed;
+  for (std::uint64_t offset = 0; offset < box_->size(); offset += stretch_size) {
+    const std::size_t length = std::min<std::uint64_t>(stretch_size, box_->size() - offset);
+    if (in_place == nullptr) box_->pack(offset, length, packed.data());
+    sums.push_back(
+        format::checksum(in_place != nullptr ? in_place + offset : packed.data(), length));
+  }
+  return sums;
+}
+
+bool Guard::note() {
+  noted_ = sums_now();
+  return noted_.has_value();
+}
+
+bool Guard::fix() {
+  std::optional<Sums> now = sums_now();
+  if (!now || (noted_ && noted_ != now)) return false;
+  const std::unique_lock lock(mutex_);
+  fixed_ = std::move(now);
+  return std::equal(read_.begin(), read_.end(), fixed_->begin(),
+                    [](const auto& read, std::uint64_t sum) { return !read || *read == sum; });
+}
+
+bool Guard::unchanged() const {
+  return sums_now() == fixed_;
+}
+
+}  // namespace apio::windows

@@ -1,0 +1,82 @@
+"""The snapshots in flight when a solver stops calling, exits or is killed."""
+
+import pytest
+from driven import LATEST, hidden_files, snapshots, sound_steps, temporaries
+from waiting import wait_until
+
+TRANSPORTS = [("", 2), ("files=2", 2), ("io_ranks=1", 3), ("stage={}/stage", 2)]
+
+
+@pytest.mark.parametrize(("options", "ranks"), TRANSPORTS)
+def test_snapshots_get_their_names_with_no_further_call(launch, results, tmp_path, options, ranks):
+    job = launch(options.format(tmp_path), ranks, odd_disk={})
+    (results.parent / "hold").touch()
+    job.do("steps", 3)
+    assert not snapshots(results)
+    (results.parent / "hold").unlink()
+    wait_until(lambda: len(snapshots(results)) == 3)
+    job.kill()
+    assert sound_steps(results) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("options", "ranks"), TRANSPORTS)
+def test_exit_commits_the_ended_steps(launch, results, tmp_path, options, ranks):
+    job = launch(options.format(tmp_path), ranks)
+    job.send("steps-and-exit", 5)
+    assert all(rank.has_ended(within=60) for rank in job.ranks)
+    assert sound_steps(results) == [1, 2, 3, 4, 5]
+
+
+def test_exit_does_not_miss_what_keep_has_pruned(launch, results):
+    job = launch("keep=1")
+    job.send("steps-and-exit", 5)
+    assert "apio:" not in job.popen.stdout.read()
+    assert sound_steps(results)[-1] == 5
+
+
+def test_exit_says_what_is_lost(launch, results):
+    job = launch(odd_disk={"ODD_DISK_RANK": 1})
+    job.write(1)
+    (results.parent / "fail-sync").touch()
+    job.send("steps-and-exit", 1)
+    assert "the snapshot of step 2 is lost" in job.popen.stdout.read()
+    (results.parent / "fail-sync").unlink()
+
+    launch().finish()
+    assert sound_steps(results) == [1]
+    assert not hidden_files(results)
+
+
+@pytest.mark.parametrize("options", ["", "files=2"])
+@pytest.mark.parametrize("torn", [False, True])
+def test_the_next_run_finishes_what_is_whole(launch, results, options, torn):
+    dead = launch(options, odd_disk={})
+    dead.write(1)
+    (results.parent / "hold-rename").touch()
+    dead.do("steps", 3)
+    wait_until(lambda: synced_votes(results, step=4) == 2)
+    dead.kill()
+    (results.parent / "hold-rename").unlink()
+    assert sound_steps(results) == [1]
+    if torn:
+        pattern = ".apio-*-parts-4-4.tmp/1.h5" if options else ".apio-*-4-4.tmp"
+        (file,) = results.glob(pattern)
+        with file.open("r+b") as bytes_:
+            bytes_.seek(file.stat().st_size // 3)
+            bytes_.write(b"\xff" * 512)
+
+    job = launch(ranks=3)
+    assert not temporaries(results)
+    job.do("restore", LATEST)
+    assert job.step == (3 if torn else 4)
+    job.finish()
+    assert sound_steps(results) == list(range(1, job.step + 1))
+    assert job.log.count("finished the snapshot of step") == job.step - 1
+    assert not hidden_files(results)
+
+
+def synced_votes(results, step):
+    """The record is that of docs/format.md."""
+    (votes,) = results.glob(".apio.*.votes")
+    words = memoryview(votes.read_bytes()).cast("q")
+    return sum((words[at + 1], words[at + 4]) == (step, 2) for at in range(0, len(words), 8))

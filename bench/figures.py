@@ -8,6 +8,7 @@ output calls, plus the least share that a block with no output also loses. It is
 bound. It misses interrupts, spoilt caches, and the wait in MPI for another rank's writer.
 """
 
+import math
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -36,13 +37,19 @@ class Spread:
         return self.text(".1%")
 
 
+def margin(values: list[float]) -> float:
+    """Half the width of Student's 95% interval of the mean."""
+    if len(values) < 2:
+        return math.inf
+    return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
+
+
 def confidence(values: list[float], style: str = ".1%") -> str:
-    """The mean, with Student's 95% interval."""
+    """The mean, with its 95% interval."""
     mean = statistics.mean(values)
     if len(values) < 2:
         return f"{mean:{style}}"
-    margin = stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-    return f"{mean:{style}} ± {margin:{style}}"
+    return f"{mean:{style}} ± {margin(values):{style}}"
 
 
 def lost(block: Record) -> float:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import cases
 import compile as compiling
+import guard
 import limits
 import plots
 import reads
@@ -28,6 +29,7 @@ from tables import print_table
 
 PARTS = {
     "stencil": (stencil.measure, stencil.report),
+    "guard": (guard.measure, guard.report),
     "cases": (cases.measure, cases.report),
     "limits": (limits.measure, limits.report),
     "reads": (reads.measure, reads.report),
@@ -46,6 +48,7 @@ def bytes_needed(form: Form, parts: list[str]) -> float:
     largest = form.scaled(form.large) if form.large and not form.shares else form
     needs = {
         "stencil": stencil_bytes * (form.stencil_steps + 1),
+        "guard": stencil_bytes * (form.stencil_steps + 1),
         "cases": snapshot_bytes(largest) * form.case_steps,
         "limits": max(3 * limits.LARGE * stencil_bytes, form.long_run * form.ranks * 110_000),
         "reads": reads.LARGE * stencil_bytes,
@@ -130,7 +133,7 @@ def positive(text: str) -> int:
 SIZES = {
     "ranks": "MPI ranks, each pinned to one CPU",
     "rounds": "blocks for each contender of a case, or of a shape of arrays",
-    "stencil_rounds": "the same for the aligned stencil, the saturated disk and the reads",
+    "stencil_rounds": "the same for the aligned stencil, the guard, the saturated disk and the reads",
     "case_steps": "steps in a case's block; a multiple of 20",
     "stencil_steps": "timed steps in a stencil's block",
     "field_kib": "size of each of the stencil's fields on each rank; a multiple of 128",

@@ -32,11 +32,11 @@ def plan_for(form: Form, shape: str) -> Plan:
     )
 
 
-def disk_pace(launcher: Launcher, plan: Plan) -> float:
+def disk_pace(launcher: Launcher, plan: Plan, part: str = "stencil") -> float:
     """A snapshot's bare write, as a share of the step."""
     trial = replace(plan, entries=(Entry("raw", rounds=2),), rounds=2, step_ms=0)
     trial = replace(trial, steps=min(plan.steps, 10))
-    blocks = launcher.run(trial, part="stencil", role="timing the disk").blocks("raw")
+    blocks = launcher.run(trial, part=part, role="timing the disk").blocks("raw")
     write = statistics.mean(block["seconds"] - block["compute_seconds"] for block in blocks)
     return float(1e3 * write / trial.steps / plan.step_ms)
 

@@ -26,6 +26,7 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(stream)
+add_subdirectory(sanitized)
 add_subdirectory(jobs)
 add_subdirectory(options)
 add_subdirectory(faults)

@@ -37,6 +37,7 @@ void Block::start_clock() {
   first_interval_.reset();
   background_before_ = background_seconds();
   not_compute_ = thread_seconds();
+  stalled_ = 0;
   start_ = MPI_Wtime();
 }
 
@@ -67,6 +68,7 @@ void Block::finish() {
   // A rank that waits for another spins in MPI, which looks like compute. The least is the truest.
   record_["compute_seconds"] = over_ranks(MPI_MIN, compute);
   record_["first_interval_seconds"] = over_ranks(MPI_MIN, first_interval_.value_or(0));
+  record_["stall_seconds"] = over_ranks(MPI_MAX, stalled_);
   record_["background_seconds"] = over_ranks(MPI_MAX, background);
   record_["stolen_seconds"] = stolen_seconds() - stolen_before_;
   record_["peak_growth_bytes"] = over_ranks(MPI_MAX, peak_resident_bytes() - resident_before_);

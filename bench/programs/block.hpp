@@ -38,9 +38,13 @@ class Block {
   template <class Call>
   auto for_output(const Call& call) {
     struct Stop {
-      double& seconds;
-      ~Stop() { seconds += thread_seconds(); }
-    } const stop{not_compute_ -= thread_seconds()};
+      double& cpu;
+      double& wall;
+      ~Stop() {
+        cpu += thread_seconds();
+        wall += MPI_Wtime();
+      }
+    } const stop{not_compute_ -= thread_seconds(), stalled_ -= MPI_Wtime()};
     return call();
   }
 
@@ -61,6 +65,7 @@ class Block {
   double resident_before_ = 0;
   double start_ = 0;
   double not_compute_ = 0;
+  double stalled_ = 0;
   double background_before_ = 0;
   double stolen_before_ = 0;
   double steps_ended_ = 0;

@@ -63,6 +63,21 @@ def compare_snapshots(blocking: Path, background: Path, every: int, kind: str) -
     print(f"  All {len(names)} {kind}, of {megabytes:.0f} MB each, are equal bit for bit.")
 
 
+def describe_path(stream: Path) -> None:
+    """Says how the stream was written. The cavity's marks are right, so none may be distrusted."""
+    report = json.loads((stream / "report.json").read_text())
+    fields = report["fields"]
+    if wrong := [field["name"] for field in fields if field["wrong_marks"]]:
+        raise DemoError(f"the guard saw {', '.join(wrong)} change between LU and FU")
+    lent = sum(field["taken_at_end"] == 0 for field in fields)
+    guard = "on" if report["guard"] else "off"
+    print(f"  {lent} of {len(fields)} fields were written from their LU, with the guard {guard}.")
+    if report["direct"]:
+        print("  AP-IO ran on its tuned path, with direct I/O.")
+    else:
+        print("  This file system refused direct I/O, so AP-IO fell back to the page cache.")
+
+
 def demo(build: Path) -> None:
     cavity = build / "bin" / "cavity"
     if not cavity.is_file():
@@ -85,10 +100,7 @@ def demo(build: Path) -> None:
     print("\nComparing the snapshots with h5py", flush=True)
     compare_snapshots(root / "sync", root / "pipeline", FULL_EVERY, "full snapshots")
     compare_snapshots(root / "sync/pictures", root / "pipeline/pictures", 1, "pictures")
-    if json.loads((root / "pipeline" / "report.json").read_text())["direct"]:
-        print("  AP-IO ran on its tuned path, with direct I/O.")
-    else:
-        print("  This file system refused direct I/O, so AP-IO fell back to the page cache.")
+    describe_path(root / "pipeline")
 
     print("\nTime until the last snapshot is on disk (one run each, so expect some noise)")
     for mode, title in runs.items():

@@ -1,7 +1,8 @@
 /* AP-IO: snapshots of an MPI solver's fields, written in the background.
  *
  * The promise: a snapshot holds each field's value at apio_end_step, bit for bit, or it does not
- * exist. The rule: nothing changes or frees what an LU has queued until an FU has released it.
+ * exist. The rule: nothing changes or frees what an LU has queued until an FU has released it. The
+ * guard, which is on by default, keeps the promise where a program changes a field against the rule.
  *
  * Unless its comment says "local", a call is collective over the stream's communicator, is made
  * by one thread at a time (one that may call MPI), and returns the same code on every rank. One
@@ -27,7 +28,7 @@ enum {
   APIO_ERR_ORDER = 3,    /* A call out of order, or a step that goes backwards. */
   APIO_ERR_MISMATCH = 4, /* The ranks, their boxes, or a snapshot and the fields do not fit. */
   APIO_ERR_IO = 5,       /* The file system failed. */
-  APIO_ERR_CHECK = 6,    /* check=on saw a field change in its window. */
+  APIO_ERR_CHECK = 6,    /* A field changed in its window. */
   APIO_ERR_SYSTEM = 7,   /* Memory or threads ran out, or HDF5 failed. */
   APIO_ERR_DAMAGED = 8,  /* A file is not a sound snapshot. */
   APIO_ERR_BUSY = 9,     /* Another live stream writes to the directory. */
@@ -70,7 +71,8 @@ APIO_API int apio_open(MPI_Comm comm, const char* directory, const char* options
                        apio_stream** stream);
 
 /* Flushes, then frees the stream and its layouts, whatever it returns. Fails if any snapshot of
- * the stream was lost. MPI_Finalize flushes a stream that is still open. */
+ * the stream was lost. MPI_Finalize flushes a stream that is still open, and exit() commits the
+ * snapshots of steps that every rank has ended. */
 APIO_API int apio_close(apio_stream* stream);
 
 /* This rank's box of a global array, in C order. The boxes must cover the array exactly once; a
@@ -87,8 +89,8 @@ APIO_API int apio_list_layout(apio_stream* stream, int64_t count, const int64_t*
                               apio_layout** layout);
 
 /* The next three tell viewers where the fields of a layout lie, from the next snapshot on. They are
- * called outside a step, and keep no pointer. The last two store the mesh before they return,
- * unless the directory has it already.
+ * called outside a step, and keep no pointer. The last two copy the mesh, and the first snapshot
+ * that uses it stores it, unless the directory has it already.
  *
  * The entries of a box layout of up to three axes are the cells, or the points, of a grid. Its
  * first point is at `origin`. Both arrays have a number for each axis, in the layout's order, and
@@ -136,6 +138,7 @@ APIO_API int apio_free_layout(apio_stream* stream, apio_layout* layout);
 /* Fills the fields, but not their ghosts, and the values, from the snapshot of `wanted_step` or
  * APIO_LATEST, which any number of ranks may have written. Gives its step and time, where those
  * pointers are not NULL. Returns APIO_NO_SNAPSHOT, and prints nothing, if the directory has none.
+ * A mesh other than the stored one is APIO_ERR_MISMATCH, unless the stored series' mesh moves.
  *
  * It first abandons an open step, flushes, and releases the arrays. The next step may be any from
  * the restored one on, which is not written again. If it fails, the values are unchanged; so are
@@ -166,12 +169,13 @@ APIO_API int apio_flush(apio_stream* stream);
  * abandons an open step. Snapshots of ended steps still commit. */
 APIO_API int apio_release(apio_stream* stream);
 
-/* Local. Frees the stream on an error path that the other ranks may not share. It stops reading,
- * drops the snapshots that are not committed, and makes no collective call. */
+/* Local. Frees the stream on an error path that the other ranks may not share. It stops reading
+ * the arrays, and makes no collective call. Snapshots of steps that every rank has ended still
+ * commit; it waits about ten seconds for the other ranks, and names the snapshots that are lost. */
 APIO_API int apio_abandon(apio_stream* stream);
 
-/* Local and thread-safe. Zeroed memory that is aligned so that a field without ghosts goes to disk
- * with no copy, or NULL if there is none. apio_free is an FU for that memory, then frees it. */
+/* Local and thread-safe. Zeroed memory that is aligned for direct I/O, or NULL if there is none.
+ * apio_free is an FU for that memory, then frees it. */
 APIO_API void* apio_alloc(size_t bytes);
 APIO_API void apio_free(void* memory);
 

@@ -16,9 +16,9 @@ extern "C" {
 APIO_API int apio_iwait(const void* data);
 
 /* LU. Queues the fields whose array now starts at `data`. From here until apio_iwait(data),
- * nothing may change or free that array. Does nothing outside a written step, for an unknown
- * address, or unless an apio_iwait has released the array since its last apio_iwrite. Local and
- * thread-safe. */
+ * nothing may change or free that array; the guard finds a change, and has the field copied from
+ * then on. Does nothing outside a written step, for an unknown address, or unless an apio_iwait has
+ * released the array since its last apio_iwrite. Local and thread-safe. */
 APIO_API int apio_iwrite(const void* data);
 
 /* Ends the calling thread's running segment, and starts timing the one named, unless `name` is

@@ -109,3 +109,13 @@ def test_a_failure_that_nobody_takes_stops_the_job(build, mpirun, tmp_path):
     assert result.returncode != 0
     assert "fatal error: on rank 1: the array of field 'f' is not contiguous" in result.stderr
     assert "interior" not in result.stdout
+
+
+def test_the_guard_keeps_snapshots_right_under_wrong_marks(build, mpirun, tmp_path):
+    result = mpirun(2, build / "tests/bin/fortran_wrong_marks", cwd=tmp_path)
+    assert sorted(re.findall(r"warning: field '(\w+)'", result.stderr)) == ["early_lu", "late_fu"]
+    for step in range(1, 9):
+        with h5py.File(tmp_path / f"results/step-{step:010}.h5") as file:
+            assert [field[()].tolist() for field in file["fields"].values()] == 3 * [8 * [step]]
+    report = json.loads((tmp_path / "results/report.json").read_text())
+    assert [field["name"] for field in report["fields"] if not field["taken_at_end"]] == ["right"]

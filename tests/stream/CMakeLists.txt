@@ -1,5 +1,5 @@
 # One binary holds the tests of the C and C++ API. Every rank runs every test.
-add_executable(stream_tests
+add_library(stream_suites OBJECT
   support/array.cpp support/main.cpp support/random.cpp support/restart.cpp support/results.cpp
   support/stream_test.cpp support/watched_disk.cpp support/world.cpp
   bad_input_test.cpp commit_test.cpp contents_test.cpp corners_test.cpp cxx_test.cpp
@@ -9,17 +9,19 @@ add_executable(stream_tests
   directory_test.cpp guard_test.cpp guard_property_test.cpp mesh_test.cpp traps_test.cpp
   stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp)
 find_package(nlohmann_json REQUIRED)
-target_include_directories(stream_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(stream_tests PRIVATE
+target_include_directories(stream_suites PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stream_suites PUBLIC
   apio_internal GTest::gtest nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-apio_warnings(stream_tests)
+apio_warnings(stream_suites)
+add_executable(stream_tests)
+target_link_libraries(stream_tests PRIVATE stream_suites)
 
 # Building these takes longer than running them, except for the code that fills arrays.
-target_compile_options(stream_tests PRIVATE -O0)
-target_precompile_headers(stream_tests PRIVATE
+target_compile_options(stream_suites PRIVATE -O0)
+target_precompile_headers(stream_suites PRIVATE
   <gtest/gtest.h> <condition_variable> <filesystem> <random> <thread>)
 # clang-tidy reads these commands too, and has no use for GCC's precompiled header.
-target_compile_options(stream_tests PRIVATE -Wno-ignored-gch)
+target_compile_options(stream_suites PRIVATE -Wno-ignored-gch)
 set_source_files_properties(support/array.cpp PROPERTIES
   COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 

@@ -265,6 +265,29 @@ TEST_F(Restore, EveryTimeGoesOnAsInAnUnbrokenRun) {
   EXPECT_EQ(versions_in(), (Versions{{3, 3}, {5, 5}, {8, 108}}));
 }
 
+// The steps are uneven, so the mean step says nothing of the time before the first.
+TEST_F(Restore, AStreamThatDoesNotRestoreKeepsItsCadence) {
+  const std::vector<double> times{0, 0.01, 0.02, 0.29, 0.31, 0.58, 0.59, 0.61, 0.62};
+  for (const int restored : {3, 4, 6}) {
+    const std::string suffix = std::to_string(restored);
+    Array p;
+    Output checkpoints("", "checkpoints" + suffix);
+    checkpoints.add("p", p);
+    EXPECT_OK(apio_begin_step(checkpoints, restored, times[restored]));
+    EXPECT_OK(apio_end_step(checkpoints));
+    EXPECT_EQ(restore(checkpoints), restored);
+
+    Output pictures("every_time=0.3,precision=f32", "pictures" + suffix);
+    pictures.add("p", p);
+    for (int step = restored + 1; step <= 8; ++step) {
+      EXPECT_OK(apio_begin_step(pictures, step, times[step]));
+      EXPECT_OK(apio_end_step(pictures));
+    }
+    pictures.close();
+    EXPECT_EQ(Results("pictures" + suffix).steps(), (restored == 3 ? Axes{4, 7} : Axes{7}));
+  }
+}
+
 TEST_F(Restore, ThroughTheCxxLayer) {
   using Points = std::vector<std::array<float, 2>>;
   const Points stored(3, {1.5F, static_cast<float>(rank())});

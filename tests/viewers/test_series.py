@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from solver import POINTS
+from solver import CELLS, POINTS
 from viewer import Viewer
 
 
@@ -153,7 +153,7 @@ def peak_kib():
     return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def measure_growth(job):
+def measure_growth(job, moving=False):
     out = job.open()
     layout = out.box((2, 2))
     for index in range(100):
@@ -161,6 +161,8 @@ def measure_growth(job):
     peaks = []
     for steps in (range(40), range(40, 400)):
         for step in steps:
+            if moving:
+                out.uniform(layout, CELLS, [0, step], [1, 1])
             out.step(step)
             out.call("flush")
         peaks.append(peak_kib())
@@ -168,8 +170,13 @@ def measure_growth(job):
     out.finish()
 
 
-def test_a_long_series_needs_no_more_memory(solve):
-    directory = solve(1, measure_growth)
+def measure_growth_on_a_moving_mesh(job):
+    measure_growth(job, moving=True)
+
+
+@pytest.mark.parametrize("run", [measure_growth, measure_growth_on_a_moving_mesh])
+def test_a_long_series_needs_no_more_memory(solve, run):
+    directory = solve(1, run)
     assert (directory / "series.xmf").stat().st_size > 6 << 20
     assert int(solve.output.stdout) < 2048
     assert listed(directory)[::100] == list(range(400))

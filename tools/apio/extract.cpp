@@ -129,14 +129,14 @@ class Extraction {
     const Extract extract = extractor_.plan(source);
     const format::ChunkedSnapshot& snapshot = extract.snapshot;
     const std::int64_t step = snapshot.seal.step;
-    const std::string target = place_.path_of(step);
+    const storage::Path target = place_.path_of(step);
     const std::optional<format::Seal> old = seal_of(target);
     const bool same_source = old && old->extracted_from == snapshot.seal.extracted_from;
     const bool present = same_source && is_sound(target) &&
                          format::Reader(target).schema().extract == snapshot.schema.extract;
     extractor_.store_meshes(extract, place_);
     if (!present) {
-      place_.put(snapshot, [&](const std::string&) {
+      place_.put(snapshot, [&](const storage::Path&) {
         if (old && !same_source) abandon({step});
         if (same_source) place_.series_file().drop(step);
       });
@@ -144,7 +144,7 @@ class Extraction {
     }
     const std::uint64_t bytes = format::read_seal(target).file_size;
     record.update(
-        {{"path", target}, {"status", present ? "present" : "written"}, {"bytes", bytes}});
+        {{"path", target.text()}, {"status", present ? "present" : "written"}, {"bytes", bytes}});
     describe(extract, record);
     output_.line(present ? fmt::format("'{}' is already there", target)
                          : fmt::format("'{}': {}", target, show_size(bytes)));

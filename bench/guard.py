@@ -1,0 +1,51 @@
+"""What right marks cost under the guard, against copying every field, and against no guard."""
+
+import statistics
+from dataclasses import replace
+
+import stencil
+from figures import MIB, Target, confidence, margin
+from forms import Form
+from launch import Entry, Launcher, Record, Run, having
+from tables import print_table
+
+NAMES = {"off": "off", "apio": "apio", "copy": "apio:mode=copy", "no guard": "apio:check=off"}
+
+
+def measure(launcher: Launcher, form: Form) -> None:
+    """The step is one that the disk can follow. At any other, every contender waits for the disk."""
+    pace = stencil.disk_pace(launcher, stencil.plan_for(form, "aligned"), part="guard")
+    rounds = form.stencil_rounds
+    entries = tuple(Entry(contender, rounds=rounds) for contender in NAMES.values())
+    for shape in form.shapes:
+        plan = stencil.plan_for(form, shape)
+        step_ms = plan.step_ms * max(1, pace * stencil.HEADROOM)
+        plan = replace(plan, entries=entries, rounds=rounds, step_ms=step_ms)
+        launcher.run(plan, part="guard", role="timing", shape=shape, names=NAMES)
+
+
+def costs(run: Run, name: str) -> dict[str, list[float]]:
+    """Each has an entry for each round. Times are per snapshot."""
+    blocks: list[Record] = run.blocks(NAMES[name])
+    return {
+        "stall": [1e3 * block["stall_seconds"] / run.plan.steps for block in blocks],
+        "background": [1e3 * block["background_seconds"] / run.plan.steps for block in blocks],
+        "memory": [block["peak_growth_bytes"] / MIB for block in blocks],
+    }
+
+
+def report(runs: list[Run]) -> list[Target]:
+    rows = [["Arrays", "Contender", "Stall, ms", "Background CPU, ms", "Extra MiB"]]
+    targets = []
+    for run in having(runs, role="timing"):
+        shape = run.tags["shape"]
+        for name in list(NAMES)[1:]:
+            rows.append([shape, name, *(confidence(v, ".1f") for v in costs(run, name).values())])
+        ours, copy = costs(run, "apio"), costs(run, "copy")
+        for cost in ("stall", "memory"):
+            ratios = [a / max(b, 1e-3) for a, b in zip(ours[cost], copy[cost], strict=True)]
+            met = statistics.mean(ratios) + margin(ratios) < 1
+            name = f"Guard, {shape}: {cost} over that of mode=copy"
+            targets.append(Target(name, "below 1", confidence(ratios, ".2f"), met))
+    print_table("The stencil's snapshot, with right marks", rows)
+    return targets

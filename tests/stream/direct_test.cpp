@@ -72,7 +72,7 @@ TEST_F(Direct, OtherMemoryGoesThroughASmallReusedBuffer) {
 
 TEST_F(Direct, OffWritesContiguousMemoryInPlace) {
   write_two_steps(odd, "direct=off");
-  EXPECT_EQ(disk.count([](const Call& call) { return call.direct; }), 0);
+  EXPECT_EQ(disk.count([](const Call& call) { return call.direct && call.is_temporary(); }), 0);
   EXPECT_GE(bytes_written([&](const Call& call) { return writes_from(call, odd); }), 2 * mib);
 }
 

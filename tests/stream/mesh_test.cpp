@@ -39,8 +39,9 @@ class Mesh : public StreamTest {
       } else if (kind == Kind::rectilinear) {
         EXPECT_OK(apio_rectilinear_mesh(out, layout, center, axes));
       } else {
-        EXPECT_OK(apio_unstructured_mesh(out, layout, 1, &x[p.cells().start[0]], nullptr, nullptr,
-                                         nullptr));
+        std::vector<double> xy;
+        for (const std::int64_t id : p.cells().ids) xy.insert(xy.end(), {x[id], 0});
+        EXPECT_OK(apio_unstructured_mesh(out, layout, 2, xy.data(), nullptr, nullptr, nullptr));
       }
     }
 

@@ -78,13 +78,13 @@ TEST_F(SeveralParts, OneThatIsRemovedWhileItIsWrittenLosesTheSnapshot) {
   out.add("p", p);
   const auto gate = std::make_shared<Gate>();
   disk.set_rule([gate](const Call& call) {
-    if (call.writer_does(Op::sync)) gate->pass();
+    if (call.writer_does(Op::sync) && fs::path(call.path).extension() == ".h5") gate->pass();
     return 0;
   });
   out.step(1, p);
   gate->await_arrival();
   on_rank_zero([&] {
-    const fs::path file = out.directory() / out.temporaries().at(0) / "1.h5";
+    const fs::path file = out.directory() / out.temporaries().back() / "1.h5";
     fs::copy(file, scratch() / "copy");
     fs::rename(scratch() / "copy", file);
   });

@@ -87,6 +87,7 @@ bool DirectoryLock::try_to_take() {
   const std::optional<LockHolder> holder = LockHolder::read(file);
   if (holder) {
     require_dead(*holder);
+    dead_ = holder;
   } else if (lock == storage::Lock::busy) {
     // Its holder has yet to write its name, or has no room to.
     std::this_thread::sleep_for(look_interval);
@@ -117,7 +118,7 @@ void DirectoryLock::require_dead(const LockHolder& holder) {
   for (bool told = false; Clock::now() - start < wait && has_name();) {
     std::this_thread::sleep_for(look_interval);
     const std::optional<LockHolder> now = LockHolder::read(*file_);
-    if (now && (now->token != holder.token || now->beat != holder.beat)) refuse(directory_, *now);
+    if (now && !now->same_beat(holder)) refuse(directory_, *now);
     if (Clock::now() - start > 2 * beat_interval && wait == patience &&
         !std::exchange(told, true)) {
       note_(fmt::format("waiting up to {} s to see whether the job that locked '{}' ({}) is dead",
@@ -142,7 +143,10 @@ void DirectoryLock::check() {
       if (file_) holder = LockHolder::read(*file_);
     });
     if (unread && named) throw base::Failure(*unread);
-    if (holder && holder->token != me_.token) refuse(directory_, *holder);
+    // The dead holder's record comes back if the disk loses this job's write.
+    if (holder && holder->token != me_.token && !(dead_ && dead_->same_beat(*holder))) {
+      refuse(directory_, *holder);
+    }
     if (!named) take();
   });
   if (!failure) return;

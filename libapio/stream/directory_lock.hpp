@@ -55,6 +55,7 @@ class DirectoryLock {
   std::mutex mutex_;  // Guards what follows.
   LockHolder me_ = LockHolder::this_process();
   std::optional<storage::File> file_;  // Closing any descriptor of it would drop its fcntl lock.
+  std::optional<LockHolder> dead_;     // The holder that this job took over from.
   std::optional<base::Failure> taken_over_;
   bool leaving_ = false;
   std::condition_variable woken_;

@@ -58,13 +58,14 @@ std::string FaultyDisk::relative(const storage::Path& path) const {
 // As on Linux, a later sync then succeeds without bringing the data back.
 void FaultyDisk::lose_unsynced(int fd) {
   const OpenFile& file = files_.at(fd);
-  for (const auto& [offset, size] : std::exchange(unsynced_[file.status.inode], {})) {
-    const std::string zeros(size, '\0');
+  auto lost = std::exchange(unsynced_[file.status.inode], {});
+  std::reverse(lost.begin(), lost.end());
+  for (const auto& [offset, before] : lost) {
     const int again = FileSystem::open("/proc/self/fd/" + std::to_string(fd), O_WRONLY);
-    const iovec whole{const_cast<char*>(zeros.data()), size};
+    const iovec whole{const_cast<char*>(before.data()), before.size()};
     FileSystem::write(again, &whole, 1, offset);
     FileSystem::close(again);
-    trace_.append({Action::write, file.path, zeros, fd, offset});
+    trace_.append({Action::write, file.path, before, fd, offset});
   }
 }
 
@@ -124,10 +125,14 @@ std::int64_t FaultyDisk::write(int fd, const iovec* parts, int count, std::uint6
       data.append(static_cast<const char*>(parts[i].iov_base), parts[i].iov_len);
     }
     const iovec joined{data.data(), shortened(data.size(), effect)};
+    std::string before(joined.iov_len, '\0');
+    const int again = FileSystem::open("/proc/self/fd/" + std::to_string(fd), O_RDONLY);
+    FileSystem::read(again, before.data(), before.size(), offset);
+    FileSystem::close(again);
     const std::int64_t done = FileSystem::write(fd, &joined, 1, offset);
     if (done <= 0) return done;
     const OpenFile& file = files_.at(fd);
-    unsynced_[file.status.inode].emplace_back(offset, done);
+    unsynced_[file.status.inode].emplace_back(offset, before.substr(0, done));
     trace_.append(
         {Action::write, file.path, data.substr(0, done), fd, static_cast<std::int64_t>(offset)});
     return done;

@@ -79,8 +79,8 @@ class FaultyDisk : public storage::FileSystem {
   int calls_ = 0;
   bool hit_ = false;
   std::map<int, OpenFile> files_;
-  // By inode: each write's offset and size.
-  std::map<std::uint64_t, std::vector<std::pair<std::int64_t, std::size_t>>> unsynced_;
+  // By inode: each write's offset, and the bytes that it replaced.
+  std::map<std::uint64_t, std::vector<std::pair<std::int64_t, std::string>>> unsynced_;
 };
 
 }  // namespace apio::test

@@ -38,6 +38,8 @@ def test_a_chain_of_killed_jobs_never_loses_its_newest_snapshot(
         assert not temporaries(results)
         job.do("restore", LATEST, expect=OK if link else NO_SNAPSHOT)
         assert job.step == max(snapshots(results), default=0) >= steps[-1]
+        # The snapshots that it has finished for the dead job are pruned only by its first commit.
+        most = max(keep, len(snapshots(results))) + 1
         job.send("steps", FOR_EVER)
         # Each link gets somewhere, however slow the machine.
         goal = job.step + keep
@@ -46,8 +48,8 @@ def test_a_chain_of_killed_jobs_never_loses_its_newest_snapshot(
 
         steps = sound_steps(results)
         assert steps[-1] >= goal
-        assert steps[-keep:] == list(range(steps[-1] - keep + 1, steps[-1] + 1))
-        assert len(steps) <= keep + 1
+        assert steps == list(range(steps[0], steps[-1] + 1))
+        assert keep <= len(steps) <= most
 
     job = launch(options)
     job.do("restore", LATEST)

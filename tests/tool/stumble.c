@@ -5,6 +5,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,11 +47,17 @@ int fsync(int fd) {
   return fails("sync", path_of(fd)) ? -1 : REAL(fsync)(fd);
 }
 
-/* The tool's paths start at the working directory. */
+static const char* path_at(int directory, const char* name) {
+  static char path[8192];
+  if (directory == AT_FDCWD || name[0] == '/') return name;
+  snprintf(path, sizeof path, "%s/%s", path_of(directory), name);
+  return path;
+}
+
 int renameat(int oldfd, const char* old, int newfd, const char* new) {
-  return fails("rename", new) ? -1 : REAL(renameat)(oldfd, old, newfd, new);
+  return fails("rename", path_at(newfd, new)) ? -1 : REAL(renameat)(oldfd, old, newfd, new);
 }
 
 int unlinkat(int fd, const char* name, int flag) {
-  return fails("remove", name) ? -1 : REAL(unlinkat)(fd, name, flag);
+  return fails("remove", path_at(fd, name)) ? -1 : REAL(unlinkat)(fd, name, flag);
 }

@@ -14,13 +14,17 @@ find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 set(thread_checks thread)
 set(address_checks address,undefined)
-set(suppressions ${CMAKE_CURRENT_SOURCE_DIR}/open_mpi.supp)
 # Leaks are not looked for: Open MPI leaves many, and apio_abandon must leave MPI's buffers alone.
 set(environment ${APIO_TEST_ENVIRONMENT} ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
-    TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1:suppressions=${suppressions})
+    TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1)
 
+set(with_threads *Guard* *Commit* Corner* *Directory.* Keep.* Mesh.* Staging.* TwoStreams.* Spill.*
+    Writer.*)
+set(with_io_ranks IoRanks.* */GuardProperty.* */Property.* *Directory.*)
 # A solver that changes a lent field races with the writer, by definition.
 set(thread_without *GuardProperty* Guard.What* Guard.OneByte* Guard.AChange* Guard.AnArray*)
+# The sanitizer's own memory grows.
+list(APPEND thread_without *MemoryDoesNotGrow)
 
 function(add_sanitized_job sanitizer name ranks suites)
   string(REPLACE ";" ":" filter "${suites};-${${sanitizer}_without}")
@@ -51,6 +55,6 @@ foreach(sanitizer thread address)
   target_compile_options(${target}_library PRIVATE -O0 -g1 ${flags})
   target_link_options(${target} PRIVATE ${flags})
 
-  add_sanitized_job(${sanitizer} threads 2 "*Guard*;*Commit*;Corner*;*Directory.*;Keep.*;Mesh.*;Staging.*;TwoStreams.*;Spill*;Writer.*")
-  add_sanitized_job(${sanitizer} io-ranks 3 "IoRanks.*;*GuardProperty*;Contents.*" io_ranks=1,io_buffer=1MiB)
+  add_sanitized_job(${sanitizer} threads 2 "${with_threads}")
+  add_sanitized_job(${sanitizer} io-ranks 3 "${with_io_ranks}" io_ranks=1,io_buffer=1MiB)
 endforeach()

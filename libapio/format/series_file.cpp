@@ -65,8 +65,9 @@ std::optional<SeriesFile::Entry> SeriesFile::read_entry(std::int64_t step) {
   std::optional<Entry> found;
   try_reading([&] {
     const Seal seal = read_seal(directory_ / snapshot_name(step));
-    const Entry entry{step, seal.time, seal.manifest_checksum, {}};
-    if (seal.step == step && !form_of(entry).empty()) found = entry;
+    Entry entry{step, seal.time, seal.manifest_checksum, 0, {}};
+    entry.data_set = form_of(entry).data_set();
+    if (seal.step == step) found = entry;
   });
   return found;
 }
@@ -86,7 +87,7 @@ void SeriesFile::scan() {
 std::string SeriesFile::text_of(const Entry& entry) {
   const double time = times_rise_ ? entry.time : static_cast<double>(entry.step);
   std::string element;
-  try_reading([&] { element = form_of(entry).entry(entry.step, time); });
+  try_reading([&] { element = form_of(entry).entry(entry.step, time, one_data_set_); });
   return aligned(fmt::format("{}{}", gap, element)) + "   \n";
 }
 
@@ -95,9 +96,12 @@ void SeriesFile::rewrite(bool with_room) {
   const storage::Path path = directory_ / series_file_name;
   if (entries_.empty() && !storage::exists(path)) return;
   // Viewers merge the snapshots of one time, and sort by it.
-  times_rise_ = std::adjacent_find(entries_.begin(), entries_.end(), [](auto& a, auto& b) {
-                  return b.time <= a.time;
-                }) == entries_.end();
+  times_rise_ = true;
+  one_data_set_ = !entries_.empty() && entries_.front().data_set != 0;
+  for (std::size_t i = 1; i < entries_.size(); ++i) {
+    times_rise_ = times_rise_ && xdmf::shown_apart(entries_[i - 1].time, entries_[i].time);
+    one_data_set_ = one_data_set_ && entries_[i].data_set == entries_[0].data_set;
+  }
 
   try {
     write_temporary(with_room);
@@ -135,7 +139,7 @@ void SeriesFile::write_temporary(bool with_room) {
     }
     text += closing;
   }
-  text += xdmf::tail;
+  text += xdmf::tail();
   write();
   if (for_good_) file.sync();
   file.close();
@@ -188,8 +192,11 @@ void SeriesFile::add(std::int64_t step) {
       return false;
     }
     if (!entry) return true;
-    const bool in_order = entries_.empty() || !times_rise_ || entry->time > entries_.back().time;
-    return append(entries_.emplace_back(*entry)) && in_order;
+    const bool fits = !entries_.empty() &&
+                      (!times_rise_ || xdmf::shown_apart(entries_.back().time, entry->time)) &&
+                      (!one_data_set_ || entry->data_set == entries_.back().data_set);
+    entries_.push_back(*entry);
+    return fits && append(entries_.back());
   });
 }
 

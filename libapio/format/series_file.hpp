@@ -43,6 +43,7 @@ class SeriesFile {
     std::int64_t step;
     double time;
     std::uint64_t manifest;  // Its checksum.
+    std::uint64_t data_set;  // See xdmf::Form.
     Extent place;            // In the file, with its gaps.
   };
 
@@ -66,6 +67,7 @@ class SeriesFile {
   bool for_good_ = false;
   bool trusted_ = false;               // Whether `entries_` is what the file shows.
   bool times_rise_ = true;             // If not, steps stand in for them.
+  bool one_data_set_ = false;          // See xdmf::Form.
   std::optional<storage::File> file_;  // While it has room.
   Extent room_;
 };

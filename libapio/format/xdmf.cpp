@@ -3,16 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <optional>
 
+#include "format/checksum.hpp"
 #include "format/series.hpp"
 
 namespace apio::format::xdmf {
 namespace {
 
-// Stands for the snapshot's name. No field's name has a control character.
+// Stand for the snapshot's name, and for a checksum of a grid's text. No field's name has a control
+// character.
 constexpr char own_file = '\1';
+constexpr char grid_checksum = '\2';
 constexpr int most_components = 64;
+constexpr std::string_view collection = R"(GridType="Collection" CollectionType="Spatial")";
+// A rank of reader 2 that gets no cell of a data set reads all of them.
+constexpr std::int64_t fewest_to_split = 16;
 
 std::string escaped(std::string_view name) {
   std::string text;
@@ -37,9 +43,33 @@ std::string item(std::string_view how, Type type, const base::Shape& shape, std:
                      how, real ? "Float" : whole, size_of(type), fmt::join(shape, " "), text);
 }
 
-std::string stored(Type type, const base::Shape& shape, std::string_view file,
-                   std::string_view dataset) {
-  return item(R"(Format="HDF")", type, shape, fmt::format("{}:{}", file, dataset));
+// On several ranks, reader 2 opens files with parallel HDF5, which refuses virtual datasets, unless
+// the path says SERIAL. Reader 3 knows no such word, and passes over CDATA.
+std::string stored(Type type, const base::Shape& shape, std::string_view path,
+                   std::string_view comment = "") {
+  return item(R"(Format="HDF")", type, shape,
+              fmt::format("{}<![CDATA[SERIAL:]]>{}", comment, path));
+}
+
+// One component, or all, of a dataset that reader 2 cannot read in pieces as it is. It reads this
+// whole, and takes its piece from memory. Reader 3 knows only "HyperSlab", which it fails at, so it
+// reads the element's own text.
+std::string slab(Type type, const base::Shape& shown, std::string_view path,
+                 const base::Shape& whole, std::optional<int> component) {
+  base::Shape start(whole.size(), 0);
+  base::Shape count = whole;
+  const base::Shape stride(whole.size(), 1);
+  if (component) {
+    start.back() = *component;
+    count.back() = 1;
+  }
+  const auto list = [](const base::Shape& numbers) { return fmt::to_string(fmt::join(numbers, " ")); };
+  const std::string selection =
+      item(R"(Format="XML")", Type::i64, {3, static_cast<std::int64_t>(whole.size())},
+           fmt::format("{} {} {}", list(start), list(stride), list(count)));
+  return item(R"(ItemType="hyperslab" Format="HDF")", type, shown,
+              fmt::format("{}|{}:{}:{}:{}{}{}", path, list(start), list(stride), list(count),
+                          list(whole), selection, stored(type, whole, path)));
 }
 
 std::string numbers(const std::vector<double>& all) {
@@ -68,10 +98,23 @@ Mesh mesh_of(const Layout& layout) {
   return unit;
 }
 
+std::string structured(MeshKind kind, const base::Shape& points, std::string_view items) {
+  const bool uniform = kind == MeshKind::uniform;
+  return fmt::format(
+      "<Topology TopologyType=\"{}\" Dimensions=\"{}\"/>\n"
+      "<Geometry GeometryType=\"{}\">{}</Geometry>\n",
+      uniform ? "3DCoRectMesh" : "3DRectMesh", fmt::join(points, " "),
+      uniform ? "ORIGIN_DXDYDZ" : "VXVYVZ", items);
+}
+
 std::string geometry(const Mesh& mesh, const base::Shape& shape, const MeshFinder& find_mesh) {
+  // Reader 2 keeps an unstructured grid, with its fields, for as long as these comments stay.
+  const std::string comment =
+      mesh.kind == MeshKind::unstructured ? fmt::format("<!--{}-->", grid_checksum) : "";
   const auto of_mesh = [&](std::string_view field, Type type, const base::Shape& its_shape) {
-    return stored(type, its_shape, fmt::format("{}/{}", find_mesh(mesh.id), snapshot_name(0)),
-                  fmt::format("/fields/{}", field));
+    return stored(type, its_shape,
+                  fmt::format("{}/{}:/fields/{}", find_mesh(mesh.id), snapshot_name(0), field),
+                  comment);
   };
   if (mesh.kind == MeshKind::unstructured) {
     return fmt::format(
@@ -96,11 +139,7 @@ std::string geometry(const Mesh& mesh, const base::Shape& shape, const MeshFinde
       items += mesh.on_points ? numbers({0}) : numbers({0, mesh.depth});
     }
   }
-  return fmt::format(
-      "<Topology TopologyType=\"{}\" Dimensions=\"{}\"/>\n"
-      "<Geometry GeometryType=\"{}\">{}</Geometry>\n",
-      uniform ? "3DCoRectMesh" : "3DRectMesh", fmt::join(points, " "),
-      uniform ? "ORIGIN_DXDYDZ" : "VXVYVZ", items);
+  return structured(mesh.kind, points, items);
 }
 
 std::string attributes(const Array& array, const Mesh& mesh, base::Shape shape,
@@ -110,46 +149,84 @@ std::string attributes(const Array& array, const Mesh& mesh, base::Shape shape,
         "<Attribute Name=\"{}{}\" AttributeType=\"{}\" Center=\"{}\">{}</Attribute>\n",
         escaped(array.name), suffix, kind, mesh.on_points ? "Node" : "Cell", data);
   };
-  const std::string_view file(&own_file, 1);
+  const std::string path = fmt::format("{}:{}", own_file, dataset);
   const int count = array.components;
   base::Shape shown = shape;
   if (mesh.kind != MeshKind::unstructured) shown = in_space(folded(shape), std::int64_t{1});
-  if (count == 1) return attribute("", "Scalar", stored(array.type, shown, file, dataset));
+  if (count > 1) shape.push_back(count);
   if (count <= 3 || count == 9) {
-    shown.push_back(count);
-    return attribute("", count == 9 ? "Tensor" : "Vector",
-                     stored(array.type, shown, file, dataset));
+    if (count > 1) shown.push_back(count);
+    const char* kind = count == 9 ? "Tensor" : "Vector";
+    return attribute("", count == 1 ? "Scalar" : kind,
+                     shown == shape ? stored(array.type, shape, path)
+                                    : slab(array.type, shown, path, shape, std::nullopt));
   }
 
   // Versions of VTK disagree on the shape of a Matrix, so each component is a scalar.
-  base::Shape whole = shape;
-  whole.push_back(count);
-  const base::Shape zeros(shape.size(), 0);
-  const base::Shape ones(whole.size(), 1);
   std::string text;
   for (int i = 0; i < std::min(count, most_components); ++i) {
-    const std::string start_stride_count = fmt::format("{} {} {} {} 1", fmt::join(zeros, " "), i,
-                                                       fmt::join(ones, " "), fmt::join(shape, " "));
-    const std::string slab = item(R"(Format="XML")", Type::i64,
-                                  {3, static_cast<std::int64_t>(whole.size())}, start_stride_count);
-    text += attribute(fmt::format("[{}]", i), "Scalar",
-                      item(R"(ItemType="HyperSlab")", array.type, shown,
-                           slab + stored(array.type, whole, file, dataset)));
+    text += attribute(fmt::format("[{}]", i), "Scalar", slab(array.type, shown, path, shape, i));
   }
   return text;
 }
 
-// The fields that lie on one mesh, whatever their layouts.
-struct Grid {
-  std::string name;
-  std::string geometry;
-  std::string attributes;
-};
+// See Form::data_set().
+std::uint64_t data_set_of(const Mesh& mesh, const base::Shape& shape) {
+  base::Shape key{static_cast<std::int64_t>(mesh.kind)};
+  if (mesh.kind != MeshKind::unstructured) {
+    std::int64_t cells = 1;
+    for (const std::int64_t length : in_space(folded(shape), std::int64_t{1})) {
+      key.push_back(mesh.on_points ? length - 1 : length);
+      cells *= std::max<std::int64_t>(key.back(), 1);
+    }
+    if (cells < fewest_to_split) return 0;
+  }
+  return checksum(key.data(), key.size() * sizeof key[0]) | 1U;
+}
+
+std::string replaced(std::string_view text, char placeholder, std::string_view with) {
+  std::string result;
+  for (const char letter : text) letter == placeholder ? result += with : result += letter;
+  return result;
+}
+
+// Reader 3 has two modes. The first shares out the grids of one kind in a collection among the
+// ranks, but every rank reads a lone one. So each grid has an empty partner.
+std::string empty_grid(MeshKind kind) {
+  const std::string none = R"(<DataItem Format="XML" Dimensions="0"> </DataItem>)";
+  std::string body;
+  if (kind == MeshKind::uniform) body = structured(kind, {0, 0, 0}, none + none);
+  if (kind == MeshKind::rectilinear) body = structured(kind, {0, 0, 0}, none + none + none);
+  return fmt::format(R"(<Grid Name="empty">{}</Grid>)", body);
+}
 
 }  // namespace
 
+// The second mode of reader 3 shares out the top-level collections. A rank that gets none learns of
+// no times, and then the ranks wait for each other for ever. So 16 x 16 collections follow the
+// series, which list its times and show nothing. Reader 2 sees none of this, since "include" means
+// nothing to it without a namespace.
+std::string tail() {
+  std::string outer;
+  std::string inner;
+  for (int i = 0; i < 16; ++i) {
+    outer += R"x(<include xpointer="xpointer(id('many')/*)"/>)x";
+    inner += R"(<include xpointer="idle"/>)";
+  }
+  return fmt::format(R"x(</Grid>
+{0}
+</Domain>
+<Domain xml:id="many">{1}</Domain>
+<Domain><Grid Name="" xml:id="idle" {2}><Time Value="-1.7e308"/>
+<Grid GridType="Collection" CollectionType="Temporal">
+<include xpointer="xpointer(/Xdmf/Domain/Grid/Grid/Information/Grid|id('idle')/Time)"/>
+</Grid></Grid></Domain>
+</Xdmf>
+)x",
+                     outer, inner, collection);
+}
+
 Form::Form(const Schema& schema, const Places& places, const MeshFinder& find_mesh) {
-  std::vector<Grid> grids;
   for (std::size_t i = 0; i < schema.arrays.size(); ++i) {
     const Array& array = schema.arrays[i];
     const Layout& layout = schema.layouts[array.layout];
@@ -157,26 +234,40 @@ Form::Form(const Schema& schema, const Places& places, const MeshFinder& find_me
     const Mesh mesh = mesh_of(layout);
     const std::string where = geometry(mesh, layout.shape, find_mesh);
     auto grid =
-        std::find_if(grids.begin(), grids.end(), [&](auto& g) { return g.geometry == where; });
-    if (grid == grids.end()) grid = grids.insert(grid, {escaped(array.name), where, ""});
+        std::find_if(grids_.begin(), grids_.end(), [&](auto& g) { return g.geometry == where; });
+    if (grid == grids_.end()) {
+      grid = grids_.insert(grid, {escaped(array.name), mesh.kind, where, ""});
+      data_set_ = grids_.size() == 1 ? data_set_of(mesh, layout.shape) : 0;
+    }
     const bool aliased = places.aliases && needs_alias(array.name);
     grid->attributes += attributes(array, mesh, layout.shape,
                                    aliased ? alias_of(i) : "/fields/" + escaped(array.name));
   }
-  grids_ = grids.size();
-  for (const Grid& grid : grids) {
+  for (Grid& grid : grids_) {
     const std::string text = grid.geometry + grid.attributes;
-    body_ += grids_ == 1 ? text : fmt::format("<Grid Name=\"{}\">\n{}</Grid>\n", grid.name, text);
+    grid.geometry = replaced(grid.geometry, grid_checksum,
+                             fmt::format("{:016x}", checksum(text.data(), text.size())));
   }
 }
 
-std::string Form::entry(std::int64_t step, double time) const {
-  const std::string name = snapshot_name(step);
-  std::string text =
-      fmt::format("<Grid Name=\"snapshot\" GridType=\"{}\">\n<Time Value=\"{}\"/>\n",
-                  grids_ == 1 ? "Uniform" : R"(Collection" CollectionType="Spatial)", time);
-  for (const char letter : body_) letter == own_file ? text += name : text += letter;
-  return text + "</Grid>";
+std::string Form::entry(std::int64_t step, double time, bool one_data_set) const {
+  const std::string when = fmt::format(R"(<Time Value="{}"/>)", time);
+  const std::string for_tail = fmt::format(
+      R"(<Information Name="time" Value=""><Grid Name="" {}>{}</Grid></Information>)", collection,
+      when);
+  const bool whole = one_data_set && grids_.size() == 1;
+  std::string text = whole ? "" : fmt::format("<Grid Name=\"snapshot\" {}>{}{}\n", collection, when, for_tail);
+  for (std::size_t i = 0; i < grids_.size(); ++i) {
+    // Reader 3 sees the grid and its empty partner. Reader 2 follows the reference to the grid.
+    const Grid& grid = grids_[i];
+    text += fmt::format(
+        "<Grid Name=\"{0}\" {1} Reference=\"id('s{2}-{3}')\">{4}{5}\n"
+        "<Grid Name=\"{0}\" xml:id=\"s{2}-{3}\">{4}\n{6}{7}</Grid>\n{8}</Grid>",
+        whole ? "snapshot" : grid.name, collection, step, i, whole ? when : "",
+        whole ? for_tail : "", grid.geometry,
+        replaced(grid.attributes, own_file, snapshot_name(step)), empty_grid(grid.kind));
+  }
+  return whole ? text : text + "</Grid>";
 }
 
 }  // namespace apio::format::xdmf

@@ -83,13 +83,18 @@ class Stream:
         self.call("unstructured_mesh", points, ndims, pointer(coordinates, "f8"), cells, *lists)
 
     def add(self, name, layout, whole):
-        """`whole` is the global array at step 0. At each step, that number is added to it."""
+        """`whole` is the global array at step 0. At each step, that number is added to it.
+        A field that is there already gets the new layout."""
         start = np.ascontiguousarray(whole[layout.mine])
         data = start.copy()
+        known = name in self.fields
+        if known:
+            self.call("set_layout", name.encode(), pointer(data), layout)
         self.fields[name] = start, data
         components = whole.shape[-1] if whole.ndim > len(layout.mine) else 1
         kind = TYPES.index(whole.dtype.str[1:]) + 1
-        self.call("add_field", name.encode(), pointer(data), kind, components, layout)
+        if not known:
+            self.call("add_field", name.encode(), pointer(data), kind, components, layout)
 
     def step(self, step, time=None):
         time = step / 4 if time is None else time

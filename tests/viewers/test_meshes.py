@@ -95,9 +95,46 @@ def test_the_third_version_of_the_reader(grids, seed):
     shown = Viewer(f"{grids}/{seed}", version=3).grid(0.5)
     places, ndims = shown.centres() if grid.center == CELLS else shown.points, len(grid.shape)
     assert_allclose(places[:, :ndims], grid.places()[:, :ndims], atol=1e-5)
+    arrays = shown.on_cells if grid.center == CELLS else shown.on_points
     for name in ("a1", "a2", "a3", "a9"):
-        array = (shown.on_cells if grid.center == CELLS else shown.on_points)[name]
-        assert_array_equal(array.ravel(), grid.fields[name].ravel() + 2)
+        assert_array_equal(arrays[name].ravel(), grid.fields[name].ravel() + 2)
+    for name in ("a4", "a6"):
+        for i in range(int(name[1])):
+            assert_array_equal(arrays[f"{name}[{i}]"], grid.fields[name][..., i].ravel() + 2)
+
+
+SPLIT = [(shape, center) for shape in ((40,), (6, 10), (4, 6, 8)) for center in (CELLS, POINTS)]
+
+
+def write_to_split(job):
+    for i, (shape, center) in enumerate(SPLIT):
+        out = job.open(str(i))
+        layout = out.box(shape)
+        out.uniform(layout, center, [0] * len(shape), [1] * len(shape))
+        for components in (1, 3, 5):
+            out.add(f"a{components}", layout, counting(shape + (components,) * (components > 1)))
+        out.finish(0)
+
+
+def test_a_grid_reads_in_pieces_and_with_a_stride(solve):
+    directory = solve(2, write_to_split)
+    for i, (shape, center) in enumerate(SPLIT):
+
+        def count_right(grid, stride=1, shape=shape, center=center):
+            places = grid.centres() - stride / 2 if center == CELLS else grid.points
+            index = tuple(places[:, : len(shape)].T[::-1].round().astype(int))
+            arrays = grid.on_cells if center == CELLS else grid.on_points
+            assert_array_equal(arrays["a1"], counting(shape)[index])
+            assert_array_equal(arrays["a3"], counting((*shape, 3))[index])
+            assert_array_equal(arrays["a5[4]"], counting((*shape, 5))[..., 4][index])
+            return len(grid.cells)
+
+        viewer = Viewer(directory / str(i))
+        cells = [count_right(*viewer.grids(0, piece, 3)) for piece in range(3)]
+        assert sum(cells) == count_right(viewer.grid(0))
+        viewer.reader.SetStride([2 if axis < len(shape) else 1 for axis in range(3)])
+        lengths = np.array(shape) - (center == POINTS)
+        assert count_right(viewer.grid(0), stride=2) == np.prod(lengths // 2)
 
 
 NAMES = [

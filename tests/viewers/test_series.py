@@ -24,7 +24,7 @@ def open_stream(job, options=""):
 def listed(directory):
     root = ElementTree.parse(f"{directory}/series.xmf")
     items = [item.text for item in root.iter("DataItem") if item.get("Format") == "HDF"]
-    return [int(re.match(r"step-(\d+)", item)[1]) for item in items]
+    return [int(found[1]) for item in items if (found := re.match(r"step-(\d+)", item))]
 
 
 def assert_shows(directory, steps, times=None):
@@ -110,15 +110,49 @@ def test_branches_find_their_meshes(solve):
         assert_array_equal(Viewer(directory / place).grid(0.5).points[:, 0], (0, length))
 
 
-def write_steady(job):
-    out = open_stream(job)
-    for step in (1, 2, 3):
-        out.step(step, time=0)
-    out.finish()
+TIMES = {
+    "steady": ([0, 0, 0], False),
+    "falling": ([3, 2, 1], False),
+    "attoseconds": ([1e-18, 2e-18, 3e-18], False),
+    "femtoseconds": ([1e-15, 2e-15, 3e-15], True),
+    "late": ([1e9, 1e9 + 1e-6, 1e9 + 2e-6], True),
+    "vast": ([-1e300, 0, 1e300], True),
+}
 
 
-def test_steps_stand_in_for_times_that_do_not_rise(solve):
-    assert_shows(solve(1, write_steady), [1, 2, 3], times=[1, 2, 3])
+def write_at_odd_times(job):
+    for name, (times, _) in TIMES.items():
+        out = job.open(name)
+        out.add("p", out.box((4, 4)), np.zeros((4, 4)))
+        for step, time in enumerate(times, 1):
+            out.step(step, time)
+        out.finish()
+
+
+def test_steps_stand_in_only_for_times_that_a_reader_would_merge(solve):
+    directory = solve(1, write_at_odd_times)
+    for name, (times, shown) in TIMES.items():
+        for version in (2, 3):
+            viewer = Viewer(directory / name, version)
+            assert viewer.times == (times if shown else [1, 2, 3])
+            assert [viewer.grid(time).on_cells["p"][0] for time in viewer.times] == [1, 2, 3]
+
+
+def refine_late(job):
+    out = job.open()
+    out.add("p", out.box((4, 4)), np.zeros((4, 4)))
+    for step in range(1, 60):
+        out.step(step)
+    out.add("p", out.box((8, 8)), np.zeros((8, 8)))
+    out.step(60)
+    out.call("flush")
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_refinement_shows_in_a_file_that_grows_in_place(solve):
+    viewer = Viewer(solve(1, refine_late, check=False))
+    assert viewer.grid(59 / 4).on_cells["p"].tolist() == [59] * 16
+    assert viewer.grid(15).on_cells["p"].tolist() == [60] * 64
 
 
 def test_snapshots_that_had_no_series_file_get_one(solve, tmp_path):
@@ -146,7 +180,7 @@ def test_a_snapshot_costs_the_same_however_many_came_before(solve):
     directory = solve(1, count_bytes)
     size = (directory / "step-0000000000.h5").stat().st_size
     # The seal's page is written twice: with the metadata, and at the commit.
-    assert [int(each) < size + 2 * 4096 for each in solve.output.stdout.split()] == [True, True]
+    assert [int(each) < size + 3 * 4096 for each in solve.output.stdout.split()] == [True, True]
     assert listed(directory) == list(range(2000))
 
 

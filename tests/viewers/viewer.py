@@ -7,10 +7,15 @@ import numpy as np
 
 
 def flatten(data):
-    if not data.IsA("vtkCompositeDataSet"):
-        return [data]
-    blocks = [data.GetBlock(i) for i in range(data.GetNumberOfBlocks())]
-    return [leaf for block in blocks for leaf in flatten(block)]
+    """The data sets that are not empty."""
+    leaves = [data]
+    if data.IsA("vtkCompositeDataSet"):
+        leaves, blocks = [], data.NewIterator()
+        blocks.InitTraversal()
+        while not blocks.IsDoneWithTraversal():
+            leaves.append(blocks.GetCurrentDataObject())
+            blocks.GoToNextItem()
+    return [leaf for leaf in leaves if leaf.GetNumberOfPoints() > 0]
 
 
 class Grid:
@@ -49,8 +54,8 @@ class Viewer:
         key = vtkStreamingDemandDrivenPipeline.TIME_STEPS()
         self.times = list(self.reader.GetOutputInformation(0).Get(key) or [])
 
-    def grids(self, time):
-        self.reader.UpdateTimeStep(time)
+    def grids(self, time, piece=0, pieces=1):
+        self.reader.UpdateTimeStep(time, piece, pieces)
         return [Grid(data) for data in flatten(self.reader.GetOutputDataObject(0))]
 
     def grid(self, time):

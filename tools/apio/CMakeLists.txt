@@ -4,8 +4,8 @@ find_package(nlohmann_json 3.9 REQUIRED)
 add_executable(apio-tool
   advice.cpp catalog.cpp compare_arrays.cpp compare_lists.cpp compare_meshes.cpp console.cpp
   cut_grid.cpp cut_unstructured.cpp diff.cpp extract.cpp extract_series.cpp extractor.cpp ls.cpp
-  main.cpp meshes.cpp numbers.cpp output.cpp repack.cpp report.cpp selection.cpp verify.cpp
-  workplace.cpp)
+  main.cpp meshes.cpp numbers.cpp output.cpp repack.cpp report.cpp rm.cpp selection.cpp
+  verify.cpp workplace.cpp)
 set_target_properties(apio-tool PROPERTIES OUTPUT_NAME apio INSTALL_RPATH_USE_LINK_PATH ON)
 target_compile_definitions(apio-tool PRIVATE APIO_VERSION="${PROJECT_VERSION}")
 target_link_libraries(apio-tool PRIVATE apio_internal CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -23,11 +23,18 @@ struct DiffOptions {
   std::uint64_t memory = std::uint64_t{256} << 20;
 };
 
+// Each item is a number, or a range of them.
+struct Removal {
+  std::vector<std::string> steps;
+  std::vector<std::string> branches;
+};
+
 bool ls(const Request& request);
 bool verify(const Request& request);
 bool diff(const Request& request, const DiffOptions& options);
 bool report(const Request& request);
 bool extract(const Request& request, const Selection& selection, bool follow);
 bool repack(const Request& request, bool in_place);
+bool rm(const Request& request, const Removal& removal);
 
 }  // namespace apio::tool

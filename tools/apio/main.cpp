@@ -34,10 +34,11 @@ int run(int argc, char** argv) {
   DiffOptions options;
   Tolerance tolerance;
   Selection selection;
+  Removal removal;
   bool follow = false;
   bool in_place = false;
 
-  CLI::App app("Lists, checks, compares and shrinks AP-IO's snapshots. It needs no mpiexec.",
+  CLI::App app("Lists, checks, compares, shrinks and deletes snapshots. It needs no mpiexec.",
                "apio");
   app.set_version_flag("--version", "apio " APIO_VERSION);
   app.footer("Exit status: 0 is sound or equal, 1 is damaged or different, 2 is a wrong call.");
@@ -78,6 +79,17 @@ int run(int argc, char** argv) {
   CLI::App* repacking = add_command("repack", "Make snapshots compressed, self-contained HDF5",
                                     from_to + "; or with --in-place, PATH...");
   repacking->add_flag("--in-place", in_place, "Replace each snapshot, once its copy is verified");
+  CLI::App* removing =
+      add_command("rm", "Delete steps or branches, and bring series.xmf up to date",
+                  "DIRECTORY, a stream directory; with no option, only series.xmf is mended");
+  removing->add_option("--steps", removal.steps, "These steps, as in 10,20 or 10:50, ends included")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  removing->add_option("--branch", removal.branches, "These branches, likewise")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
 
   try {
     app.parse(argc, argv);
@@ -88,7 +100,7 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     base::fail(base::Code::argument,
-               "give a command: ls, verify, diff, report, extract or repack; see apio --help");
+               "give a command: ls, verify, diff, report, extract, repack or rm; see apio --help");
   }
   bool after_dashes = false;
   for (const std::string& word : app.remaining(true)) {
@@ -119,6 +131,7 @@ int run(int argc, char** argv) {
   if (*reporting) good = report(request);
   if (*extracting) good = extract(request, selection, follow);
   if (*repacking) good = repack(request, in_place);
+  if (*removing) good = rm(request, removal);
   return good ? fine : damaged_or_different;
 }
 

@@ -10,6 +10,7 @@
 
 #include "catalog.hpp"
 #include "console.hpp"
+#include "stream/file_set.hpp"
 #include "stream/fork.hpp"
 
 namespace apio::tool {
@@ -97,7 +98,7 @@ Workplace::Workplace(const storage::Path& directory)
 void Workplace::remove_own_leftovers() const {
   for (const std::string& name : storage::list(paths_.directory)) {
     const auto hidden = stream::HiddenName::parse(name);
-    if (hidden && hidden->run.rfind(tool_run, 0) == 0) storage::remove(paths_.file(name));
+    if (hidden && hidden->run.rfind(tool_run, 0) == 0) remove_temporary(paths_, paths_.file(name));
   }
 }
 

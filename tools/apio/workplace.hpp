@@ -27,6 +27,7 @@ class Workplace {
 
   // Pinned, as are the paths below it.
   const storage::Path& directory() const { return paths_.directory; }
+  const stream::Paths& paths() const { return paths_; }
   storage::Path path_of(std::int64_t step) const;
   format::SeriesFile& series_file() { return series_file_; }
 

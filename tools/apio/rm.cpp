@@ -1,0 +1,183 @@
+// apio rm
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "catalog.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "output.hpp"
+#include "stream/file_set.hpp"
+#include "stream/mesh_pruner.hpp"
+#include "stream/recovery.hpp"
+#include "workplace.hpp"
+
+namespace apio::tool {
+namespace {
+
+using base::Code;
+using base::fail;
+
+std::int64_t read_number(std::string_view text, const std::string& whole) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || number < 0) {
+    fail(Code::argument, "'{}' is no number, and no range such as 10:50, 10: or :50", whole);
+  }
+  return number;
+}
+
+// Each item is a number, or a range that includes both ends. One that matches nothing is a mistake.
+std::set<std::int64_t> choose(const std::vector<std::string>& items,
+                              const std::vector<std::int64_t>& present, std::string_view what,
+                              const storage::Path& directory) {
+  std::set<std::int64_t> chosen;
+  for (const std::string& item : items) {
+    const std::size_t colon = item.find(':');
+    const bool range = colon != std::string::npos;
+    const std::int64_t first = colon == 0 ? 0 : read_number(item.substr(0, colon), item);
+    std::int64_t last = first;
+    if (range) last = item.back() == ':' ? INT64_MAX : read_number(item.substr(colon + 1), item);
+    const auto begin = std::lower_bound(present.begin(), present.end(), first);
+    const auto end = std::upper_bound(begin, present.end(), last);
+    if (begin == end) {
+      fail(Code::argument, "'{}' has no {} {}; nothing was deleted", directory, what, item);
+    }
+    chosen.insert(begin, end);
+  }
+  return chosen;
+}
+
+void require_idle(const storage::Path& directory) {
+  if (in_use(directory.text())) {
+    fail(Code::busy, "'{}' is in use: a job is writing there; nothing was deleted", directory);
+  }
+}
+
+// A link is not followed, since only the link will go.
+void require_idle_branch(const storage::Path& directory) {
+  if (!storage::pin_unless_link(directory)) return;
+  require_idle(directory);
+  if (!storage::pin_unless_link(directory / "branches")) return;
+  for (const std::int64_t branch : format::branches(directory)) {
+    require_idle_branch(format::branch_directory(directory, branch));
+  }
+}
+
+// Whatever else a user has put there stays, and with it the directory.
+void remove_branch(const storage::Path& directory, Output& output) {
+  const std::optional<storage::Path> pinned = storage::pin_unless_link(directory);
+  if (!pinned) return storage::remove(directory);
+  {
+    Workplace place(*pinned);
+    const stream::Paths& paths = place.paths();
+    if (const auto inner = storage::pin_unless_link(paths.file("branches"))) {
+      for (const std::int64_t branch : format::branches(*pinned)) {
+        remove_branch(*inner / std::to_string(branch), output);
+      }
+      storage::remove_if_empty(paths.file("branches"));
+    }
+    storage::remove(paths.file(format::series_file_name));
+    for (const std::int64_t step : format::series_steps(*pinned)) remove_snapshot(paths, step);
+    for (const std::string& name : storage::list(*pinned)) {
+      if (stream::HiddenName::parse(name)) remove_temporary(paths, paths.file(name));
+    }
+    stream::MeshPruner(paths).prune();
+    if (storage::pin_unless_link(paths.file("meshes"))) {
+      storage::remove_if_empty(paths.file("meshes"));
+    }
+    for (const std::string_view name : {std::string_view("report.json"), {"trace.json"},
+                                        format::start_name, format::branch_record_name}) {
+      storage::remove(paths.file(name));
+    }
+  }
+  storage::remove_if_empty(directory);
+  if (storage::exists(directory)) {
+    output.line(fmt::format("'{}' stays, since it has other files than AP-IO's", directory));
+  }
+}
+
+// A job that has opened a branch keeps that one's series.xmf itself.
+void mend_branches(const storage::Path& directory) {
+  const std::optional<storage::Path> inner = storage::pin_unless_link(directory / "branches");
+  if (!inner) return;
+  for (const std::int64_t number : format::branches(directory)) {
+    const auto branch = storage::pin_unless_link(*inner / std::to_string(number));
+    if (!branch) continue;
+    if (!in_use(branch->text())) Workplace(*branch).series_file().refresh();
+    mend_branches(*branch);
+  }
+}
+
+// So that a mistyped path gets no lock file.
+void require_stream(const std::string& directory) {
+  const auto is_ours = [](const std::string& name) {
+    return format::step_of(name) || name == format::series_file_name || name == "report.json" ||
+           name == format::branch_record_name;
+  };
+  if (!is_directory(directory)) {
+    fail(Code::argument, "'{}' is a file; give its directory, and the step with --steps", directory);
+  }
+  const std::vector<std::string> names = storage::list(directory);
+  if (std::none_of(names.begin(), names.end(), is_ours) && format::branches(directory).empty()) {
+    fail(Code::argument, "'{}' is no stream's directory", directory);
+  }
+}
+
+}  // namespace
+
+bool rm(const Request& request, const Removal& removal) {
+  if (request.paths.size() != 1) {
+    fail(Code::argument, "rm takes one directory, and got {}", counted(request.paths.size(), "path"));
+  }
+  require_stream(request.paths[0]);
+  require_idle(request.paths[0]);
+  Workplace place(request.paths[0]);
+  const stream::Paths& paths = place.paths();
+  const storage::Path& directory = place.directory();
+
+  // Or the next job would finish them, and a deleted step would come back.
+  std::vector<std::int64_t> stored = format::series_steps(directory);
+  const std::vector<stream::Unfinished> unfinished = stream::find_unfinished(directory);
+  for (const stream::Unfinished& snapshot : unfinished) stored.push_back(snapshot.seal.step);
+  std::sort(stored.begin(), stored.end());
+
+  const auto steps = choose(removal.steps, stored, "step", directory);
+  const auto branches = choose(removal.branches, format::branches(directory), "branch", directory);
+  const std::optional<storage::Path> inner =
+      branches.empty() ? std::nullopt : storage::pin_unless_link(paths.file("branches"));
+  if (!branches.empty() && !inner) {
+    fail(Code::argument, "'{}' is a link, which rm does not follow", paths.file("branches"));
+  }
+  for (const std::int64_t branch : branches) require_idle_branch(*inner / std::to_string(branch));
+
+  Output output(request.json, "steps");
+  if (!steps.empty()) place.series_file().drop_from(*steps.begin());
+  for (const stream::Unfinished& snapshot : unfinished) {
+    if (steps.count(snapshot.seal.step) != 0) remove_temporary(paths, snapshot.file);
+  }
+  for (const std::int64_t step : steps) {
+    remove_snapshot(paths, step);
+    output.item(step);
+  }
+  for (const std::int64_t branch : branches) remove_branch(*inner / std::to_string(branch), output);
+  if (inner) storage::remove_if_empty(paths.file("branches"));
+  storage::sync_directory(directory);
+  // The mesh of a dead job's unfinished snapshot is still needed.
+  if ((!steps.empty() || !branches.empty()) && stream::find_unfinished(directory).empty()) {
+    stream::MeshPruner(paths).prune();
+  }
+  place.series_file().refresh();
+  if (steps.empty() && branches.empty()) mend_branches(directory);
+
+  const std::size_t left = format::series_steps(directory).size();
+  output.line(fmt::format("deleted {} and {} branch{}; series.xmf is up to date, with {}",
+                          counted(steps.size(), "snapshot"), branches.size(),
+                          branches.size() == 1 ? "" : "es", counted(left, "snapshot")));
+  output.finish({{"branches", branches}, {"left", left}});
+  return true;
+}
+
+}  // namespace apio::tool

@@ -11,10 +11,8 @@
 namespace apio::format::xdmf {
 namespace {
 
-// Stand for the snapshot's name, and for a checksum of a grid's text. No field's name has a control
-// character.
+// Stands for the snapshot's name. No field's name has a control character.
 constexpr char own_file = '\1';
-constexpr char grid_checksum = '\2';
 constexpr int most_components = 64;
 constexpr std::string_view collection = R"(GridType="Collection" CollectionType="Spatial")";
 // A rank of reader 2 that gets no cell of a data set reads all of them.
@@ -46,9 +44,9 @@ std::string item(std::string_view how, Type type, const base::Shape& shape, std:
 // On several ranks, reader 2 opens files with parallel HDF5, which refuses virtual datasets, unless
 // the path says SERIAL. Reader 3 knows no such word, and passes over CDATA.
 std::string stored(Type type, const base::Shape& shape, std::string_view path,
-                   std::string_view comment = "") {
+                   std::string_view first = "") {
   return item(R"(Format="HDF")", type, shape,
-              fmt::format("{}<![CDATA[SERIAL:]]>{}", comment, path));
+              fmt::format("{}<![CDATA[SERIAL:]]>{}", first, path));
 }
 
 // One component, or all, of a dataset that reader 2 cannot read in pieces as it is. It reads this
@@ -108,19 +106,20 @@ std::string structured(MeshKind kind, const base::Shape& points, std::string_vie
 }
 
 std::string geometry(const Mesh& mesh, const base::Shape& shape, const MeshFinder& find_mesh) {
-  // Reader 2 keeps an unstructured grid, with its fields, for as long as these comments stay.
-  const std::string comment =
-      mesh.kind == MeshKind::unstructured ? fmt::format("<!--{}-->", grid_checksum) : "";
-  const auto of_mesh = [&](std::string_view field, Type type, const base::Shape& its_shape) {
+  const auto of_mesh = [&](std::string_view field, Type type, const base::Shape& its_shape,
+                           std::string_view first = "") {
     return stored(type, its_shape,
                   fmt::format("{}/{}:/fields/{}", find_mesh(mesh.id), snapshot_name(0), field),
-                  comment);
+                  first);
   };
   if (mesh.kind == MeshKind::unstructured) {
+    // Reader 2 would keep the grid for later times, with fields that those lack, and for other
+    // pieces. It does not if the topology's text starts with an element.
+    constexpr std::string_view uncached = R"(<Information Name="cache" Value="no"/>)";
     return fmt::format(
         "<Topology TopologyType=\"Mixed\" NumberOfElements=\"{}\">{}</Topology>\n"
         "<Geometry GeometryType=\"XYZ\">{}</Geometry>\n",
-        mesh.cells, of_mesh(topology_field, Type::i64, {mesh.topology}),
+        mesh.cells, of_mesh(topology_field, Type::i64, {mesh.topology}, uncached),
         of_mesh(points_field, Type::f64, {mesh.points, 3}));
   }
   // VTK reads no field on the cells of a flat grid, so those are one cell thick.
@@ -184,9 +183,10 @@ std::uint64_t data_set_of(const Mesh& mesh, const base::Shape& shape) {
   return checksum(key.data(), key.size() * sizeof key[0]) | 1U;
 }
 
-std::string replaced(std::string_view text, char placeholder, std::string_view with) {
+std::string with_file(std::string_view text, std::int64_t step) {
+  const std::string name = snapshot_name(step);
   std::string result;
-  for (const char letter : text) letter == placeholder ? result += with : result += letter;
+  for (const char letter : text) letter == own_file ? result += name : result += letter;
   return result;
 }
 
@@ -243,11 +243,6 @@ Form::Form(const Schema& schema, const Places& places, const MeshFinder& find_me
     grid->attributes += attributes(array, mesh, layout.shape,
                                    aliased ? alias_of(i) : "/fields/" + escaped(array.name));
   }
-  for (Grid& grid : grids_) {
-    const std::string text = grid.geometry + grid.attributes;
-    grid.geometry = replaced(grid.geometry, grid_checksum,
-                             fmt::format("{:016x}", checksum(text.data(), text.size())));
-  }
 }
 
 std::string Form::entry(std::int64_t step, double time, bool one_data_set) const {
@@ -265,7 +260,7 @@ std::string Form::entry(std::int64_t step, double time, bool one_data_set) const
         "<Grid Name=\"{0}\" xml:id=\"s{2}-{3}\">{4}\n{6}{7}</Grid>\n{8}</Grid>",
         whole ? "snapshot" : grid.name, collection, step, i, whole ? when : "",
         whole ? for_tail : "", grid.geometry,
-        replaced(grid.attributes, own_file, snapshot_name(step)), empty_grid(grid.kind));
+        with_file(grid.attributes, step), empty_grid(grid.kind));
   }
   return whole ? text : text + "</Grid>";
 }

@@ -2,7 +2,8 @@
  *
  * The promise: a snapshot holds each field's value at apio_end_step, bit for bit, or it does not
  * exist. The rule: nothing changes or frees what an LU has queued until an FU has released it. The
- * guard, which is on by default, keeps the promise where a program changes a field against the rule.
+ * guard, which is on by default, keeps the promise where a program changes a field against the
+ * rule.
  *
  * Unless its comment says "local", a call is collective over the stream's communicator, is made
  * by one thread at a time (one that may call MPI), and returns the same code on every rank. One

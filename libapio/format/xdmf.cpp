@@ -45,8 +45,7 @@ std::string item(std::string_view how, Type type, const base::Shape& shape, std:
 // the path says SERIAL. Reader 3 knows no such word, and passes over CDATA.
 std::string stored(Type type, const base::Shape& shape, std::string_view path,
                    std::string_view first = "") {
-  return item(R"(Format="HDF")", type, shape,
-              fmt::format("{}<![CDATA[SERIAL:]]>{}", first, path));
+  return item(R"(Format="HDF")", type, shape, fmt::format("{}<![CDATA[SERIAL:]]>{}", first, path));
 }
 
 // One component, or all, of a dataset that reader 2 cannot read in pieces as it is. It reads this
@@ -61,7 +60,9 @@ std::string slab(Type type, const base::Shape& shown, std::string_view path,
     start.back() = *component;
     count.back() = 1;
   }
-  const auto list = [](const base::Shape& numbers) { return fmt::to_string(fmt::join(numbers, " ")); };
+  const auto list = [](const base::Shape& numbers) {
+    return fmt::to_string(fmt::join(numbers, " "));
+  };
   const std::string selection =
       item(R"(Format="XML")", Type::i64, {3, static_cast<std::int64_t>(whole.size())},
            fmt::format("{} {} {}", list(start), list(stride), list(count)));
@@ -247,11 +248,12 @@ Form::Form(const Schema& schema, const Places& places, const MeshFinder& find_me
 
 std::string Form::entry(std::int64_t step, double time, bool one_data_set) const {
   const std::string when = fmt::format(R"(<Time Value="{}"/>)", time);
-  const std::string for_tail = fmt::format(
-      R"(<Information Name="time" Value=""><Grid Name="" {}>{}</Grid></Information>)", collection,
-      when);
+  const std::string for_tail =
+      fmt::format(R"(<Information Name="time" Value=""><Grid Name="" {}>{}</Grid></Information>)",
+                  collection, when);
   const bool whole = one_data_set && grids_.size() == 1;
-  std::string text = whole ? "" : fmt::format("<Grid Name=\"snapshot\" {}>{}{}\n", collection, when, for_tail);
+  std::string text =
+      whole ? "" : fmt::format("<Grid Name=\"snapshot\" {}>{}{}\n", collection, when, for_tail);
   for (std::size_t i = 0; i < grids_.size(); ++i) {
     // Reader 3 sees the grid and its empty partner. Reader 2 follows the reference to the grid.
     const Grid& grid = grids_[i];
@@ -259,8 +261,8 @@ std::string Form::entry(std::int64_t step, double time, bool one_data_set) const
         "<Grid Name=\"{0}\" {1} Reference=\"id('s{2}-{3}')\">{4}{5}\n"
         "<Grid Name=\"{0}\" xml:id=\"s{2}-{3}\">{4}\n{6}{7}</Grid>\n{8}</Grid>",
         whole ? "snapshot" : grid.name, collection, step, i, whole ? when : "",
-        whole ? for_tail : "", grid.geometry,
-        with_file(grid.attributes, step), empty_grid(grid.kind));
+        whole ? for_tail : "", grid.geometry, with_file(grid.attributes, step),
+        empty_grid(grid.kind));
   }
   return whole ? text : text + "</Grid>";
 }

@@ -28,7 +28,9 @@ struct LockHolder {
   // Makes the next beat.
   void write(storage::File& file);
 
-  bool same_beat(const LockHolder& other) const { return token == other.token && beat == other.beat; }
+  bool same_beat(const LockHolder& other) const {
+    return token == other.token && beat == other.beat;
+  }
   // Unknown for a process of another system.
   Life life() const;
   // By this system's clock, which may differ from the holder's.

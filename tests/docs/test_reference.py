@@ -36,7 +36,9 @@ def test_every_call_and_code_is_listed():
     assert [name for name in names if f"`{name}" not in page] == []
 
 
-@pytest.mark.parametrize("command", ["apio-cc", "apio diff", "apio extract", "apio repack", "apio rm"])
+@pytest.mark.parametrize(
+    "command", ["apio-cc", "apio diff", "apio extract", "apio repack", "apio rm"]
+)
 def test_every_flag_is_listed(build, command):
     program, *words = command.split()
     text = subprocess.check_output([build / "bin" / program, *words, "--help"], text=True)

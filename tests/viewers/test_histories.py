@@ -30,7 +30,9 @@ class Field:
         self.axes = [np.arange(n + (self.center == CELLS), dtype="f8") for n in self.shape]
         self.origin, self.spacing = random.uniform(0.5, 2, (2, len(self.shape)))
         if kind == "uniform":
-            self.axes = [o + h * a for o, h, a in zip(self.origin, self.spacing, self.axes, strict=True)]
+            self.axes = [
+                o + h * a for o, h, a in zip(self.origin, self.spacing, self.axes, strict=True)
+            ]
         if kind == "rectilinear":
             self.axes = [a + random.uniform(0, 0.9, len(a)) for a in self.axes]
 
@@ -141,7 +143,9 @@ def test_every_time_shows_its_own_values_once(written, mpirun, tmp_path, ranks):
         assert list(shown) == [step / 4 for step in stored], (directory, reader)
         for step, fields in stored.items():
             print(directory, reader, step)
-            for visit in zip(*(piece[directory, reader][step / 4] for piece in pieces), strict=True):
+            for visit in zip(
+                *(piece[directory, reader][step / 4] for piece in pieces), strict=True
+            ):
                 grids = [grid for piece in visit for grid in piece]
                 names = {name[0] for grid in grids for name in (*grid.on_cells, *grid.on_points)}
                 assert names == {name for name, field in fields.items() if field.count > 0}

@@ -88,8 +88,10 @@ void remove_branch(const storage::Path& directory, Output& output) {
     if (storage::pin_unless_link(paths.file("meshes"))) {
       storage::remove_if_empty(paths.file("meshes"));
     }
-    for (const std::string_view name : {std::string_view("report.json"), {"trace.json"},
-                                        format::start_name, format::branch_record_name}) {
+    for (const std::string_view name : {std::string_view("report.json"),
+                                        {"trace.json"},
+                                        format::start_name,
+                                        format::branch_record_name}) {
       storage::remove(paths.file(name));
     }
   }
@@ -118,7 +120,8 @@ void require_stream(const std::string& directory) {
            name == format::branch_record_name;
   };
   if (!is_directory(directory)) {
-    fail(Code::argument, "'{}' is a file; give its directory, and the step with --steps", directory);
+    fail(Code::argument, "'{}' is a file; give its directory, and the step with --steps",
+         directory);
   }
   const std::vector<std::string> names = storage::list(directory);
   if (std::none_of(names.begin(), names.end(), is_ours) && format::branches(directory).empty()) {
@@ -130,7 +133,8 @@ void require_stream(const std::string& directory) {
 
 bool rm(const Request& request, const Removal& removal) {
   if (request.paths.size() != 1) {
-    fail(Code::argument, "rm takes one directory, and got {}", counted(request.paths.size(), "path"));
+    fail(Code::argument, "rm takes one directory, and got {}",
+         counted(request.paths.size(), "path"));
   }
   require_stream(request.paths[0]);
   require_idle(request.paths[0]);

@@ -83,7 +83,8 @@ apio_stream* Output::take() {
 }
 
 // The stream asks for no pool, so that the test's own `buffer` is the rank's cap.
-HeldWriter::HeldWriter(WatchedDisk& disk, const std::string& name) : output_("buffer=0,check=off", name) {
+HeldWriter::HeldWriter(WatchedDisk& disk, const std::string& name)
+    : output_("buffer=0,check=off", name) {
   output_.add("held", array_);
   disk.set_rule([gate = gate_, directory = output_.directory().string()](const Call& call) {
     if (call.writer_does(Op::write) && call.path.rfind(directory, 0) == 0) gate->pass();

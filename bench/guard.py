@@ -13,7 +13,7 @@ NAMES = {"off": "off", "apio": "apio", "copy": "apio:mode=copy", "no guard": "ap
 
 
 def measure(launcher: Launcher, form: Form) -> None:
-    """The step is one that the disk can follow. At any other, every contender waits for the disk."""
+    """The disk can follow the step. At a shorter one, every contender only waits for the disk."""
     pace = stencil.disk_pace(launcher, stencil.plan_for(form, "aligned"), part="guard")
     rounds = form.stencil_rounds
     entries = tuple(Entry(contender, rounds=rounds) for contender in NAMES.values())

@@ -133,7 +133,7 @@ def positive(text: str) -> int:
 SIZES = {
     "ranks": "MPI ranks, each pinned to one CPU",
     "rounds": "blocks for each contender of a case, or of a shape of arrays",
-    "stencil_rounds": "the same for the aligned stencil, the guard, the saturated disk and the reads",
+    "stencil_rounds": "the same for the aligned stencil, the guard, a saturated disk and reads",
     "case_steps": "steps in a case's block; a multiple of 20",
     "stencil_steps": "timed steps in a stencil's block",
     "field_kib": "size of each of the stencil's fields on each rank; a multiple of 128",

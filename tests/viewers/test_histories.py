@@ -1,4 +1,4 @@
-"""Random histories of layouts, meshes and restarts, by value, in ParaView on one rank and on more."""
+"""Random histories of layouts, meshes and restarts, by value, in ParaView on 1 to 3 ranks."""
 
 import pickle
 from pathlib import Path

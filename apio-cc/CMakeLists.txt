@@ -26,9 +26,9 @@ target_link_libraries(apio-cc PRIVATE apio-cc-common)
 target_compile_definitions(apio-cc PRIVATE APIO_LIBEXEC_FROM_BIN="${libexec_from_bin}")
 
 set(analysis_sources
-  analyse apio_calls best_order calls check costs dependences doubt escapes externals gaps
-  interpreter joins known_calls memory order paper_order picture place places program recording report
-  requests schedule segments shares state terms windows)
+  analyse apio_calls best_order bounds calls check costs dependences doubt escapes externals gaps
+  interpreter joins known_calls lengths memory order overruns paper_order picture place places
+  program recording report requests schedule segments shares state terms windows)
 list(TRANSFORM analysis_sources REPLACE .+ analysis/\\0.cpp)
 add_library(apio-cc-analysis STATIC ${analysis_sources})
 target_link_libraries(apio-cc-analysis PUBLIC apio-cc-common

@@ -187,7 +187,7 @@ Outcome analyse(Program& program, const AnalysisOptions& options) {
     outcome.diagnostics =
         program.diagnostic({1, 0}, options.strict ? "error" : "warning",
                            "the program is too large to follow, so no window is proved and nothing "
-                           "is placed or moved; test it with check=on");
+                           "is placed or moved; libapio's guard still watches each window");
     return outcome;
   }
 }

@@ -5,6 +5,48 @@
 #include "text/files.hpp"
 
 namespace apio::cc {
+namespace {
+
+void keep_least(std::map<Id, std::int64_t>& counts, Id key, std::int64_t count) {
+  std::int64_t& least = counts.try_emplace(key, count).first->second;
+  least = std::min(least, count);
+}
+
+}  // namespace
+
+void Interpreter::add_list_layout(const Call& call, Path& path) {
+  call_known(call, "-rr- o", path);
+  const Value layout = allocate(call.statement, path);
+  access(path, Access::Kind::write, call.arguments[3], call.statement.spot, call.function);
+  memory_.store(path.state, call.arguments[3], layout);
+  const auto count = range_of(path.state, call.statement.arguments[1].term);
+  keep_least(entries_, places_.sole(layout), count ? count->low : 0);
+}
+
+// C++ passes an object that holds the layout.
+void Interpreter::add_box(const State& state, Value address, Value layout) {
+  const Place& start = places_[places_.sole(address)];
+  if (start.kind != Place::Kind::element) return;
+  const Id given = places_.sole(layout);
+  std::int64_t entries = 0;
+  for (const Id place : places_.members(places_.unite(layout, memory_.held(state, given)))) {
+    if (entries_.count(place) != 0 && given != Places::unknown) entries = entries_.at(place);
+  }
+  keep_least(entries_, start.parent, start.key == 0 ? entries : 0);
+}
+
+// A ghosts directive does not cover a store that is known to be inside the box.
+void Interpreter::belie_ghosts(Value written, Spot spot, Path& path) {
+  const Place& element = places_[places_.sole(written)];
+  const auto entries = entries_.find(element.parent);
+  if (element.kind != Place::Kind::element || entries == entries_.end() || element.key < 0 ||
+      element.key >= entries->second) {
+    return;
+  }
+  const Within within(*this);
+  now_.ghosts = 0;
+  access(path, Access::Kind::write, written, spot, 0, Access::Certainty::possible);
+}
 
 void Interpreter::add_field(const Call& call, Field field, Path& path) {
   ++one_offs_;
@@ -38,8 +80,9 @@ void Interpreter::add_field(const Call& call, Field field, Path& path) {
   streams.insert(streams.end(), places_.members(call.arguments[0]).begin(),
                  places_.members(call.arguments[0]).end());
   trace_.fields[id].streams = places_.value(std::move(streams));
-  for (const Id place : places_.members(address_of(path.state, field)))
-    memory_.watch(places_.array_of(place));
+  const Value address = address_of(path.state, field);
+  for (const Id place : places_.members(address)) memory_.watch(places_.array_of(place));
+  add_box(path.state, address, call.arguments.back());
 }
 
 void Interpreter::add_guarded_field(const Statement& directive, Value field) {
@@ -64,6 +107,10 @@ bool Interpreter::call_apio(const Call& call, Path& path) {
     release(path, arguments[0], spot);
     return true;
   }
+  if (name == "apio_list_layout" && arguments.size() == 4) {
+    add_list_layout(call, path);
+    return true;
+  }
   if (name == "apio_open" && arguments.size() == 4) {
     ++one_offs_;
     const Id stream = memory_.allocate(path.state, site_of(call.statement));
@@ -86,7 +133,9 @@ bool Interpreter::call_apio(const Call& call, Path& path) {
       if (text.kind != Place::Kind::text || trace_.fields[id].name != program_.names[text.key]) {
         continue;
       }
-      event(path, Node::Kind::fu, address_of(path.state, trace_.fields[id]), spot);
+      const Value address = address_of(path.state, trace_.fields[id]);
+      event(path, Node::Kind::fu, address, spot);
+      add_box(path.state, address, arguments[3]);
     }
   } else if (name == "apio_begin_step" || name == "apio_end_step") {
     event(path, name == "apio_end_step" ? Node::Kind::end_step : Node::Kind::begin_step,

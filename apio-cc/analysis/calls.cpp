@@ -75,7 +75,7 @@ void Interpreter::recur(Call call, Flow& flow) {
   for (Value& argument : call.arguments) {
     argument = each(argument, [&](Id place) {
       const bool counts = places_[place].kind == Place::Kind::number && place != Places::null;
-      return counts ? Places::unknown : places_.offset(place, Places::unknown);
+      return counts ? Places::unknown : places_.element(place);
     });
     if (argument == places_.only(Places::null) && !call.statement.arguments[key.size()].by_value) {
       argument = places_.only(Places::unknown);

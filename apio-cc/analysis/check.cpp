@@ -129,7 +129,8 @@ class Checker {
           hit.access->kind == Access::Kind::unseen
               ? "put an FU ahead of this call, pass --apio-compdb=DIR to see into it, or state its "
                 "effects with '#pragma apio segment reads(...) writes(...)'"
-              : "put an FU ahead of this, or test the run with check=on";
+              : "put an FU ahead of this; as it is, libapio's guard watches the field, and copies "
+                "it once it is seen to change";
       finding.notes = program_.diagnostic(finding.cause, "note", mend) + call_chain(context);
     }
     findings_.push_back(std::move(finding));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/segments.hpp"
+#include "text/files.hpp"
 
 namespace apio::cc {
 namespace {
@@ -21,6 +22,8 @@ struct Effects {
   unsigned outside = 0;  // Its uses of what may be any of that.
   bool ordered = false;
   bool barrier = false;
+  bool sets_errno = false;
+  Ids exits;  // The nodes outside the block that it leads to, as an exception does.
   Ids declares;
   Ids mentions;
 };
@@ -42,12 +45,9 @@ class Matrix {
         running_.insert(trace_.contexts[context].function);
       }
     }
-    Ids ends;
-    for (Id id = 1; id < trace_.nodes.size(); ++id) {
-      if (trace_.nodes[id].kind == Node::Kind::end_step) ends.push_back(id);
-    }
-    goes_on_ = flood(trace_, ends, false, [](Id) { return true; });
     for (Id id = 1; id < trace_.nodes.size(); ++id) add_node(id);
+    add_errno();
+    add_exits();
     for (std::size_t i = 0; i < effects_.size(); ++i) add_names(block.segments[i], effects_[i]);
   }
 
@@ -76,7 +76,8 @@ class Matrix {
 
  private:
   static bool conflict(const Effects& a, const Effects& b) {
-    return a.barrier || (a.ordered && b.ordered) || clash(a.outside, b.escaped) ||
+    return a.barrier || (a.ordered && b.ordered) || (a.sets_errno && b.sets_errno) ||
+           clash(a.outside, b.escaped) ||
            std::find_first_of(a.declares.begin(), a.declares.end(), b.mentions.begin(),
                               b.mentions.end()) != a.declares.end();
   }
@@ -88,7 +89,7 @@ class Matrix {
         running_.count(trace_.frames.at(static_cast<Id>(root.key))) == 0)
       return;
     if (place == Places::anywhere || root.kind == Place::Kind::foreign) effects.outside |= how;
-    if (memory_.escaped_at(place) <= memory_.epoch()) effects.escaped |= how;
+    if (memory_.escaped_at(places_[place].root) <= memory_.epoch()) effects.escaped |= how;
     if (root.is_memory()) effects.places[place] |= how;
   }
 
@@ -101,20 +102,97 @@ class Matrix {
       for (const Id array : places_.members(trace_.events[node.detail].operand))
         use(effects, array, marks);
     }
-    for (Id i = node.first_access; i < node.last_access; ++i) {
-      const Access& access = trace_.accesses[i];
-      if (access.kind == Kind::chaos || access.kind == Kind::barrier) {
+    for (Id i = node.first_access; i < node.last_access; ++i)
+      add_access(trace_.accesses[i], effects);
+    for (const Id next : node.after) {
+      if (segment_of_[trace_.nodes[next].visit] == 0) effects.exits.push_back(next);
+    }
+  }
+
+  // Such as optind, or what localtime returns.
+  bool is_librarys(Id place) const {
+    const Place& root = places_[places_[place].root];
+    if (root.kind == Place::Kind::heap) return root.key <= 0;
+    return root.kind == Place::Kind::global && program_.globals[root.key].system &&
+           !program_.globals[root.key].constant;
+  }
+
+  void add_access(const Access& access, Effects& effects) const {
+    switch (access.kind) {
+      // Unseen code may change what all code depends on, such as the rounding mode.
+      case Kind::unseen:
+      case Kind::chaos:
+      case Kind::barrier:
+      case Kind::uses_errno:
         effects.barrier = true;
-      } else if (access.kind == Kind::unseen || access.kind == Kind::ordered) {
+        return;
+      case Kind::sets_errno:
+        effects.sets_errno = true;
+        return;
+      // A library may use what it was given earlier: a stream's buffer, an MPI window or operation.
+      // And a message or a lock may be what lets another thread or rank at that memory.
+      case Kind::ordered:
         effects.ordered = true;
-        if (access.kind == Kind::unseen) use(effects, Places::anywhere, writes);
-      } else {
+        return use(effects, Places::anywhere, writes);
+      default:
+        effects.ordered = effects.ordered || (is_librarys(access.place) && !is_mpi(access.cause));
         use(effects, access.place, access.kind == Kind::read ? reads : writes);
+    }
+  }
+
+  // Some MPIs' handles are addresses in the library.
+  bool is_mpi(Id function) const { return starts_with(program_.functions[function].name, "MPI_"); }
+
+  // The nodes with an access that passes the test.
+  template <class Test>
+  Ids nodes_with(const Test& test) const {
+    Ids found;
+    for (Id id = 1; id < trace_.nodes.size(); ++id) {
+      const Node& node = trace_.nodes[id];
+      if (std::any_of(trace_.accesses.begin() + node.first_access,
+                      trace_.accesses.begin() + node.last_access,
+                      [&](const Access& access) { return test(node, access); })) {
+        found.push_back(id);
       }
     }
-    // After an exception that the run survives, it matters which segments have run.
-    for (const Id next : node.after) {
-      if (segment_of_[trace_.nodes[next].visit] == 0 && goes_on_[next]) effects.barrier = true;
+    return found;
+  }
+
+  // Which call was the last to set errno matters only if it is used afterwards. Unseen code may use
+  // it, but cannot count on it past apio_end_step, which may set it too.
+  void add_errno() {
+    const auto with = [&](Kind kind) {
+      return nodes_with([&](const Node&, const Access& access) { return access.kind == kind; });
+    };
+    const auto before_use = flood(trace_, with(Kind::uses_errno), false, [](Id) { return true; });
+    const auto before_unseen = flood(trace_, with(Kind::unseen), false, [&](Id id) {
+      return trace_.nodes[id].kind != Node::Kind::end_step;
+    });
+    bool used = false;
+    for (Id id = 1; id < trace_.nodes.size(); ++id) {
+      const bool matters = before_use[id] || before_unseen[id];
+      used = used || (matters && segment_of_[trace_.nodes[id].visit] != 0);
+    }
+    for (Effects& effects : effects_) effects.sets_errno = effects.sets_errno && used;
+  }
+
+  // After an exception, it matters which segments have run if the run goes on to use their results.
+  void add_exits() {
+    std::set<Id> written;
+    for (const Effects& effects : effects_) {
+      for (const auto& [place, uses] : effects.places) {
+        if ((uses & writes) != 0) written.insert(places_[place].root);
+      }
+    }
+    const Ids users = nodes_with([&](const Node& node, const Access& access) {
+      if (access.kind == Kind::barrier)
+        return program_.functions[access.cause].name == "apio_end_step";
+      return access.kind == Kind::read && segment_of_[node.visit] == 0 &&
+             written.count(places_[access.place].root) != 0;
+    });
+    const std::vector<bool> matters = flood(trace_, users, false, [](Id) { return true; });
+    for (Effects& effects : effects_) {
+      for (const Id exit : effects.exits) effects.barrier = effects.barrier || matters[exit];
     }
   }
 
@@ -145,7 +223,6 @@ class Matrix {
   std::vector<std::size_t> segment_of_;
   std::vector<Effects> effects_;
   std::set<Id> running_;  // The functions whose locals outlive a segment.
-  std::vector<bool> goes_on_;
 };
 
 }  // namespace

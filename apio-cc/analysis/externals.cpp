@@ -10,6 +10,28 @@ namespace apio::cc {
 using Kind = Access::Kind;
 using Certainty = Access::Certainty;
 
+namespace {
+
+// In a format, %n writes through an argument, and %m uses errno.
+bool prints_with_side_effect(const Program& program, const Places& places, const Function& function,
+                             const std::vector<Value>& arguments) {
+  if (function.name.find("printf") == std::string::npos) return false;
+  for (const Value argument : arguments) {
+    for (const Id place : places.members(argument)) {
+      if (places[place].kind != Place::Kind::text) continue;
+      const std::string& text = program.names[places[place].key];
+      for (std::size_t at = text.find('%'); at < text.size(); at = text.find('%', at + 1)) {
+        at = text.find_first_not_of("0123456789$#-+'.* hljztL", at + 1);
+        if (at == std::string::npos) break;
+        if (text[at] == 'n' || text[at] == 'm') return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
 void Interpreter::give_result(const Call& call, Value value, Path& path) {
   if (call.statement.detail == object_result) {
     for (const Id object : places_.members(call.result)) {
@@ -28,8 +50,10 @@ void Interpreter::call_external(const Call& call, Path& path) {
   if (!function.method) {
     if (call_apio(call, path)) return;
     const auto effects = effects_of(function.name);
-    if (effects && function.plain && function.kind == Function::Kind::library)
+    if (effects && function.plain && function.kind == Function::Kind::library &&
+        !prints_with_side_effect(program_, places_, function, call.arguments)) {
       return call_known(call, *effects, path);
+    }
     if (function.plain && function.name == "realloc" && call.arguments.size() == 2) {
       // The new array stands for the old, which has its pointers.
       access(path, Kind::release, call.arguments[0], call.statement.spot, call.function);
@@ -60,6 +84,11 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
     memory_.clobber(path.state);
   }
   note(path, Kind::unseen, call.statement.spot, call.function);
+  for (std::size_t i = 0; i < call.arguments.size() && !now_.vouched; ++i) {
+    if (!call.statement.arguments[i].by_value) continue;
+    overrun(call, Kind::write, overrun_of(call.arguments[i], std::nullopt, Certainty::possible),
+            path);
+  }
   if (starts_with(program_.functions[call.function].name, "MPI_")) ++landmarks_;
   // The user's routine is taken to be a walk over the cells.
   const double walks = program_.functions[call.function].openfoam_cost.value_or(10);
@@ -115,6 +144,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
     copy_requests(argument, path);
     access(path, kind, argument, spot, call.function,
            i == 0 && function.method ? Certainty::possible : Certainty::sure);
+    if (!function.keeps_pointers) overrun(call, kind, overrun_of(call, i, path.state), path);
     for (const Id place : places_.members(argument)) {
       if (places_[place].kind == Place::Kind::text) given.push_back(place);
       if (!places_[place].is_memory() && place != Places::anywhere) continue;
@@ -146,6 +176,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
       }
     }
   }
+  note(path, function.has_hidden_effects ? Kind::barrier : Kind::sets_errno, spot, call.function);
   if (function.kind == Function::Kind::standard_io) {
     note(path, Kind::ordered, spot, call.function);
     // A stream returns itself.
@@ -172,52 +203,91 @@ void Interpreter::call_standard(const Call& call, Path& path) {
   give_result(call, places_.value(std::move(inside)), path);
 }
 
+// From the next argument to the argument `to`.
+void Interpreter::copy_bytes(const Call& call, std::size_t to, Path& path) {
+  const Overrun target = overrun_of(call, to, path.state);
+  const Overrun source = overrun_of(call, to + 1, path.state);
+  const bool holds_pointers = call.statement.arguments[to].holds_pointers;
+  const auto any = [&](Id place) { return places_.element(place); };
+  const Value into = each(call.arguments[to], any);
+  const Value from = each(call.arguments[to + 1], any);
+  if (holds_pointers) memory_.copy(path.state, into, from, added_copy);
+  const auto counts = [&](const Overrun& side) {
+    return side.known || (holds_pointers && side.certainty != Certainty::unchecked);
+  };
+  if (!counts(target) && !counts(source)) return;
+  // Which member lands on which is not followed.
+  Value pointers = 0;
+  for (const Id object : places_.members(counts(source) ? source.surroundings : from)) {
+    if (places_[object].is_memory()) {
+      pointers = places_.unite(pointers, memory_.held(path.state, object));
+    }
+  }
+  for (const Id object : places_.members(counts(target) ? target.surroundings : into)) {
+    memory_.add(path.state, places_.step(object, Place::Kind::contents), pointers);
+  }
+}
+
+// known_calls.hpp explains the letter.
+void Interpreter::use_argument(const Call& call, std::size_t index, char letter, Path& path) {
+  if (letter == '-') return;
+  const auto is = [&](std::string_view any) { return any.find(letter) != std::string_view::npos; };
+  const Value argument = call.arguments[index];
+  const Spot spot = call.statement.spot;
+  const Overrun beyond = overrun_of(call, index, path.state);
+  const Value whole = beyond.certainty == Certainty::unchecked
+                          ? argument
+                          : places_.unite(argument, beyond.surroundings);
+  if (is("rRwzWacsqQtTx")) {
+    const Kind kind = is("rR") ? Kind::read : Kind::write;
+    access(path, kind, argument, spot, call.function);
+    overrun(call, kind, beyond, path);
+  }
+  if (is("wzW") && (call.statement.arguments[index].holds_pointers || beyond.known)) {
+    const Value librarys = places_.only(places_.first(places_.root(Place::Kind::heap, 0, false)));
+    for (const Id object : places_.members(whole)) {
+      if (!places_[object].is_memory()) continue;
+      memory_.overwrite(path.state, places_.array_of(object), is("z") ? 0 : librarys);
+    }
+  }
+  if (is("f")) {
+    overrun(call, Kind::release, beyond, path);
+    release(path, argument, spot);
+  }
+  if (is("a")) memory_.store(path.state, argument, allocate(call.statement, path));
+  if (is("c") && index + 1 < call.arguments.size()) copy_bytes(call, index, path);
+  // The table's last letter also falls on the request itself.
+  if (is("RWSP") && argument != call.arguments.back()) begin_request(call, letter, whole, path);
+  if (is("s")) start_requests(call, argument, index > 0, path);
+  if (is("qQtT")) complete_requests(call, argument, is("QT"), is("qQ"), path);
+  if (is("x")) abandon_requests(call, argument, path);
+  if (is("@")) loosen(Kind::write, whole, addressed_);
+}
+
+Value Interpreter::allocate(const Statement& site, Path& path) {
+  ++one_offs_;
+  return places_.only(places_.first(memory_.allocate(path.state, site_of(site))));
+}
+
 void Interpreter::call_known(const Call& call, std::string_view effects, Path& path) {
   const std::string_view letters = effects.substr(0, effects.find(' '));
   const std::string_view whole = effects.substr(letters.size());
   const auto has = [&](char letter) { return whole.find(letter) != std::string_view::npos; };
   const Spot spot = call.statement.spot;
-  const auto fresh = [&] {
-    ++one_offs_;
-    return places_.only(places_.first(memory_.allocate(path.state, site_of(call.statement))));
-  };
-  const Value librarys = places_.only(places_.first(places_.root(Place::Kind::heap, 0, false)));
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-    const Value argument = call.arguments[i];
-    const char letter = letters[std::min(i, letters.size() - 1)];
-    const auto is = [&](std::string_view any) {
-      return any.find(letter) != std::string_view::npos;
-    };
-    if (is("rR")) access(path, Kind::read, argument, spot, call.function);
-    if (is("wzWacsqQtT")) access(path, Kind::write, argument, spot, call.function);
-    if (is("wzW") && call.statement.arguments[i].holds_pointers) {
-      for (const Id object : places_.members(argument)) {
-        if (!places_[object].is_memory()) continue;
-        memory_.overwrite(path.state, places_.array_of(object), is("z") ? 0 : librarys);
-      }
-    }
-    if (is("f")) release(path, argument, spot);
-    if (is("a")) memory_.store(path.state, argument, fresh());
-    if (is("c") && i + 1 < call.arguments.size() && call.statement.arguments[i].holds_pointers) {
-      const auto any = [&](Id place) { return places_.offset(place, Places::unknown); };
-      memory_.copy(path.state, each(argument, any), each(call.arguments[i + 1], any), added_copy);
-    }
-    if (is("RWSP")) begin_request(call, letter, argument, path);
-    if (is("s")) start_requests(call, argument, i > 0, path);
-    if (is("qQtT")) complete_requests(call, argument, is("QT"), is("qQ"), path);
-    if (is("@")) loosen(Kind::write, argument, addressed_);
+    use_argument(call, i, letters[std::min(i, letters.size() - 1)], path);
   }
-  if (has('o') || has('m')) note(path, Kind::ordered, spot, call.function);
+  note(path, has('E') ? Kind::uses_errno : Kind::sets_errno, spot, call.function);
+  // A segment directive promises that its communication may move.
+  if (has('o') || (has('m') && !now_.vouched)) note(path, Kind::ordered, spot, call.function);
   if (has('b')) note(path, Kind::barrier, spot, call.function);
-  if (has('m')) {
-    ++landmarks_;
-    touch(call, addressed_, path);
-  }
+  if (has('m')) ++landmarks_;
+  if (has('m') || has('d')) touch(call, addressed_, path);
   const bool walks = letters.front() == 'c' || letters.front() == 'z';
   if (!now_.walking && (walks || has('m'))) spend(path, cells_in_a_walk / 4);
   if (has('e')) event(path, Node::Kind::close, 0, spot);
   if (has('n')) {
-    give_result(call, fresh(), path);
+    give_result(call, allocate(call.statement, path), path);
   } else if (has('0') && !call.arguments.empty()) {
     const Value otherwise = has('?') ? places_.only(Places::null) : 0;
     give_result(call, places_.unite(call.arguments.front(), otherwise), path);

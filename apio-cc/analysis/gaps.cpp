@@ -91,7 +91,7 @@ void Gaps::spell(Spelling& spelling, const std::string& text, bool starred, Id o
         break;
       case Route::Hop::element:
         if (route.detail > 0 && !places[object].is_element()) continue;
-        value = places.only(places.offset(object, places.root(Place::Kind::number, route.detail)));
+        value = places.only(places.offset(object, Range{route.detail, route.detail}, 0));
         break;
       case Route::Hop::array:
         value = places.only(places.first(object));

@@ -19,7 +19,11 @@ constexpr std::int64_t longest_short_loop = 64;
 }  // namespace
 
 Interpreter::Interpreter(const Program& program, bool gaps)
-    : program_(program), gaps_(gaps), memory_(program, places_), fuel_(most_statements) {}
+    : program_(program),
+      gaps_(gaps),
+      places_(program),
+      memory_(program, places_),
+      fuel_(most_statements) {}
 
 void Interpreter::burn(std::size_t statements) {
   if (fuel_ <= statements) throw TooComplex();
@@ -93,7 +97,9 @@ void Interpreter::execute(Id id, Flow& flow) {
       return execute_attempt(statement, flow);
     case Kind::raise:
     case Kind::stop:
-      for (Path& path : flow) note(path, Access::Kind::ordered, statement.spot, 0);
+      for (Path& path : flow) {
+        if (!now_.vouched) note(path, Access::Kind::ordered, statement.spot, 0);
+      }
       // With no handler, nothing is unwound.
       if (statement.kind == Kind::raise && now_.attempting) jump(raise_label, flow);
       return flow.clear();
@@ -114,6 +120,7 @@ void Interpreter::execute_simple(const Statement& statement, Path& path) {
       if (statement.detail == 0) copy_requests(a, path);
       return access(path, Access::Kind::read, a, statement.spot);
     case Kind::write:
+      if (now_.ghosts != 0) belie_ghosts(a, statement.spot, path);
       return access(path, Access::Kind::write, a, statement.spot);
     case Kind::release:
       return statement.detail != 0 ? disown(path, a, statement.spot)
@@ -134,6 +141,12 @@ void Interpreter::execute_simple(const Statement& statement, Path& path) {
       return;
     case Kind::chaos:
       return note(path, Access::Kind::chaos, statement.spot, statement.detail);
+    case Kind::order:
+      return note(path,
+                  statement.detail == with_errno    ? Access::Kind::sets_errno
+                  : statement.detail == with_output ? Access::Kind::ordered
+                                                    : Access::Kind::barrier,
+                  statement.spot, 0);
     default:
       if (statement.b != 0) add_guarded_field(statement, a);
       event(path, statement.kind == Kind::fu ? Node::Kind::fu : Node::Kind::lu, a, statement.spot,

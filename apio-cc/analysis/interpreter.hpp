@@ -58,6 +58,13 @@ class Interpreter {
     Value result;
   };
 
+  // What a library may use beyond the data member that it is given the address of.
+  struct Overrun {
+    Value surroundings = 0;  // Nothing if it stays inside.
+    Access::Certainty certainty = Access::Certainty::unchecked;
+    bool known = false;  // The length is known, and is too long.
+  };
+
   // What a call did, where it changed no pointer but its result.
   struct Summary {
     std::vector<Memory::Answer> answers;
@@ -114,6 +121,7 @@ class Interpreter {
   Value evaluate(const State& state, Id id);
   Value each(Value value, const std::function<Id(Id)>& map);
   std::optional<bool> truth(Value value) const;
+  std::optional<Range> range_of(const State& state, Id id);
   void assume(State& state, Id condition, bool holds);
 
   // recording.cpp
@@ -147,12 +155,21 @@ class Interpreter {
   void call_recursive(const Call& call, Path& path);
   void call_standard(const Call& call, Path& path);
   void call_known(const Call& call, std::string_view effects, Path& path);
+  void use_argument(const Call& call, std::size_t index, char letter, Path& path);
+  void copy_bytes(const Call& call, std::size_t to, Path& path);
+  Value allocate(const Statement& site, Path& path);
   void give_result(const Call& call, Value value, Path& path);
+
+  // overruns.cpp
+  Overrun overrun_of(const Call& call, std::size_t argument, const State& state);
+  Overrun overrun_of(Value address, std::optional<Range> bytes, Access::Certainty if_unknown);
+  void overrun(const Call& call, Access::Kind kind, const Overrun& beyond, Path& path);
 
   // requests.cpp
   void begin_request(const Call& call, char letter, Value buffer, Path& path);
   void start_requests(const Call& call, Value requests, bool several, Path& path);
   void complete_requests(const Call& call, Value requests, bool several, bool ends, Path& path);
+  void abandon_requests(const Call& call, Value requests, Path& path);
   void copy_requests(Value address, Path& path);
   void hold(const Call& call, Value requests, Id member, Value buffer, Path& path);
   std::vector<std::pair<Cell, bool>> request_cells(const Call& call, Value requests, bool several,
@@ -164,6 +181,9 @@ class Interpreter {
   bool call_apio(const Call& call, Path& path);
   void add_field(const Call& call, Field field, Path& path);
   void add_guarded_field(const Statement& directive, Value field);
+  void add_list_layout(const Call& call, Path& path);
+  void add_box(const State& state, Value address, Value layout);
+  void belie_ghosts(Value written, Spot spot, Path& path);
 
   const Program& program_;
   bool gaps_;
@@ -197,9 +217,11 @@ class Interpreter {
   std::map<Id, Access> started_;  // By the cell that holds a pending write's memory.
   std::set<Id> request_roots_;
   Uses loose_;      // By requests that were copied.
-  Uses addressed_;  // By datatypes that hold addresses.
+  Uses addressed_;  // By datatypes that hold addresses, and by requests that were freed.
   std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
+  // For a list layout, and for an array that has one: how many entries are known not to be ghosts.
+  std::map<Id, std::int64_t> entries_;
 };
 
 // Changes to the setting last as long as this does.

@@ -22,9 +22,8 @@ constexpr Row rows[] = {
     {"--a", "MPI_Alloc_mem"},
     {"cr- 0", "memcpy memmove"},
     {"z- 0", "memset bzero"},
-    {"wr 0",
-     "strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf "
-     "strftime"},
+    {"wr 0", "strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf"},
+    {"wr o", "strftime"},
     {"r",
      "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
      "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},
@@ -37,17 +36,20 @@ constexpr Row rows[] = {
     {"w", "va_start va_end va_copy rand_r erand48"},
     {"r o",
      "printf fprintf vprintf vfprintf puts fputs fputc putc putchar fwrite write pwrite "
-     "fflush fclose close perror fseek ftell rewind feof ferror fgetc getc getchar remove "
+     "fflush fclose close fseek ftell rewind feof ferror fgetc getc getchar remove "
      "rename unlink mkdir access open system sleep usleep nanosleep rand srand random "
-     "srandom drand48 srand48 lrand48 clock omp_get_wtime omp_set_num_threads fsync "
-     "setvbuf setbuf setenv exit _exit _Exit abort __assert_fail getpid isatty fileno sysconf"},
+     "srandom drand48 srand48 lrand48 clock omp_get_wtime fsync "
+     "setenv exit _exit _Exit abort __assert_fail getpid isatty fileno sysconf"},
     {"r o",
      "fopen fdopen freopen getenv strerror __ctype_b_loc localtime "
      "gmtime ctime apio_last_error"},
     {"wr o0?", "fread fgets gethostname getcwd"},
+    {"r E", "__errno_location perror"},
+    {"- o", "lgamma lgammaf lgammal gamma gammaf gammal"},
     {"w b",
-     "__errno_location fesetround fegetround feclearexcept feraiseexcept fetestexcept fegetenv "
-     "fesetenv feholdexcept feupdateenv feenableexcept fedisableexcept _mm_setcsr _mm_getcsr"},
+     "omp_set_num_threads MPI_Type_free fesetround fegetround feclearexcept feraiseexcept "
+     "fetestexcept fegetenv fesetenv feholdexcept feupdateenv feenableexcept fedisableexcept "
+     "_mm_setcsr _mm_getcsr"},
     {"rw o", "read pread scanf stat fstat clock_gettime getrusage"},
     {"rrw o", "fscanf"},
     {"w o", "time gettimeofday getopt getopt_long"},
@@ -58,14 +60,16 @@ constexpr Row rows[] = {
     {"---w", "MPI_Cart_shift MPI_Cart_coords"},
     {"w o",
      "MPI_Init MPI_Init_thread MPI_Initialized MPI_Finalized MPI_Query_thread "
-     "MPI_Get_processor_name MPI_Dims_create MPI_Cart_get MPI_Type_commit MPI_Type_free "
+     "MPI_Get_processor_name MPI_Dims_create MPI_Cart_get MPI_Type_commit "
      "MPI_Type_contiguous MPI_Type_vector MPI_Type_create_hvector MPI_Type_indexed "
      "MPI_Type_create_subarray MPI_Type_create_struct MPI_Type_create_resized "
-     "MPI_Request_free MPI_Info_create MPI_Info_free"},
+     "MPI_Info_create MPI_Info_free"},
+    {"x o", "MPI_Request_free"},
     {"-w m",
      "MPI_Comm_dup MPI_Cart_create MPI_Cart_sub MPI_Comm_split MPI_Comm_split_type "
      "MPI_Probe MPI_Iprobe"},
-    {"w m", "MPI_Comm_free MPI_File_close"},
+    {"w mb", "MPI_Comm_free"},
+    {"w m", "MPI_File_close"},
     {"- me", "MPI_Finalize"},
     {"r m",
      "MPI_Barrier MPI_Send MPI_Ssend MPI_Rsend MPI_Bsend MPI_File_set_view "
@@ -100,8 +104,8 @@ constexpr Row rows[] = {
     {"-Qw m", "MPI_Waitall"},
     {"tw m", "MPI_Test"},
     {"-Tw m", "MPI_Waitany MPI_Waitsome MPI_Testall MPI_Testany MPI_Testsome"},
-    {"r--w-w-", "MPI_Pack"},
-    {"r-ww-", "MPI_Unpack"},
+    {"r--w-w- od", "MPI_Pack"},
+    {"r-ww- od", "MPI_Unpack"},
     {"-r--w m", "MPI_File_open MPI_File_write MPI_File_write_all"},
     {"--r--w m", "MPI_File_write_at MPI_File_write_at_all"},
     {"-w--w m", "MPI_File_read MPI_File_read_all"},
@@ -112,13 +116,21 @@ constexpr Row rows[] = {
      "apio_unstructured_mesh"},
     {"-w o", "apio_stop_requested"},
     {"rrrrrrrw o", "apio_box_layout"},
-    {"rrrw o", "apio_list_layout"},
     {"-",
      "apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs "
      "omp_in_parallel toupper tolower isalpha isalnum isdigit isspace isupper islower"},
 };
 
 }  // namespace
+
+// Such as __builtin___memcpy_chk and __printf_chk.
+std::string plain_name(std::string function) {
+  std::string name = std::move(function);
+  if (starts_with(name, "__builtin_")) name.erase(0, std::string_view("__builtin_").size());
+  if (starts_with(name, "__") && ends_with(name, "_chk")) name = name.substr(2, name.size() - 6);
+  if (starts_with(name, "PMPI_")) name.erase(0, 1);
+  return name;
+}
 
 std::optional<std::string_view> effects_of(const std::string& function) {
   static const auto table = [] {
@@ -128,11 +140,7 @@ std::optional<std::string_view> effects_of(const std::string& function) {
     }
     return made;
   }();
-  // Such as __builtin___memcpy_chk and __printf_chk, from _FORTIFY_SOURCE.
-  std::string name = function;
-  if (starts_with(name, "__builtin_")) name.erase(0, std::string_view("__builtin_").size());
-  if (starts_with(name, "__") && ends_with(name, "_chk")) name = name.substr(2, name.size() - 6);
-  if (starts_with(name, "PMPI_")) name.erase(0, 1);
+  const std::string name = plain_name(function);
   if (const auto found = table.find(name); found != table.end()) return found->second;
   if ((starts_with(name, "nc_put_") || starts_with(name, "ncmpi_put_"))) return "r m";
   return std::nullopt;

@@ -23,6 +23,7 @@ Value Memory::unset(Id cell) {
 }
 
 Value Memory::look_up(const State& state, Id cell) {
+  cell = places_.resolved(cell);
   const Place& place = places_[cell];
   if (!place.is_memory()) return cell == Places::anywhere ? places_.only(cell) : 0;
   if (const Cell* own = place.single ? state.find(place.root, cell) : nullptr) return own->value;
@@ -31,7 +32,6 @@ Value Memory::look_up(const State& state, Id cell) {
     if (places_.may_overlap(other.place, cell)) value = places_.unite(value, other.value);
   }
   if (place.kind == Kind::contents) value = places_.unite(value, places_.only(cell));
-  if (const Id whole = punned(state, cell)) value = places_.unite(value, held(state, whole));
   if (value == 0) return unset(cell);
   // Some of the cells that the others stand for may never have been set.
   const Value null = places_.only(Places::null);
@@ -40,30 +40,10 @@ Value Memory::look_up(const State& state, Id cell) {
   return place.single ? value : places_.unite(value, rest);
 }
 
-// Members are told apart by name, which fails where one struct is seen as another: as its first
-// member, or as the struct around it.
-Id Memory::punned(const State& state, Id cell) const {
-  const auto struct_of = [&](Id place) {
-    const auto found = places_[place].kind == Kind::member
-                           ? program_.structs.find(static_cast<Id>(places_[place].key))
-                           : program_.structs.end();
-    return found != program_.structs.end() ? found->second : 0;
-  };
-  for (Id inner = cell; places_[inner].depth > 0; inner = places_[inner].parent) {
-    const Id type = struct_of(inner);
-    const Id object = places_[inner].parent;
-    if (type == 0) continue;
-    for (Id outer = object; places_[outer].kind == Kind::member; outer = places_[outer].parent) {
-      if (struct_of(outer) == type) return places_[outer].parent;
-    }
-    for (const Cell& other : state.of(places_[cell].root)) {
-      Id sibling = other.place;
-      while (places_[sibling].depth > places_[inner].depth) sibling = places_[sibling].parent;
-      const Id seen_as = places_[sibling].parent == object ? struct_of(sibling) : 0;
-      if (seen_as != 0 && seen_as != type) return object;
-    }
-  }
-  return 0;
+bool Memory::is_punned(const State& state, Id cell) const {
+  const State::Range others = state.of(places_[cell].root);
+  return std::any_of(others.begin(), others.end(),
+                     [&](const Cell& other) { return places_.are_punned(other.place, cell); });
 }
 
 Value Memory::load(const State& state, Id cell) {
@@ -133,6 +113,7 @@ void Memory::add(State& state, Id cell, Value value) {
     clobber(state);
   }
   if (!places_[cell].is_memory() || value == 0) return;
+  cell = places_.resolved(cell);
   unsettle(cell, value);
   Value own = places_[cell].single ? look_up(state, cell) : 0;
   const State before = state;
@@ -149,10 +130,8 @@ void Memory::add(State& state, Id cell, Value value) {
 void Memory::store(State& state, Value cells, Value value) {
   if (value == 0) value = places_.only(Places::null);
   const Id cell = places_.sole(cells);
-  const bool is_new = places_[cell].is_memory() && state.find(places_[cell].root, cell) == nullptr;
-  if (const Id whole = is_new ? punned(state, cell) : 0) {
-    add(state, places_.step(whole, Kind::contents), value);
-  } else if (places_[cell].is_memory() && places_[cell].single) {
+  if (places_[cell].is_memory() && places_[cell].single &&
+      places_[cell].bounds != Bounds::outside && !is_punned(state, cell)) {
     unsettle(cell, value);
     put(state, cell, value);
   } else {

@@ -78,8 +78,8 @@ class Memory {
 
   Value look_up(const State& state, Id cell);
   Value unset(Id cell);
-  // The object that `cell` lies in, if that is known under another type; or 0.
-  Id punned(const State& state, Id cell) const;
+  // Whether the state may know the cell under another name, as a member of another struct.
+  bool is_punned(const State& state, Id cell) const;
   void put(State& state, Id cell, Value value);
   void unsettle(Id cell, Value value);
   void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);

@@ -29,7 +29,7 @@ std::size_t Places::Hash::operator()(const Ids& ids) const {
   return hash_of(ids.data(), ids.size());
 }
 
-Places::Places() {
+Places::Places(const Program& program) : program_(program) {
   for (const Kind kind : {Kind::unknown, Kind::anywhere, Kind::unborn, Kind::number}) root(kind, 0);
   value({});
 }
@@ -64,29 +64,19 @@ Id Places::step(Id parent, Kind kind, std::int64_t key) {
     kind = Kind::contents;
     key = 0;
   }
-  const auto [at, fresh] = place_ids_.try_emplace({parent, kind, key}, 0);
-  if (fresh) {
-    const bool single = kind == Kind::member || kind == Kind::owned || kind == Kind::element;
-    at->second = add({kind, outer.single && single, static_cast<std::uint8_t>(outer.depth + 1),
-                      parent, outer.root, key});
-  }
-  return at->second;
+  const auto known = place_ids_.find({parent, kind, key});
+  if (known != place_ids_.end()) return known->second;
+  const Id id = add_step(parent, kind, key);
+  return place_ids_[{parent, kind, key}] = id;
 }
 
-Id Places::offset(Id address, Id by) {
+Id Places::element(Id address, std::optional<std::int64_t> by) {
   const Place& place = places_[address];
-  if (by == null) return address;
-  // Past one member of a struct lie the others.
-  if (place.kind == Kind::member && places_[by].kind == Kind::number) {
-    return step(place.parent, Kind::contents);
-  }
   if (!place.is_element()) return address;
   if (place.kind == Kind::marked || place.kind == Kind::beyond) {
     return step(place.parent, Kind::beyond, place.key);
   }
-  if (place.kind == Kind::element && places_[by].kind == Kind::number) {
-    return step(place.parent, Kind::element, place.key + places_[by].key);
-  }
+  if (place.kind == Kind::element && by) return step(place.parent, Kind::element, place.key + *by);
   return step(place.parent, Kind::any);
 }
 
@@ -108,25 +98,32 @@ Id Places::start_of(Id address) const {
   return address;
 }
 
-bool Places::may_overlap(Id a, Id b) const {
-  if (places_[a].root != places_[b].root) return false;
+Places::Overlap Places::overlap(Id a, Id b) const {
+  if (places_[a].root != places_[b].root) return Overlap::no;
   while (places_[a].depth > places_[b].depth) a = places_[a].parent;
   while (places_[b].depth > places_[a].depth) b = places_[b].parent;
   // The step nearest the root that tells the paths apart, or confounds them, decides.
-  bool overlap = true;
+  Overlap found = Overlap::yes;
   for (; a != b; a = places_[a].parent, b = places_[b].parent) {
     const Place& x = places_[a];
     const Place& y = places_[b];
-    if (x.kind == y.kind && (x.kind == Kind::member || x.kind == Kind::element)) {
-      overlap = overlap && x.key == y.key;
+    if (x.kind == y.kind && x.kind == Kind::member) {
+      if (x.key == y.key) continue;
+      const bool punned = x.layout != nullptr && y.layout != nullptr &&
+                          x.layout->record != y.layout->record &&
+                          program_.related.count({x.layout->record, y.layout->record}) == 0;
+      found = punned ? Overlap::punned : Overlap::no;
+    } else if (x.kind == y.kind && x.kind == Kind::element) {
+      // The indices of two types count in different units.
+      if (x.key != y.key && found != Overlap::punned) found = Overlap::no;
     } else if (x.kind == Kind::contents || y.kind == Kind::contents ||
                x.is_element() != y.is_element()) {
-      overlap = true;
+      found = Overlap::yes;
     } else if (x.kind != y.kind && !x.is_element()) {
-      overlap = false;
+      found = Overlap::no;
     }
   }
-  return overlap;
+  return found;
 }
 
 bool Places::is_within(Id place, Id outer) const {

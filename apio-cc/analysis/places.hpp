@@ -2,12 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "analysis/program.hpp"
 
 namespace apio::cc {
+
+// The numbers from `low` to `high`, both included.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+// Nothing if an operand is unknown, or if the result is too large to be a size in memory.
+std::optional<Range> sum(std::optional<Range> a, std::optional<Range> b);
+std::optional<Range> product(std::optional<Range> a, std::optional<Range> b);
+
+// Whether an access stays in the data member where its pointer was taken. Whole variables and
+// allocations are taken never to be overrun.
+enum class Bounds : std::uint8_t { inside, unknown, outside };
 
 // An object, or a path into one. Numbers and functions are places too, so that a cell can hold
 // them.
@@ -32,7 +47,7 @@ struct Place {
     element,   // With the index `key`.
     marked,    // An element with an unknown index, but always the same one.
     beyond,    // Any element, reached from the marked one.
-    any        // Any element.
+    any        // Any element. With `key`, its index is known to be in bounds.
   };
   Kind kind = Kind::unknown;
   bool single = true;  // It stands for one part of memory, not for several.
@@ -40,6 +55,10 @@ struct Place {
   Id parent = 0;
   Id root = 0;
   std::int64_t key = 0;
+  // These are set for a data member, and for the elements of one.
+  const MemberLayout* layout = nullptr;
+  std::int64_t size = 0;  // In bytes, or 0 if unknown.
+  Bounds bounds = Bounds::inside;
 
   bool is_memory() const { return kind >= Kind::local; }
   bool is_element() const { return kind >= Kind::element; }
@@ -52,7 +71,7 @@ class Places {
  public:
   static constexpr Id unknown = 0, anywhere = 1, unborn = 2, null = 3;
 
-  Places();
+  explicit Places(const Program& program);
 
   const Place& operator[](Id id) const { return places_[id]; }
   std::size_t size() const { return places_.size(); }
@@ -62,16 +81,31 @@ class Places {
   Id locals(Id count);
   Id step(Id parent, Place::Kind kind, std::int64_t key = 0);
   Id first(Id array) { return step(array, Place::Kind::element, 0); }
-  // The address `by` elements on, where `by` is a number or unknown.
-  Id offset(Id address, Id by);
+  // The element with the index `by` from `address`, or with any. Other places stay as they are.
+  Id element(Id address, std::optional<std::int64_t> by = std::nullopt);
   // `place`, which lies in `from`, as it would lie in `to`.
   Id rebase(Id place, Id from, Id to);
+
+  // The address `by` elements of `stride` bytes on. A stride of 0 is the size of what is there.
+  Id offset(Id address, std::optional<Range> by, std::int64_t stride);
+  // What an object of `size` bytes at the address covers.
+  Id cast(Id address, std::int64_t size);
+  // Of an access to these bytes, which are counted from the address.
+  Bounds bounds(Id address, std::optional<Range> bytes) const;
+  // Any part of the variable or allocation that `place` lies in.
+  Id surroundings(Id place);
+  // The place itself; or its surroundings, if its index is out of bounds.
+  Id resolved(Id place) {
+    return places_[place].bounds == Bounds::outside ? surroundings(place) : place;
+  }
 
   // The whole array that `address` points into.
   Id array_of(Id address) const;
   // One name for an address: a first element has its array's.
   Id start_of(Id address) const;
-  bool may_overlap(Id a, Id b) const;
+  bool may_overlap(Id a, Id b) const { return overlap(a, b) != Overlap::no; }
+  // Whether they may overlap only because one object is seen as two different structs.
+  bool are_punned(Id a, Id b) const { return overlap(a, b) == Overlap::punned; }
   bool is_within(Id place, Id outer) const;
   // Whether it is the same address whenever it is met.
   bool is_exact(Id address) const;
@@ -98,8 +132,13 @@ class Places {
     std::size_t operator()(const Ids& ids) const;
   };
 
-  Id add(Place place);
+  enum class Overlap : std::uint8_t { no, punned, yes };
 
+  Id add(Place place);
+  Id add_step(Id parent, Place::Kind kind, std::int64_t key);
+  Overlap overlap(Id a, Id b) const;
+
+  const Program& program_;
   std::deque<Place> places_;
   std::unordered_map<Key, Id, Hash> place_ids_;
   std::deque<Ids> sets_;

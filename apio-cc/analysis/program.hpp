@@ -68,12 +68,15 @@ struct Term {
     selected,    // In the object at `a`, the member that `b` selects.
     first,       // The first element of the array at `a`.
     whole,       // The array of which `a` is an element.
-    offset,      // The pointer `a`, moved by `b` elements.
+    offset,      // The pointer `a`, moved by `b` elements of `value` bytes, or of its own size.
+    cast,        // The pointer `a`, as one to an object of `value` bytes.
+    realigned,   // The pointer `a`, which may have been moved in units of another size.
     load,        // What the cell at `a` holds.
     load_array,  // The same, for a pointer to numbers.
     enclosing,   // The whole variable or allocation that `a` lies in.
     either,      // `a` or `b`.
     natural,     // The number `a`, unless it is negative.
+    between,     // Some number from `a` to `b`: a loop's counter.
     sum,         // These six give numbers. A pointer is true unless it is null.
     product,     // Only where it is 0.
     equal,
@@ -92,6 +95,8 @@ struct Actual {
   bool writable = false;       // Its type lets the callee write through it. Only heeded for std::.
   bool by_value = false;       // It is a pointer, not a reference.
   bool holds_pointers = true;  // What it points to may.
+  bool untyped = false;        // It is a void*, so only a length can say how far it is used.
+  int datatype_size = 0;       // In bytes, if it names one of MPI's predefined datatypes.
 };
 
 struct Statement {
@@ -117,6 +122,7 @@ struct Statement {
     escape,    // Unseen code may come to know `a`.
     call,      // Of `a`, with `arguments`. The result goes to `b`; `detail` is a Result.
     chaos,     // Anything may happen, for the reason with the name `detail`.
+    order,     // An effect outside the program's memory. `detail` is an Ordering.
     fu,        // Of `a`, which is spelt as the name `detail`.
     lu,        // For both, `b` is the number of components if it is OpenFOAM's field, or else 0.
     ghosts,    // `parts[0]` changes the arrays in `arguments` only outside their boxes.
@@ -137,6 +143,9 @@ enum Label : Id { return_label = 1, raise_label, first_free_label };
 
 // A container's copy has no buffer in common with it, unless it was moved.
 enum Copy : Id { added_copy, exact_copy, added_move };
+
+// What a statement must keep its order with.
+enum Ordering : Id { with_errno, with_output, with_everything };
 
 enum Result : Id { no_result, pointer_result, reference_result, object_result };
 
@@ -216,6 +225,8 @@ struct Function {
   bool keeps_pointers = false;
   bool owns = false;
   bool returns_string = false;
+  // For the standard kind: it may change the locale, or run the user's constructors or functors.
+  bool has_hidden_effects = false;
   // For OpenFOAM's functions: a guess at how many walks over the cells a call takes.
   std::optional<double> openfoam_cost;
   // It is in a header, so the linker may choose another source's copy of it. Making it
@@ -234,6 +245,14 @@ struct Global {
   bool constant = false;
   bool system = false;
   bool holds_pointers = false;
+};
+
+// Where a data member lies in its struct or class, in bytes.
+struct MemberLayout {
+  Id record = 0;  // The name of the struct or class.
+  std::int64_t offset = 0;
+  // Its own size, which is 0 for a flexible array; then that of an element, for each dimension.
+  std::vector<std::int64_t> sizes;
 };
 
 struct SourceFile {
@@ -298,9 +317,10 @@ struct Program {
   Table<Global> globals;
   Table<SourceFile> files;
   Table<TranslationUnit> units;
-  std::string blind;  // Why any memory may change at any time, if it may.
-  std::map<Id, Id>
-      structs;  // For each member of a struct such as C has, the struct. Both are names.
+  std::string blind;                   // Why any memory may change at any time, if it may.
+  std::map<Id, MemberLayout> members;  // By name.
+  // The pairs of records that some class is, or has as bases. Their members share one object.
+  std::set<std::pair<Id, Id>> related;
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // What the linker would join.
   std::map<std::string, Id> global_symbols;

@@ -61,9 +61,15 @@ void Interpreter::record(Path& path, Access access) {
   using Kind = Access::Kind;
   const Place& root = places_[places_[access.place].root];
   if (now_.hot_frame && root.kind == Place::Kind::local && root.key == now_.frame) return;
-  if (now_.vouched && access.kind != Kind::barrier &&
-      (access.kind >= Kind::unseen || access.certainty == Certainty::possible)) {
-    return;
+  if (now_.vouched) {
+    if (access.kind == Kind::unseen || access.kind == Kind::chaos || access.kind == Kind::pending) {
+      return;
+    }
+    // The promise is about unseen code, so it covers only the memory that such code knows.
+    if (access.kind < Kind::unseen && access.certainty <= Certainty::possible) {
+      if (memory_.escaped_at(access.place) <= access.epoch) return;
+      access.certainty = Certainty::unchecked;
+    }
   }
   const Ids& ghosts = places_.members(now_.ghosts);
   if (access.kind == Kind::write &&
@@ -107,6 +113,10 @@ void Interpreter::access(Path& path, Access::Kind kind, Value address, Spot spot
     record(path, {kind, place == Places::anywhere ? Certainty::possible : certainty,
                   from_mark ? place : places_.array_of(place), memory_.epoch(), now_.context, cause,
                   0, spot});
+    const Bounds bounds = places_[place].bounds;
+    if (bounds == Bounds::inside) continue;
+    record(path, {kind, bounds == Bounds::outside ? Certainty::possible : Certainty::unchecked,
+                  places_.surroundings(place), memory_.epoch(), now_.context, cause, 0, spot});
   }
   // What is in a register costs nothing.
   const Place& target = places_[places_[array].root];

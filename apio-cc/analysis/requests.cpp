@@ -79,8 +79,7 @@ void Interpreter::begin_request(const Call& call, char letter, Value buffer, Pat
                     : letter == 'W' ? receiving_member
                     : letter == 'S' ? resending_member
                                     : persistent_member;
-  // The table's last letter also falls on the request itself.
-  if (buffer != call.arguments.back()) hold(call, call.arguments.back(), member, buffer, path);
+  hold(call, call.arguments.back(), member, buffer, path);
 }
 
 // The cells of the requests that a call is given, each with whether it is surely one of them.
@@ -90,6 +89,7 @@ std::vector<std::pair<Cell, bool>> Interpreter::request_cells(const Call& call, 
   touch(call, loose_, path);
   const Ids& counts = places_.members(call.arguments.front());
   const bool counted = counts.size() == 1 && places_[counts[0]].kind == Place::Kind::number;
+  const auto indices = counted ? std::optional(Range{0, places_[counts[0]].key - 1}) : std::nullopt;
   std::vector<std::pair<Cell, bool>> found;
   for (const Id given : places_.members(requests)) {
     if (memory_.escaped_at(given) <= memory_.epoch()) {
@@ -102,10 +102,10 @@ std::vector<std::pair<Cell, bool>> Interpreter::request_cells(const Call& call, 
       if (!is_of_request(places_[cell.place])) continue;
       const Id id = places_[cell.place].parent;
       const Place& request = places_[id];
-      if (!places_.may_overlap(id, several ? places_.offset(given, Places::unknown) : given))
-        continue;
+      if (!places_.may_overlap(id, several ? places_.offset(given, indices, 0) : given)) continue;
       bool sure = id == given && request.single;
-      if (several && first.kind == Place::Kind::element && request.kind == first.kind) {
+      if (several && first.kind == Place::Kind::element && request.kind == first.kind &&
+          request.parent == first.parent) {
         if (request.key < first.key) continue;
         if (counted && request.key >= first.key + places_[counts[0]].key) continue;
         sure = counted && request.single;
@@ -135,12 +135,24 @@ void Interpreter::complete_requests(const Call& call, Value requests, bool sever
     const bool open = places_.members(cell.value).size() == 1;
     access(path, use_of(member), cell.value, call.statement.spot, call.function,
            open && sure ? Certainty::likely : Certainty::possible);
+    if (member == ghost_member) {
+      overrun(call, Kind::write, overrun_of(cell.value, std::nullopt, Certainty::unchecked), path);
+    }
     if (sure && ends) {
       path.state.erase(cell.root, cell.place);
     } else {
       path.state.put(
           {cell.root, cell.place, places_.unite(cell.value, places_.only(Places::null))});
     }
+  }
+}
+
+// A transfer goes on after its request is freed, and any later message may be what shows its end.
+void Interpreter::abandon_requests(const Call& call, Value requests, Path& path) {
+  for (const auto& [cell, sure] : request_cells(call, requests, false, path)) {
+    const std::int64_t member = places_[cell.place].key;
+    if (member == persistent_member || member == resending_member) continue;
+    loosen(use_of(member), cell.value, addressed_);
   }
 }
 

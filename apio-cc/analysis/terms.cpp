@@ -53,6 +53,7 @@ Value Interpreter::evaluate(const State& state, Id id) {
   const Value a = term.kind >= Kind::member ? evaluate(state, term.a) : 0;
   switch (term.kind) {
     case Kind::unknown:
+    case Kind::between:
       return places_.only(Places::unknown);
     case Kind::anywhere:
       return places_.only(Places::anywhere);
@@ -71,8 +72,12 @@ Value Interpreter::evaluate(const State& state, Id id) {
     case Kind::member:
     case Kind::component:
       return each(a, [&](Id place) {
-        if (term.kind == Kind::component && places_[place].is_element()) return place;
-        return places_.step(place, Place::Kind::member, term.value);
+        if (term.kind == Kind::member || !places_[place].is_element()) {
+          return places_.step(place, Place::Kind::member, term.value);
+        }
+        if (places_[place].layout == nullptr) return place;
+        const MemberLayout& layout = program_.members.at(static_cast<Id>(term.value));
+        return places_.cast(place, layout.offset + layout.sizes.front());
       });
     case Kind::selected: {
       Value value = 0;
@@ -92,10 +97,16 @@ Value Interpreter::evaluate(const State& state, Id id) {
       return each(
           a, [&](Id place) { return places_[place].is_element() ? places_[place].parent : place; });
     case Kind::offset: {
-      const auto by = number(evaluate(state, term.b));
-      const Id distance = by ? places_.root(Place::Kind::number, *by) : Places::unknown;
-      return each(a, [&](Id place) { return places_.offset(place, distance); });
+      const std::optional<Range> by = range_of(state, term.b);
+      return each(a, [&](Id place) { return places_.offset(place, by, term.value); });
     }
+    case Kind::cast:
+      return each(a, [&](Id place) { return places_.cast(place, term.value); });
+    case Kind::realigned:
+      return each(a, [&](Id place) {
+        const bool moved = places_[place].kind == Place::Kind::element && places_[place].key != 0;
+        return moved ? places_.element(place) : place;
+      });
     case Kind::load:
     case Kind::load_array: {
       Value value = 0;
@@ -131,6 +142,35 @@ Value Interpreter::evaluate(const State& state, Id id) {
       return boolean(term.kind == Kind::equal ? *x == *y : *x < *y);
     }
   }
+}
+
+std::optional<Range> Interpreter::range_of(const State& state, Id id) {
+  const Term& term = program_.terms[id];
+  switch (term.kind) {
+    case Kind::unknown:
+      return std::nullopt;
+    case Kind::between: {
+      const auto first = range_of(state, term.a);
+      const auto last = first ? range_of(state, term.b) : std::nullopt;
+      if (!first || !last || last->high < first->low) return std::nullopt;
+      return Range{first->low, last->high};
+    }
+    case Kind::natural: {
+      const auto range = range_of(state, term.a);
+      return range && range->low >= 0 ? range : std::nullopt;
+    }
+    case Kind::sum:
+      return sum(range_of(state, term.a), range_of(state, term.b));
+    case Kind::product:
+      if (const auto range = product(range_of(state, term.a), range_of(state, term.b)))
+        return range;
+      break;
+    default:
+      break;
+  }
+  const Ids& members = places_.members(evaluate(state, id));
+  if (members.size() != 1 || places_[members[0]].kind != Place::Kind::number) return std::nullopt;
+  return Range{places_[members[0]].key, places_[members[0]].key};
 }
 
 // Only for a test of a pointer against null.

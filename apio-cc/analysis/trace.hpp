@@ -49,13 +49,17 @@ struct Access {
     write,
     release,
     expiry,   // A write or a release as a variable dies.
-    unseen,   // Unseen code may read and write all that has escaped.
+    unseen,   // Unseen code may read and write all that has escaped, and any library's state.
     chaos,    // Anything may be written.
-    ordered,  // Input, output or communication.
-    barrier,  // A call of libapio, which may read any field or value.
-    pending   // A write by an operation that was started earlier and may not be complete.
+    ordered,  // Input, output, communication, or another use of a library's state.
+    barrier,  // It may affect any statement, or depend on any: libapio, or the rounding mode.
+    sets_errno,
+    uses_errno,  // Also a barrier.
+    pending      // A write by an operation that was started earlier and may not be complete.
   };
-  enum class Certainty : std::uint8_t { possible, likely, sure };
+  // An unchecked access happens only if an index leaves its array, or a promise falls short. The
+  // check takes it that neither does, since libapio guards each window. Nothing guards a schedule.
+  enum class Certainty : std::uint8_t { unchecked, possible, likely, sure };
   Kind kind = Kind::read;
   Certainty certainty = Certainty::sure;
   Id place = 0;

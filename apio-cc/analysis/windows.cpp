@@ -119,6 +119,7 @@ std::optional<Certainty> Windows::changes(const Access& access, Id address) cons
 }
 
 std::optional<Certainty> Windows::may_change(const Access& access, Id address) const {
+  if (access.certainty == Certainty::unchecked) return std::nullopt;
   switch (access.kind) {
     case Access::Kind::chaos:
       return Certainty::possible;
@@ -140,7 +141,8 @@ std::optional<Certainty> Windows::may_change(const Access& access, Id address) c
       return std::nullopt;
   }
   if (!memory_.may_alias(access.place, address, access.epoch)) return std::nullopt;
-  const bool same = places_[access.place].root == places_[address].root;
+  const bool same = places_[access.place].root == places_[address].root &&
+                    !places_.are_punned(access.place, address);
   return same && places_.is_exact(address) ? access.certainty : Certainty::possible;
 }
 

@@ -6,6 +6,7 @@
 #include "frontend/lower/containers.hpp"
 #include "frontend/lower/expressions.hpp"
 #include "frontend/lower/functions.hpp"
+#include "frontend/lower/layouts.hpp"
 #include "frontend/lower/loops.hpp"
 #include "frontend/lower/objects.hpp"
 #include "frontend/lower/openfoam.hpp"

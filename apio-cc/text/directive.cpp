@@ -8,9 +8,14 @@
 namespace apio::cc {
 namespace {
 
+std::string upper_case(std::string word) {
+  for (char& c : word) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return word;
+}
+
 // Whether `word` is `wanted` (upper case) but for letter case and one slip of the finger.
 bool is_near(std::string word, std::string wanted) {
-  for (char& c : word) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  word = upper_case(std::move(word));
   if (word.size() < wanted.size()) word.swap(wanted);
   const auto at = static_cast<std::size_t>(
       std::mismatch(wanted.begin(), wanted.end(), word.begin()).first - wanted.begin());
@@ -32,6 +37,50 @@ std::string nearest_pragma(const std::string& word) {
   return is_near(word, "SEGMENT") ? "segment" : nearest_keyword(word);
 }
 
+// Whether `word` (upper case) has the letters of `wanted` and no others, with at most one doubled.
+bool has_letters_of(const std::string& word, const std::string& wanted) {
+  return word.size() <= wanted.size() + 1 && word.find_first_not_of(wanted) == std::string::npos &&
+         wanted.find_first_not_of(word) == std::string::npos;
+}
+
+// Whether the tokens from `first` on are meant for what follows "#pragma" in a directive. A
+// compiler ignores a pragma that it does not know, so a near miss would drop an FU in silence. But
+// other tools' pragmas must pass, so a word that is only like "apio" needs a keyword after it.
+bool is_meant_for_apio(const std::vector<Token>& tokens, std::size_t first) {
+  // Up to the operands, in upper case, and parted by any punctuation: ap-io, apio_FU, apio::FU.
+  std::vector<std::string> words;
+  std::size_t end = first;
+  for (; end < tokens.size() && tokens[end].text != "("; ++end) {
+    if (tokens[end].text.back() == '"') break;
+    for (const std::string& word : split(upper_case(tokens[end].text), '_')) {
+      if (!word.empty() && std::isalnum(static_cast<unsigned char>(word.front())) != 0) {
+        words.push_back(word);
+      }
+    }
+  }
+  if (words.empty()) return false;
+  const auto word = [&](std::size_t i) { return i < words.size() ? words[i] : ""; };
+  const bool has_operands = end < tokens.size() && tokens[end].text == "(";
+
+  std::string name;
+  for (std::size_t i = 0; i < words.size() && name.size() < 4; ++i) {
+    name += words[i];
+    if (has_letters_of(name, "APIO")) return true;
+    if (is_near(name, "APIO") && !nearest_pragma(word(i + 1)).empty()) return true;
+    for (const std::string keyword : {"FU", "LU", "GHOSTS", "SEGMENT"}) {
+      if (ends_with(name, keyword) && is_near(name.substr(0, name.size() - keyword.size()), "APIO"))
+        return true;
+    }
+  }
+  // The name is left out.
+  if (has_letters_of(word(0), "FU") || has_letters_of(word(0), "LU")) return true;
+  if (is_near(word(0), "GHOSTS") && words.size() == 1 && has_operands) return true;
+  if (is_near(word(0), "SEGMENT") && is_one_of(word(1), "READS WRITES")) return true;
+  // It is another name altogether. These pragmas take any text.
+  return words.size() == 2 && has_operands && is_one_of(tokens[end - 1].text, "FU LU") &&
+         !is_one_of(word(0), "MARK REGION ENDREGION MESSAGE WARNING ERROR");
+}
+
 struct Problem {
   std::size_t token;
   std::string message;
@@ -43,12 +92,9 @@ class Parser {
 
   // Whether the line is a directive, or looks like a try at one.
   bool recognises() const {
-    if (text(0) != "pragma") return !nearest_keyword(text(0)).empty();
-    if (is_one_of(text(1), "apio APIO Apio FU LU")) return true;
-    if (is_one_of(spell(tokens_, 1, std::min<std::size_t>(4, tokens_.size())), "ap-io AP-IO")) {
-      return true;
-    }
-    return is_near(text(1), "APIO") && !nearest_pragma(text(2)).empty();
+    if (is_near(text(0), "PRAGMA")) return is_meant_for_apio(tokens_, 1);
+    return !nearest_keyword(text(0)).empty() || is_near(text(0), "APIO") ||
+           is_near(text(0), "PRAGMAAPIO");
   }
 
   Directive parse() {
@@ -74,8 +120,8 @@ class Parser {
   // Returns the token after it.
   std::size_t parse_keyword() {
     const bool pragma = text(0) == "pragma";
-    if (pragma && text(1) != "apio") {
-      throw Problem{1,
+    if (pragma ? text(1) != "apio" : nearest_keyword(text(0)).empty()) {
+      throw Problem{pragma ? 1U : 0U,
                     "unknown directive; did you mean '#pragma apio FU(...)' or "
                     "'#pragma apio LU(...)'?"};
     }

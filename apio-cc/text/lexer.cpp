@@ -121,25 +121,31 @@ class Cursor {
   std::size_t end_ = 0;  // Of the last token.
 };
 
-// Watches the tokens go by for what could become _Pragma("apio ...").
+// Watches the tokens go by for what could become _Pragma("apio ..."), or a misspelling of it.
 class MacroWatch {
  public:
   void see(const std::string& text, Lexed& lexed) {
     const std::string_view word = text;
     // Not the namespace, nor part of a header's name.
     if (after_apio_ && !is_one_of(word, ": / .")) lexed.has_apio_word = true;
-    after_apio_ = word == "apio" && !after_namespace_;
+    if (after_keyword_ && word == "(") lexed.has_apio_word = true;
+    after_apio_ = (word == "apio" && !after_namespace_) || word == "APIO";
+    after_keyword_ = word == "FU" || word == "LU";
     after_namespace_ = word == "namespace";
     if (word == "_Pragma") lexed.has_pragma_operator = true;
     if (word.back() == '"') {
       const std::size_t start = word.find_first_not_of(" \t", word.find('"') + 1);
       const std::string_view head = word.substr(std::min(start, word.size()), 5);
-      if (head == "apio " || head == "apio\t") lexed.has_apio_word = true;
+      const auto has = [&](const char* part) { return word.find(part) != std::string_view::npos; };
+      if (head == "apio " || head == "apio\t" || head == "APIO " || has("FU(") || has("LU(")) {
+        lexed.has_apio_word = true;
+      }
     }
   }
 
  private:
   bool after_apio_ = false;
+  bool after_keyword_ = false;
   bool after_namespace_ = false;
 };
 

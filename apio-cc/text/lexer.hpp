@@ -27,7 +27,7 @@ struct HashLine {
 
 struct Lexed {
   std::vector<HashLine> lines;  // #define is left out.
-  // The two makings of a directive that a macro spells: _Pragma, and a bare word "apio".
+  // The two makings of a directive that a macro spells: _Pragma, and a bare "apio" or an "FU(".
   bool has_pragma_operator = false;
   bool has_apio_word = false;
 };

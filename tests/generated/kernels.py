@@ -46,6 +46,14 @@ KERNELS = {
         "void descend(double* a, double* b, int depth)",
         ["if (depth == 0) return;", "blend(a, b, 0.5);", "descend(b, a, depth - 1);"],
     ),
+    "damp": Function(
+        "void damp(double* a, int n, double w)",
+        ["for (int i = 0; i < n; ++i) a[i] = 0.6 * a[i] + 0.3 * w;"],
+    ),
+    "team": Function(
+        "int team(void)",
+        ["int n = 0;", "#pragma omp parallel reduction(+ : n)", "n += 1;", "return n;"],
+    ),
     "pick": Function("double* pick(double* a, double* b, int first)", ["return first ? a : b;"]),
     "cell": Function("double* cell(double* a, int i)", ["return &a[i];"]),
     "apply": Function(

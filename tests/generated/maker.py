@@ -3,6 +3,7 @@
 import itertools
 import random
 
+import hidden  # noqa: F401  It registers its recipes.
 from leaves import leaf
 from model import Block, Chain, Function, Scope, Site, Slot, Statement
 
@@ -17,15 +18,19 @@ FEATURES = {
     "indirect": 0.2,
     "jumps": 0.4,
     "late writes": 0.35,
+    "library state": 0.25,
     "mpi": 0.25,
-    "openmp": 0.1,
+    "openmp": 0.15,
     "output": 0.4,
+    "overruns": 0.25,
+    "packed": 0.2,
     "retries": 0.2,
     "scalars": 0.5,
     "slab": 0.08,
     "step routine": 0.35,
     "swaps": 0.4,
     "two files": 0.3,
+    "unseen": 0.3,
 }
 CXX_EVERY = 25  # Odd, so that C++ meets both schedules.
 MOST_LOCALS = 4  # Every routine takes them all as parameters.
@@ -65,8 +70,10 @@ class Maker:
             homes += ["pool"]
         if not vector and not moves:
             homes += ["static", *["slab"] * 4 * ("slab" in self.features)]
+            homes += ["packed"] * 12 * ("packed" in self.features)
         home, name = self.rng.choice(homes), f"u{len(self.slots)}"
         spellings = {"member": f"state.{name}", "pool": f"pool[{len(self.at_home('pool'))}]"}
+        spellings["packed"] = f"packed.{name}"
         slot = Slot(name, home, spellings.get(home, name), vector, self.rng.random() < 0.6, moves)
         slot.ring = [slot]
         self.slots.append(slot)

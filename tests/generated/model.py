@@ -8,7 +8,7 @@ class Slot:
     """A variable that holds an array."""
 
     name: str
-    home: str  # global, local, member, pool, static or slab.
+    home: str  # global, local, member, pool, static, slab, or packed: an array in a struct.
     in_main: str  # How main names it.
     vector: bool = False
     registered: bool = False

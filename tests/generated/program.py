@@ -8,16 +8,19 @@ from model import Function, Scope, Solver
 
 STEPS = 6
 LAYOUT = "const int64_t cells = N, zero = 0, padded = N + 2, one = 1;"
+INLINE = ("static", "packed")  # Homes whose arrays are not allocated.
 
 
 def declaration(slot):
-    if slot.home == "static":
+    if slot.home in INLINE:
         return f"double {slot.name}[N + 2];"
     return f"{'std::vector<double>' if slot.vector else 'double*'} {slot.name};"
 
 
 def types(maker):
     headers = ["apio/apio.hpp" if maker.cxx else "apio/apio.h", "stdio.h", "stdlib.h", "string.h"]
+    headers += ["stddef.h", *["fenv.h", "time.h"] * ("library state" in maker.features)]
+    headers += ["omp.h"] * ("openmp" in maker.features)
     members = ["int unused;"]
     members += [
         f"double {c.scalar.removeprefix('state.')};" for c in maker.chains if "." in c.scalar
@@ -31,6 +34,15 @@ def types(maker):
         "enum { N = 8, BYTES = (N + 2) * sizeof(double) };",
         "typedef void (*Kernel)(double*, const double*, double);",
         "typedef struct { double* cells; } View;",
+        "typedef struct { double x, y, z; } Knobs;",
+        "typedef struct { double first, second, third; } Triple;",
+        "typedef union { Knobs knobs; Triple triple; } KnobViews;",
+        "typedef struct { double first[N + 2], second[N + 2]; } Pair;",
+        "typedef struct {",
+        "double unused;",
+        *map(declaration, maker.at_home("packed")),
+        "} Packed;",
+        'extern "C" ' * maker.cxx + "void host_round(int upward);",
         "typedef struct State {",
         *members,
         "} State;",
@@ -41,6 +53,9 @@ def types(maker):
 def global_variables(maker):
     lines = [declaration(s) for s in maker.slots if s.home in ("global", "static", "slab")]
     lines += [f"double {chain.scalar};" for chain in maker.chains if "." not in chain.scalar]
+    extras = {"overruns": "Knobs knobs;", "packed": "Packed packed;"}
+    extras["library state"] = "const struct tm* now;"
+    lines += [line for feature, line in extras.items() if feature in maker.features]
     if pool := maker.at_home("pool"):
         lines.append(f"double* pool[{len(pool)}];")
     return lines
@@ -55,10 +70,10 @@ def allocation(maker):
             lines.append(f"{slot.in_main}.resize(N + 2);")
         elif slot.home == "slab":
             lines.append(f"{slot.in_main} = slab + {slab.index(slot)} * (N + 2);")
-        elif slot.home != "static" and maker.rng.random() < 0.5:
+        elif slot.home not in INLINE and maker.rng.random() < 0.5:
             lines.append(f"{slot.in_main} = make_array({seed});")
             continue
-        elif slot.home != "static":
+        elif slot.home not in INLINE:
             lines.append(f"{slot.in_main} = (double*)malloc(BYTES);")
         lines.append(f"fill({Scope().pointer(slot)}, {seed});")
     return lines + [f"{c.scalar} = 0.{maker.rng.randrange(11, 99)};" for c in maker.chains]
@@ -113,7 +128,7 @@ def time_loop(maker):
 def ending(maker):
     lines = [f'printf("{s.name} %a\\n", mean({Scope().pointer(s)}));' for s in maker.slots]
     lines += [f'printf("%a\\n", {chain.scalar});' for chain in maker.chains]
-    owners = [s for s in maker.slots if not s.vector and s.home not in ("static", "slab")]
+    owners = [s for s in maker.slots if not s.vector and s.home not in (*INLINE, "slab")]
     lines += [f"free({slot.in_main});" for slot in owners]
     return lines + ["free(slab);"] * bool(maker.at_home("slab")) + ["return MPI_Finalize();"]
 

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <err.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <limits.h>
 #include <mpi.h>
 #include <stdatomic.h>
@@ -44,6 +45,20 @@ int fsync(int fd) {
   return 0;
 }
 
+/* For solvers to call, as code that apio-cc cannot see into. */
+void host_round(int upward) {
+  fesetround(upward ? FE_UPWARD : FE_TONEAREST);
+}
+
+/* Each solver starts with the libraries in the same state. */
+static void reset_libraries(void) {
+  host_round(0);
+  srand(1); /* NOLINT(bugprone-random-generator-seed,cert-msc32-c,cert-msc51-cpp) */
+  srand48(1);
+  setenv("KNOB", "0.5", 1);
+  omp_set_num_threads(2); /* This also keeps the OpenMP library loaded under its threads. */
+}
+
 static const char* read_line(void) {
   static char line[PATH_MAX];
   if (!fgets(line, sizeof line, stdin)) return NULL;
@@ -80,7 +95,6 @@ static int run_solver(int argc, char** argv) {
 int main(int argc, char** argv) {
   const int answers = dup(STDOUT_FILENO);
   PMPI_Init(&argc, &argv);
-  omp_set_num_threads(2); /* This also keeps the OpenMP library loaded under its threads. */
   for (const char* directory = read_line(); directory; directory = read_line()) {
     if (chdir(directory) != 0) err(2, "%s", directory);
     read_variable("APIO_OPTIONS");
@@ -89,6 +103,7 @@ int main(int argc, char** argv) {
     slow = disk && strcmp(disk, "slow") == 0;
     redirect(STDOUT_FILENO, "stdout");
     redirect(STDERR_FILENO, "stderr");
+    reset_libraries();
     dprintf(answers, "%d\n", run_solver(argc, argv));
   }
   return PMPI_Finalize();

@@ -13,27 +13,6 @@ inline Id Lowering::temporary() {
   return term(T::local, 0, 0, program_.functions[body_.id].locals++);
 }
 
-// The same in every translation unit.
-inline Id Lowering::key_of(const clang::ValueDecl& field) {
-  Id& key = keys_[&field];
-  if (key != 0) return key;
-  const auto& record = *llvm::cast<clang::RecordDecl>(field.getDeclContext());
-  std::string name = name_of(record);
-  if (isa<clang::ClassTemplateSpecializationDecl>(record)) {
-    name = context_.getRecordType(&record).getAsString();
-  } else if (const auto* alias = record.getTypedefNameForAnonDecl()) {
-    name = name_of(*alias);
-  }
-  const auto* direct = dyn_cast<clang::FieldDecl>(&field);
-  key = program_.name(name + "::" + name_of(field) +
-                      std::to_string(direct != nullptr ? direct->getFieldIndex() : 0));
-  const auto* derived = dyn_cast<clang::CXXRecordDecl>(&record);
-  if (!name.empty() && !is_system(record) && (derived == nullptr || derived->isCLike())) {
-    program_.structs[key] = program_.name(name);
-  }
-  return key;
-}
-
 inline Id Lowering::member(Id object, const clang::FieldDecl& field) {
   const clang::RecordDecl& record = *field.getParent();
   if (record.isUnion() || (is_std(record) && name_of(record) == "array")) return object;
@@ -66,7 +45,7 @@ inline Id Lowering::block(const Action& action) {
 
 inline void Lowering::store(Id cell, Id value) {
   Id base = cell;
-  while (program_.terms[base].kind >= T::member && program_.terms[base].kind <= T::offset) {
+  while (program_.terms[base].kind >= T::member && program_.terms[base].kind <= T::realigned) {
     base = program_.terms[base].a;
   }
   if (program_.terms[base].kind != T::local) program_.functions[body_.id].stores_pointers = true;

@@ -2,20 +2,45 @@
 #pragma once
 
 #include <clang/Basic/Builtins.h>
+#include <clang/Lex/Lexer.h>
 
+#include "analysis/known_calls.hpp"
+#include "analysis/lengths.hpp"
 #include "frontend/lower/lowering.hpp"
 
 namespace apio::cc {
+
+// A predefined datatype is a macro, whose value differs from one MPI to the next.
+inline int Lowering::datatype_size_of(const Expr& source) const {
+  const auto* named = dyn_cast<clang::TypedefType>(source.getType().getTypePtr());
+  const auto* elaborated = dyn_cast<clang::ElaboratedType>(source.getType().getTypePtr());
+  if (elaborated != nullptr) named = dyn_cast<clang::TypedefType>(elaborated->getNamedType());
+  if (named == nullptr || named->getDecl()->getName() != "MPI_Datatype" ||
+      !isa<clang::CastExpr>(source.IgnoreParenImpCasts())) {
+    return 0;
+  }
+  for (auto at = source.IgnoreParenImpCasts()->getBeginLoc(); at.isMacroID();
+       at = sources_.getImmediateMacroCallerLoc(at)) {
+    const auto macro = clang::Lexer::getImmediateMacroName(at, sources_, context_.getLangOpts());
+    if (const int size = datatype_size(macro)) return size;
+  }
+  return 0;
+}
 
 inline Actual Lowering::actual(const Expr* source) {
   const QualType type = source->getType();
   if (source->isGLValue()) return {address(source), !type.isConstQualified()};
   if (is_object(type)) return {materialize(source), false};
-  if (!type->isPointerType()) return {value(source)};
+  const int datatype = datatype_size_of(*source);
+  if (!type->isPointerType()) return {value(source), false, false, true, false, datatype};
   const QualType spelt = source->IgnoreParenCasts()->getType();
   const QualType target = spelt->isPointerType() ? spelt->getPointeeType() : spelt;
-  return {value(source), !type->getPointeeType().isConstQualified(), true,
-          target->isVoidType() || holds_pointers(target)};
+  return {value(source),
+          !type->getPointeeType().isConstQualified(),
+          true,
+          target->isVoidType() || holds_pointers(target),
+          type->isVoidPointerType(),
+          datatype};
 }
 
 inline Id Lowering::invoke(Id callee, std::vector<Actual> actuals, QualType result, Id into) {
@@ -103,6 +128,40 @@ inline void Lowering::protect_numbers(const clang::FunctionDecl& callee, Argumen
   }
 }
 
+// Whether, given numbers, it uses no state but errno and the floating-point environment.
+inline bool Lowering::is_arithmetic(const clang::FunctionDecl& callee,
+                                    llvm::StringRef header) const {
+  const auto& builtins = context_.BuiltinInfo;
+  const unsigned builtin = callee.getBuiltinID();
+  if (builtin != 0 &&
+      (builtins.isConst(builtin) || builtins.isConstWithoutErrnoAndExceptions(builtin) ||
+       builtins.isConstWithoutExceptions(builtin))) {
+    return true;
+  }
+  const bool of_math =
+      header.starts_with("mathcalls") || is_one_of(header, "math.h cmath tgmath.h cmathcalls.h");
+  const std::string name = plain_name(name_of(callee));
+  const bool sets_signgam = starts_with(name, "lgamma") || starts_with(name, "gamma");
+  return is_system(callee) && !sets_signgam && (of_math || callee.hasAttr<clang::ConstAttr>());
+}
+
+// It loads or stores a whole vector at each pointer; or, with indices, anything near it.
+inline void Lowering::vector_intrinsic(const clang::FunctionDecl& callee, Arguments arguments) {
+  const std::string name = name_of(callee);
+  const bool indexed =
+      name.find("gather") != std::string::npos || name.find("scatter") != std::string::npos;
+  std::int64_t width = size_of(callee.getReturnType());
+  for (const Expr* argument : arguments) {
+    if (argument->getType()->isVectorType()) width = std::max(width, size_of(argument->getType()));
+  }
+  for (const Expr* argument : arguments) {
+    const Actual given = actual(argument);
+    if (!given.by_value) continue;
+    emit(given.writable ? S::write : S::read,
+         indexed ? any_of(given.term) : term(T::cast, given.term, 0, width));
+  }
+}
+
 // Casts that are spelt as calls, and arithmetic.
 inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& callee,
                                                  Arguments arguments) {
@@ -131,28 +190,23 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
     emit(S::release, value(arguments[0]));
     return 0;
   }
-  const auto& builtins = context_.BuiltinInfo;
-  const unsigned builtin = callee.getBuiltinID();
+  if (callee.getReturnType()->isPointerType()) return std::nullopt;
+  const std::string header = base_name(
+      sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation())).str());
+  if (is_system(callee) && ends_with(header, "intrin.h") && starts_with(name, "_mm")) {
+    vector_intrinsic(callee, arguments);
+    return 0;
+  }
   const auto numeric = [](const Expr* argument) {
     return argument->isPRValue() && !holds_pointers(argument->getType());
   };
-  const auto file =
-      sources_.getFilename(sources_.getExpansionLoc(callee.getFirstDecl()->getLocation()));
-  const bool pure = (builtin != 0 && (builtins.isConst(builtin) ||
-                                      builtins.isConstWithoutErrnoAndExceptions(builtin) ||
-                                      builtins.isConstWithoutExceptions(builtin))) ||
-                    (is_system(callee) && (file.contains("math") || file.ends_with("intrin.h") ||
-                                           callee.hasAttr<clang::ConstAttr>()));
-  if (!pure || holds_pointers(callee.getReturnType())) {
-    // Vector loads and stores.
-    if (!is_system(callee) || !file.ends_with("intrin.h")) return std::nullopt;
-  }
-  if (!file.ends_with("intrin.h") && !std::all_of(arguments.begin(), arguments.end(), numeric))
+  if (!is_arithmetic(callee, header) || holds_pointers(callee.getReturnType()) ||
+      !llvm::all_of(arguments, numeric)) {
     return std::nullopt;
-  if (callee.getReturnType()->isPointerType()) return std::nullopt;
-  for (const Expr* argument : arguments) {
-    const Actual given = actual(argument);
-    if (given.by_value) emit(given.writable ? S::write : S::read, given.term);
+  }
+  for (const Expr* argument : arguments) discard(argument);
+  if (callee.getBuiltinID() == 0 || !context_.BuiltinInfo.isConst(callee.getBuiltinID())) {
+    keep_order(with_errno);
   }
   return 0;
 }

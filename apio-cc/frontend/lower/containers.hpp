@@ -35,6 +35,10 @@ inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
     store(kept, buffer);
     store(buffer_cell(self), number(0));
     emit(S::release, load(kept), 0, 1);
+    // The destructor that the last owner runs is not followed.
+    if (has_users_special_members(held) && held.isDestructedType() != QualType::DK_none) {
+      keep_order(with_everything);
+    }
   } else {
     if (const clang::CXXMethodDecl* deleter = own_deleter(record)) {
       const Id state = holds_pointers(context_.getRecordType(deleter->getParent()))
@@ -160,6 +164,8 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
     return store(cell, load(kept));
   }
   if (constructs) emit(S::allocate, cell);
+  // Only the constructors of elements that hold pointers are followed.
+  if (!holds_pointers(element) && has_users_special_members(element)) keep_order(with_everything);
   if (is_one_of(name, "clear assign operator= erase pop_back resize")) destroy(each, element);
 
   bool filled = !constructs && name != "resize";
@@ -181,7 +187,7 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
     const QualType type = argument->getType();
     const Id given = actual(argument).term;
     if (!holds_pointers(type) && !context_.hasSameUnqualifiedType(type, element)) continue;
-    sources.push_back(given);
+    sources.push_back(type->isPointerType() && !holds_pointers(element) ? any_of(given) : given);
     if (!holds_pointers(element)) continue;
     filled = true;
     const auto make = [&](Id original, bool moves) {

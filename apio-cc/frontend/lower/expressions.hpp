@@ -46,6 +46,17 @@ inline Id Lowering::unfamiliar(const Expr& source) {
   }
   if (isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr>(source)) return 0;
   const bool gives_pointer = source.isGLValue() || holds_pointers(source.getType());
+  if (const auto* atomic = dyn_cast<clang::AtomicExpr>(&source)) {
+    keep_order(with_output);
+    if (holds_pointers(atomic->getValueType())) {
+      std::vector<Actual> operands;
+      for (const clang::Stmt* child : source.children()) {
+        operands.push_back(actual(llvm::cast<Expr>(child)));
+      }
+      invoke(0, operands, context_.VoidTy, 0);
+      return gives_pointer ? term(T::anywhere) : 0;
+    }
+  }
   for (const clang::Stmt* child : source.children()) {
     const auto* part = dyn_cast_or_null<Expr>(child);
     if (part == nullptr) continue;
@@ -82,7 +93,10 @@ inline Id Lowering::address(const Expr* given) {
   }
   if (const auto* element = dyn_cast<clang::ArraySubscriptExpr>(source)) {
     const Id base = either(element->getBase());
-    return term(T::offset, base, value(element->getIdx()));
+    const Id index = value(element->getIdx());
+    // The lanes of a SIMD vector are one object.
+    return element->getBase()->getType()->isPointerType() ? offset(base, index, element->getType())
+                                                          : base;
   }
   if (const auto* literal = dyn_cast<clang::StringLiteral>(source)) {
     return term(T::text, 0, 0, program_.name(literal->getBytes().str()));
@@ -104,6 +118,7 @@ inline Id Lowering::address(const Expr* given) {
 inline Id Lowering::read(Id cell, QualType type) {
   emit(S::read, cell, 0, body_.tests_bits ? 1 : 0);
   if (type.isVolatileQualified()) emit(S::write, cell);
+  if (is_observable(type)) keep_order(with_output);
   if (!is_pointer(type)) return 0;
   return term(points_to_numbers(type) ? T::load_array : T::load, cell);
 }
@@ -172,7 +187,22 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
         emit(S::escape, term(T::enclosing, pointer));
         return term(T::anywhere);
       }
-      return pointer;
+      if (pointer == 0 || from.isNull() || to.isNull()) return pointer;
+      // Indices count elements, so one that was reached by bytes says nothing of the new type's.
+      const QualType walked = inner->IgnoreParenCasts()->getType()->getPointeeType();
+      const bool by_bytes =
+          !walked.isNull() && walked->isCharType() && (to->isRecordType() || holds_pointers(to));
+      const Id moved = by_bytes ? term(T::realigned, pointer) : pointer;
+      return size_of(to) > 1 ? term(T::cast, moved, 0, size_of(to)) : moved;
+    }
+    case clang::CK_DerivedToBase:
+    case clang::CK_UncheckedDerivedToBase: {
+      const QualType type = inner->getType();
+      const auto* derived =
+          type->isPointerType() ? type->getPointeeCXXRecordDecl() : type->getAsCXXRecordDecl();
+      if (derived != nullptr) record_name(*derived);
+      const Id object = either(inner);
+      return source.isGLValue() || is_pointer(source.getType()) ? object : 0;
     }
     case clang::CK_Dynamic:
       return source.isGLValue() ? address(inner) : term(T::either, value(inner), number(0));
@@ -201,7 +231,8 @@ inline Id Lowering::unary(const clang::UnaryOperator& source) {
     if (before == 0) return source.isGLValue() ? cell : 0;
     const Id kept = temporary();
     store(kept, before);
-    store(cell, term(T::offset, load(kept), number(source.isIncrementOp() ? 1 : -1)));
+    store(cell, offset(load(kept), number(source.isIncrementOp() ? 1 : -1),
+                       inner->getType()->getPointeeType()));
     return source.isGLValue() ? cell : load(source.isPostfix() ? kept : cell);
   }
   if (source.getOpcode() == clang::UO_AddrOf && source.getType()->isMemberPointerType()) {
@@ -233,14 +264,16 @@ inline Id Lowering::assign(const clang::BinaryOperator& source) {
   body_.spot = spot_of(source.getBeginLoc());
   if (source.isCompoundAssignmentOp()) emit(S::read, cell);
   emit(S::write, cell);
+  if (is_observable(type)) keep_order(with_output);
   if (is_object(type)) {
     copy(cell, given, type);
     return cell;
   }
   if (is_pointer(type)) {
     const bool adds = source.getOpcode() == clang::BO_AddAssign;
-    store(cell,
-          source.isCompoundAssignmentOp() ? term(T::offset, load(cell), adds ? given : 0) : given);
+    store(cell, source.isCompoundAssignmentOp()
+                    ? offset(load(cell), adds ? given : 0, type->getPointeeType())
+                    : given);
   }
   return source.isGLValue() ? cell : is_pointer(type) ? load(cell) : 0;
 }
@@ -276,7 +309,11 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
   if (source.getType()->isPointerType()) {
     if (!source.getLHS()->getType()->isPointerType()) std::swap(left, right);
     const auto back = constant(source.getRHS());
-    return term(T::offset, left, code == clang::BO_Add ? right : back ? number(-*back) : 0);
+    return offset(left,
+                  code == clang::BO_Add ? right
+                  : back                ? number(-*back)
+                                        : 0,
+                  source.getType()->getPointeeType());
   }
   if (code == clang::BO_Mul && source.getType()->isIntegerType() && (left != 0 || right != 0)) {
     return term(T::product, left, right);

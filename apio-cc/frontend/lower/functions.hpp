@@ -175,6 +175,13 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
                (has_buffer(model_of(type)) || !is_std(*type->getAsRecordDecl())) &&
                holds_pointers(type) && type.isDestructedType() != QualType::DK_none;
       });
+      made.has_hidden_effects =
+          made.owner == "locale" || has_argument(owner, [](QualType type) {
+            const auto* record = type->getAsCXXRecordDecl();
+            const bool functor = record != nullptr && record->hasDefinition() &&
+                                 record->isEmpty() && !is_std(*record);
+            return functor || type->isFunctionPointerType() || has_users_special_members(type);
+          });
       made.keeps_pointers = has_argument(owner, [](QualType type) {
         return is_pointer(type) || (model_of(type) != Model::text && holds_pointers(type));
       });
@@ -290,6 +297,7 @@ inline void Lowering::lower_parameters(const clang::FunctionDecl& decl) {
 }
 
 inline void Lowering::lower_initializers(const clang::CXXConstructorDecl& constructor) {
+  record_name(*constructor.getParent());
   for (const clang::CXXCtorInitializer* initializer : constructor.inits()) {
     Id object = body_.self;
     QualType type = initializer->getInit()->getType();

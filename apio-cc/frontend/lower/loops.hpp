@@ -10,6 +10,9 @@ struct Lowering::Counting {
   const clang::VarDecl* counter = nullptr;
   std::int64_t first = 0;
   std::int64_t trips = 0;  // 0 if unknown.
+  // These are set whether or not they are constants.
+  const Expr* start = nullptr;
+  const clang::BinaryOperator* bound = nullptr;
 };
 
 inline Lowering::Counting Lowering::counting(const clang::ForStmt& source) const {
@@ -24,26 +27,60 @@ inline Lowering::Counting Lowering::counting(const clang::ForStmt& source) const
     by_one = sum->getOpcode() == clang::BO_AddAssign && constant(sum->getRHS()) == 1;
   }
   if (found.counter == nullptr || !by_one || !found.counter->hasLocalStorage()) return found;
-  std::optional<std::int64_t> first;
   if (const auto* declaration = dyn_cast_or_null<clang::DeclStmt>(source.getInit())) {
-    if (*declaration->decl_begin() == found.counter) first = constant(found.counter->getInit());
+    if (*declaration->decl_begin() == found.counter) found.start = found.counter->getInit();
   } else if (const auto* start = dyn_cast_or_null<clang::BinaryOperator>(source.getInit())) {
     if (start->getOpcode() == clang::BO_Assign && variable_in(start->getLHS()) == found.counter) {
-      first = constant(start->getRHS());
+      found.start = start->getRHS();
     }
   }
   const auto* bound = dyn_cast_or_null<clang::BinaryOperator>(source.getCond());
-  if (!first || bound == nullptr || variable_in(bound->getLHS()) != found.counter) return found;
-  const auto last = constant(bound->getRHS());
+  if (found.start == nullptr || bound == nullptr || variable_in(bound->getLHS()) != found.counter) {
+    return found;
+  }
   std::set<const clang::Decl*> changed;
   find_changed(source.getBody(), changed);
   const auto test = bound->getOpcode();
-  if (last && changed.count(found.counter) == 0 &&
-      (test == clang::BO_LT || test == clang::BO_LE || test == clang::BO_NE)) {
+  if (changed.count(found.counter) != 0 ||
+      (test != clang::BO_LT && test != clang::BO_LE && test != clang::BO_NE)) {
+    return found;
+  }
+  found.bound = bound;
+  const auto first = constant(found.start);
+  const auto last = constant(bound->getRHS());
+  if (first && last) {
     found.first = *first;
     found.trips = std::max<std::int64_t>(0, *last - *first + (test == clang::BO_LE ? 1 : 0));
   }
   return found;
+}
+
+// A term for the counter's values in the body; or 0. A body that tests its counter may leave out
+// the very indices that would be out of bounds, so it gets none.
+inline Id Lowering::counter_range(const clang::ForStmt& source, const Counting& counts) {
+  if (counts.bound == nullptr || !counts.counter->getType()->isIntegerType()) return 0;
+  const auto is_fixed = [&](const Expr* end) {
+    return !end->HasSideEffects(context_) &&
+           walk(end, [](const clang::Stmt& part) { return !isa<clang::CallExpr>(part); });
+  };
+  const bool untested = walk(source.getBody(), [&](const clang::Stmt& part) {
+    const clang::Stmt* tested = nullptr;
+    if (const auto* choice = dyn_cast<clang::IfStmt>(&part)) tested = choice->getCond();
+    if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&part))
+      tested = choice->getCond();
+    return !mentions(tested, counts.counter);
+  });
+  if (!untested || !is_fixed(counts.start) || !is_fixed(counts.bound->getRHS())) return 0;
+  Id first = 0;
+  Id last = 0;
+  // The loop itself reads them.
+  block([&] {
+    first = value(counts.start);
+    last = value(counts.bound->getRHS());
+  });
+  if (first == 0 || last == 0) return 0;
+  if (counts.bound->getOpcode() != clang::BO_LE) last = term(T::sum, last, number(-1));
+  return term(T::between, first, last);
 }
 
 inline void Lowering::loop(const Expr* condition, const clang::VarDecl* variable, bool tests_first,
@@ -137,8 +174,14 @@ inline void Lowering::for_statement(const clang::ForStmt& source) {
   } else {
     const bool repeats = (counts.counter != nullptr && !indexes) || source.getInc() == nullptr ||
                          (counts.trips > 0 && counts.trips <= longest_unrolled);
-    loop(source.getCond(), source.getConditionVariable(), true,
-         [&] { statement(source.getBody()); }, source.getInc(), {counts.trips, repeats, false});
+    const Id range = labelled ? 0 : counter_range(source, counts);
+    const auto body = [&] {
+      if (range != 0) body_.numbers[counts.counter] = range;
+      statement(source.getBody());
+      if (range != 0) body_.numbers.erase(counts.counter);
+    };
+    loop(source.getCond(), source.getConditionVariable(), true, body, source.getInc(),
+         {counts.trips, repeats, false});
   }
   if (fresh) body_.counters.erase(counts.counter);
 }
@@ -219,7 +262,20 @@ inline void Lowering::range_statement(const clang::CXXForRangeStmt& source) {
   emit(S::label, 0, 0, done);
 }
 
+// Whether the construct's work is done, on the host, when its parallel region ends. A task or a
+// target region may use memory at other times than where it stands.
+inline bool is_synchronous(const clang::OMPExecutableDirective& source) {
+  return isa<clang::OMPParallelDirective, clang::OMPParallelForDirective,
+             clang::OMPParallelForSimdDirective, clang::OMPParallelSectionsDirective,
+             clang::OMPForDirective, clang::OMPForSimdDirective, clang::OMPSimdDirective,
+             clang::OMPSectionsDirective, clang::OMPSectionDirective, clang::OMPSingleDirective,
+             clang::OMPMasterDirective, clang::OMPMaskedDirective, clang::OMPCriticalDirective,
+             clang::OMPAtomicDirective, clang::OMPOrderedDirective, clang::OMPBarrierDirective>(
+      source);
+}
+
 inline void Lowering::openmp(const clang::OMPExecutableDirective& source) {
+  if (!is_synchronous(source)) keep_order(with_everything);
   for (const clang::OMPClause* clause : source.clauses()) {
     const auto* map = dyn_cast<clang::OMPMapClause>(clause);
     const bool writes = isa<clang::OMPFromClause, clang::OMPReductionClause>(clause) ||

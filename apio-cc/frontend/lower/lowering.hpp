@@ -82,7 +82,6 @@ class Lowering {
   Id buffer_cell(Id object) { return term(T::member, object, 0, buffer_member); }
   Id temporary();
   Id member(Id object, const clang::FieldDecl& field);
-  Id key_of(const clang::ValueDecl& field);
   Id emit(S kind, Id a = 0, Id b = 0, Id detail = 0, Ids parts = {});
   Id block(const Action& action);
   void store(Id cell, Id value);
@@ -90,10 +89,19 @@ class Lowering {
               bool guards_loop = false);
   void maybe_often(const Action& action, bool parallel = false);
   void chaos(const std::string& reason) { emit(S::chaos, 0, 0, program_.name(reason)); }
+  void keep_order(Ordering with) { emit(S::order, 0, 0, with); }
   Spot spot_of(clang::SourceLocation location);
   Spot spot_of(FileId file, std::size_t offset);
   Id condition_of(const Expr* source, bool guards_loop);
   std::optional<std::int64_t> constant(const Expr* expression) const;
+
+  // layouts.hpp
+  std::int64_t size_of(QualType type) const;
+  Id record_name(const clang::RecordDecl& record);
+  Id key_of(const clang::ValueDecl& field);
+  Id offset(Id pointer, Id by, QualType element) {
+    return term(T::offset, pointer, by, size_of(element));
+  }
 
   // functions.hpp
   void find_definitions(const clang::DeclContext& context);
@@ -121,6 +129,7 @@ class Lowering {
   const Directive* directive_of(const clang::Stmt* source) const;
   void directive(const Directive& directive, const clang::CompoundStmt& source, Id covered);
   void declare(const clang::VarDecl& decl);
+  void order_static_initializer(const Expr& initializer);
   void switch_statement(const clang::SwitchStmt& source);
   Id label_of(const clang::Stmt* source);
   Id test(const Expr* condition, const clang::VarDecl* variable);
@@ -128,6 +137,7 @@ class Lowering {
   // loops.hpp
   struct Counting;
   Counting counting(const clang::ForStmt& source) const;
+  Id counter_range(const clang::ForStmt& source, const Counting& counts);
   bool loop_statement(const clang::Stmt& source);
   void for_statement(const clang::ForStmt& source);
   void range_statement(const clang::CXXForRangeStmt& source);
@@ -169,6 +179,9 @@ class Lowering {
   // calls.hpp
   Id call(const clang::CallExpr& source, Id into);
   Actual actual(const Expr* source);
+  int datatype_size_of(const Expr& source) const;
+  bool is_arithmetic(const clang::FunctionDecl& callee, llvm::StringRef header) const;
+  void vector_intrinsic(const clang::FunctionDecl& callee, Arguments arguments);
   void add_callbacks(const clang::FunctionDecl& callee, Arguments arguments,
                      std::vector<Actual>& actuals);
   void protect_numbers(const clang::FunctionDecl& callee, Arguments arguments,
@@ -218,7 +231,7 @@ class Lowering {
   std::map<const clang::Decl*, Id> file_scopes_;  // That, at each function's definition.
   std::map<const clang::Decl*, Id> functions_;
   std::map<const clang::Decl*, Id> globals_;
-  std::map<const clang::Decl*, Id> keys_;
+  std::map<const clang::Decl*, Id> keys_;  // The names of records and of their members.
   std::map<std::tuple<void*, const void*, int>, Id> shapes_;
   std::deque<std::pair<const clang::FunctionDecl*, Id>> unlowered_;
   std::deque<const clang::VarDecl*> uninitialized_;

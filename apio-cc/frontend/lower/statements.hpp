@@ -53,6 +53,27 @@ inline Id Lowering::test(const Expr* condition, const clang::VarDecl* variable) 
   return result;
 }
 
+// It is followed where the program starts, so that the variable is given its memory once. But it
+// runs in the first call, and sees the globals as they are then.
+inline void Lowering::order_static_initializer(const Expr& initializer) {
+  walk(&initializer, [&](const clang::Stmt& part) {
+    if (const auto* name = dyn_cast<clang::DeclRefExpr>(&part)) {
+      if (isa<clang::VarDecl>(name->getDecl())) read_deeply({address_of(*name->getDecl())});
+    }
+    const auto* construction = dyn_cast<clang::CXXConstructExpr>(&part);
+    const auto* unary = dyn_cast<clang::UnaryOperator>(&part);
+    const auto* binary = dyn_cast<clang::BinaryOperator>(&part);
+    if ((construction != nullptr && !construction->getConstructor()->isTrivial() &&
+         (!is_std(*construction->getConstructor()) ||
+          model_of(construction->getType()) == Model::io)) ||
+        (unary != nullptr && unary->isIncrementDecrementOp()) ||
+        (binary != nullptr && binary->isAssignmentOp())) {
+      keep_order(with_everything);
+    }
+    return true;
+  });
+}
+
 inline void Lowering::declare(const clang::VarDecl& decl) {
   const QualType type = decl.getType();
   body_.spot = spot_of(decl.getLocation());
@@ -65,6 +86,9 @@ inline void Lowering::declare(const clang::VarDecl& decl) {
       choose(
           unset, nullptr,
           [&] { full_expression([&] { initialize(object, type, decl.getInit()); }); }, [] {});
+    } else if (decl.isStaticLocal() && decl.hasInit() && context_.getLangOpts().CPlusPlus &&
+               !decl.hasConstantInitialization()) {
+      order_static_initializer(*decl.getInit());
     }
     return add_variable(name_of(decl), type->isReferenceType() ? load(object) : object,
                         type.getNonReferenceType());

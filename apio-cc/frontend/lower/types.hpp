@@ -92,8 +92,21 @@ inline QualType first_argument(const clang::RecordDecl& record) {
 }
 
 inline bool is_pointer(QualType type) {
+  if (const auto* atomic = type->getAs<clang::AtomicType>()) type = atomic->getValueType();
   return type->isAnyPointerType() || type->isMemberPointerType() || type->isNullPtrType() ||
          type->isReferenceType();
+}
+
+// Whether making, copying or destroying such an object runs the user's code.
+inline bool has_users_special_members(QualType type) {
+  const auto* record = type->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  return record != nullptr && record->hasDefinition() && !is_std(*record) &&
+         (!record->isTrivial() || record->hasUserDeclaredConstructor());
+}
+
+// Another thread, a signal handler or a device may see such an access, and act on it.
+inline bool is_observable(QualType type) {
+  return type.isVolatileQualified() || type->isAtomicType();
 }
 
 inline bool is_object(QualType type) {

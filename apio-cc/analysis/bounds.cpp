@@ -97,11 +97,29 @@ Id Places::surroundings(Id place) {
   return step(place, Kind::contents);
 }
 
+bool Places::counts_in(Id address, std::int64_t size) {
+  if (size == 0 || !places_[address].is_element()) return true;
+  Unit& unit = units_.try_emplace(places_[address].parent, Unit{size, false}).first->second;
+  unit.mixed = unit.mixed || unit.size != size;
+  return unit.size == size;
+}
+
+Id Places::outermost_mixed(Id place) const {
+  for (Id outer = place; places_[outer].depth > 0 && places_[outer].kind != Kind::owned;) {
+    outer = places_[outer].parent;
+    const auto unit = units_.find(outer);
+    if (unit != units_.end() && unit->second.mixed) place = outer;
+  }
+  return place;
+}
+
 Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   const Place& place = places_[address];
   const auto index = by && by->low == by->high ? std::optional(by->low) : std::nullopt;
   if (index == 0) return address;
-  if (place.layout == nullptr) return element(address, index);
+  if (place.layout == nullptr) {
+    return element(address, counts_in(address, stride) ? index : std::nullopt);
+  }
   if (place.kind == Kind::member) {
     // It is walked as an array of smaller things, or else the walk leads to its neighbours.
     const bool walks_inside = place.size == 0 || (stride != 0 && stride < place.size);
@@ -120,7 +138,12 @@ Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
 
 Id Places::cast(Id address, std::int64_t size) {
   const Place& place = places_[address];
-  if (place.layout == nullptr || size <= place.size) return address;
+  if (place.layout == nullptr) {
+    const bool keeps_index =
+        counts_in(address, size) || place.kind != Kind::element || place.key == 0;
+    return keeps_index ? address : element(address);
+  }
+  if (size <= place.size) return address;
   const Bounds reached = bounds(address, Range{0, size - 1});
   if (reached == Bounds::outside) return surroundings(address);
   return reached > place.bounds ? element(address) : address;

@@ -83,7 +83,7 @@ class Matrix {
   }
 
   void use(Effects& effects, Id address, Use how) const {
-    const Id place = places_.array_of(address);
+    const Id place = places_.array_of(places_.outermost_mixed(address));
     const Place& root = places_[places_[place].root];
     if (root.kind == Place::Kind::local &&
         running_.count(trace_.frames.at(static_cast<Id>(root.key))) == 0)
@@ -117,6 +117,12 @@ class Matrix {
            !program_.globals[root.key].constant;
   }
 
+  // A pointer that a library stored, as strtod or MPI_Recv does, may lead into any memory.
+  bool is_filled_in(Id place) const {
+    const Place& root = places_[places_[place].root];
+    return root.kind == Place::Kind::heap && root.key == 0;
+  }
+
   void add_access(const Access& access, Effects& effects) const {
     switch (access.kind) {
       // Unseen code may change what all code depends on, such as the rounding mode.
@@ -135,7 +141,10 @@ class Matrix {
         effects.ordered = true;
         return use(effects, Places::anywhere, writes);
       default:
-        effects.ordered = effects.ordered || (is_librarys(access.place) && !is_mpi(access.cause));
+        if (is_librarys(access.place) && !is_mpi(access.cause)) {
+          effects.ordered = true;
+          effects.barrier = effects.barrier || is_filled_in(access.place);
+        }
         use(effects, access.place, access.kind == Kind::read ? reads : writes);
     }
   }

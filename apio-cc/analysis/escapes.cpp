@@ -103,6 +103,36 @@ void Memory::escape(const State& state, Value value) {
   }
 }
 
+void Memory::disguise(State& state, Value address, bool writes) {
+  for (const Id place : places_.members(address)) {
+    // What a container holds is lumped together, numbers and pointers alike.
+    if (!places_[place].is_memory() || places_[place].kind == Kind::contents) continue;
+    if (held(state, place) == 0) continue;
+    const State before = state;
+    for (const Cell& cell : before.of(places_[place].root)) {
+      if (places_[cell.place].kind == Kind::contents || !places_.may_overlap(cell.place, place) ||
+          places_.are_punned(cell.place, place)) {
+        continue;
+      }
+      // The cell may also be that of an integer whose value is followed.
+      const Ids& values = places_.members(cell.value);
+      const auto is_number = [&](Id value) {
+        return value == Places::unknown ||
+               (places_[value].kind == Kind::number && value != Places::null);
+      };
+      if (std::all_of(values.begin(), values.end(), is_number)) continue;
+      escape(state, cell.value);
+      if (writes) put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
+    }
+  }
+}
+
+void Memory::bridge(const State& state, Value a, Value b) {
+  const Place& x = places_[places_.sole(a)];
+  const Place& y = places_[places_.sole(b)];
+  if (x.is_memory() && y.is_memory() && x.root != y.root) escape(state, places_.unite(a, b));
+}
+
 void Memory::escape_globals(const State& state) {
   if (std::exchange(globals_escaped_, true)) return;
   Ids exported;

@@ -132,6 +132,36 @@ void Interpreter::call_recursive(const Call& call, Path& path) {
   }
 }
 
+// What a function of the standard library may do besides using its arguments.
+void Interpreter::add_hidden_effects(const Call& call, Path& path) {
+  const Function& function = program_.functions[call.function];
+  const Spot spot = call.statement.spot;
+  const bool is_io = function.kind == Function::Kind::standard_io;
+  // A stream calls the buffer that it is given, and a buffer fills the array that it is given.
+  const bool adopts = is_io && (function.name == function.owner ||
+                                is_one_of(function.name, "rdbuf init pubsetbuf setg setp"));
+  bool calls_back = function.has_hidden_effects;
+  for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+    const Actual& actual = call.statement.arguments[i];
+    const bool is_self = i == 0 && function.method;
+    if (adopts && actual.by_value && actual.writable) memory_.escape(path.state, call.arguments[i]);
+    // A container does not look through the pointers that it keeps. An iterator or a view does.
+    if (is_self && function.keeps_pointers && !function.is_view) continue;
+    for (const Id place : memory_.reach(path.state, call.arguments[i])) {
+      if (places_[place].kind != Place::Kind::function) {
+        record(path, {Kind::read, Certainty::unchecked, place, memory_.epoch(), now_.context,
+                      call.function, 0, spot});
+      } else if (!program_.functions[places_[place].key].system) {
+        calls_back = true;
+      }
+    }
+  }
+  note(path, calls_back ? Kind::barrier : Kind::sets_errno, spot, call.function);
+  if (is_io && function.name == "exceptions" && !std::exchange(streams_throw_, true))
+    memory_.learn();
+  if (now_.attempting && (function.throws || (is_io && streams_throw_))) jump(raise_label, {path});
+}
+
 // The object keeps what it is given among its contents, and hands out pointers to those.
 void Interpreter::call_standard(const Call& call, Path& path) {
   const Function& function = program_.functions[call.function];
@@ -176,7 +206,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
       }
     }
   }
-  note(path, function.has_hidden_effects ? Kind::barrier : Kind::sets_errno, spot, call.function);
+  add_hidden_effects(call, path);
   if (function.kind == Function::Kind::standard_io) {
     note(path, Kind::ordered, spot, call.function);
     // A stream returns itself.
@@ -192,7 +222,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
       memory_.add(path.state, places_.step(place, Place::Kind::contents), places_.value(given));
     }
   }
-  if (call.statement.detail != reference_result)
+  if (call.statement.detail != reference_result || function.is_view)
     inside.insert(inside.end(), given.begin(), given.end());
   const bool copies = call.statement.detail == object_result && function.returns_string;
   if (copies) {
@@ -207,10 +237,15 @@ void Interpreter::call_standard(const Call& call, Path& path) {
 void Interpreter::copy_bytes(const Call& call, std::size_t to, Path& path) {
   const Overrun target = overrun_of(call, to, path.state);
   const Overrun source = overrun_of(call, to + 1, path.state);
-  const bool holds_pointers = call.statement.arguments[to].holds_pointers;
   const auto any = [&](Id place) { return places_.element(place); };
   const Value into = each(call.arguments[to], any);
   const Value from = each(call.arguments[to + 1], any);
+  bool holds_pointers = call.statement.arguments[to].holds_pointers;
+  // They may be packed into an array of bytes.
+  for (const Id object : places_.members(from)) {
+    holds_pointers = holds_pointers || (call.statement.arguments[to + 1].holds_pointers &&
+                                        memory_.held(path.state, object) != 0);
+  }
   if (holds_pointers) memory_.copy(path.state, into, from, added_copy);
   const auto counts = [&](const Overrun& side) {
     return side.known || (holds_pointers && side.certainty != Certainty::unchecked);

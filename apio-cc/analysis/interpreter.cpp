@@ -139,6 +139,10 @@ void Interpreter::execute_simple(const Statement& statement, Path& path) {
     case Kind::escape:
       if (!now_.vouched) memory_.escape(path.state, a);
       return;
+    case Kind::disguise:
+      return memory_.disguise(path.state, a, statement.detail != 0);
+    case Kind::distance:
+      return memory_.bridge(path.state, a, evaluate(path.state, statement.b));
     case Kind::chaos:
       return note(path, Access::Kind::chaos, statement.spot, statement.detail);
     case Kind::order:

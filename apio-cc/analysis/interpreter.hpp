@@ -153,6 +153,7 @@ class Interpreter {
   void call_external(const Call& call, Path& path);
   void call_unseen(const Call& call, Path& path, bool reaches_globals);
   void call_recursive(const Call& call, Path& path);
+  void add_hidden_effects(const Call& call, Path& path);
   void call_standard(const Call& call, Path& path);
   void call_known(const Call& call, std::string_view effects, Path& path);
   void use_argument(const Call& call, std::size_t index, char letter, Path& path);
@@ -216,7 +217,8 @@ class Interpreter {
   std::map<std::pair<Id, Id>, Id> loop_ids_;
   std::map<Id, Access> started_;  // By the cell that holds a pending write's memory.
   std::set<Id> request_roots_;
-  Uses loose_;      // By requests that were copied.
+  bool streams_throw_ = false;  // Some stream has been told to throw exceptions.
+  Uses loose_;                  // By requests that were copied.
   Uses addressed_;  // By datatypes that hold addresses, and by requests that were freed.
   std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;

@@ -22,8 +22,8 @@ constexpr Row rows[] = {
     {"--a", "MPI_Alloc_mem"},
     {"cr- 0", "memcpy memmove"},
     {"z- 0", "memset bzero"},
-    {"wr 0", "strcpy strncpy strcat strncat sprintf snprintf vsprintf vsnprintf"},
-    {"wr o", "strftime"},
+    {"wr 0", "strcpy strncpy strcat strncat sprintf snprintf"},
+    {"wr o", "strftime vsprintf vsnprintf"},
     {"r",
      "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
      "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},

@@ -63,6 +63,10 @@ class Memory {
   bool may_alias(Id a, Id b, Id epoch) const;
   bool may_alias(Value a, Value b) const;
   bool is_restless(Id marked) const { return restless_.count(places_[marked].key) != 0; }
+  // A pointer that is read as a number escapes, and one that is written so may point anywhere.
+  void disguise(State& state, Value address, bool writes);
+  // The distance between two objects leads from one to the other, as in an MPI datatype.
+  void bridge(const State& state, Value a, Value b);
   void escape_globals(const State& state);
   Value globals_of(Id function);
   // The functions that unseen code may call directly.

@@ -99,6 +99,10 @@ class Places {
     return places_[place].bounds == Bounds::outside ? surroundings(place) : place;
   }
 
+  // The outermost array around `place` that has been indexed or cast in units of different sizes,
+  // so that its elements may overlap one another. With none, the place itself.
+  Id outermost_mixed(Id place) const;
+
   // The whole array that `address` points into.
   Id array_of(Id address) const;
   // One name for an address: a first element has its array's.
@@ -134,6 +138,14 @@ class Places {
 
   enum class Overlap : std::uint8_t { no, punned, yes };
 
+  // What an array's indices count: objects of the size that it was first used with.
+  struct Unit {
+    std::int64_t size;
+    bool mixed;
+  };
+
+  // Notes that the element is used as an object of this size, and says if that is its array's unit.
+  bool counts_in(Id address, std::int64_t size);
   Id add(Place place);
   Id add_step(Id parent, Place::Kind kind, std::int64_t key);
   Overlap overlap(Id a, Id b) const;
@@ -141,6 +153,7 @@ class Places {
   const Program& program_;
   std::deque<Place> places_;
   std::unordered_map<Key, Id, Hash> place_ids_;
+  std::unordered_map<Id, Unit> units_;  // By array. Data members have their layout instead.
   std::deque<Ids> sets_;
   std::unordered_map<Ids, Value, Hash> set_ids_;
   std::vector<Value> singletons_;  // By place; 0 where there is none yet.

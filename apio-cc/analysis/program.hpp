@@ -70,7 +70,6 @@ struct Term {
     whole,       // The array of which `a` is an element.
     offset,      // The pointer `a`, moved by `b` elements of `value` bytes, or of its own size.
     cast,        // The pointer `a`, as one to an object of `value` bytes.
-    realigned,   // The pointer `a`, which may have been moved in units of another size.
     load,        // What the cell at `a` holds.
     load_array,  // The same, for a pointer to numbers.
     enclosing,   // The whole variable or allocation that `a` lies in.
@@ -120,6 +119,9 @@ struct Statement {
     copy,      // The cells in the object at `a` get those at `b`. `detail` is a Copy.
     allocate,  // The cell at `a` gets new memory.
     escape,    // Unseen code may come to know `a`.
+    disguise,  // The memory at `a` is read, or with `detail` written, as a number. It may be a
+               // pointer.
+    distance,  // The pointer `b` is subtracted from `a`.
     call,      // Of `a`, with `arguments`. The result goes to `b`; `detail` is a Result.
     chaos,     // Anything may happen, for the reason with the name `detail`.
     order,     // An effect outside the program's memory. `detail` is an Ordering.
@@ -224,9 +226,12 @@ struct Function {
   // For the standard kind: its class can hold the user's pointers, or objects that own memory.
   bool keeps_pointers = false;
   bool owns = false;
+  bool is_view = false;  // Its elements are those that its pointer leads to.
   bool returns_string = false;
   // For the standard kind: it may change the locale, or run the user's constructors or functors.
   bool has_hidden_effects = false;
+  bool throws =
+      false;  // For the standard kind: for a reason that programs catch, as std::stod does.
   // For OpenFOAM's functions: a guess at how many walks over the cells a call takes.
   std::optional<double> openfoam_cost;
   // It is in a header, so the linker may choose another source's copy of it. Making it

@@ -102,11 +102,6 @@ Value Interpreter::evaluate(const State& state, Id id) {
     }
     case Kind::cast:
       return each(a, [&](Id place) { return places_.cast(place, term.value); });
-    case Kind::realigned:
-      return each(a, [&](Id place) {
-        const bool moved = places_[place].kind == Place::Kind::element && places_[place].key != 0;
-        return moved ? places_.element(place) : place;
-      });
     case Kind::load:
     case Kind::load_array: {
       Value value = 0;

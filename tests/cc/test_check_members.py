@@ -66,8 +66,18 @@ double* x = q->u - 1;
 for (int i = 1; i <= N; ++i) x[i] = 0;
 == struct of the same layout
 ((struct Twin*)(void*)q)->second[1] = 0; // cause
-== another struct's member that is not the field
-((struct Head*)(void*)q)->uses += 1; // correct
+== struct of the same name
+struct Flow { struct Head head; double first[N], second[N]; int n; };
+((struct Flow*)(void*)q)->second[1] = 0; // cause
+== pointer that is copied byte by byte
+double *field = q->p, *copy = c;
+for (size_t i = 0; i < sizeof copy; ++i) ((char*)&copy)[i] = ((char*)&field)[i];
+copy[1] = 0; // cause
+== pointer that is packed into bytes
+char packet[8];
+double *field = q->p, *copy = c;
+memcpy(packet, &field, sizeof field), memcpy(&copy, packet, sizeof copy);
+copy[1] = 0; // cause
 == first member as the whole
 void* head = &q->head;
 ((struct Flow*)head)->p[1] = 0; // cause

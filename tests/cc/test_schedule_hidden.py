@@ -1,20 +1,19 @@
 """Dependences that no name shows. snippets.py explains the holes.
 
 A case's step is two lines. The first joins an update of `b`, and the second an update of `a`,
-which gains a window if it moves ahead. A third line, if there is one, ends the step. The solver
-must print and store what its plain build does.
+which gains a window if it moves ahead. A third line, if there is one, ends the step.
 """
-
-import json
 
 import pytest
 from snippets import Builder, assert_same, cases
 
+FLAGS = ["--apio-auto", "--apio-schedule"]
+
 STEP = """
 advance(a);
-{{ advance(b); {0} }}
+{{ /* first */ advance(b); {0} }}
 advance(b);
-{{ {1} advance(a); }}
+{{ /* second */ {1} advance(a); }}
 {2}
 """
 
@@ -207,6 +206,121 @@ _Atomic(double*) shared = c;
 -- step
 { double* x = shared; x[1] += 1; }
 a[1] += c[1];
+== structs of the same name
+-- file
+static void* opaque;
+static void set(double value) { struct Pair { double x, y; }* pair = opaque; pair->y = value; }
+static double get(void) { struct Pair { double u, v; }* pair = opaque; return pair->v; }
+-- setup
+struct { double first, second; } original = {0};
+opaque = &original;
+-- step
+set(b[1]);
+a[1] += get();
+== struct at an offset in numbers
+-- setup
+struct Flow { double u[N], v[N]; }* flows = (struct Flow*)calloc(2, sizeof *flows);
+void* second = (double*)flows + 2 * N;
+-- step
+((struct Flow*)second)->u[1] = b[1];
+a[1] += flows[1].u[1];
+== structs that overlap
+-- setup
+double* slab = (double*)calloc(3 * N, sizeof(double));
+struct Flow { double u[N], v[N]; } *now = (struct Flow*)slab, *next = (struct Flow*)(slab + N);
+-- step
+next->u[1] = b[1];
+a[1] += now->v[1];
+== pointer at an offset that a void pointer keeps
+-- setup
+struct Arrays { double *first, *second; }* arrays = (struct Arrays*)malloc(sizeof *arrays);
+arrays->first = b, arrays->second = c;
+void* slot = (char*)arrays + offsetof(struct Arrays, second);
+-- step
+(*(double**)slot)[1] += 1;
+a[1] += c[1];
+== pointer that is packed into bytes
+-- setup
+char packet[16];
+double* unpacked = b;
+memcpy(packet, &c, sizeof c), memcpy(&unpacked, packet, sizeof c);
+-- step
+unpacked[1] += 1;
+a[1] += c[1];
+== pointer that is copied as a number
+-- setup
+union { double* pointer; size_t bits; } from = {c}, to = {0};
+to.bits = from.bits;
+-- step
+to.pointer[1] += 1;
+a[1] += c[1];
+== pointer that is copied byte by byte
+-- setup
+double* copy = b;
+for (size_t i = 0; i < sizeof c; ++i) ((char*)&copy)[i] = ((char*)&c)[i];
+-- step
+copy[1] += 1;
+a[1] += c[1];
+== pointer that a message carries
+-- setup
+double* copy = NULL;
+MPI_Allgather(&c, sizeof c, MPI_BYTE, &copy, sizeof c, MPI_BYTE, MPI_COMM_SELF);
+-- step
+copy[1] += 1;
+a[1] += c[1];
+== datatype from a difference of addresses
+-- file
+static double far;
+-- setup
+MPI_Datatype both;
+MPI_Aint places[2] = {0, (char*)&far - (char*)&g.x};
+MPI_Type_create_struct(2, (int[]){1, 1}, places, (MPI_Datatype[]){MPI_DOUBLE, MPI_DOUBLE}, &both);
+MPI_Type_commit(&both);
+-- step
+MPI_Sendrecv(b + 1, 2, MPI_DOUBLE, 0, 0, &g.x, 1, both, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+a[1] += far;
+== alias of a variable
+-- file
+double knob;
+extern double other_name __attribute__((alias("knob")));
+-- step
+knob = b[1];
+a[1] += other_name;
+== row of a matrix that runs into the next member
+-- file
+static struct { double stress[2][2], heat; } cell;
+-- step
+memcpy(cell.stress[1], b + 1, 3 * sizeof(double));
+a[1] += cell.heat;
+== vector store
+-- file
+typedef double Lanes __attribute__((vector_size(16), aligned(8)));
+-- step
+*(Lanes*)&g.y = (Lanes){b[1], b[2]};
+a[1] += g.z;
+== complex number over two members
+-- step
+*(_Complex double*)&g.y += __builtin_complex(b[1], b[2]);
+a[1] += g.z;
+== length of a variable array
+-- setup
+int width = 1;
+-- step
+width += 1;
+{ double(*grid)[width] = (void*)a; grid[1][0] += 1; }
+== length of a variable array in a parameter
+-- file
+static int width = 1;
+static void bump(double grid[][width]) { grid[1][0] += 1; }
+-- step
+width += 1;
+bump((void*)a);
+== length of a variable array in sizeof
+-- setup
+int width = 1;
+-- step
+width += 1;
+a[1] += sizeof(double[2][width]);
 """
 
 STATE = r"""
@@ -270,10 +384,10 @@ a[1] += atof(text);
 == operation that MPI calls back
 -- file
 static double calls;
-static void count(void* in, void* out, int* length, MPI_Datatype* type) { calls += 1; }
+static void tally(void* in, void* out, int* length, MPI_Datatype* type) { calls += 1; }
 -- setup
 MPI_Op op;
-MPI_Op_create(count, 1, &op);
+MPI_Op_create(tally, 1, &op);
 -- step
 MPI_Reduce_local(&g.x, &g.y, 1, MPI_DOUBLE, op);
 a[1] += calls;
@@ -391,6 +505,85 @@ static void stir(double* x, int step) {
 -- step
 stir(b, step);
 a[1] += g.z;
+== rest of a text that strtod leaves
+-- setup
+char text[] = "1 2", *rest;
+strtod(text, &rest);
+-- step
+text[2] = '0' + step;
+a[1] += atof(rest);
+== text among variable arguments
+-- file
+#include <stdarg.h>
+static double parse(const char* format, ...) {
+  char line[32];
+  va_list arguments;
+  va_start(arguments, format), vsnprintf(line, sizeof line, format, arguments), va_end(arguments);
+  return atof(line);
+}
+-- setup
+char text[] = "0";
+-- step
+text[0] = '0' + step;
+a[1] += parse("%s", text);
+== copies that threads keep
+-- file
+static double own;
+#pragma omp threadprivate(own)
+static void share(void) {
+#pragma omp parallel copyin(own)
+  ;
+}
+static double add_up(void) {
+  double all = 0;
+#pragma omp parallel reduction(+ : all)
+  all += own;
+  return all;
+}
+-- step
+share();
+a[1] += add_up();
+own = step;
+== exit that ends the run
+-- file
+static double* last;
+__attribute__((destructor)) static void farewell(void) { printf("%a\n", sum(last)); }
+static void finish(void) { exit(0); }
+-- setup
+last = a;
+-- step
+if (step > 1000 * steps) finish();
+a[1] += 1;
+== counter of the preprocessor
+-- step
+b[1] += __COUNTER__;
+a[1] += __COUNTER__;
+== table of a search
+-- file
+#include <search.h>
+-- setup
+hcreate(8), hsearch((ENTRY){"knob", c}, ENTER);
+-- step
+((double*)hsearch((ENTRY){"knob", NULL}, FIND)->data)[1] += 1;
+a[1] += c[1];
+== state that random was given
+-- setup
+char state[64];
+initstate(1, state, sizeof state);
+-- step
+b[1] += random() % 8;
+a[1] += state[20] + state[24];
+== flush to zero
+-- file
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#define FLUSH(on) _MM_SET_FLUSH_ZERO_MODE((on) ? _MM_FLUSH_ZERO_ON : 0)
+#else
+#define FLUSH(on) __builtin_aarch64_set_fpcr((on) << 24)
+#endif
+-- step
+FLUSH(step % 2);
+a[2] = a[1] * 1e-300 * 1e-10;
 """
 
 CXX = r"""
@@ -488,6 +681,214 @@ try {
 -- step
 if (step == 3) throw 3;
 a[1] += 1;
+== exception from a checked index
+-- loop
+apio::Loop loop(out);
+try {
+  for (int step = 1; step <= steps; ++step) {
+    loop.begin_step(step, step);
+@step
+    loop.end_step();
+  }
+} catch (const std::exception&) {
+  total += sum(a.data());
+}
+-- step
+b[1] += c.at(step * N / 3);
+a[1] += 1;
+== exception from a conversion
+-- setup
+const std::string words[] = {"0", "1", "2", "three", "4"};
+-- loop
+apio::Loop loop(out);
+try {
+  for (int step = 1; step <= steps; ++step) {
+    loop.begin_step(step, step);
+@step
+    loop.end_step();
+  }
+} catch (const std::exception&) {
+  total += sum(a.data());
+}
+-- step
+b[1] += std::stod(words[step]);
+a[1] += 1;
+== classes of one name in two namespaces
+-- file
+namespace ours { struct Vector { double x, y; }; }
+namespace theirs { struct Vector { double first, second; }; }
+-- setup
+ours::Vector v{};
+-- step
+reinterpret_cast<theirs::Vector&>(v).second = b[1];
+a[1] += v.y;
+== container that is filled from iterators
+-- file
+#include <set>
+-- step
+c[1] = -step;
+a[1] += *std::set<double>(c.begin(), c.end()).begin();
+== view of a text
+-- setup
+char text[] = "0";
+const std::string_view view(text);
+-- step
+text[0] = '0' + step;
+a[1] += view[0];
+== pointer from a view of a text
+-- setup
+char text[] = "0";
+const char& letter = std::string_view(text).front();
+-- step
+text[0] = '0' + step;
+a[1] += letter;
+== engine that a distribution calls
+-- file
+#include <random>
+struct Engine {
+  using result_type = unsigned;
+  static constexpr unsigned min() { return 0; }
+  static constexpr unsigned max() { return 0xffffffff; }
+  unsigned operator()() { return static_cast<unsigned>(g.z += 1); }
+};
+-- setup
+Engine engine;
+std::uniform_real_distribution<double> uniform;
+-- step
+b[1] += uniform(engine);
+a[1] += g.z;
+== predicate that a list calls
+-- file
+#include <list>
+-- setup
+std::list<int> items{1, 2};
+-- step
+items.remove_if([](int) { return (g.z += 1) < 0; });
+a[1] += g.z;
+== comparison that a set calls
+-- file
+#include <set>
+struct Key { int value; bool operator<(const Key& other) const { return g.z += 1, value < other.value; } };
+-- setup
+std::set<Key> keys{{0}};
+-- step
+keys.insert({step});
+a[1] += g.z;
+== manipulator that a stream calls
+-- file
+#include <iostream>
+static std::ostream& tally(std::ostream& stream) { return g.z += 1, stream; }
+-- step
+std::cout << tally;
+a[1] += g.z;
+== buffer that a stream calls
+-- file
+#include <ostream>
+struct Counter : std::streambuf { int overflow(int letter) override { return g.z += 1, letter; } };
+-- setup
+Counter counter;
+std::ostream log(&counter);
+-- step
+log << step;
+a[1] += g.z;
+== function that a unique pointer calls
+-- file
+#include <memory>
+static void retire(double*) { g.z += 1; }
+-- step
+std::unique_ptr<double, void (*)(double*)>(new double, retire).reset();
+a[1] += g.z;
+== deleter that a shared pointer calls
+-- file
+#include <memory>
+-- setup
+std::vector<std::shared_ptr<double>> owners;
+for (int i = 0; i < steps; ++i) owners.push_back(std::shared_ptr<double>(new double, [](double*) { g.z += 1; }));
+-- step
+owners.pop_back();
+a[1] += g.z;
+== count of a shared pointer
+-- file
+#include <memory>
+-- setup
+const auto owner = std::make_shared<double>();
+std::vector<std::shared_ptr<double>> copies;
+-- step
+copies.push_back(owner);
+a[1] += owner.use_count();
+== initializers of a new array
+-- step
+g.z += 1;
+{ double* x = new double[2]{g.z, 0}; a[1] += x[0]; delete[] x; }
+== constructors of a new array
+-- file
+struct Counted { Counted() { g.z += 1; } };
+-- step
+delete[] new Counted[step];
+a[1] += g.z;
+== placement of an array
+-- step
+new (c.data()) double[N]();
+a[1] += c[1];
+c[1] = step;
+== allocator of a class
+-- file
+struct Pooled {
+  double x;
+  static void* operator new(size_t size) { return g.z += 1, malloc(size); }
+  static void operator delete(void* memory) { free(memory); }
+};
+-- step
+delete new Pooled;
+a[1] += g.z;
+== allocator of a vector
+-- file
+template <class T> struct Counting : std::allocator<T> {
+  template <class U> struct rebind { using other = Counting<U>; };
+  T* allocate(size_t n) { return g.z += 1, std::allocator<T>::allocate(n); }
+};
+-- step
+std::vector<double, Counting<double>>(8).clear();
+a[1] += g.z;
+== function that a valarray applies
+-- file
+#include <valarray>
+static double scaled(double x) { return g.z * x; }
+-- setup
+const std::valarray<double> ones(1.0, 4);
+-- step
+g.z += 1;
+{ const std::valarray<double> x = ones.apply(scaled); a[1] += x[0]; }
+== complex numbers as an array
+-- file
+#include <complex>
+static struct { std::complex<double> first, second; } waves;
+-- step
+reinterpret_cast<double*>(&waves.first)[3] = b[1];
+a[1] += waves.second.imag();
+== base that runs into its derived class
+-- file
+struct Body : Knobs { double mass; };
+static void clear(Knobs* knobs, size_t size) { memset(&knobs->z, 0, size); }
+-- setup
+Body body{};
+-- step
+clear(&body, 2 * sizeof(double));
+a[1] += body.mass++;
+== pair as a struct
+-- setup
+std::pair<double, double> range;
+-- step
+reinterpret_cast<Knobs*>(&range)->y = b[1];
+a[1] += range.second;
+== operand of typeid
+-- file
+#include <typeinfo>
+struct Shape { virtual ~Shape() = default; };
+static Shape& counted() { static Shape shape; return g.z += 1, shape; }
+-- step
+b[1] += typeid(counted()) == typeid(Shape);
+a[1] += g.z;
 """
 
 # These show that the cases above keep their order for a reason, and not always.
@@ -519,6 +920,28 @@ static void spread(double* x) {
 -- step
 printf("%a\n", b[1]);
 spread(a);
+== check that ends a run as a failure
+-- step
+if (isnan(b[1])) exit(1);
+a[1] += 1;
+== other structs of one array
+-- setup
+struct Flow { double u[N], v[N]; }* flows = (struct Flow*)calloc(2, sizeof *flows);
+-- step
+flows[0].u[1] = b[1];
+a[1] += flows[1].u[1];
+"""
+
+INDEPENDENT_CXX = r"""
+== containers and output
+-- file
+#include <iostream>
+#include <map>
+-- setup
+std::map<std::string, double> options{{"gain", 2.0}};
+-- step
+std::cout << "b is " << b[1] << std::endl;
+a[1] += options["gain"] * *std::max_element(c.begin(), c.end());
 """
 
 
@@ -536,28 +959,18 @@ def pairs(text, cxx=False):
     return cases(whole, cxx=cxx)
 
 
-@pytest.fixture
-def is_reordered(project, build, mpirun):
-    def run(case):
-        builder = Builder(project, build, mpirun)
-        flags = ["--apio-auto", "--apio-schedule", "--apio-report=json"]
-        result, scheduled = builder.wrapped(case, case.text, flags)
-        assert_same(scheduled, builder.plain(case, case.text))
-        return json.loads(result.stdout)["reordered"]
-
-    return run
-
-
 @pytest.mark.parametrize("case", pairs(OVERRUNS + STATE) + pairs(CXX, cxx=True))
-def test_the_second_line_stays_behind_the_first(project, is_reordered, case):
-    if is_reordered(case):
-        flags = ["--apio-emit", "--apio-auto", "--apio-schedule"]
-        text = project.cc(*flags, *case.compiler, case.name).stdout
-        first = next(line for line in case.text.splitlines() if line.startswith("{ advance(b"))
-        second = case.text.split(first + "\n")[1].splitlines()[1]
-        assert text.index(first) < text.index(second), text
+def test_the_second_line_stays_behind_the_first(project, case):
+    project.write({case.name: case.text})
+    result = project.cc("--apio-emit", "--apio-report", *FLAGS, *case.compiler, case.name)
+    assert "cannot parse" not in result.stderr
+    assert result.stdout.index("/* first */") < result.stdout.index("/* second */"), result.stderr
 
 
-@pytest.mark.parametrize("case", pairs(INDEPENDENT))
-def test_what_is_known_to_be_independent_moves(is_reordered, case):
-    assert is_reordered(case)
+@pytest.mark.parametrize("case", pairs(INDEPENDENT) + pairs(INDEPENDENT_CXX, cxx=True))
+def test_what_is_known_to_be_independent_moves(project, build, mpirun, case):
+    builder = Builder(project, build, mpirun)
+    _, scheduled = builder.wrapped(case, case.text, FLAGS)
+    assert_same(scheduled, builder.plain(case, case.text))
+    text = project.cc("--apio-emit", *FLAGS, *case.compiler, case.name).stdout
+    assert text.index("/* second */") < text.index("/* first */"), text

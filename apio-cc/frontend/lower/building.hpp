@@ -45,7 +45,7 @@ inline Id Lowering::block(const Action& action) {
 
 inline void Lowering::store(Id cell, Id value) {
   Id base = cell;
-  while (program_.terms[base].kind >= T::member && program_.terms[base].kind <= T::realigned) {
+  while (program_.terms[base].kind >= T::member && program_.terms[base].kind <= T::cast) {
     base = program_.terms[base].a;
   }
   if (program_.terms[base].kind != T::local) program_.functions[body_.id].stores_pointers = true;

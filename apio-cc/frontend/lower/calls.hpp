@@ -74,6 +74,11 @@ inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual
   if (callee.isNoReturn() && kind_of(callee) != Function::Kind::seen &&
       !starts_with(name, "_Unwind") && name.find("longjmp") == std::string::npos &&
       is_system(callee)) {
+    // A run that ends well has results, which exit handlers and destructors may still use.
+    if (ends_with(name, "exit") && !actuals.empty()) {
+      const Term status = program_.terms[actuals.front().term];
+      if (status.kind != T::number || status.value == 0) keep_order(with_everything);
+    }
     emit(starts_with(name, "__throw_") ? S::raise : S::stop);
     return 0;
   }
@@ -100,15 +105,8 @@ inline void Lowering::add_callbacks(const clang::FunctionDecl& callee, Arguments
   for (const Expr* argument : arguments) {
     const auto* record = argument->getType()->getAsCXXRecordDecl();
     if (record == nullptr || !record->hasDefinition() || is_system(*record)) continue;
-    const auto add = [&](const clang::FunctionDecl* method) {
-      if (method != nullptr && method->hasBody()) actuals.push_back({address_of(*method)});
-    };
-    for (const auto* found :
-         record->lookup(context_.DeclarationNames.getCXXOperatorName(clang::OO_Call))) {
-      add(dyn_cast<clang::FunctionDecl>(found));
-      if (const auto* generic = dyn_cast<clang::FunctionTemplateDecl>(found)) {
-        for (const auto* instance : generic->specializations()) add(instance);
-      }
+    for (const clang::FunctionDecl* method : call_operators(*record)) {
+      actuals.push_back({address_of(*method)});
     }
   }
 }

@@ -27,7 +27,19 @@ inline const clang::CXXMethodDecl* own_deleter(const clang::RecordDecl& record) 
   return nullptr;
 }
 
+// Whether a vector's allocator, or a unique_ptr's deleter, is code that is not followed.
+inline bool has_unfollowed_policy(const clang::RecordDecl& record) {
+  const auto& arguments =
+      llvm::cast<clang::ClassTemplateSpecializationDecl>(record).getTemplateArgs();
+  if (model_of(&record) == Model::shared || arguments.size() < 2) return false;
+  const clang::RecordDecl* policy = arguments[1].getAsType()->getAsRecordDecl();
+  const bool usual = policy != nullptr && is_std(*policy) &&
+                     is_one_of(name_of(*policy), "allocator default_delete");
+  return !usual && own_deleter(record) == nullptr;
+}
+
 inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
+  if (has_unfollowed_policy(record)) keep_order(with_everything);
   const Id buffer = load(buffer_cell(self));
   const QualType held = first_argument(record);
   if (model_of(&record) == Model::shared) {
@@ -35,10 +47,9 @@ inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
     store(kept, buffer);
     store(buffer_cell(self), number(0));
     emit(S::release, load(kept), 0, 1);
-    // The destructor that the last owner runs is not followed.
-    if (has_users_special_members(held) && held.isDestructedType() != QualType::DK_none) {
-      keep_order(with_everything);
-    }
+    // The destructor that the last owner runs is not followed. Nor is a deleter, which has escaped.
+    const bool destructs = held.isDestructedType() != QualType::DK_none;
+    keep_order(destructs && has_users_special_members(held) ? with_everything : with_output);
   } else {
     if (const clang::CXXMethodDecl* deleter = own_deleter(record)) {
       const Id state = holds_pointers(context_.getRecordType(deleter->getParent()))
@@ -165,7 +176,10 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
   }
   if (constructs) emit(S::allocate, cell);
   // Only the constructors of elements that hold pointers are followed.
-  if (!holds_pointers(element) && has_users_special_members(element)) keep_order(with_everything);
+  if ((!holds_pointers(element) && has_users_special_members(element)) ||
+      has_unfollowed_policy(*method.getParent())) {
+    keep_order(with_everything);
+  }
   if (is_one_of(name, "clear assign operator= erase pop_back resize")) destroy(each, element);
 
   bool filled = !constructs && name != "resize";
@@ -231,8 +245,12 @@ inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arg
   emit(S::read, buffer_cell(self));
   if (is_one_of(name, "size empty capacity max_size get_allocator")) return into;
   if (is_one_of(name, "data front")) return buffer;
-  if (is_one_of(name, "operator[] at") && result->isReferenceType())
-    return term(T::offset, buffer, value(arguments[0]));
+  if (is_one_of(name, "operator[] at") && result->isReferenceType()) {
+    const Id element = term(T::offset, buffer, value(arguments[0]));
+    if (name == "at") choose(0, nullptr, [&] { emit(S::raise); }, [] {});
+    return element;
+  }
+  if (name == "apply") keep_order(with_everything);  // A valarray calls the user's function.
   const bool first = is_one_of(name, "begin cbegin");
   if (!first && !is_one_of(name, "back end cend rbegin rend crbegin crend")) {
     if (!method.isConst()) {
@@ -250,6 +268,17 @@ inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arg
   return is_pointer(result) ? any_of(buffer) : into;
 }
 
+// Any owner of a shared_ptr may be the one to call its deleter.
+inline void Lowering::lend_deleter(const Expr& deleter, Id given) {
+  if (deleter.getType()->isFunctionPointerType()) {
+    emit(S::escape, given);
+  } else if (const auto* record = deleter.getType()->getAsCXXRecordDecl()) {
+    for (const clang::FunctionDecl* method : call_operators(*record)) {
+      emit(S::escape, address_of(*method));
+    }
+  }
+}
+
 inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments) {
   const std::string name = name_of(method);
   const Id cell = buffer_cell(self);
@@ -260,6 +289,7 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
   if (name == "operator[]") return term(T::offset, load(cell), value(arguments[0]));
   if (isa<clang::CXXConversionDecl>(method))
     return term(T::negation, term(T::negation, load(cell)));
+  if (is_one_of(name, "use_count unique")) keep_order(with_everything);
   if (!constructs && !is_one_of(name, "release reset operator= swap")) return 0;
 
   const Id kept = temporary();
@@ -267,6 +297,9 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
   store(kept, name == "release" ? load(cell) : number(0));
   for (const Expr* argument : arguments) {
     const Id given = actual(argument).term;
+    if (model_of(method.getParent()) == Model::shared && argument != arguments.front()) {
+      lend_deleter(*argument, given);
+    }
     if (argument->getType()->isPointerType() && !argument->getType()->isFunctionPointerType()) {
       store(kept, argument->isGLValue() ? load(given) : given);
     } else if (has_buffer(model_of(argument->getType()))) {

@@ -44,7 +44,11 @@ inline Id Lowering::unfamiliar(const Expr& source) {
     chaos("Clang's reading of this expression is not followed");
     return term(T::anywhere);
   }
-  if (isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr>(source)) return 0;
+  if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&source)) {
+    if (size->isArgumentType()) array_lengths(size->getArgumentType());
+    return 0;
+  }
+  if (isa<clang::CXXNoexceptExpr>(source)) return 0;
   const bool gives_pointer = source.isGLValue() || holds_pointers(source.getType());
   if (const auto* atomic = dyn_cast<clang::AtomicExpr>(&source)) {
     keep_order(with_output);
@@ -101,6 +105,9 @@ inline Id Lowering::address(const Expr* given) {
   if (const auto* literal = dyn_cast<clang::StringLiteral>(source)) {
     return term(T::text, 0, 0, program_.name(literal->getBytes().str()));
   }
+  if (const auto* query = dyn_cast<clang::CXXTypeidExpr>(source)) {
+    if (query->isPotentiallyEvaluated()) emit(S::read, address(query->getExprOperand()));
+  }
   if (isa<clang::PredefinedExpr, clang::CXXTypeidExpr>(source)) return term(T::text);
   if (const auto* made = dyn_cast<clang::MaterializeTemporaryExpr>(source)) {
     return materialize(made->getSubExpr(), made->getExtendingDecl() != nullptr);
@@ -123,6 +130,33 @@ inline Id Lowering::read(Id cell, QualType type) {
   return term(points_to_numbers(type) ? T::load_array : T::load, cell);
 }
 
+// A pointer can be copied by its bytes, or as an integer that shares its memory.
+inline void Lowering::disguise(const Expr& object, Id cell, bool writes) {
+  const QualType type = object.getType();
+  const bool fits = type->isCharType() || type->isStdByteType() ||
+                    (type->isIntegerType() && size_of(type) == size_of(context_.VoidPtrTy));
+  const auto* access = dyn_cast<clang::MemberExpr>(object.IgnoreParens());
+  const auto* field =
+      access != nullptr ? dyn_cast<clang::FieldDecl>(access->getMemberDecl()) : nullptr;
+  const bool indirect =
+      isa<clang::ArraySubscriptExpr, clang::UnaryOperator>(object.IgnoreParens()) ||
+      (field != nullptr && field->getParent()->isUnion());
+  if (fits && indirect && !program_.functions[body_.id].system) {
+    emit(S::disguise, cell, 0, writes ? 1 : 0);
+  }
+}
+
+// A variable-length array's type holds expressions.
+inline void Lowering::array_lengths(QualType type) {
+  while (!type.isNull() && type->isVariablyModifiedType()) {
+    const clang::ArrayType* array = context_.getAsArrayType(type);
+    if (const auto* sized = dyn_cast_or_null<clang::VariableArrayType>(array)) {
+      discard(sized->getSizeExpr());
+    }
+    type = array != nullptr ? array->getElementType() : type->getPointeeType();
+  }
+}
+
 // The `p` in a sum such as `((uintptr_t)p + 63) & ~63`, which stays within p's allocation.
 inline const Expr* Lowering::rounded_pointer(const Expr* source) const {
   source = source->IgnoreParens();
@@ -140,11 +174,13 @@ inline const Expr* Lowering::rounded_pointer(const Expr* source) const {
 
 inline Id Lowering::cast_value(const clang::CastExpr& source) {
   const Expr* inner = source.getSubExpr();
+  if (isa<clang::ExplicitCastExpr>(source)) array_lengths(source.getType());
   switch (source.getCastKind()) {
     case clang::CK_LValueToRValue: {
       const auto known = body_.numbers.find(variable_in(inner));
       const Id cell = address(inner);
       const Id result = read(cell, inner->getType());
+      if (!body_.tests_bits) disguise(*inner, cell, false);
       return known != body_.numbers.end() ? known->second : result;
     }
     case clang::CK_ArrayToPointerDecay:
@@ -187,13 +223,7 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
         emit(S::escape, term(T::enclosing, pointer));
         return term(T::anywhere);
       }
-      if (pointer == 0 || from.isNull() || to.isNull()) return pointer;
-      // Indices count elements, so one that was reached by bytes says nothing of the new type's.
-      const QualType walked = inner->IgnoreParenCasts()->getType()->getPointeeType();
-      const bool by_bytes =
-          !walked.isNull() && walked->isCharType() && (to->isRecordType() || holds_pointers(to));
-      const Id moved = by_bytes ? term(T::realigned, pointer) : pointer;
-      return size_of(to) > 1 ? term(T::cast, moved, 0, size_of(to)) : moved;
+      return pointer != 0 && size_of(to) > 1 ? term(T::cast, pointer, 0, size_of(to)) : pointer;
     }
     case clang::CK_DerivedToBase:
     case clang::CK_UncheckedDerivedToBase: {
@@ -264,6 +294,7 @@ inline Id Lowering::assign(const clang::BinaryOperator& source) {
   body_.spot = spot_of(source.getBeginLoc());
   if (source.isCompoundAssignmentOp()) emit(S::read, cell);
   emit(S::write, cell);
+  disguise(*source.getLHS(), cell, true);
   if (is_observable(type)) keep_order(with_output);
   if (is_object(type)) {
     copy(cell, given, type);
@@ -320,6 +351,8 @@ inline Id Lowering::binary(const clang::BinaryOperator& source) {
   }
   if (left == 0 || right == 0) return 0;
   if (is_pointer(source.getLHS()->getType())) {
+    if (code == clang::BO_Sub && !program_.functions[body_.id].system)
+      emit(S::distance, left, right);
     const auto is_null = [&](const Expr* side) {
       return side->IgnoreParenCasts()->isNullPointerConstant(context_,
                                                              Expr::NPC_NeverValueDependent) != 0;
@@ -432,6 +465,7 @@ inline Id Lowering::value(const Expr* given) {
   if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(source)) {
     const Id pointer = value(deletion->getArgument());
     body_.spot = spot_of(deletion->getBeginLoc());
+    order_allocation(deletion->getOperatorDelete());
     delete_object(pointer, deletion->getDestroyedType(), deletion->isArrayForm());
     return 0;
   }

@@ -18,6 +18,26 @@ inline bool needs_its_function(const clang::VarDecl& decl) {
          });
 }
 
+// Whether a function of the standard library, whose body is not followed, is given a type of the
+// user's. It may call that type's constructors, comparisons or operator().
+inline bool may_run_users_code(const clang::FunctionDecl& decl) {
+  const auto is_users = [](QualType type) {
+    const clang::RecordDecl* record = type.getNonReferenceType()->getAsRecordDecl();
+    return record != nullptr && !is_std(*record);
+  };
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
+  if (method != nullptr &&
+      has_argument(decl.getASTContext().getRecordType(method->getParent()), [&](QualType type) {
+        return is_users(type) || type->isFunctionPointerType();
+      })) {
+    return true;
+  }
+  return llvm::any_of(decl.parameters(), [&](const clang::ParmVarDecl* parameter) {
+    const QualType type = parameter->getType().getNonReferenceType();
+    return is_users(type) || has_argument(type, is_users);
+  });
+}
+
 inline bool Lowering::is_system(const clang::Decl& decl) const {
   return decl.getLocation().isInvalid() || sources_.isInSystemHeader(decl.getLocation()) ||
          is_openfoam(decl);
@@ -175,16 +195,17 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
                (has_buffer(model_of(type)) || !is_std(*type->getAsRecordDecl())) &&
                holds_pointers(type) && type.isDestructedType() != QualType::DK_none;
       });
-      made.has_hidden_effects =
-          made.owner == "locale" || has_argument(owner, [](QualType type) {
-            const auto* record = type->getAsCXXRecordDecl();
-            const bool functor = record != nullptr && record->hasDefinition() &&
-                                 record->isEmpty() && !is_std(*record);
-            return functor || type->isFunctionPointerType() || has_users_special_members(type);
-          });
       made.keeps_pointers = has_argument(owner, [](QualType type) {
         return is_pointer(type) || (model_of(type) != Model::text && holds_pointers(type));
       });
+      made.is_view = made.owner == "basic_string_view";
+      made.keeps_pointers = made.keeps_pointers || made.is_view;
+    }
+    if (made.kind == Function::Kind::standard || made.kind == Function::Kind::standard_io) {
+      made.has_hidden_effects = made.owner == "locale" || may_run_users_code(decl);
+      made.throws =
+          is_one_of(made.name, "at substr stoi stol stoll stoul stoull stof stod stold") ||
+          decl.getQualifiedNameAsString().find("filesystem") != std::string::npos;
     }
     made.returns_string = model_of(decl.getReturnType()) == Model::text &&
                           name_of(*decl.getReturnType()->getAsRecordDecl()) != "basic_string_view";
@@ -234,6 +255,9 @@ inline Id Lowering::global(const clang::VarDecl& decl) {
     made.constant = context_.getBaseElementType(decl.getType()).isConstQualified();
     made.system = is_system(decl);
     made.holds_pointers = holds_pointers(decl.getType());
+    if (decl.getMostRecentDecl()->hasAttr<clang::AliasAttr>()) {
+      program_.blind = "'" + made.name + "' is an alias of another variable, which is not followed";
+    }
     const clang::VarDecl* initialized = nullptr;
     if (!made.defined && decl.hasDefinition() != clang::VarDecl::DeclarationOnly) {
       made.defined = true;
@@ -293,6 +317,7 @@ inline void Lowering::lower_parameters(const clang::FunctionDecl& decl) {
   for (const clang::ParmVarDecl* parameter : decl.parameters()) {
     add_variable(name_of(*parameter), body_.locals[parameter],
                  parameter->getType().getNonReferenceType());
+    array_lengths(parameter->getOriginalType());
   }
 }
 

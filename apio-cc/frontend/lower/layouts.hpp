@@ -28,8 +28,10 @@ inline Id Lowering::record_name(const clang::RecordDecl& record) {
     name = type.getAsString();
   } else if (const auto* alias = record.getTypedefNameForAnonDecl()) {
     name = name_of(*alias);
-  } else if (name.empty()) {
-    for (const clang::FieldDecl* field : record.fields()) name += name_of(*field) + ",";
+  }
+  // Two scopes or sources may give one name to different structs.
+  for (const clang::FieldDecl* field : record.fields()) {
+    name += "," + name_of(*field) + "/" + std::to_string(size_of(field->getType()));
   }
   id = program_.name(name + "/" + std::to_string(size_of(type)));
 
@@ -69,7 +71,7 @@ inline Id Lowering::key_of(const clang::ValueDecl& field) {
       layout.sizes.push_back(size_of(type));
     }
   }
-  std::string name = program_.names[layout.record] + "::" + name_of(field) + "/" +
+  std::string name = std::to_string(layout.record) + "::" + name_of(field) + "/" +
                      std::to_string(direct != nullptr ? direct->getFieldIndex() : 0) + "@" +
                      std::to_string(layout.offset);
   for (const std::int64_t size : layout.sizes) name += "/" + std::to_string(size);

@@ -278,7 +278,8 @@ inline void Lowering::openmp(const clang::OMPExecutableDirective& source) {
   if (!is_synchronous(source)) keep_order(with_everything);
   for (const clang::OMPClause* clause : source.clauses()) {
     const auto* map = dyn_cast<clang::OMPMapClause>(clause);
-    const bool writes = isa<clang::OMPFromClause, clang::OMPReductionClause>(clause) ||
+    const bool writes = isa<clang::OMPFromClause, clang::OMPReductionClause, clang::OMPCopyinClause,
+                            clang::OMPCopyprivateClause, clang::OMPLinearClause>(clause) ||
                         (map != nullptr && map->getMapType() != clang::OMPC_MAP_to &&
                          map->getMapType() != clang::OMPC_MAP_alloc && !map->isImplicit());
     for (const clang::Stmt* child : clause->children()) {

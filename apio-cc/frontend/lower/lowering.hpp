@@ -152,6 +152,8 @@ class Lowering {
   Id either(const Expr* source) { return source->isGLValue() ? address(source) : value(source); }
   Id read(Id cell, QualType type);
   const Expr* rounded_pointer(const Expr* source) const;
+  void disguise(const Expr& object, Id cell, bool writes);
+  void array_lengths(QualType type);
   Id cast_value(const clang::CastExpr& source);
   Id unary(const clang::UnaryOperator& source);
   Id binary(const clang::BinaryOperator& source);
@@ -173,6 +175,7 @@ class Lowering {
   void point_at(Id object, QualType type, Id address);
   void for_elements(Id object, QualType type, const std::function<void(Id, QualType)>& action);
   void destroy(Id object, QualType whole);
+  void order_allocation(const clang::FunctionDecl* allocator);
   Id new_expression(const clang::CXXNewExpr& source);
   void delete_object(Id pointer, QualType type, bool array);
 
@@ -201,6 +204,7 @@ class Lowering {
   Id container_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into);
   Id vector_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments, Id into);
   void vector_change(const clang::CXXMethodDecl& method, Id self, Arguments arguments);
+  void lend_deleter(const Expr& deleter, Id given);
   Id pointer_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments);
   void drop_buffer(Id self, const clang::RecordDecl& record);
   void make_element(Id element, QualType type, Id original, bool moves);

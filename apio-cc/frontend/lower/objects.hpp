@@ -222,6 +222,14 @@ inline void Lowering::destroy(Id object, QualType whole) {
   });
 }
 
+// The user's own operator new or delete is not followed.
+inline void Lowering::order_allocation(const clang::FunctionDecl* allocator) {
+  const clang::FunctionDecl* latest =
+      allocator != nullptr ? allocator->getMostRecentDecl() : nullptr;
+  if (latest != nullptr && !latest->isImplicit() && !is_system(*latest))
+    keep_order(with_everything);
+}
+
 inline Id Lowering::new_expression(const clang::CXXNewExpr& source) {
   const Id cell = temporary();
   Id given = 0;
@@ -231,12 +239,14 @@ inline Id Lowering::new_expression(const clang::CXXNewExpr& source) {
   }
   if (source.getArraySize()) discard(*source.getArraySize());
   given != 0 ? store(cell, given) : static_cast<void>(emit(S::allocate, cell));
+  order_allocation(source.getOperatorNew());
   const Expr* initializer = source.getInitializer();
   const QualType type = source.getAllocatedType();
   if (initializer == nullptr) return load(cell);
   if (!source.isArray()) {
     initialize(load(cell), type, initializer);
-  } else if (holds_pointers(type)) {
+  } else if (holds_pointers(type) || given != 0 || has_users_special_members(type) ||
+             isa<clang::InitListExpr>(initializer)) {
     // The array has no name but its first element's.
     initialize_object(term(T::whole, load(cell)), initializer);
   }

@@ -77,7 +77,7 @@ inline void Lowering::order_static_initializer(const Expr& initializer) {
 inline void Lowering::declare(const clang::VarDecl& decl) {
   const QualType type = decl.getType();
   body_.spot = spot_of(decl.getLocation());
-  if (const auto* sized = context_.getAsVariableArrayType(type)) discard(sized->getSizeExpr());
+  array_lengths(type);
   if (!decl.hasLocalStorage()) {
     const Id object = global(decl);
     if (needs_its_function(decl)) {
@@ -253,6 +253,10 @@ inline void Lowering::describe(Passage& passage, const clang::Stmt& source) {
       passage.mentions.push_back(program_.name(name_of(*field->getMemberDecl())));
     }
     passage.pinned |= isa<clang::LabelStmt, clang::GotoStmt, clang::ReturnStmt>(part);
+    if (isa<clang::IntegerLiteral>(part) && part.getBeginLoc().isMacroID()) {
+      passage.ordered |= clang::Lexer::getImmediateMacroName(
+                             part.getBeginLoc(), sources_, context_.getLangOpts()) == "__COUNTER__";
+    }
     return true;
   });
   passage.pinned |= isa<clang::SwitchCase>(source);

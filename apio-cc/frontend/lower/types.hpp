@@ -104,6 +104,22 @@ inline bool has_users_special_members(QualType type) {
          (!record->isTrivial() || record->hasUserDeclaredConstructor());
 }
 
+// Each operator() of the class that has a body, with the instances of those that are templates.
+inline std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl& record) {
+  std::vector<const clang::FunctionDecl*> methods;
+  const auto add = [&](const clang::FunctionDecl* method) {
+    if (method != nullptr && method->hasBody()) methods.push_back(method);
+  };
+  for (const auto* found :
+       record.lookup(record.getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call))) {
+    add(dyn_cast<clang::FunctionDecl>(found));
+    if (const auto* generic = dyn_cast<clang::FunctionTemplateDecl>(found)) {
+      for (const auto* instance : generic->specializations()) add(instance);
+    }
+  }
+  return methods;
+}
+
 // Another thread, a signal handler or a device may see such an access, and act on it.
 inline bool is_observable(QualType type) {
   return type.isVolatileQualified() || type->isAtomicType();

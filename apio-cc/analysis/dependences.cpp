@@ -179,8 +179,9 @@ class Matrix {
     });
     bool used = false;
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
-      const bool matters = before_use[id] || before_unseen[id];
-      used = used || (matters && segment_of_[trace_.nodes[id].visit] != 0);
+      const std::size_t segment = segment_of_[trace_.nodes[id].visit];
+      if (segment == 0 || effects_[segment - 1].barrier) continue;
+      used = used || before_use[id] || before_unseen[id];
     }
     for (Effects& effects : effects_) effects.sets_errno = effects.sets_errno && used;
   }

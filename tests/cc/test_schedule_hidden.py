@@ -908,6 +908,12 @@ static void add(double* x, int n) { for (int i = 1; i < n; ++i) x[i - 1] += x[i]
 add(rows.u, 8);
 a[1] += rows.v[1];
 == arithmetic whose errno is not used
+-- unseen
+void finish(void) {}
+-- file
+void finish(void);
+-- after
+finish();
 -- step
 b[2] = sqrt(b[1]);
 a[2] = exp(-a[1]);

@@ -219,9 +219,9 @@ struct Function {
   std::vector<bool> tracked;  // For each parameter, whether its value can matter.
   bool method = false;
   bool system = false;
-  bool plain = false;     // It has C linkage, so its name says which function it is.
-  bool exported = false;  // Another file can call it.
-  bool has_directive = false;
+  bool plain = false;          // It has C linkage, so its name says which function it is.
+  bool exported = false;       // Another file can call it.
+  bool has_directive = false;  // Or a plain call of apio_iwrite.
   bool stores_pointers = false;
   // For the standard kind: its class can hold the user's pointers, or objects that own memory.
   bool keeps_pointers = false;

@@ -71,7 +71,8 @@ class Scan {
   bool found() const { return has_directive_ || (has_pragma_operator_ && has_apio_word_); }
 
   void note(const Source& source) {
-    has_directive_ = has_directive_ || !source.directives.empty();
+    const bool calls_iwrite = source.names_iwrite && !ends_with(source.name, "apio/directives.h");
+    has_directive_ = has_directive_ || !source.directives.empty() || calls_iwrite;
     has_pragma_operator_ = has_pragma_operator_ || source.has_pragma_operator;
     has_apio_word_ = has_apio_word_ || source.has_apio_word;
   }

@@ -5,8 +5,9 @@
 
 namespace apio::cc {
 
-// False only if no file that `input` can include, in any #if arm, has a directive. The compiler's
-// own copies of the standard C, C++, POSIX, MPI and OpenMP headers are taken to have none.
+// False only if no file that `input` can include, in any #if arm, has a directive or a plain
+// call of apio_iwrite. The compiler's own copies of the standard C, C++, POSIX, MPI and OpenMP
+// headers are taken to have none.
 bool may_hold_directive(const Command& command, const Argument& input);
 
 }  // namespace apio::cc

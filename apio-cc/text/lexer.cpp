@@ -160,6 +160,7 @@ Lexed lex(std::string_view text) {
   bool in_hash_line = false;
   while (cursor.next(token, starts_line)) {
     watch.see(token.text, lexed);
+    if (token.text == "apio_iwrite" || token.text == "iwrite") lexed.names_iwrite = true;
     if (starts_line) {
       if (in_hash_line) lexed.lines.back().next = token.text;
       in_hash_line = token.text == "#";

@@ -30,6 +30,7 @@ struct Lexed {
   // The two makings of a directive that a macro spells: _Pragma, and a bare "apio" or an "FU(".
   bool has_pragma_operator = false;
   bool has_apio_word = false;
+  bool names_iwrite = false;  // It may call apio_iwrite or apio::iwrite, which are LUs too.
 };
 
 // Accepts any bytes. Knows comments, literals, continuations and all three line endings.

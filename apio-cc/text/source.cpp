@@ -45,6 +45,7 @@ Source::Source(std::string file_name, std::string content)
   const Lexed lexed = lex(text);
   has_pragma_operator = lexed.has_pragma_operator;
   has_apio_word = lexed.has_apio_word;
+  names_iwrite = lexed.names_iwrite;
   for (const HashLine& line : lexed.lines) {
     const std::vector<Token>& tokens = line.tokens;
     if (tokens.empty()) continue;

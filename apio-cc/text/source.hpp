@@ -61,6 +61,7 @@ class Source {
   std::vector<Edit> pragma_once;  // Edits that remove it.
   bool has_pragma_operator = false;
   bool has_apio_word = false;
+  bool names_iwrite = false;
 
  private:
   std::string edited(const std::vector<Edit>& sorted, Span span, bool whole) const;

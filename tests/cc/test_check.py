@@ -924,3 +924,20 @@ def test_the_check_sees_the_macros_of_the_command_line(project):
     project.write({"solver.c": solver("#ifdef CLIP\na[1] = 0;\n#endif").text})
     assert project.cc("mpicc", "-c", "solver.c").stderr == ""
     assert project.cc("mpicc", "-DCLIP", "-c", "solver.c", check=False).returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("cxx", "prefix", "array"), [(False, "apio_", "a"), (True, "apio::", "a.data()")]
+)
+def test_plain_calls_are_checked_in_a_source_with_no_directive(project, cxx, prefix, array):
+    def build(window):
+        step = f"{prefix}iwait(a);\nadvance({array});\n{prefix}iwrite(a);\n{window}"
+        case = solver(step, "step", cxx)
+        project.write({case.name: case.text})
+        return case, project.cc(*case.compiler, "-c", case.name, check=False)
+
+    _, right = build("b[1] = 0;")
+    assert (right.returncode, right.stderr) == (0, "")
+    case, wrong = build("a[1] = 0; // error")
+    assert wrong.returncode == 1
+    assert [place for place, _ in diagnostics(wrong, "error")] == list(case.marks("error"))

@@ -82,6 +82,9 @@ inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual
     emit(starts_with(name, "__throw_") ? S::raise : S::stop);
     return 0;
   }
+  const bool is_lu = name == "apio_iwrite" || (name == "iwrite" && is_in_namespace(callee, "apio"));
+  if (is_lu && !program_.functions[body_.id].system)
+    program_.functions[body_.id].has_directive = true;
   if (name.find("setjmp") != std::string::npos || name.find("longjmp") != std::string::npos) {
     chaos("setjmp and longjmp are not followed");
   }

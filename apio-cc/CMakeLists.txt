@@ -28,7 +28,7 @@ target_compile_definitions(apio-cc PRIVATE APIO_LIBEXEC_FROM_BIN="${libexec_from
 set(analysis_sources
   analyse apio_calls best_order bounds calls check costs dependences doubt escapes externals gaps
   interpreter joins known_calls lengths memory order overruns paper_order picture place places
-  program recording report requests schedule segments shares state terms windows)
+  program recording report requests schedule segments shares standard_calls state terms windows)
 list(TRANSFORM analysis_sources REPLACE .+ analysis/\\0.cpp)
 add_library(apio-cc-analysis STATIC ${analysis_sources})
 target_link_libraries(apio-cc-analysis PUBLIC apio-cc-common

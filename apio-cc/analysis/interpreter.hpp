@@ -153,13 +153,16 @@ class Interpreter {
   void call_external(const Call& call, Path& path);
   void call_unseen(const Call& call, Path& path, bool reaches_globals);
   void call_recursive(const Call& call, Path& path);
-  void add_hidden_effects(const Call& call, Path& path);
-  void call_standard(const Call& call, Path& path);
   void call_known(const Call& call, std::string_view effects, Path& path);
   void use_argument(const Call& call, std::size_t index, char letter, Path& path);
   void copy_bytes(const Call& call, std::size_t to, Path& path);
   Value allocate(const Statement& site, Path& path);
   void give_result(const Call& call, Value value, Path& path);
+
+  // standard_calls.cpp
+  void add_hidden_effects(const Call& call, Path& path);
+  void share_elements(const Call& call, Path& path);
+  void call_standard(const Call& call, Path& path);
 
   // overruns.cpp
   Overrun overrun_of(const Call& call, std::size_t argument, const State& state);

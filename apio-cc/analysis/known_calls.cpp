@@ -28,7 +28,7 @@ constexpr Row rows[] = {
      "memcmp strlen strnlen strcmp strncmp strcasecmp strncasecmp strspn strcspn atoi atol "
      "atoll atof nan difftime prefetch _mm_prefetch isnan isinf isfinite"},
     {"r 0", "assume_aligned launder basename"},
-    {"r 0?", "strchr strrchr strstr strpbrk memchr"},
+    {"r 0+?", "strchr strrchr strstr strpbrk memchr"},
     {"rw",
      "strtol strtoll strtoul strtoull strtod strtof strtold frexp frexpf modf modff sincos "
      "sincosf"},

@@ -21,7 +21,8 @@ namespace apio::cc {
 //   o  keeps its order with other input and output      m  the same, and communicates
 //   b  keeps its order with everything                  e  closes every stream
 //   d  uses MPI datatypes without communicating         E  uses errno
-//   n  returns new memory      0  returns a pointer into its first argument      ?  or else null
+//   n  returns new memory                               0  returns its first argument
+//   +  or a pointer further on                          ?  or else null
 //
 // Any other pointer that is returned is to the library's own memory. A function that has no row is
 // unseen code. One that has neither o, m nor b must have no state but errno, and may depend only on

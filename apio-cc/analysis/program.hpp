@@ -69,6 +69,7 @@ struct Term {
     first,       // The first element of the array at `a`.
     whole,       // The array of which `a` is an element.
     offset,      // The pointer `a`, moved by `b` elements of `value` bytes, or of its own size.
+    interior,    // The pointer `a`, which may be to the middle of the element that stands for it.
     cast,        // The pointer `a`, as one to an object of `value` bytes.
     load,        // What the cell at `a` holds.
     load_array,  // The same, for a pointer to numbers.
@@ -227,6 +228,7 @@ struct Function {
   bool keeps_pointers = false;
   bool owns = false;
   bool is_view = false;  // Its elements are those that its pointer leads to.
+  bool takes_elements = false;  // From another container, as a move, a swap or a splice does.
   bool returns_string = false;
   // For the standard kind: it may change the locale, or run the user's constructors or functors.
   bool has_hidden_effects = false;

@@ -100,6 +100,10 @@ Value Interpreter::evaluate(const State& state, Id id) {
       const std::optional<Range> by = range_of(state, term.b);
       return each(a, [&](Id place) { return places_.offset(place, by, term.value); });
     }
+    case Kind::interior:
+      return each(a, [&](Id place) {
+        return places_[place].layout != nullptr ? places_.element(place) : place;
+      });
     case Kind::cast:
       return each(a, [&](Id place) { return places_.cast(place, term.value); });
     case Kind::load:

@@ -81,6 +81,11 @@ inline Id Lowering::address_of(const clang::ValueDecl& decl) {
   const auto* variable = dyn_cast<clang::VarDecl>(&decl);
   // A constant that a lambda uses without capturing it.
   if (variable == nullptr || variable->hasLocalStorage()) return body_.locals[&decl] = temporary();
+  // A thread runs the initializer when it first uses the variable.
+  if (variable->getTLSKind() == clang::VarDecl::TLS_Dynamic && !variable->isStaticLocal() &&
+      !variable->hasConstantInitialization()) {
+    keep_order(with_everything);
+  }
   return variable->getType()->isReferenceType() ? load(global(*variable)) : global(*variable);
 }
 
@@ -184,7 +189,7 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
       return known != body_.numbers.end() ? known->second : result;
     }
     case clang::CK_ArrayToPointerDecay:
-      return term(T::first, address(inner));
+      return term(T::first, pointer_to(address(inner)));
     case clang::CK_NullToPointer:
     case clang::CK_NullToMemberPointer:
       discard(inner);
@@ -276,14 +281,13 @@ inline Id Lowering::unary(const clang::UnaryOperator& source) {
   switch (source.getOpcode()) {
     case clang::UO_LNot:
       return result == 0 ? 0 : term(T::negation, result);
+    case clang::UO_AddrOf:
+      return pointer_to(result);
     case clang::UO_Minus:
     case clang::UO_Not:
       return 0;
     default:
-      if (inner->isGLValue() && source.isPRValue() && source.getOpcode() != clang::UO_AddrOf) {
-        return read(result, source.getType());
-      }
-      return result;
+      return inner->isGLValue() && source.isPRValue() ? read(result, source.getType()) : result;
   }
 }
 

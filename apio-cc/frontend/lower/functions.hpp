@@ -198,6 +198,11 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
       made.keeps_pointers = has_argument(owner, [](QualType type) {
         return is_pointer(type) || (model_of(type) != Model::text && holds_pointers(type));
       });
+      made.takes_elements =
+          model_of(owner) == Model::container && llvm::any_of(decl.parameters(), [&](auto* each) {
+            return each->getType()->isReferenceType() &&
+                   context_.hasSameType(each->getType().getNonReferenceType(), owner);
+          });
       made.is_view = made.owner == "basic_string_view";
       made.keeps_pointers = made.keeps_pointers || made.is_view;
     }

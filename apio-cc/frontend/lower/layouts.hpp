@@ -48,6 +48,22 @@ inline Id Lowering::record_name(const clang::RecordDecl& record) {
   return id;
 }
 
+// A pointer to the object. The members of a small struct in an array all have the element's name.
+inline Id Lowering::pointer_to(Id object) {
+  for (Id part = object; program_.terms[part].kind == T::component; part = program_.terms[part].a) {
+    const auto member = static_cast<Id>(program_.terms[part].value);
+    if (program_.members.at(member).offset != 0) return term(T::interior, object);
+  }
+  return object;
+}
+
+inline Id Lowering::offset(Id pointer, Id by, QualType element) {
+  const bool is_zero = program_.terms[by].kind == T::number && program_.terms[by].value == 0;
+  // How far a row of a variable-length array reaches is not known.
+  if (!element.isNull() && element->isVariableArrayType() && !is_zero) return any_of(pointer);
+  return term(T::offset, pointer, by, size_of(element));
+}
+
 // The type of the elements of an array or a std::array; or null.
 inline QualType element_of(QualType type) {
   const clang::RecordDecl* record = type->getAsRecordDecl();

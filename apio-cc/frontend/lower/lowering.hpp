@@ -99,9 +99,8 @@ class Lowering {
   std::int64_t size_of(QualType type) const;
   Id record_name(const clang::RecordDecl& record);
   Id key_of(const clang::ValueDecl& field);
-  Id offset(Id pointer, Id by, QualType element) {
-    return term(T::offset, pointer, by, size_of(element));
-  }
+  Id pointer_to(Id object);
+  Id offset(Id pointer, Id by, QualType element);
 
   // functions.hpp
   void find_definitions(const clang::DeclContext& context);

@@ -227,7 +227,7 @@ struct Function {
   // For the standard kind: its class can hold the user's pointers, or objects that own memory.
   bool keeps_pointers = false;
   bool owns = false;
-  bool is_view = false;  // Its elements are those that its pointer leads to.
+  bool is_view = false;         // Its elements are those that its pointer leads to.
   bool takes_elements = false;  // From another container, as a move, a swap or a splice does.
   bool returns_string = false;
   // For the standard kind: it may change the locale, or run the user's constructors or functors.

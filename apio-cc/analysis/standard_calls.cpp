@@ -45,8 +45,8 @@ void Interpreter::share_elements(const Call& call, Path& path) {
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     if (!call.statement.arguments[i].writable) continue;
     elements = places_.unite(elements, each(call.arguments[i], [&](Id container) {
-      return places_.step(container, Place::Kind::contents);
-    }));
+                               return places_.step(container, Place::Kind::contents);
+                             }));
   }
   for (const Id cell : places_.members(elements)) {
     if (places_[cell].is_memory()) memory_.add(path.state, cell, elements);

@@ -88,7 +88,7 @@ def set_state(d):
 @recipe("library state", 10)
 def use_state(d):
     forms = [
-        "rand() % 64 / 64.0",
+        "(rand() % 64) / 64.0",
         "drand48()",
         'atof(getenv("KNOB"))',
         "(now ? now->tm_sec / 60.0 : 0)",

@@ -180,7 +180,8 @@ class Matrix {
     bool used = false;
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
       const std::size_t segment = segment_of_[trace_.nodes[id].visit];
-      if (segment == 0 || effects_[segment - 1].barrier) continue;
+      if (segment == 0 || effects_[segment - 1].barrier || !effects_[segment - 1].sets_errno)
+        continue;
       used = used || before_use[id] || before_unseen[id];
     }
     for (Effects& effects : effects_) effects.sets_errno = effects.sets_errno && used;

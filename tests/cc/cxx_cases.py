@@ -135,7 +135,10 @@ a[1] += g.z;
 == comparison that a set calls
 -- file
 #include <set>
-struct Key { int value; bool operator<(const Key& other) const { return g.z += 1, value < other.value; } };
+struct Key {
+  int value;
+  bool operator<(const Key& other) const { return g.z += 1, value < other.value; }
+};
 -- setup
 std::set<Key> keys{{0}};
 -- step
@@ -170,7 +173,8 @@ a[1] += g.z;
 #include <memory>
 -- setup
 std::vector<std::shared_ptr<double>> owners;
-for (int i = 0; i < steps; ++i) owners.push_back(std::shared_ptr<double>(new double, [](double*) { g.z += 1; }));
+for (int i = 0; i < steps; ++i)
+  owners.push_back(std::shared_ptr<double>(new double, [](double*) { g.z += 1; }));
 -- step
 owners.pop_back();
 a[1] += g.z;

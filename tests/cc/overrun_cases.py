@@ -34,9 +34,10 @@ a[1] += g.z;
 == receive that a wait completes
 -- setup
 MPI_Request in;
+MPI_Status status;
 MPI_Recv_init(&g.x, 3, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &in);
 -- step
-MPI_Start(&in), MPI_Send(b + 1, 3, MPI_DOUBLE, 0, 0, MPI_COMM_SELF), MPI_Wait(&in, MPI_STATUS_IGNORE);
+MPI_Start(&in), MPI_Send(b + 1, 3, MPI_DOUBLE, 0, 0, MPI_COMM_SELF), MPI_Wait(&in, &status);
 a[1] += g.z;
 == array parameter of a library
 -- setup

@@ -119,7 +119,9 @@ extern MPI_Datatype halo;
 
 
 def in_window(text, cxx=False):
-    solver = SOLVER.replace('FIELD("p", q->p)', 'out.add_field("p", q->p, cells)') if cxx else SOLVER
+    solver = SOLVER
+    if cxx:
+        solver = solver.replace('FIELD("p", q->p)', 'out.add_field("p", q->p, cells)')
     parts = (case.split("\n", 1) for case in text.split("\n== ")[1:])
     return cases("".join(f"== {name}{solver}{window}\n" for name, window in parts), cxx=cxx)
 

@@ -335,7 +335,8 @@ OTHERS = """\
 @pytest.mark.parametrize("file", ["s.c", "f.h"])
 @pytest.mark.parametrize("line", NEAR_MISSES.splitlines())
 def test_a_near_miss_is_refused_where_it_is_the_only_directive(project, line, file):
-    project.write({"s.c": in_main(line if file == "s.c" else '#include "f.h"'), "f.h": f"\n{line}\n"})
+    body = line if file == "s.c" else '#include "f.h"'
+    project.write({"s.c": in_main(body), "f.h": f"\n{line}\n"})
     result = project.cc("gcc", "-c", "s.c", check=False)
     assert result.returncode == 1
     assert re.search(rf"{file}:2:\d+: error: .*(did you mean|expected|_Pragma)", result.stderr)

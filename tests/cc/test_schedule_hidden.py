@@ -36,7 +36,7 @@ g.x = b[1];
 a[1] += g.z;
 == lengths that fit
 -- step
-memset(rows.u, 0, sizeof rows.u), MPI_Allreduce(b, rows.u + 4, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_SELF);
+memset(rows.u, 0, sizeof rows.u), MPI_Scan(b, rows.u + 4, 4, MPI_DOUBLE, MPI_MAX, MPI_COMM_SELF);
 a[1] += rows.v[1];
 == indices in bounds
 -- file

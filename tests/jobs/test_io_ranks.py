@@ -81,8 +81,8 @@ def test_a_server_takes_its_clients_in_turn(launch, results):
     time.sleep(0.2)
     (results.parent / "hold").unlink()
     job.finish()
-    # Each client's two blocks have their own offsets.
-    offsets = [int(line) for line in (results.parent / "log").read_text().split()]
+    # Each client's two blocks have their own offsets. Only series.xmf is written from 0.
+    offsets = [int(line) for line in (results.parent / "log").read_text().split() if line != "0"]
     places = sorted(set(offsets))
     assert (len(offsets), len(places)) == (80, 4)
     lead = 0

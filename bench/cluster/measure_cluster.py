@@ -107,7 +107,7 @@ def measure_scale(args: argparse.Namespace) -> None:
         ((8, 8, 16), ""),
         ((20, 20, 25), ""),
         ((40, 50, 50), ""),
-        ((40, 50, 50), "files=1"),
+        ((40, 50, 50), "files=node"),
         ((1, 250, 400), "files=node"),
     ]:
         costs = [planning(args, grid, options) for _ in range(3)]

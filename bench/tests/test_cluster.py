@@ -17,7 +17,7 @@ def expected(shape, field, box):
     return ((k * shape[1] + j) * shape[2] + i) * 8 + field
 
 
-@pytest.mark.parametrize(("options", "files"), [("files=1", 1), ("files=3", 3), ("", 9)])
+@pytest.mark.parametrize(("options", "files"), [("", 1), ("files=3", 3), ("files=node", 9)])
 def test_many_ranks_make_a_sound_snapshot(launcher, options, files):
     cost = plan_for(launcher.build, launcher.memory, (7, 12, 13), side=2, options=options)
     assert (cost["ranks"], cost["files"]) == (1092, files)

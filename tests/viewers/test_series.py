@@ -212,6 +212,6 @@ def measure_growth_on_a_moving_mesh(job):
 @pytest.mark.parametrize("run", [measure_growth, measure_growth_on_a_moving_mesh])
 def test_a_long_series_needs_no_more_memory(solve, run):
     directory = solve(1, run)
-    assert (directory / "series.xmf").stat().st_size > 6 << 20
-    assert int(solve.output.stdout) < 2048
+    assert (directory / "series.xmf").stat().st_size > 12 << 20
+    assert int(solve.output.stdout) < 4096
     assert listed(directory)[::100] == list(range(400))

@@ -1,6 +1,5 @@
 #include "pipeline/source.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace apio::pipeline {
@@ -25,26 +24,10 @@ BoxSource::BoxSource(const void* array, const base::Shape& memory_shape, const b
 }
 
 void BoxSource::pack(std::uint64_t offset, std::size_t size, std::byte* out) const {
-  const Axis fastest = axes_.empty() ? Axis{1, 0} : axes_.front();
-  while (size > 0) {
-    // Divide once per row of runs, not once per run: a run may be a single cell.
-    std::uint64_t index = offset / run_;
-    std::uint64_t skipped = offset % run_;
-    std::uint64_t runs_left = fastest.count - index % fastest.count;
-    std::uint64_t run = 0;
-    for (const Axis& axis : axes_) {
-      run += index % axis.count * axis.stride;
-      index /= axis.count;
-    }
-    for (; runs_left > 0 && size > 0; --runs_left, run += fastest.stride) {
-      const std::size_t length = std::min<std::uint64_t>(run_ - skipped, size);
-      std::memcpy(out, first_ + run + skipped, length);
-      out += length;
-      offset += length;
-      size -= length;
-      skipped = 0;
-    }
-  }
+  for_each_run(offset, size, [&](const std::byte* bytes, std::size_t length) {
+    std::memcpy(out, bytes, length);
+    out += length;
+  });
 }
 
 }  // namespace apio::pipeline

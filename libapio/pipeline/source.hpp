@@ -1,6 +1,7 @@
 // The bytes of one write, wherever they lie in memory.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -29,6 +30,12 @@ class BoxSource final : public Source {
   void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override;
   const std::byte* contiguous() const override { return axes_.empty() ? first_ : nullptr; }
 
+  // How many of its bytes are adjacent in memory.
+  std::uint64_t run_size() const { return run_; }
+  // Calls visit(bytes, length) for each part of this range that is adjacent in memory, in order.
+  template <class Visit>
+  void for_each_run(std::uint64_t offset, std::size_t size, const Visit& visit) const;
+
  private:
   struct Axis {
     std::uint64_t count;
@@ -37,8 +44,31 @@ class BoxSource final : public Source {
 
   const std::byte* first_;
   std::uint64_t size_;
-  std::uint64_t run_;       // Bytes that are adjacent in memory.
+  std::uint64_t run_;
   std::vector<Axis> axes_;  // Across runs, fastest first.
 };
+
+template <class Visit>
+void BoxSource::for_each_run(std::uint64_t offset, std::size_t size, const Visit& visit) const {
+  const Axis fastest = axes_.empty() ? Axis{1, 0} : axes_.front();
+  while (size > 0) {
+    // Divide once per row of runs, not once per run: a run may be a single cell.
+    std::uint64_t index = offset / run_;
+    std::uint64_t skipped = offset % run_;
+    std::uint64_t runs_left = fastest.count - index % fastest.count;
+    std::uint64_t run = 0;
+    for (const Axis& axis : axes_) {
+      run += index % axis.count * axis.stride;
+      index /= axis.count;
+    }
+    for (; runs_left > 0 && size > 0; --runs_left, run += fastest.stride) {
+      const std::size_t length = std::min<std::uint64_t>(run_ - skipped, size);
+      visit(first_ + run + skipped, length);
+      offset += length;
+      size -= length;
+      skipped = 0;
+    }
+  }
+}
 
 }  // namespace apio::pipeline

@@ -39,7 +39,7 @@ std::byte* Field::array() const {
              "the array of field '{}' is NULL, or its container is shorter than its layout", name);
 }
 
-std::unique_ptr<pipeline::Source> Field::source(const std::byte* array) const {
+std::unique_ptr<pipeline::BoxSource> Field::source(const std::byte* array) const {
   return std::make_unique<pipeline::BoxSource>(array, layout->memory_shape, layout->memory_box,
                                                cell_size());
 }

@@ -66,7 +66,7 @@ struct Field {
   // Where the array is now. Throws if there is none.
   std::byte* array() const;
   // The box of `array` as it is in memory.
-  std::unique_ptr<pipeline::Source> source(const std::byte* array) const;
+  std::unique_ptr<pipeline::BoxSource> source(const std::byte* array) const;
   // That, in the stored type.
   std::unique_ptr<pipeline::Source> as_stored(std::unique_ptr<pipeline::Source> box) const;
 };

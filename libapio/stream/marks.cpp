@@ -215,7 +215,8 @@ void Marks::open_window(std::size_t index, const std::byte* array) {
 // What a guard hashes must be what is written, so only a carrier that reads while the solver stands
 // still may take a guarded array straight.
 void Marks::start(Window& window) {
-  auto box = window.guard ? window.guard->source() : fields_[window.index].source(window.data);
+  std::unique_ptr<pipeline::Source> box =
+      window.guard ? window.guard->source() : fields_[window.index].source(window.data);
   window.transfer =
       submit(window.index, std::move(box), !window.guard || !carrier_.reads_in_background());
 }

@@ -18,6 +18,8 @@ namespace {
 
 static_assert(pipeline::smallest_piece % Guard::stretch_size == 0);
 
+// Shorter runs are packed before they are hashed, since each call of the hash has a fixed cost.
+constexpr std::uint64_t shortest_run = 256;
 // Allocators keep smaller blocks mapped when they are freed.
 constexpr std::uint64_t smallest_unmapped = std::uint64_t{128} << 10;
 
@@ -37,7 +39,7 @@ class Guard::WatchedSource final : public pipeline::Source {
   std::shared_ptr<Guard> guard_;
 };
 
-Guard::Guard(std::unique_ptr<pipeline::Source> box, Span array, std::function<void()> on_change)
+Guard::Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function<void()> on_change)
     : box_(std::move(box)),
       array_(array),
       on_change_(std::move(on_change)),
@@ -57,6 +59,23 @@ bool Guard::mapped() const {
          errno != ENOMEM;
 }
 
+// Hashing runs where they lie lets the wait for memory overlap with the arithmetic.
+std::uint64_t Guard::sum_of(std::uint64_t offset, std::size_t size, const std::byte* copy) const {
+  if (box_->run_size() < shortest_run) {
+    if (copy != nullptr) return format::checksum(copy, size);
+    alignas(64) std::array<std::byte, stretch_size> packed;
+    box_->pack(offset, size, packed.data());
+    return format::checksum(packed.data(), size);
+  }
+  std::array<std::uint64_t, stretch_size / shortest_run + 1> sums;
+  std::size_t count = 0;
+  box_->for_each_run(offset, size, [&](const std::byte* bytes, std::size_t length) {
+    sums[count++] =
+        format::checksum(copy != nullptr ? std::exchange(copy, copy + length) : bytes, length);
+  });
+  return format::checksum(sums.data(), count * sizeof sums[0]);
+}
+
 void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out) {
   const std::shared_lock lock(mutex_);
   const bool there = mapped();
@@ -69,7 +88,7 @@ void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out) {
     } else {
       std::memset(out + done, 0, length);
     }
-    read_[index] = format::checksum(out + done, length);
+    read_[index] = sum_of(offset + done, length, out + done);
     changed = changed || (fixed_ && read_[index] != (*fixed_)[index]);
   }
   if (changed) on_change_();
@@ -79,13 +98,9 @@ std::optional<Guard::Sums> Guard::sums_now() const {
   if (!mapped()) return std::nullopt;
   Sums sums;
   sums.reserve(read_.size());
-  const std::byte* const in_place = box_->contiguous();
-  alignas(64) std::array<std::byte, stretch_size> packed;
   for (std::uint64_t offset = 0; offset < box_->size(); offset += stretch_size) {
     const std::size_t length = std::min<std::uint64_t>(stretch_size, box_->size() - offset);
-    if (in_place == nullptr) box_->pack(offset, length, packed.data());
-    sums.push_back(
-        format::checksum(in_place != nullptr ? in_place + offset : packed.data(), length));
+    sums.push_back(sum_of(offset, length, nullptr));
   }
   return sums;
 }

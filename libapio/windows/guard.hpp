@@ -23,7 +23,7 @@ class Guard : public std::enable_shared_from_this<Guard> {
 
   // `box` lies in `array`. `on_change` is called, on any thread, when a source reads other bytes
   // than fix() saw. It must not throw.
-  Guard(std::unique_ptr<pipeline::Source> box, Span array, std::function<void()> on_change);
+  Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function<void()> on_change);
 
   // The box, to be read at most once, from multiples of stretch_size. Its contiguous() bytes are
   // not watched, so they are only for a caller who knows that the solver is not running.
@@ -42,10 +42,12 @@ class Guard : public std::enable_shared_from_this<Guard> {
   using Sums = std::vector<std::uint64_t>;
 
   bool mapped() const;
+  // Of one stretch: of its packed `copy`, or with null, of the array.
+  std::uint64_t sum_of(std::uint64_t offset, std::size_t size, const std::byte* copy) const;
   std::optional<Sums> sums_now() const;
   void read(std::uint64_t offset, std::size_t size, std::byte* out);
 
-  const std::unique_ptr<pipeline::Source> box_;
+  const std::unique_ptr<pipeline::BoxSource> box_;
   const Span array_;
   const std::function<void()> on_change_;
 

@@ -24,7 +24,7 @@ Tracker::~Tracker() {
   while (!empty()) withdraw(*windows_.begin()->second);
 }
 
-Window& Tracker::open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::Source> box,
+Window& Tracker::open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::BoxSource> box,
                       std::function<void()> on_late_change) {
   History& field = *window->field;
   window->rehearsal = check_ == Check::guard && !field.rehearsed;

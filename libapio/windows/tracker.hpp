@@ -54,7 +54,7 @@ class Tracker {
 
   // `box` is the part of the array that is written. `on_late_change` is called, on any thread, if
   // the transfer reads other bytes than the step ended with: its snapshot must not commit.
-  Window& open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::Source> box,
+  Window& open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::BoxSource> box,
                std::function<void()> on_late_change);
 
   // False if the array has changed since the LU. Then the window is withdrawn.

@@ -14,7 +14,7 @@ class Field {
  public:
   Field(Random& shared, Random& local)
       : rows_(shared.pick<std::int64_t>({1, 9, 70, 600})),
-        columns_(shared.pick<std::int64_t>({5, 1000, 1024})),
+        columns_(shared.pick<std::int64_t>({5, 255, 256, 1000, 1024})),
         ghosts_(local.between(0, 1)),
         array_(Cells::slab({rows_ * ranks(), columns_}).with_ghosts(ghosts_, ghosts_), APIO_U8, 1,
                local.one_in(2) ? Alignment::page : Alignment::odd) {}

@@ -11,7 +11,7 @@ constexpr std::size_t worth_a_task = std::size_t{64} << 10;
 
 }  // namespace
 
-std::unique_ptr<pipeline::Source> source_of(const void* data, std::size_t size) {
+std::unique_ptr<pipeline::BoxSource> source_of(const void* data, std::size_t size) {
   return std::make_unique<pipeline::BoxSource>(data, base::Shape{1}, base::Box{{0}, {1}}, size);
 }
 

@@ -10,7 +10,7 @@
 
 namespace apio::foam {
 
-std::unique_ptr<pipeline::Source> source_of(const void* data, std::size_t size);
+std::unique_ptr<pipeline::BoxSource> source_of(const void* data, std::size_t size);
 
 // Long parts are copied into the spill pool, and wait for the writer while that is full.
 class QueuedFile final : public Destination {

@@ -22,10 +22,13 @@ HEADER = "FoamFile { version 2.0; format ascii; class dictionary; object diction
 
 
 def handler_lines(handler: str, threaded: bool = True) -> str:
+    """`apio` and `apioCollated` stand for the adapter on top of either stock handler."""
     library = "libs (apioFoam);\n" if handler.startswith("apio") else ""
+    if handler in ("apio", "uncollated"):
+        return library
     # With no buffer, which is the default, the stock collated writer has no thread.
     thread = "maxThreadFileBufferSize 2e9;" if threaded and handler == "collated" else ""
-    return f"{library}OptimisationSwitches {{ fileHandler {handler}; {thread} }}\n"
+    return f"{library}OptimisationSwitches {{ fileHandler collated; {thread} }}\n"
 
 
 @dataclass(frozen=True)

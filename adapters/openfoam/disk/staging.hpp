@@ -1,22 +1,21 @@
-// Where time directories are made before they may be seen: .apio/ in the case, or in each of its
-// processor directories.
+// Where time directories are made before they may be seen: a hidden directory in the case, or in
+// each of its processor directories.
 //
 //     lock                 Held by the run.
+//     mark_<run>_<n>/      Empty. The run has sealed its first n calls of runTime.write() here.
 //     unfinished/<time>/   Is being written.
-//     <n>_<before>_<time>/ Is sealed: whole and synced here. It is the run's nth runTime.write(),
-//                          and follows the time <before>.
-//     local_<n>_<time>/    The same, for files that were written at any other time.
-//     mark_…/              Empty. Its name is a Mark.
+//     <k>_<n>_<time>/      Is sealed: whole and synced here. It is the kth to be, and has the
+//                          files of the nth runTime.write(), or later ones.
 //     trash/               A time that purgeWrite is removing.
+//     turn/, shown_<n>/    See last_times.cpp.
 //
-// A time is published, by a rename, only when it is sealed in all of the run's directories. After a
-// kill, their marks tell which those are.
+// A time is published by a rename, and only by the run that wrote it. What a dead run has left here
+// never becomes part of the case.
 //
 // No MPI and no OpenFOAM. Failures are thrown.
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,62 +26,59 @@ namespace apio::foam {
 
 struct Mark {
   std::uint64_t run = 0;
-  std::uint64_t directories = 0;  // That the run writes in.
-  std::uint64_t sealed = 0;       // The last `n` that was sealed in this one.
-};
-
-// What a dead run has left in one directory.
-struct Remains {
-  Mark mark;
-  bool overwritten = false;  // Another run has since written one of its sealed times.
+  std::uint64_t sealed = 0;
 };
 
 struct SealedTime {
-  std::string name;  // To publish it by.
-  std::string before;
+  std::uint64_t order = 0;  // k
+  std::uint64_t write = 0;  // n
   std::string time;
 };
 
+// Only names the place, so any thread may use it.
 class Staging {
  public:
-  // Of the directory that holds the times. Takes the lock, and makes .apio/ if need be.
+  // Of the directory that holds the times.
   explicit Staging(const std::string& root);
-
-  static bool exists_in(const std::string& root);
-  // Whether another process is at work here. Then nothing else may be called.
-  bool busy() const { return busy_; }
   const std::string& root() const { return root_; }
+  const std::string& directory() const { return own_; }
 
-  std::optional<Remains> remains() const;
-  // By their `n`.
-  std::map<std::uint64_t, SealedTime> sealed_times() const;
-  // True of an empty name, which is what a case's first time follows.
-  bool shows(const std::string& time) const;
+  // Makes the directory. Nothing if another process holds the lock.
+  std::optional<storage::File> lock() const;
+  // Whether a run has made it, and has not removed it.
+  bool is_in_use() const { return storage::exists(own_ + "/lock"); }
+  // Removes what an earlier run has left.
   void clear() const;
-
-  // Only makes the name.
-  std::string unfinished(const std::string& time) const;
-
-  // Both return the name to publish it by.
-  std::string seal(const std::string& time, const Mark& mark);
-  std::string seal_local(const std::string& time);
-  void discard(const std::string& time) const;
-  void publish(const std::string& name) const;
-  void purge(const std::string& time) const;
-  // Removes .apio/ itself.
+  // Removes the directory itself.
   void remove() const;
 
+  std::optional<Mark> mark() const;
+  void make_mark(std::uint64_t run) const;
+  void move_mark(const Mark& from, std::uint64_t sealed) const;
+
+  // These two only make the name.
+  std::string unfinished(const std::string& time) const;
+  std::string sealed(const SealedTime& time) const;
+  bool shows(const std::string& time) const;
+  // In order.
+  std::vector<SealedTime> sealed_times() const;
+
+  // Makes a time that shows an unfinished one.
+  void hide(const std::string& time) const;
+  void discard(const std::string& time) const;
+  // `foreign` says that others than the writer have changed it, and so have not synced their files.
+  // They may even have removed it, and then this returns false.
+  bool seal(const SealedTime& time, bool foreign) const;
+  // The part of publish() that takes no time. It does nothing if the time shows already.
+  void show(const SealedTime& time) const;
+  void publish(const SealedTime& time) const;
+  void purge(const std::string& time) const;
+
  private:
-  std::string time_before(const std::string& time) const;
-  void seal_as(const std::string& time, const std::string& name) const;
+  std::string path_of(const Mark& mark) const;
 
   std::string root_;
   std::string own_;
-  storage::File lock_;
-  bool busy_;
-  std::string mark_;
-  std::string last_sealed_;
-  std::uint64_t locals_ = 0;
 };
 
 }  // namespace apio::foam

@@ -19,9 +19,7 @@ class Writer {
   // May throw.
   using Work = std::function<void()>;
 
-  Writer(std::uint64_t buffer, storage::Direct direct) : workspace_{direct, {}} {
-    pipeline_.set_spill_cap(buffer);
-  }
+  Writer(std::uint64_t buffer, storage::Direct direct);
   pipeline::Pipeline& pipeline() { return pipeline_; }
 
   // Runs `work` after all that is queued. It holds so many `bytes`; if too many are held already,
@@ -29,21 +27,17 @@ class Writer {
   void post(Work work, std::size_t bytes = 0);
   void post_urgent(Work work);
   void drain();
-  // The same for a signal handler: it takes no lock, and so gives up in the end. Returns its wait.
-  Clock::duration outwait() const;
 
   // For the writer's thread.
-  void attempt(const Work& work);
   Workspace& workspace() { return workspace_; }
   // For any thread.
+  void attempt(const Work& work);
   void fail(const std::string& cause);
   std::optional<std::string> failure() const;
 
  private:
   Workspace workspace_;
   std::atomic<std::size_t> held_ = 0;
-  std::atomic<std::uint64_t> posted_ = 0;
-  std::atomic<std::uint64_t> done_ = 0;
   mutable std::mutex mutex_;  // Guards failure_.
   std::optional<std::string> failure_;
   pipeline::Pipeline pipeline_;

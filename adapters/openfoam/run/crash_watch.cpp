@@ -1,45 +1,63 @@
 #include "run/crash_watch.hpp"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <iostream>
-#include <string_view>
+#include <thread>
+
+#include "intercept/file_calls.hpp"
+#include "intercept/imports.hpp"
 
 namespace apio::foam {
 namespace {
 
-constexpr int deadly[] = {SIGFPE, SIGSEGV, SIGBUS, SIGABRT, SIGINT, SIGTERM};
+// These end the run whoever handles them, so our handler goes first.
+constexpr int faults[] = {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
+// These may be orders to go on, as stopAtWriteNowSignal is. They count only once the default action
+// is due: when nobody handles them, or when a handler gives up and raises them again.
+constexpr int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
+
+constexpr std::chrono::seconds patience{60};
 
 // Never destroyed, since a run may die while it exits.
-struct Watch : std::streambuf {
+struct Watch {
   std::function<void(bool)> dying;
   std::atomic<bool> armed = false;
+  std::atomic<bool> busy = false;
+  std::atomic<bool> by_itself = false;
+  sem_t alarm{};
+  pid_t process = 0;
   pthread_t solver{};
   std::array<struct sigaction, NSIG> before{};
-  std::streambuf* errors = nullptr;
 
-  void fire(bool safe) {
-    if (armed.exchange(false)) dying(safe && pthread_equal(pthread_self(), solver) != 0);
-  }
-
-  // This stands in front of std::cerr. A FatalError goes to MPI_Abort with no other sign.
-  std::streamsize xsputn(const char* text, std::streamsize size) override {
-    const std::streamsize done = errors->sputn(text, size);
-    const std::string_view words(text, static_cast<std::size_t>(size));
-    for (const char* last : {"\nFOAM parallel run ", "\nFOAM exiting", "\nFOAM aborting"}) {
-      if (words.rfind(last, 0) == 0) fire(true);
+  // Safe in a signal handler.
+  void fire(bool own_doing) {
+    if (getpid() != process || !armed.exchange(false)) return;
+    by_itself = own_doing && pthread_equal(pthread_self(), solver) != 0;
+    busy = true;
+    sem_post(&alarm);
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (busy && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
-    return done;
   }
-  int overflow(int letter) override {
-    return letter == traits_type::eof() ? 0 : errors->sputc(static_cast<char>(letter));
+
+  [[noreturn]] void serve() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    stop_watching_this_thread();
+    for (;;) {
+      if (sem_wait(&alarm) != 0) continue;
+      dying(by_itself);
+      busy = false;
+    }
   }
-  int sync() override { return errors->pubsync(); }
 };
 
 Watch& watch() {
@@ -47,11 +65,38 @@ Watch& watch() {
   return *only;
 }
 
+struct sigaction action_of(int number) {
+  struct sigaction action{};
+  sigaction(number, nullptr, &action);
+  return action;
+}
+
 void on_signal(int number, siginfo_t* info, void* /*context*/) {
   sigaction(number, &watch().before[number], nullptr);  // A second Ctrl-C does not wait.
-  const bool fault = info->si_code > 0 && number != SIGINT;
-  watch().fire(fault && number == SIGFPE);
+  const bool fault = info->si_code > 0 && info->si_code != SI_KERNEL;
+  watch().fire(fault);
   if (!fault) raise(number);  // A fault comes again by itself.
+}
+
+void* real_raise = nullptr;
+void* real_abort = nullptr;
+void* real_mpi_abort = nullptr;
+
+int on_raise(int number) {
+  const bool request = std::count(std::begin(requests), std::end(requests), number) != 0;
+  if (request && action_of(number).sa_handler == SIG_DFL) watch().fire(false);
+  return reinterpret_cast<int (*)(int)>(real_raise)(number);
+}
+
+void on_abort() {
+  watch().fire(true);
+  reinterpret_cast<void (*)()>(real_abort)();
+}
+
+// A communicator is an int or a pointer, and either travels in a register.
+int on_mpi_abort(void* communicator, int status) {
+  watch().fire(true);
+  return reinterpret_cast<int (*)(void*, int)>(real_mpi_abort)(communicator, status);
 }
 
 }  // namespace
@@ -59,7 +104,15 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
 CrashWatch::CrashWatch(std::function<void(bool)> dying) {
   watch().dying = std::move(dying);
   watch().solver = pthread_self();
-  if (watch().errors == nullptr) watch().errors = std::cerr.rdbuf(&watch());
+  if (watch().process == 0) {
+    watch().process = getpid();
+    sem_init(&watch().alarm, 0, 0);
+    std::thread([] { watch().serve(); }).detach();
+    intercept("raise", reinterpret_cast<void*>(on_raise), &real_raise);
+    intercept("abort", reinterpret_cast<void*>(on_abort), &real_abort);
+    intercept("MPI_Abort", reinterpret_cast<void*>(on_mpi_abort), &real_mpi_abort);
+    apply_interceptions();
+  }
   renew();
 }
 
@@ -71,27 +124,16 @@ void CrashWatch::renew() {
   struct sigaction ours{};
   ours.sa_sigaction = on_signal;
   ours.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART;
-  for (const int number : deadly) {
-    struct sigaction now{};
-    sigaction(number, nullptr, &now);
+  for (const int number : faults) {
+    const struct sigaction now = action_of(number);
     if (now.sa_handler != SIG_IGN && now.sa_sigaction != on_signal) {
       sigaction(number, &ours, &watch().before[number]);
     }
   }
-  watch().armed = true;  // The signal before may have been one that the solver handles.
-}
-
-bool may_be_writing_a_time() {
-  std::array<void*, 256> frames{};
-  const int depth = backtrace(frames.data(), frames.size());
-  for (int i = 0; i < depth; ++i) {
-    Dl_info frame{};
-    if (dladdr(frames[i], &frame) == 0 || frame.dli_sname == nullptr) continue;
-    const std::string_view name = frame.dli_sname;
-    if (name.find("4Foam4Time11writeObject") != std::string_view::npos) return true;
-    if (name == "__libc_start_main") return false;
+  for (const int number : requests) {
+    if (action_of(number).sa_handler == SIG_DFL) sigaction(number, &ours, &watch().before[number]);
   }
-  return true;
+  watch().armed = true;
 }
 
 }  // namespace apio::foam

@@ -1,5 +1,8 @@
 // Gives the writer its time before the process dies. A run that diverges ends in SIGFPE or in a
 // FatalError, neither of which unwinds, and its last times are those that show why.
+//
+// A FatalError is known by the call that it ends in: abort or MPI_Abort. The third, exit, is left
+// to the caller.
 #pragma once
 
 #include <functional>
@@ -9,9 +12,10 @@ namespace apio::foam {
 // At most one at a time. For the solver's thread.
 class CrashWatch {
  public:
-  // `dying` runs once. If `safe`, it is on the solver's thread, which holds no lock of the C
-  // library. Otherwise it is in a signal handler, and may do only what is allowed there.
-  explicit CrashWatch(std::function<void(bool safe)> dying);
+  // `dying` runs once, on a thread of its own, so it need not be safe in a signal handler. The
+  // thread that is dying waits for it, for up to a minute. `by_itself` says that this is the
+  // solver's thread, and that no signal from outside has stopped it.
+  explicit CrashWatch(std::function<void(bool by_itself)> dying);
   ~CrashWatch();
   CrashWatch(const CrashWatch&) = delete;
   CrashWatch& operator=(const CrashWatch&) = delete;
@@ -19,9 +23,5 @@ class CrashWatch {
   // OpenFOAM installs its handlers again at times, over ours.
   static void renew();
 };
-
-// False only if the caller is known not to be inside runTime.write(), whose end OpenFOAM tells
-// no file handler.
-bool may_be_writing_a_time();
 
 }  // namespace apio::foam

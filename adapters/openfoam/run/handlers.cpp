@@ -1,50 +1,72 @@
-// The file handlers `apio` and `apioCollated`: OpenFOAM's own, with the writing handed to Output.
-// What a program has written, it finds again through any of the calls below.
+// OpenFOAM's file handlers, with the writing handed to Output. Loading the library puts them in the
+// place of the stock ones, under the same names, so a case need not name them.
 #include "addToRunTimeSelectionTable.H"
-#include "collatedFileOperation.H"
+#include "argList.H"
+#include "hostCollatedFileOperation.H"
+#include "run/half_times.hpp"
 #include "run/output.hpp"
 #include "uncollatedFileOperation.H"
 
 namespace apio::foam {
+namespace {
 
 using namespace Foam;
+using Ranks = Tuple2<label, labelList>;
 
 template <class Stock>
 class Handler : public Stock {
  public:
   explicit Handler(bool verbose) : Stock(false) { announce(verbose); }
-  Handler(const Tuple2<label, labelList>& ranks, bool distributed, bool verbose)
-      : Stock(ranks, distributed, false) {
+  Handler(const Ranks& ranks, bool distributed, bool verbose) : Stock(ranks, distributed, false) {
     announce(verbose);
   }
 
+  // Every handler of this type is ours from now on, and so is the one in use.
+  static void replace_stock() {
+    fileOperation::wordConstructorTablePtr_->set(Stock::typeName, make<bool>);
+    fileOperation::commConstructorTablePtr_->set(Stock::typeName, make<const Ranks&, bool, bool>);
+    refPtr<fileOperation>& current = fileOperation::fileHandlerPtr_;
+    if (!current || current->type() != Stock::typeName) return;
+    const fileOperation& stock = current.cref();
+    auto ours = std::make_unique<Handler>(Ranks(stock.comm(), stock.ioRanks()), stock.distributed(),
+                                          argList::bannerEnabled());
+    ours->nProcs_ = stock.nProcs();
+    ours->monitorPtr_ = std::move(const_cast<fileOperation&>(stock).*&Handler::monitorPtr_);
+    ours->replaced_.swap(current);
+    current.reset(ours.release());
+  }
+
   bool writeObject(const regIOobject& object, IOstreamOption option, bool here) const override {
-    if (output_.takes(object)) return output_.write(object, option, here, sharing(object));
-    output_.reveal(object.objectPath());
-    return Stock::writeObject(object, option, here);
+    const Sharing sharing = sharing_of(object);
+    if (!output_->takes(object, sharing)) return Stock::writeObject(object, option, here);
+    // A serial collated run writes a file even if it has nothing to say, as of an empty cloud.
+    return output_->write(object, option, here || (collates && !UPstream::parRun()), sharing);
   }
 
   void setTime(const Time& time) const override {
-    output_.set_time(time);
+    output_->set_time(time);
     Stock::setTime(time);
   }
 
   // purgeWrite looks its time up, and removes it straight after the write call.
+  using Stock::filePath;
   fileName filePath(const fileName& path, bool gzip, bool follow) const override {
-    if (output_.may_purge(path)) return path;
-    return fileOperation::filePath(seen(path), gzip, follow);
+    return output_->may_purge(path) ? path : fileOperation::filePath(path, gzip, follow);
   }
   bool rmDir(const fileName& path, bool silent, bool only_if_empty) const override {
-    if (only_if_empty || !output_.may_purge(path)) {
-      return Stock::rmDir(seen(path), silent, only_if_empty);
-    }
-    output_.purge(path);
+    if (only_if_empty || !output_->may_purge(path))
+      return Stock::rmDir(path, silent, only_if_empty);
+    output_->purge(path);
     return true;
   }
 
   instantList findTimes(const fileName& directory, const word& constant) const override {
     instantList times = Stock::findTimes(directory, constant);
-    for (const std::string& name : output_.hidden_times(directory)) {
+    if (fileOperation::detectProcessorPath(directory / constant) >= 0 || UPstream::parRun()) {
+      const auto half = [](const instant& time) { return is_half_time(time.name()); };
+      times.resize(label(std::remove_if(times.begin(), times.end(), half) - times.begin()));
+    }
+    for (const std::string& name : output_->hidden_times(directory)) {
       const auto same = [&](const instant& time) { return time.name() == name; };
       if (std::none_of(times.begin(), times.end(), same)) times.push_back(instant(word(name)));
     }
@@ -52,88 +74,43 @@ class Handler : public Stock {
     std::stable_sort(times.begin() + (has_constant ? 1 : 0), times.end(), instant::less());
     return times;
   }
-  IOobject findInstance(const IOobject& object, scalar start, const word& stop,
-                        bool or_constant) const override {
-    output_.reveal_in_any_time(name_in_time(object));
-    return Stock::findInstance(object, start, stop, or_constant);
-  }
+
   void flush() const override {
-    output_.reveal_in_any_time("");
+    output_->publish_now();
     Stock::flush();
   }
 
-  fileName filePath(bool global, const IOobject& object, const word& type,
-                    bool search) const override {
-    output_.reveal(object.objectPath());
-    return Stock::filePath(global, object, type, search);
-  }
-  fileName dirPath(bool global, const IOobject& object, bool search) const override {
-    output_.reveal(object.objectPath());
-    return Stock::dirPath(global, object, search);
-  }
-  fileNameList readObjects(const objectRegistry& registry, const fileName& instance,
-                           const fileName& local, word& found) const override {
-    output_.reveal(registry.path(instance, local));
-    return Stock::readObjects(registry, instance, local, found);
-  }
-  bool exists(const fileName& path, bool gzip, bool follow) const override {
-    return Stock::exists(seen(path), gzip, follow);
-  }
-  bool isDir(const fileName& path, bool follow) const override {
-    return Stock::isDir(seen(path), follow);
-  }
-  bool isFile(const fileName& path, bool gzip, bool follow) const override {
-    return Stock::isFile(seen(path), gzip, follow);
-  }
-  fileNameList readDir(const fileName& path, fileName::Type type, bool gzip,
-                       bool follow) const override {
-    return Stock::readDir(seen(path), type, gzip, follow);
-  }
-  bool cp(const fileName& from, const fileName& to, bool follow) const override {
-    return Stock::cp(seen(from), seen(to), follow);
-  }
-  bool mv(const fileName& from, const fileName& to, bool follow) const override {
-    return Stock::mv(seen(from), seen(to), follow);
-  }
-  bool rm(const fileName& path) const override { return Stock::rm(seen(path)); }
-  autoPtr<ISstream> NewIFstream(const fileName& path) const override {
-    return Stock::NewIFstream(seen(path));
-  }
-
  private:
-  virtual Sharing sharing(const IOobject& object) const = 0;
+  static constexpr bool collates = std::is_base_of_v<fileOperations::collatedFileOperation, Stock>;
 
+  template <class... Arguments>
+  static autoPtr<fileOperation> make(Arguments... arguments) {
+    return autoPtr<fileOperation>(new Handler(arguments...));
+  }
   static void announce(bool verbose) {
     if (verbose) DetailInfo << "I/O    : AP-IO, " << Stock::typeName << endl;
   }
-  fileName seen(const fileName& path) const {
-    output_.reveal(path);
-    return path;
+  Sharing sharing_of(const IOobject& object) const {
+    if (!collates || !UPstream::parRun()) return {object.time().path()};
+    return {this->processorsCasePath(object, this->processorsDir(object)), this->comm()};
   }
 
-  mutable Output output_;
+  const std::shared_ptr<Output> output_ = Output::shared();
+  refPtr<fileOperation> replaced_;  // It may own our communicator.
 };
 
+// A case may also ask for the adapter by these names.
 // NOLINTBEGIN(readability-identifier-naming): OpenFOAM's macros make the names
 class Uncollated final : public Handler<fileOperations::uncollatedFileOperation> {
  public:
   TypeName("apio");
   using Handler::Handler;
-
- private:
-  Sharing sharing(const IOobject& object) const override { return {object.time().path()}; }
 };
 
 class Collated final : public Handler<fileOperations::collatedFileOperation> {
  public:
   TypeName("apioCollated");
   using Handler::Handler;
-
- private:
-  Sharing sharing(const IOobject& object) const override {
-    if (!UPstream::parRun()) return {object.time().path()};
-    return {processorsCasePath(object, processorsDir(object)), comm_};
-  }
 };
 
 defineTypeNameAndDebug(Uncollated, 0);
@@ -144,4 +121,14 @@ addToRunTimeSelectionTable(fileOperation, Collated, word);
 addToRunTimeSelectionTable(fileOperation, Collated, comm);
 // NOLINTEND(readability-identifier-naming)
 
+// Time loads a case's libraries before it looks for the latest time.
+[[maybe_unused]] const bool loaded = [] {
+  find_half_times();
+  Handler<fileOperations::uncollatedFileOperation>::replace_stock();
+  Handler<fileOperations::collatedFileOperation>::replace_stock();
+  Handler<fileOperations::hostCollatedFileOperation>::replace_stock();
+  return true;
+}();
+
+}  // namespace
 }  // namespace apio::foam

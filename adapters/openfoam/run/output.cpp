@@ -8,8 +8,10 @@
 
 #include "base/error.hpp"
 #include "directives/hooks.hpp"
+#include "intercept/imports.hpp"
 #include "run/collate.hpp"
 #include "run/report.hpp"
+#include "run/write_end.hpp"
 
 namespace apio::foam {
 namespace {
@@ -17,8 +19,9 @@ namespace {
 using Foam::FatalError;
 using Foam::UPstream;
 
-// A utility may have several handlers at once. Only the first writes in the background.
-Output* active = nullptr;
+// Null once the process is ending, and on a system where the solver's own files would be lost.
+std::atomic<Output*> active = nullptr;
+pid_t process = 0;  // A forked child has no writer.
 
 // A launcher drops what it has not yet passed on when a rank aborts.
 void announce(const std::string& cause) {
@@ -61,20 +64,41 @@ bool is_last_step(const Foam::Time& time) {
   return time.value() >= time.endTime().value() - time.deltaTValue() / 2;
 }
 
-}  // namespace
-
+// An object's path inside its time directory.
 std::string name_in_time(const Foam::IOobject& object) {
   return object.db().dbDir() / object.local() / object.name();
 }
 
+}  // namespace
+
+std::shared_ptr<Output> Output::shared() {
+  static std::weak_ptr<Output> existing;
+  std::shared_ptr<Output> output = existing.lock();
+  if (!output) existing = output = std::make_shared<Output>();
+  return output;
+}
+
 Output::Output() : options_(read_options()) {
-  if (active != nullptr) return;
+  static const bool sees_file_calls = [] {
+    process = getpid();
+    on_exit(at_exit, nullptr);
+    return watch_file_calls({[](const TimePath& path) {
+                               Output* const output = active;
+                               return output != nullptr ? output->locate(path) : std::nullopt;
+                             },
+                             [] {
+                               if (Output* const output = active) output->publish_now();
+                             }});
+  }();
+  if (!sees_file_calls) {
+    Foam::InfoErr << "AP-IO: file calls cannot be intercepted here, so OpenFOAM does the writing\n";
+    return;
+  }
   active = this;
-  [[maybe_unused]] static const int once = std::atexit(at_exit);
   if (&apio_foam_hooks == nullptr || options_.mode == stream::Mode::copy) return;
   loans_.emplace(writer_.emplace(options_.buffer, options_.direct));
-  apio_foam_hooks.first_update = [](const void* array) { active->first_update(array); };
-  apio_foam_hooks.last_update = [](const void* array) { active->last_update(array); };
+  apio_foam_hooks.first_update = [](const void* array) { active.load()->first_update(array); };
+  apio_foam_hooks.last_update = [](const void* array) { active.load()->last_update(array); };
 }
 
 Output::~Output() {
@@ -82,6 +106,7 @@ Output::~Output() {
   if (loans_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
   active = nullptr;
   if (!snapshots_) return;
+  const Lock lock(mutex_);
   const Clock::time_point start = Clock::now();
   close();
   snapshots_->finish();
@@ -97,46 +122,32 @@ Output::~Output() {
                tallies_);
 }
 
-// exit() was called, and MPI may be gone. After a FatalError, dying() has done what can be done.
-void Output::at_exit() {
-  Output* const output = std::exchange(active, nullptr);
+// exit() was called, as by a FatalError in a serial run. MPI may be gone.
+void Output::at_exit(int status, void* /*unused*/) {
+  Output* const output = getpid() == process ? active.exchange(nullptr) : nullptr;
   if (output == nullptr) return;
   if (output->loans_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
-  const bool fatal =
-      FatalError.sourceFileLineNumber() != 0 || Foam::FatalIOError.sourceFileLineNumber() != 0;
-  if (!output->snapshots_ || output->writer_->failure()) return;
-  if (fatal) {
-    output->dying(true);
-  } else {
-    output->close();
-    output->snapshots_->finish_alone();
-  }
-  if (const auto failure = output->writer_->failure()) {
-    announce(*failure);
-    std::_Exit(EXIT_FAILURE);
-  }
+  if (!output->snapshots_ || output->stopped_) return;
+  output->crash_watch_.reset();
+  output->dying(true, status == EXIT_SUCCESS);
+  if (output->writer_->failure()) std::_Exit(EXIT_FAILURE);
 }
 
-// In parallel this only seals. The next program that loads the library publishes.
-void Output::dying(bool safe) {
-  if (safe && writer_->failure()) return;
-  if (safe && !in_write_ && !may_be_writing_a_time()) close();
-  const Clock::duration waited = writer_->outwait();
-  if (!UPstream::parRun()) return;
-  constexpr std::string_view note =
-      "AP-IO: the newest times may be in processor*/.apio; reconstructPar or a restart shows "
-      "them\n";
-  std::ignore = ::write(STDERR_FILENO, note.data(), note.size());
-  // This rank's end is the end of all, and their writers have about as much to do.
-  std::this_thread::sleep_for(waited / 2 + std::chrono::seconds(1));
+// A signal from outside may come while function objects are adding to the open time.
+void Output::dying(bool by_itself, bool orderly) {
+  if (stopped_) return;
+  const Lock lock = by_itself ? Lock(mutex_, std::try_to_lock) : Lock();
+  if (lock && !in_write_ && !may_be_writing_a_time()) close();
+  if (snapshots_->finish_alone(orderly) && lock) snapshots_->clean_up();
+  if (const auto failure = writer_->failure()) announce(*failure);
 }
 
-bool Output::takes(const Foam::regIOobject& object) const {
+bool Output::takes(const Foam::regIOobject& object, const Sharing& sharing) const {
   const Foam::Time& time = object.time();
   const bool in_time_loop = time.writeTime() || !time.functionObjects().empty();
   return active == this && in_time_loop && !time.subCycling() &&
          object.instance() == time.timeName() && time.processorCase() == UPstream::parRun() &&
-         (time_ == nullptr || (time_ == &time && case_ == time.path()));
+         (time_ == nullptr || (time_ == &time && case_ == time.path() && sharing_ == sharing));
 }
 
 void Output::start(const Foam::Time& time, const Sharing& sharing) {
@@ -151,13 +162,16 @@ void Output::start(const Foam::Time& time, const Sharing& sharing) {
   sharing_ = sharing;
   first_step_ = time.timeIndex();
   started_ = Clock::now();
-  crash_watch_.emplace([this](bool safe) { dying(safe); });
+  last_value_ = time.value();
+  root_ = id_of(sharing.root);
+  has_root_ = writes;
+  crash_watch_.emplace([this](bool by_itself) { dying(by_itself, false); });
 }
 
 void Output::open(const Foam::Time& time) {
   if (snapshots_->open_time() == time.timeName()) return;
   if (!snapshots_->open_time().empty()) close();
-  snapshots_->open(time.timeName());
+  snapshots_->open(time.timeName(), just_made_.erase({root_, time.timeName()}) != 0);
   open_value_ = time.value();
 }
 
@@ -169,21 +183,33 @@ void Output::close() {
 // A function object may catch the error, so it is raised again at every call.
 void Output::check() {
   if (!writer_) return;
-  if (const auto failure = writer_->failure()) stop(*failure);
-  if (snapshots_) snapshots_->poll();
+  if (const auto failure = writer_->failure()) {
+    stopped_ = true;
+    stop(*failure);
+  }
 }
 
 void Output::set_time(const Foam::Time& time) {
+  const Lock lock(mutex_);
   time_is_current_ = &time == time_;
   if (active != this || time.subCycling() || (time_ != nullptr && !time_is_current_)) return;
   // A sub-cycle starts by going back, and function objects write until the next step begins.
   const bool open = snapshots_ && !snapshots_->open_time().empty();
-  if (!open || time.value() > open_value_) close();
+  if (!open || time.value() > open_value_) {
+    close();
+    note_write_end();
+    just_made_.clear();
+  }
+  apply_interceptions();
+  check();
+  const bool forward = time.value() > std::exchange(last_value_, time.value());
+  if (snapshots_ && forward && time.processorCase() == UPstream::parRun()) snapshots_->step();
   check();
 }
 
 bool Output::write(const Foam::regIOobject& object, Foam::IOstreamOption option, bool on_this_rank,
                    const Sharing& sharing) {
+  const Lock lock(mutex_);
   const Foam::Time& time = object.time();
   const std::string name = name_in_time(object);
   const Stopwatch stopwatch(tallies_[name].solver);
@@ -193,6 +219,8 @@ bool Output::write(const Foam::regIOobject& object, Foam::IOstreamOption option,
   // Time writes this first.
   if (name == "uniform/time" && !object.registered()) {
     snapshots_->count_write();
+    watch_for_write_end(time);
+    apply_interceptions();
     CrashWatch::renew();
     if (time.timeIndex() > first_step_) {
       mean_step_ = (Clock::now() - started_) / (time.timeIndex() - first_step_);
@@ -249,11 +277,13 @@ bool Output::write_shared(const Foam::regIOobject& object, Foam::IOstreamOption 
 }
 
 void Output::first_update(const void* array) {
+  const Lock lock(mutex_);
   loans_->first_update(array);
   check();
 }
 
 void Output::last_update(const void* array) {
+  const Lock lock(mutex_);
   if (!loans_->last_update(array) || !time_is_current_ || sharing_.communicator >= 0) return;
   if (!time_->writeTime() || time_->subCycling()) return;
   const Foam::regIOobject* field = field_at(*time_, array);
@@ -285,33 +315,46 @@ std::optional<std::string> Output::inside(const std::string& path) const {
 }
 
 bool Output::may_purge(const Foam::fileName& path) const {
+  const Lock lock(mutex_);
   const auto time = inside(path);
   return time && snapshots_->may_purge(*time);
 }
 
 void Output::purge(const Foam::fileName& path) {
+  const Lock lock(mutex_);
   snapshots_->purge(path.name());
 }
 
-void Output::reveal(const std::string& time, const std::string& name) {
-  if (!snapshots_->holds(time, name)) return;
-  if (time == snapshots_->open_time()) close();
-  snapshots_->publish_now();
-  check();
+// For any thread. MPI's own have business with other numbered directories, and must not wait here.
+std::optional<std::string> Output::locate(const TimePath& path) {
+  const bool ours = has_root_ && path.parent == root_;
+  if (!ours && path.use != Use::make_time) return std::nullopt;
+  const Lock lock(mutex_);
+  std::optional<std::string> other;
+  if (ours) {
+    writer_->attempt([&] {
+      if (snapshots_->must_publish_for(path)) publish_open();
+      other = snapshots_->locate(path);
+    });
+  }
+  if (!other && path.use == Use::make_time) just_made_.emplace(path.parent, path.time);
+  return other;
 }
 
-void Output::reveal(const Foam::fileName& path) {
-  const auto rest = inside(path);
-  if (!rest) return;
-  const std::size_t slash = std::min(rest->find('/'), rest->size());
-  reveal(rest->substr(0, slash), rest->substr(std::min(slash + 1, rest->size())));
+void Output::publish_open() {
+  if (loans_) loans_->end_step();
+  snapshots_->publish_open();
 }
 
-void Output::reveal_in_any_time(const std::string& name) {
-  for (const std::string& time : hidden_times(case_)) reveal(time, name);
+// For any thread.
+void Output::publish_now() {
+  if (!has_root_) return;
+  const Lock lock(mutex_);
+  in_write_ || may_be_writing_a_time() ? snapshots_->publish_closed() : publish_open();
 }
 
 std::vector<std::string> Output::hidden_times(const Foam::fileName& directory) const {
+  const Lock lock(mutex_);
   return inside(directory) == "" ? snapshots_->unpublished_times() : std::vector<std::string>();
 }
 

@@ -4,6 +4,8 @@ import gzip
 import re
 
 TIME = re.compile(r"\d+(\.\d+)?(e-\d+)?")
+STOCK = {"apio": "uncollated", "apioCollated": "collated"}
+LAYOUTS = [("apio", 1), ("apio", 2), ("apioCollated", 2)]
 
 
 def solve(case, *words, env=None, check=True):
@@ -22,12 +24,18 @@ def times(root):
 
 def files(directory):
     def read(path):
+        if path.is_symlink() and not path.exists():
+            return bytes(path.readlink())
         return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
     return {
         str(path.relative_to(directory)): None if path.is_dir() else read(path)
         for path in directory.rglob("*")
     }
+
+
+def hidden(case):
+    return list(case.path.rglob(".*"))
 
 
 def assert_same_time(ours, theirs):
@@ -47,4 +55,10 @@ def assert_same_results(ours, theirs):
     assert [root.name for root in roots(ours)[1:]] == [root.name for root in roots(theirs)[1:]]
     for our_root, their_root in zip(roots(ours), roots(theirs), strict=True):
         assert_same_times(our_root, their_root)
-    assert not list(ours.path.rglob(".apio"))
+    assert hidden(ours) == []
+
+
+def assert_only_whole_times(case, stock):
+    for root, whole in zip(roots(case), roots(stock), strict=True):
+        for time in times(root):
+            assert_same_time(root / time, whole / time)

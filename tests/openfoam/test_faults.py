@@ -5,11 +5,19 @@ import re
 import shutil
 
 import pytest
-from results import assert_same_results, assert_same_time, roots, solve, times
+from results import (
+    STOCK,
+    assert_only_whole_times,
+    assert_same_results,
+    assert_same_time,
+    hidden,
+    roots,
+    solve,
+    times,
+)
 
 # In binary, a restart goes on to the same bytes.
 SETTINGS = "writeFormat binary; writeInterval 1; endTime 0.015; startFrom latestTime;"
-STOCK = {"apio": "uncollated", "apioCollated": "collated"}
 VICTIMS = [("apio", 1, -1), ("apio", 2, 0), ("apio", 2, 1), ("apioCollated", 2, 0)]
 
 
@@ -18,25 +26,19 @@ def moments(request):
     return itertools.count(3, 7) if request.config.getoption("--short") else itertools.count(1)
 
 
-def assert_only_whole_times(case, stock):
-    for root, whole in zip(roots(case), roots(stock), strict=True):
-        for time in times(root):
-            assert_same_time(root / time, whole / time)
-
-
 def latest(case):
-    return max((["0", *times(root)][-1] for root in roots(case)), key=float)
+    """That all ranks show."""
+    return max(set.intersection(*({"0", *times(root)} for root in roots(case))), key=float)
 
 
 def assert_restarts(case, stock):
-    """From the newest time that any rank shows, or a newer one."""
     shown = latest(case)
     case.append("endTime 0.02;")
     log = solve(case).stdout
-    assert float(re.search(r"Create mesh for time = (\S+)", log)[1]) >= float(shown)
+    assert re.search(r"Create mesh for time = (\S+)", log)[1] == shown
     for root, whole in zip(roots(case), roots(stock), strict=True):
         assert_same_time(root / "0.02", whole / "0.02")
-    assert not list(case.path.rglob(".apio"))
+    assert hidden(case) == []
 
 
 @pytest.fixture
@@ -89,106 +91,79 @@ def test_an_error_stops_a_long_run(make_case, odd_disk):
     assert result.stdout.count("\nTime = ") < 1000
 
 
-def killed_between_two_renames(make_case, odd_disk):
-    """One rank shows a time that the other has only sealed."""
-    for moment in itertools.count(20):
-        case = make_case(settings=SETTINGS, ranks=2)
-        words = [*odd_disk(kill=moment, rank=1), "icoFoam"]
-        assert solve(case, *words, check=False).returncode != 0
-        if not list(case.path.glob("processor1/.apio/mark_*_2_3")):
-            continue
-        # Whether rank 0 got this far is a matter of timing.
-        for sealed in sorted(case.path.glob("processor0/.apio/[0-9]*")):
-            sealed.rename(case.path / "processor0" / sealed.name.split("_")[-1])
-        if list(case.path.glob("processor0/.apio/mark_*_2_3")):
-            assert times(case.path / "processor0") != times(case.path / "processor1")
-            return case
-
-
-def test_a_utility_finishes_what_a_kill_cut_short(make_case, reference, odd_disk):
-    case = killed_between_two_renames(make_case, odd_disk)
-    assert "AP-IO: published" in case.call(["reconstructPar"]).stdout
-    assert times(case.path) == ["0.005", "0.01", "0.015"]
-    assert_only_whole_times(case, reference("apio", 2))
-
-
-def sealed_on_both_ranks(make_case, shown):
-    """What a kill leaves when each rank has sealed all three times, and shows so many of them."""
-    case = make_case(settings=SETTINGS, ranks=2)
-    solve(case)
-    for root, count in zip(roots(case), shown, strict=True):
-        (root / ".apio/mark_7_2_3").mkdir(parents=True)
-        for number, (before, time) in enumerate(itertools.pairwise(["0", *times(root)]), 1):
-            if number > count:
-                (root / time).rename(root / f".apio/{number}_{before}_{time}")
-    return case
-
-
-@pytest.mark.parametrize(
-    ("shown", "removed", "left"),
-    [
-        ((3, 2), "0.015", "0.005 0.01"),
-        ((3, 1), "0.015", "0.005 0.01"),
-        ((0, 3), "0.01 0.015", "0.005"),
-        ((3, 1), "0.005 0.01 0.015", ""),
-        ((1, 3), "0.005", "0.01 0.015"),
-        ((3, 0), "0.01", "0.005 0.015"),
-        ((2, 0), "0.01", "0.005"),
-        ((1, 1), "0.005", ""),
-        ((2, 0), "0.005", "0.01 0.015"),
-        ((0, 0), "", "0.005 0.01 0.015"),
-    ],
-)
-def test_removed_times_stay_removed_and_others_show(make_case, tmp_path, shown, removed, left):
-    case = sealed_on_both_ranks(make_case, shown)
-    for root, time in itertools.product(roots(case), removed.split()):
-        if time in times(root):
-            shutil.rmtree(root / time)
-    on_one_rank = case.copy(tmp_path / "copy")
-    on_one_rank.call(["checkMesh", "-constant"])
-    assert [times(root) for root in roots(on_one_rank)] == [left.split()] * 2
-    case.append("writeInterval 100;")
-    assert f"Create mesh for time = {['0', *left.split()][-1]}\n" in solve(case).stdout
-    assert [times(root) for root in roots(case)] == [left.split()] * 2
-
-
 @pytest.mark.parametrize("ranks", [1, 2])
-@pytest.mark.parametrize("trick", ["", "exit"])
+@pytest.mark.parametrize("trick", ["", "exit", "finalize"])
 def test_exit_drains_the_queue(make_case, restless, odd_disk, trick, ranks):
-    settings = "writeInterval 2; endTime 0.025;"
+    settings = "writeInterval 2; endTime 0.025; purgeWrite 1;"
     ours, stock = (make_case("cavity", name, settings, ranks) for name in ("apio", "uncollated"))
     words = ["-trick", trick, "-from", "5"] if trick else []
     # A launcher kills the other ranks when one leaves without MPI_Finalize.
-    solve(ours, *odd_disk(delay=30), restless, *words, check=ranks == 1 or not trick)
+    solve(ours, *odd_disk(delay=30), restless, *words, check=ranks == 1 or trick != "exit")
     solve(stock, restless)
-    if trick and ranks > 1:
-        assert_only_whole_times(ours, stock)
+    if trick == "exit" and ranks > 1:
+        assert [times(root)[-1] for root in roots(ours)] == ["0.02"] * 2
+        for root, whole in zip(roots(ours), roots(stock), strict=True):
+            assert_same_time(root / "0.02", whole / "0.02")
     else:
         assert_same_results(ours, stock)
+
+
+def deaths(when, ranks, step, written, short, others=""):
+    for how in f"{short} {others}".split():
+        marks = [] if how in short.split() else [pytest.mark.full]
+        yield pytest.param(f"die_{when}_{how}", ranks, step, written, marks=marks)
 
 
 @pytest.mark.parametrize(
     ("trick", "ranks", "step", "written"),
     [
-        *((f"die_next_{how}", 1, 5, 2) for how in ("fpe", "exit", "abort", "term", "segv")),
-        *((f"die_next_{how}", 2, 5, 2) for how in ("fpe", "exit")),
-        ("die_next_abort", 2, 3, 1),
-        *((f"die_now_{how}", 1, 6, 3) for how in ("fpe", "exit", "abort")),
-        ("die_now_exit", 2, 6, 3),
-        *((f"die_in_write_{how}", 1, 6, 2) for how in ("fpe", "exit")),
+        *deaths("next", 1, 5, 2, "fpe exit abort term segv int", "io throw"),
+        *deaths("next", 2, 5, 2, "fpe exit", "io mpi term segv int"),
+        *deaths("next", 2, 3, 1, "abort"),
+        *deaths("now", 1, 6, 3, "fpe exit abort", "io throw"),
+        *deaths("now", 2, 6, 3, "abort", "exit fpe mpi"),
+        *deaths("now", 1, 6, 2, "term"),
+        *deaths("in_write", 1, 6, 2, "fpe exit abort"),
+        *deaths("in_write", 2, 6, 2, "", "fpe exit abort"),
     ],
 )
+@pytest.mark.parametrize("handler", ["apio", pytest.param("apioCollated", marks=pytest.mark.full)])
 def test_a_dying_run_keeps_what_it_wrote(
-    make_case, restless, odd_disk, trick, ranks, step, written
+    make_case, restless, odd_disk, handler, trick, ranks, step, written
 ):
-    ours, stock = (make_case(handler=name, ranks=ranks) for name in ("apio", "uncollated"))
+    ours, stock = (make_case(handler=name, ranks=ranks) for name in (handler, STOCK[handler]))
     words = [restless, "-trick", trick, "-from", str(step)]
     assert solve(ours, *odd_disk(delay=10), *words, check=False).returncode != 0
     solve(stock, restless)
     if trick.startswith("die_now"):
         for later in list(stock.path.glob("**/0.03/uniform/functionObjects")):
             shutil.rmtree(later)
-    if ranks > 1:
-        ours.call(["checkMesh", "-constant"])
-    assert [times(root) for root in roots(ours)] == [["0.01", "0.02", "0.03"][:written]] * ranks
+    for root in roots(ours):
+        assert times(root) == ["0.01", "0.02", "0.03"][:written]
     assert_only_whole_times(ours, stock)
+
+
+@pytest.mark.parametrize(
+    ("switch", "number", "ranks", "written"),
+    [
+        ("stopAtWriteNowSignal", 15, 2, "0.01 0.015"),
+        ("stopAtWriteNowSignal", 2, 1, "0.01 0.015"),
+        ("writeNowSignal", 15, 1, "0.01 0.015 0.02 0.03"),
+    ],
+)
+def test_a_signal_that_is_an_order_is_no_crash(make_case, restless, switch, number, ranks, written):
+    settings = f"OptimisationSwitches {{ {switch} {number}; }}"
+    ours, stock = (make_case("cavity", name, settings, ranks) for name in ("apio", "uncollated"))
+    words = [restless, "-trick", "signal", "-signal", str(number), "-from", "2"]
+    log = solve(ours, *words).stdout
+    solve(stock, *words)
+    assert "AP-IO:" not in log
+    assert times(roots(ours)[0]) == written.split()
+    assert_same_results(ours, stock)
+
+
+def test_a_signal_that_the_solver_handles_is_no_crash(make_case, restless):
+    ours, stock = (make_case(handler=name) for name in ("apio", "uncollated"))
+    for case in (ours, stock):
+        assert "AP-IO:" not in solve(case, restless, "-trick", "handled_signal").stdout
+    assert_same_results(ours, stock)

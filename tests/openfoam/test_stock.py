@@ -1,9 +1,13 @@
 """A stock solver leaves the same files with the adapter as without."""
 
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 from results import (
+    LAYOUTS,
+    STOCK,
     assert_same_results,
     assert_same_times,
     files,
@@ -15,8 +19,6 @@ from trial import FORMATS as STYLES
 from trial import report_rows
 
 FORMATS = {**STYLES, "gzip": STYLES["gzip"] + "writePrecision 12;"}
-STOCK = {"apio": "uncollated", "apioCollated": "collated"}
-LAYOUTS = [("apio", 1), ("apio", 2), ("apioCollated", 2)]
 full = pytest.mark.full
 # OpenFOAM's own test of whether a list is uniform would trap on its NaNs.
 NO_TRAPS = {"FOAM_SIGFPE": "false"}
@@ -116,6 +118,43 @@ def test_a_second_run_writes_over_the_first(both):
         solve(case)
     assert_same_results(ours, theirs)
     assert {"notes", "U.gz"} <= set(files(ours.path / "0.01"))
+
+
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=full)])
+@pytest.mark.parametrize("handler", STOCK)
+def test_an_empty_cloud(make_case, restless, handler, ranks):
+    ours, theirs = (make_case("cavity", name, "", ranks) for name in (handler, STOCK[handler]))
+    for case in (ours, theirs):
+        solve(case, restless, "-trick", "empty_cloud")
+    assert_same_results(ours, theirs)
+    assert ("lagrangian/cloud/d" in last_time(ours)) == (handler == "apioCollated")
+
+
+@pytest.mark.parametrize(
+    ("link", "purge", "ranks"),
+    [
+        ("0.01", 0, 1),
+        ("0.01", 1, 1),
+        ("0.03/uniform", 0, 1),
+        pytest.param("0.02", 1, 2, marks=full),
+    ],
+)
+def test_a_link_to_another_file_system(make_case, tmp_path, link, purge, ranks):
+    settings = f"purgeWrite {purge};"
+    ours, theirs = (make_case("cavity", name, settings, ranks) for name in ("apio", "uncollated"))
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as far:
+        assert Path(far).stat().st_dev != tmp_path.stat().st_dev
+        targets = [Path(far, name) for name in ("ours", "theirs")]
+        for case, target in zip((ours, theirs), targets, strict=True):
+            target.mkdir()
+            path = roots(case)[-1] / link
+            path.parent.mkdir(exist_ok=True)
+            path.symlink_to(target)
+            solve(case)
+            assert path.is_symlink() == (purge == 0)
+        assert_same_results(ours, theirs)
+        assert files(targets[0]) == files(targets[1])
+        assert bool(files(targets[0])) == (purge == 0)
 
 
 @pytest.mark.parametrize("buffer", ["0", "1MiB"])

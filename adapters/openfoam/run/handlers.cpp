@@ -62,7 +62,7 @@ class Handler : public Stock {
 
   instantList findTimes(const fileName& directory, const word& constant) const override {
     instantList times = Stock::findTimes(directory, constant);
-    if (fileOperation::detectProcessorPath(directory / constant) >= 0 || UPstream::parRun()) {
+    if (directory.name().starts_with("processor")) {
       const auto half = [](const instant& time) { return is_half_time(time.name()); };
       times.resize(label(std::remove_if(times.begin(), times.end(), half) - times.begin()));
     }

@@ -1,8 +1,10 @@
-/* Preloaded, it upsets the calls with which the writer's thread changes the disk:
+/* Preloaded, it upsets the calls with which the writer's thread changes the disk, and the renames
+ * with which any thread publishes a time:
  *
  *   ODD_KILL=n    SIGKILL, in place of the nth
  *   ODD_FAIL=n    the nth fails with ENOSPC
  *   ODD_DELAY=n   each file takes n milliseconds to sync
+ *   ODD_STOP=t    SIGKILL, in place of publishing the time t, once other ranks have had a moment
  *   ODD_RANK=n    only on that rank
  */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier) */
@@ -24,23 +26,30 @@ static long setting(const char* name) {
   return text != NULL ? strtol(text, NULL, 10) : -1;
 }
 
+static int is_chosen_rank(void) {
+  const long rank = setting(getenv("PMI_RANK") != NULL ? "PMI_RANK" : "OMPI_COMM_WORLD_RANK");
+  return setting("ODD_RANK") < 0 || setting("ODD_RANK") == rank;
+}
+
 static int is_chosen(void) {
   char thread[16] = "";
   prctl(PR_GET_NAME, thread);
-  const long rank = setting(getenv("PMI_RANK") != NULL ? "PMI_RANK" : "OMPI_COMM_WORLD_RANK");
-  return strcmp(thread, "apio-writer") == 0 &&
-         (setting("ODD_RANK") < 0 || setting("ODD_RANK") == rank);
+  return strcmp(thread, "apio-writer") == 0 && is_chosen_rank();
 }
 
-static int fails(void) {
-  static long calls;
-  if (!is_chosen()) return 0;
-  ++calls;
+static int fails_if(int chosen) {
+  static _Atomic long count;
+  if (!chosen) return 0;
+  const long calls = ++count;
   if (calls == setting("ODD_KILL")) raise(SIGKILL);
   if (calls != setting("ODD_FAIL")) return 0;
   fputs("odd_disk: failed a call\n", stderr);
   errno = ENOSPC;
   return 1;
+}
+
+static int fails(void) {
+  return fails_if(is_chosen());
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved */
@@ -59,7 +68,13 @@ int fsync(int fd) {
 }
 
 int renameat(int from_base, const char* from, int to_base, const char* to) {
-  return fails() ? -1 : REAL(renameat)(from_base, from, to_base, to);
+  const int publishes = strstr(from, "/.apio/") && !strstr(to, "/.apio/") && is_chosen_rank();
+  const char* last = getenv("ODD_STOP");
+  if (publishes && last != NULL && strcmp(strrchr(to, '/') + 1, last) == 0) {
+    usleep(500000);
+    raise(SIGKILL);
+  }
+  return fails_if(publishes || is_chosen()) ? -1 : REAL(renameat)(from_base, from, to_base, to);
 }
 
 int unlinkat(int base, const char* path, int flags) {

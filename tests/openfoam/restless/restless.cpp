@@ -1,6 +1,6 @@
 // An annotated solver that fills fields with seeded numbers, and breaks the rules on request:
 //
-//     restless [-trick NAME -from STEP] [-seed N]
+//     restless [-trick NAME -from STEP] [-seed N] [-signal N]
 //
 // With a seed it also writes a field of every other class that the adapter formats itself.
 #include <cmath>
@@ -13,6 +13,7 @@
 #include "Time.H"
 #include "argList.H"
 #include "fvMesh.H"
+#include "own_files.H"
 #include "pointFields.H"
 #include "surfaceFields.H"
 #include "volFields.H"
@@ -111,6 +112,11 @@ void die(const std::string& how) {
   if (how == "fpe") Info << 1 / zero;
   if (how == "exit") FatalErrorInFunction << "diverged" << exit(FatalError);
   if (how == "abort") FatalErrorInFunction << "diverged" << abort(FatalError);
+  if (how == "io") FatalIOErrorInFunction(dictionary::null) << "bad" << exit(FatalIOError);
+  if (how == "mpi") UPstream::abort();
+  if (how == "throw") throw std::runtime_error("uncaught");
+  if (how == "kill") std::raise(SIGKILL);
+  if (how == "int") kill(getpid(), SIGINT);
   std::raise(how == "term" ? SIGTERM : SIGSEGV);
 }
 
@@ -128,7 +134,8 @@ struct Fatal : IOField<scalar> {
 }  // namespace
 
 int main(int argc, char* argv[]) {
-  for (const char* option : {"trick", "from", "seed"}) argList::addOption(option, "value");
+  for (const char* option : {"trick", "from", "seed", "signal"})
+    argList::addOption(option, "value");
   const argList arguments(argc, argv);
   Time time(Time::controlDictName, arguments);
   const fvMesh mesh(IOobject(polyMesh::defaultRegion, time.timeName(), time, IOobject::MUST_READ));
@@ -136,10 +143,14 @@ int main(int argc, char* argv[]) {
   if (arguments.found("seed")) add_other_classes(mesh);
   volVectorField a(written("a", mesh), mesh, dimensionedVector(dimless, Zero));
   volScalarField b(written("b", mesh), mesh, dimensionedScalar(dimless, Zero));
+  const word chosen = arguments.getOrDefault<word>("trick", "");
+  if (chosen == "own_files") regIOobject::store(new own_files::Molecules(mesh));
+  if (chosen == "handled_signal") std::signal(SIGTERM, [](int /*number*/) {});
+  bool first = true;
 
   while (time.loop()) {
     const bool due = time.timeIndex() >= arguments.getOrDefault<label>("from", 0);
-    const word trick = due ? arguments.getOrDefault<word>("trick", "") : word();
+    const word trick = due ? chosen : word();
     if (trick == "next_step") change_in_place(mesh);
     if (trick.starts_with("die_next_") && UPstream::master()) die(trick.substr(9));
     if (trick.starts_with("die_in_write_")) regIOobject::store(new Fatal(mesh, trick.substr(13)));
@@ -150,7 +161,24 @@ int main(int argc, char* argv[]) {
     if (trick == "no_write") b.writeOpt(IOobject::NO_WRITE);
     if (trick == "precision") IOstream::defaultPrecision(6 + (time.timeIndex() % 3));
     if (trick == "write_now") time.writeNow();
+    if (trick == "own_files_first" && time.writeTime()) own_files::before_write(time);
+    if (trick == "empty_cloud" && time.writeTime()) {
+      IOField<scalar>(IOobject("d", time.timeName(), "lagrangian/cloud", mesh), 0).write(false);
+    }
     time.write();
+    if (trick.starts_with("own_files") && time.writeTime()) own_files::after_write(time);
+    if (trick == "use_files" && time.writeTime()) own_files::use_written_files(time);
+    if (trick == "programs") own_files::run_programs(time);
+    if (trick == "mkdir_and_kill") {
+      mkDir(time.timePath());
+      UPstream::barrier(UPstream::worldComm);
+      die("kill");
+    }
+    if (trick == "handled_signal") kill(getpid(), SIGTERM);
+    if (trick == "signal" && UPstream::master() && std::exchange(first, false)) {
+      kill(getpid(), arguments.get<label>("signal"));
+    }
+    if (trick == "finalize") UPstream::exit(0);
     if (trick == "late") change_in_place(mesh);
     if (trick == "moved_late") replace_array(mesh);
     if (trick == "read_back" && time.writeTime()) {

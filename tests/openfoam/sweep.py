@@ -30,7 +30,7 @@ numberOfSubdomains 2; method hierarchical; coeffs { n (2 1 1); } hierarchicalCoe
 """
 # Further stock runs, to tell whether a difference is the adapter's. Some depend on message order.
 REPEATS = 4
-FAILURE = re.compile(rb"FOAM FATAL|::sigHandler|core dumped|BAD TERMINATION|: not found")
+FAILURE = re.compile(rb"FOAM FATAL|::sigHandler|core dumped|MPI_Abort|BAD TERMINATION|: not found")
 # Logs hold clock times, and the others name the library or are built in the case.
 NOT_COMPARED = re.compile(r"(^|/)(log(\.[^/]*)?|controlDict[^/]*|dynamicCode|Make|lnInclude)(/|$)")
 

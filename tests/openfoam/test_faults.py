@@ -143,6 +143,13 @@ def test_a_dying_run_keeps_what_it_wrote(
     assert_only_whole_times(ours, stock)
 
 
+def test_a_dying_rank_does_not_purge_alone(make_case, restless, odd_disk):
+    case = make_case(settings="writeInterval 1; purgeWrite 1;", ranks=2)
+    solve(case, *odd_disk(delay=10), restless, "-trick", "die_next_exit", "-from", "4", check=False)
+    first, second = (times(root) for root in roots(case))
+    assert (first, first[-1]) == (second, "0.015")
+
+
 @pytest.mark.parametrize(
     ("switch", "number", "ranks", "written"),
     [

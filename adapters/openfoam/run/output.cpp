@@ -241,6 +241,8 @@ bool Output::write_file(const Foam::regIOobject& object, Foam::IOstreamOption op
                         const std::string& name) {
   const ObjectFile contents(object, option, Framing::file);
   const std::string path = snapshots_->path_for(name);
+  // First, since the object may write a file of its own beside this one.
+  snapshots_->add(name);
   Tally& tally = tallies_[name];
   bool written = true;
   if (!loans_ || !loans_->finish({contents, name, path, tally})) {
@@ -249,7 +251,6 @@ bool Output::write_file(const Foam::regIOobject& object, Foam::IOstreamOption op
     file.close();
   }
   ++tally.files;
-  snapshots_->add(name);
   return written;
 }
 
@@ -257,7 +258,7 @@ bool Output::write_shared(const Foam::regIOobject& object, Foam::IOstreamOption 
                           const std::string& name, bool on_this_rank) {
   const bool master = UPstream::master(sharing_.communicator);
   const bool global = object.global() || object.globalObject();
-  // On all ranks, so that all of them reveal it together.
+  // On all ranks, so that all of them list the time.
   if (on_this_rank || !global) snapshots_->add(name);
   if (global) {
     if (master && on_this_rank) return write_file(object, option, name);

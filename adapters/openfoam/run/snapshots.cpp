@@ -119,7 +119,9 @@ void Snapshots::purge(const std::string& time) {
 
 void Snapshots::purge_up_to(std::uint64_t write) {
   for (; !purges_.empty() && purges_.front().first <= write; purges_.pop_front()) {
-    writer_.post([this, time = purges_.front().second] { staging_->purge(time); });
+    const auto work = [this, time = purges_.front().second] { staging_->purge(time); };
+    // In a serial run, the time that takes its place is still in the queue.
+    communicator_ < 0 ? writer_.post(work) : writer_.post_urgent(work);
   }
 }
 
@@ -236,7 +238,8 @@ bool Snapshots::finish_alone(bool orderly) {
   const std::uint64_t certain = orderly ? wanted : closed_by_all_.load();
   Outcome outcome = Outcome::some_unsealed;
   writer_.attempt([&] { outcome = publish_last_times({roots_, run_, certain, wanted, grace}); });
-  return outcome == Outcome::all_published || (orderly && outcome == Outcome::out_of_reach);
+  // After a crash, this rank alone would purge, and leave the others with half of each old time.
+  return orderly && outcome != Outcome::some_unsealed;
 }
 
 void Snapshots::clean_up() {

@@ -28,8 +28,9 @@ functions { endOfSweep {
 TWO_RANKS = """
 numberOfSubdomains 2; method hierarchical; coeffs { n (2 1 1); } hierarchicalCoeffs { n (2 1 1); }
 """
-# Further stock runs, to tell whether a difference is the adapter's. Some depend on message order.
-REPEATS = 4
+# Further stock runs tell whether a difference is the adapter's. Each has its heap laid out in
+# another way, as the adapter's run has, since some models order their particles by address.
+OTHER_HEAPS = [f"glibc.malloc.tcache_count={count}" for count in (0, 1, 100)]
 FAILURE = re.compile(rb"FOAM FATAL|::sigHandler|core dumped|MPI_Abort|BAD TERMINATION|: not found")
 # Logs hold clock times, and the others name the library or are built in the case.
 NOT_COMPARED = re.compile(r"(^|/)(log(\.[^/]*)?|controlDict[^/]*|dynamicCode|Make|lnInclude)(/|$)")
@@ -85,9 +86,10 @@ def digest(path):
     return hashlib.sha1(data).hexdigest()
 
 
-def finishes(case, limit):
+def finishes(case, limit, heap):
     built = str(case.parent / "built")
     env = {**os.environ, "PWD": str(case), "FOAM_USER_APPBIN": built, "FOAM_USER_LIBBIN": built}
+    env["GLIBC_TUNABLES"] = heap
     env["PATH"] += f":{built}"
     env["LD_LIBRARY_PATH"] = f"{env.get('LD_LIBRARY_PATH', built)}:{built}"
     with (case / "log.Allrun").open("w") as log:
@@ -124,7 +126,7 @@ class Sweep:
         """The sweep has a copy of its own, since it outlasts many builds."""
         return Path(shutil.copy(library, self.directory / f"libapioFoam-{digest(library)[:12]}.so"))
 
-    def run(self, name, library, limit):
+    def run(self, name, library, limit, heap=""):
         """What a run leaves, or None if it is too long. All run in one path, which files name."""
         shutil.rmtree(self.directory / "run", ignore_errors=True)
         case = shutil.copytree(
@@ -135,7 +137,7 @@ class Sweep:
             if other.is_dir() and other.name.startswith(("common", "resources")):
                 shutil.copytree(other, case.parent / other.name, symlinks=True)
         shorten(case.parent, library)
-        if not finishes(case, limit):
+        if not finishes(case, limit, heap):
             return None
         paths = {str(path.relative_to(case)): path for path in case.rglob("*")}
         logs = {
@@ -184,8 +186,8 @@ class Sweep:
         if files:
             # Such a file may have other bytes, but it must be there.
             excused = set()
-            for _ in range(REPEATS if run else 0):
-                if not files <= excused and (again := self.run(name, None, patience)):
+            for heap in OTHER_HEAPS if run else []:
+                if not files <= excused and (again := self.run(name, None, patience, heap)):
                     excused |= differences(again) & run["files"].keys()
             verdict = UNREPEATABLE if files <= excused else DIFFERENT
             files = files - excused or files

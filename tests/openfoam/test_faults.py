@@ -3,6 +3,7 @@
 import itertools
 import re
 import shutil
+import signal
 
 import pytest
 from results import (
@@ -141,6 +142,13 @@ def test_a_dying_run_keeps_what_it_wrote(
     for root in roots(ours):
         assert times(root) == ["0.01", "0.02", "0.03"][:written]
     assert_only_whole_times(ours, stock)
+
+
+@pytest.mark.full
+def test_a_crash_handler_that_is_stuck_does_not_hang_the_run(make_case, restless):
+    case = make_case()
+    result = solve(case, restless, "-trick", "die_next_stuck", "-from", "5", check=False)
+    assert (result.returncode, times(case.path)) == (-signal.SIGALRM, ["0.01", "0.02"])
 
 
 def test_a_dying_rank_does_not_purge_alone(make_case, restless, odd_disk):

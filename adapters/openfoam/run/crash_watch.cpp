@@ -23,6 +23,7 @@ constexpr int faults[] = {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
 constexpr int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
 
 constexpr std::chrono::seconds patience{60};
+constexpr unsigned seconds_for_a_stack_trace = 20;
 
 // Never destroyed, since a run may die while it exits.
 struct Watch {
@@ -75,6 +76,12 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
   sigaction(number, &watch().before[number], nullptr);  // A second Ctrl-C does not wait.
   const bool fault = info->si_code > 0 && info->si_code != SI_KERNEL;
   watch().fire(fault);
+  // OpenFOAM's handler allocates. After a fault inside malloc it would wait for ever for a lock,
+  // which the C library takes only because we have started threads.
+  if (fault || number == SIGSEGV || number == SIGABRT) {
+    std::signal(SIGALRM, SIG_DFL);
+    alarm(seconds_for_a_stack_trace);
+  }
   if (!fault) raise(number);  // A fault comes again by itself.
 }
 

@@ -70,11 +70,13 @@ inline void use_written_files(const Time& time) {
   earlier = here;
 }
 
+// NOLINTBEGIN(bugprone-command-processor): they are what is tested
 inline void run_programs(const Time& time) {
   const std::string copy = "cd '" + time.timePath() + "' && cp a copy";
   if (time.timeIndex() == 2) Foam::system(copy);
   if (time.timeIndex() == 4 && std::system(copy.c_str()) != 0) std::abort();
   if (time.timeIndex() == 6) pclose(popen(copy.c_str(), "r"));
 }
+// NOLINTEND(bugprone-command-processor)
 
 }  // namespace own_files

@@ -146,6 +146,7 @@ int main(int argc, char* argv[]) {
   const word chosen = arguments.getOrDefault<word>("trick", "");
   if (chosen == "own_files") regIOobject::store(new own_files::Molecules(mesh));
   if (chosen == "handled_signal") std::signal(SIGTERM, [](int /*number*/) {});
+  if (chosen == "die_next_stuck") std::signal(SIGSEGV, [](int /*number*/) { pause(); });
   bool first = true;
 
   while (time.loop()) {

@@ -124,7 +124,10 @@ class Sweep:
 
     def freeze(self, library):
         """The sweep has a copy of its own, since it outlasts many builds."""
-        return Path(shutil.copy(library, self.directory / f"libapioFoam-{digest(library)[:12]}.so"))
+        frozen = self.directory / f"libapioFoam-{digest(library.resolve())[:12]}.so"
+        if not frozen.exists():
+            Path(shutil.copy(library, self.directory / "library.so")).rename(frozen)
+        return frozen
 
     def run(self, name, library, limit, heap=""):
         """What a run leaves, or None if it is too long. All run in one path, which files name."""

@@ -1,1 +1,2 @@
 apio_add_pytest(bench)
+set_tests_properties(bench PROPERTIES LABELS long)

@@ -24,7 +24,7 @@ function(add_sweeps name ranks filter)
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:fault_tests>
                    ${arg_OPTIONS} --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES
-    TIMEOUT 1800 ${APIO_LOCKSTEP} ENVIRONMENT "${environment}")
+    TIMEOUT 1800 ${APIO_LOCKSTEP} LABELS long ENVIRONMENT "${environment}")
 endfunction()
 
 set(lie *IgnoredFileSyncsOnOneRank)

@@ -33,15 +33,29 @@ std::optional<format::Seal> seal_of(const storage::Path& path) {
   return seal;
 }
 
-void require_agreement(const Unfinished& snapshot) {
+// Gives the number of ranks that are known to have synced their blocks.
+std::size_t require_agreement(const Unfinished& snapshot) {
   auto file = storage::File::open_if_present(snapshot.paths.votes(), O_RDONLY | O_NONBLOCK);
-  if (!file) return;
+  if (!file) return 0;
+  std::size_t synced = 0;
   std::optional<format::Vote> first;
   format::read_votes(*file, {0, file->status().size}, [&](const format::Vote& vote) {
     if (vote.serial != snapshot.serial) return;
     if (!first) first = vote;
     if (!vote.agrees_with(*first)) incomplete();
+    if (vote.state == format::Vote::State::synced) ++synced;
   });
+  return synced;
+}
+
+// Blocks that another node wrote and never synced can be read, but a sync here need not cover them.
+void write_again(storage::File& file) {
+  std::vector<std::byte> piece(std::min<std::uint64_t>(file.status().size + 1, 4U << 20));
+  for (std::uint64_t at = 0;; at += piece.size()) {
+    const std::size_t size = file.read(piece.data(), piece.size(), at);
+    if (size > 0) file.write(piece.data(), size, at);
+    if (size < piece.size()) return;
+  }
 }
 
 // A rank that did not finish has left zeros, which spares reading the others' blocks.
@@ -64,7 +78,7 @@ std::uint64_t digest_of(format::Reader& reader) {
 }
 
 format::Seal sign_and_verify(const Unfinished& snapshot) {
-  require_agreement(snapshot);
+  const std::size_t synced = require_agreement(snapshot);
   const format::Seal& framed = snapshot.seal;
   const storage::Path hidden = snapshot.paths.unfinished_parts(snapshot.serial, framed.step);
   if (storage::pin_unless_link(hidden)) name_parts(snapshot.paths, hidden, framed);
@@ -80,14 +94,19 @@ format::Seal sign_and_verify(const Unfinished& snapshot) {
                   [](std::uint64_t) {}});
 
   // The dead job may have left all this in the page cache alone.
+  const bool unsynced = synced != reader.schema().ranks;
   const storage::Path parts = snapshot.paths.file(format::parts_name(seal.step, seal.tag));
   for (std::size_t part = 0; part < reader.places().parts.size(); ++part) {
-    storage::File(format::part_path(parts, part), O_RDONLY).sync();
+    storage::File its(format::part_path(parts, part), O_RDWR | O_NOFOLLOW);
+    if (unsynced) write_again(its);
+    its.sync();
+    its.close();
   }
   if (!reader.places().parts.empty()) {
     storage::sync_directory(parts);
     storage::sync_directory(snapshot.paths.directory);
   }
+  if (unsynced) write_again(file);
   file.sync();
   file.close();
   return seal;

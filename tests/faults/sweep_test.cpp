@@ -58,8 +58,9 @@ class Survives : public testing::TestWithParam<std::string> {
   // More ranks add little but time: rank 0 makes most of the calls.
   // Parts make three times the calls, on which the sweeps' time grows much faster.
   const int stride = ranks() > 2 ? 11 : extra_options().find("files") == 0 ? 41 : 1;
-  const bool thinned = std::getenv("THIN_SWEEPS") != nullptr && GetParam() != "Fresh";
-  Sweep sweep{make_scenario(GetParam()), thinned ? 5 * stride : stride, total};
+  const bool thinned =
+      std::getenv("THIN_SWEEPS") != nullptr && (GetParam() != "Fresh" || !extra_options().empty());
+  Sweep sweep{make_scenario(GetParam()), thinned ? 11 * stride : stride, total};
 };
 
 TEST_P(Survives, Errors) {

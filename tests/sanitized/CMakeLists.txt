@@ -8,6 +8,11 @@ foreach(layer internal format windows pipeline storage)
   list(APPEND sources ${files})
 endforeach()
 
+# Text and metadata take most of the build, and no part in windows or commits. They come as they are.
+list(FILTER sources EXCLUDE REGEX
+  "/(option[a-z_]*|configure|report|manifest|trace_file|lock_holder|series|xdmf|views|draft|regions|\
+plan|pools|tiling|chunk[a-z_]*|sparse_[a-z]*|disk_image|mesh_(match|outline)|list_route)\\.cpp$")
+
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -47,7 +52,7 @@ foreach(sanitizer thread address)
     $<TARGET_PROPERTY:apio_internal,INCLUDE_DIRECTORIES>)
   target_link_libraries(${target}_library PUBLIC
     apio_checksum HDF5::HDF5 ZLIB::ZLIB MPI::MPI_CXX nlohmann_json::nlohmann_json)
-  target_link_libraries(${target} PRIVATE ${target}_library GTest::gtest ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PRIVATE ${target}_library apio_internal GTest::gtest ${CMAKE_DL_LIBS})
   target_precompile_headers(${target}_library PRIVATE
     <fmt/format.h> <algorithm> <condition_variable> <deque> <filesystem> <functional> <map> <set>
     <thread>)

@@ -1,13 +1,12 @@
 #include "stream/marks.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <thread>
 #include <utility>
 
+#include "base/process_wide.hpp"
 #include "stream/call_scope.hpp"
 #include "stream/io_ranks/threads.hpp"
 #include "windows/released_set.hpp"
@@ -34,14 +33,8 @@ struct Shared {
   std::vector<Marks*> streams;
 };
 
-// Never destroyed, since static containers are freed at exit. A forked child, which has no
-// writer to wait for, gets an empty one.
-Shared*& shared() {
-  static Shared* instance = [] {
-    pthread_atfork(nullptr, nullptr, [] { shared() = new Shared; });
-    return new Shared;
-  }();
-  return instance;
+Shared& shared() {
+  return base::process_wide<Shared>();
 }
 
 }  // namespace
@@ -50,32 +43,32 @@ Shared*& shared() {
 class Marks::Lock {
  public:
   ~Lock() {
-    const auto& streams = shared()->streams;
-    shared()->busy = !std::all_of(streams.begin(), streams.end(), std::mem_fn(&Marks::idle));
+    const auto& streams = shared().streams;
+    shared().busy = !std::all_of(streams.begin(), streams.end(), std::mem_fn(&Marks::idle));
   }
 
  private:
   CallScope scope_;
-  std::lock_guard<std::mutex> guard_{shared()->mutex};
+  std::lock_guard<std::mutex> guard_{shared().mutex};
 };
 
 Marks::Marks(const Options& options, Carrier& carrier, std::deque<Field>& fields)
     : options_(options), carrier_(carrier), fields_(fields), tracker_(options.check) {
   const Lock lock;
-  shared()->streams.push_back(this);
-  shared()->released.clear();  // Those addresses may belong to other arrays by now.
+  shared().streams.push_back(this);
+  shared().released.clear();  // Those addresses may belong to other arrays by now.
 }
 
 Marks::~Marks() {
   const Lock lock;
   tracker_.reset();
-  auto& streams = shared()->streams;
+  auto& streams = shared().streams;
   streams.erase(std::remove(streams.begin(), streams.end(), this), streams.end());
 }
 
 void Marks::iwait(const void* data) {
   if (data == nullptr) return;
-  Shared& all = *shared();
+  Shared& all = shared();
   all.released.insert(data);
   io_ranks::note_directive();
   if (!all.busy) return;
@@ -96,7 +89,7 @@ void Marks::iwait(const void* data) {
 
 void Marks::iwrite(const void* data) {
   if (data == nullptr) return;
-  Shared& all = *shared();
+  Shared& all = shared();
   const bool address_released = all.released.erase(data);
   io_ranks::note_directive();
   if (!all.busy) return;
@@ -130,17 +123,17 @@ void Marks::iwrite(const void* data) {
 
 void Marks::before_change(const void* memory, std::size_t size) {
   const Lock lock;
-  for (Marks* stream : shared()->streams) {
+  for (Marks* stream : shared().streams) {
     stream->found_.clear();
     stream->release_matching({memory, size});
   }
-  shared()->released.erase(memory);
+  shared().released.erase(memory);
 }
 
 void Marks::exclusively(const std::function<void()>& change) {
   const Lock lock;
   change();
-  for (Marks* stream : shared()->streams) stream->index_.reset();
+  for (Marks* stream : shared().streams) stream->index_.reset();
 }
 
 void Marks::find_fields_at(const void* data) {

@@ -1,13 +1,13 @@
 #include "stream/segments.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <unordered_map>
 #include <utility>
+
+#include "base/process_wide.hpp"
 
 namespace apio::stream {
 namespace {
@@ -34,14 +34,8 @@ struct Timers {
 // Until the first segment, a pause costs one load.
 std::atomic<bool> measuring{false};
 
-// Never destroyed, since static containers are freed at exit. A forked child gets empty ones, as
-// another thread may have held the mutex.
-Timers*& timers() {
-  static Timers* instance = [] {
-    pthread_atfork(nullptr, nullptr, [] { timers() = new Timers; });
-    return new Timers;
-  }();
-  return instance;
+Timers& timers() {
+  return base::process_wide<Timers>();
 }
 
 }  // namespace
@@ -49,7 +43,7 @@ Timers*& timers() {
 void switch_segment(const char* name) {
   thread_local Total* running = nullptr;
   thread_local Clock::time_point started;
-  Timers& all = *timers();
+  Timers& all = timers();
   const std::lock_guard<std::mutex> lock(all.mutex);
   const Clock::time_point now = all.now();
   if (Total* ended = std::exchange(running, nullptr)) {
@@ -65,7 +59,7 @@ void switch_segment(const char* name) {
 }
 
 std::map<std::string, double> segment_means() {
-  Timers& all = *timers();
+  Timers& all = timers();
   const std::lock_guard<std::mutex> lock(all.mutex);
   std::map<std::string, double> means;
   for (const auto& [name, total] : all.by_name) {
@@ -78,14 +72,14 @@ std::map<std::string, double> segment_means() {
 
 SegmentPause::SegmentPause() : counted_(measuring.load(std::memory_order_relaxed)) {
   if (!counted_) return;
-  Timers& all = *timers();
+  Timers& all = timers();
   const std::lock_guard<std::mutex> lock(all.mutex);
   if (all.pauses++ == 0) all.paused_at = Clock::now();
 }
 
 SegmentPause::~SegmentPause() {
   if (!counted_) return;
-  Timers& all = *timers();
+  Timers& all = timers();
   const std::lock_guard<std::mutex> lock(all.mutex);
   if (--all.pauses == 0) all.paused_for += Clock::now() - all.paused_at;
 }

@@ -17,6 +17,7 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 include(cmake/prefix.cmake)
 include(cmake/apio-enable.cmake)
+include(cmake/layers.cmake)
 
 function(apio_warnings target)
   target_compile_options(${target} PRIVATE

@@ -5,7 +5,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
 # Each layer is a library, so that it cannot use what it does not link.
-function(apio_layer name)
+function(apio_old_layer name)
   add_library(${name} STATIC ${ARGN})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/libapio)
@@ -13,10 +13,10 @@ function(apio_layer name)
   apio_warnings(${name})
 endfunction()
 
-apio_layer(apio_pipeline pipeline/pipeline.cpp pipeline/source.cpp pipeline/spill_pool.cpp)
-apio_layer(apio_storage storage/file.cpp storage/file_system.cpp storage/lustre.cpp)
+apio_old_layer(apio_pipeline pipeline/pipeline.cpp pipeline/source.cpp pipeline/spill_pool.cpp)
+apio_old_layer(apio_storage storage/file.cpp storage/file_system.cpp storage/lustre.cpp)
 
-apio_layer(apio_checksum format/checksum.cpp)
+apio_old_layer(apio_checksum format/checksum.cpp)
 target_link_libraries(apio_checksum PRIVATE PkgConfig::XXHASH)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(apio_checksum PRIVATE format/checksum_avx2.cpp)
@@ -24,10 +24,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(apio_checksum PRIVATE APIO_AVX2)
 endif()
 
-apio_layer(apio_windows windows/guard.cpp windows/tracker.cpp)
+apio_old_layer(apio_windows windows/guard.cpp windows/tracker.cpp)
 target_link_libraries(apio_windows PUBLIC apio_pipeline apio_checksum)
 
-apio_layer(apio_format
+apio_old_layer(apio_format
   format/block_reader.cpp format/block_writer.cpp format/draft.cpp format/mesh_outline.cpp
   format/stored_mesh.cpp format/votes.cpp
   format/frame.cpp format/manifest.cpp format/plan.cpp format/pools.cpp format/reader.cpp

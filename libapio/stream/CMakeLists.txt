@@ -1,5 +1,5 @@
 # The whole library with its insides visible, for the tests.
-apio_layer(apio_internal
+apio_old_layer(apio_internal
   api.cpp cadence.cpp commits.cpp configure.cpp contents.cpp directory.cpp
   directory_lock.cpp field.cpp file_set.cpp fork.cpp
   hand_out.cpp handles.cpp layout.cpp list_route.cpp

@@ -56,7 +56,7 @@ add_custom_target(benchmarks DEPENDS apio-bench)
 add_executable(apio-bench-reductions cluster/reductions.cpp)
 target_link_libraries(apio-bench-reductions PRIVATE apio::apio nlohmann_json::nlohmann_json)
 add_executable(apio-bench-ranks cluster/simulated_ranks.cpp)
-target_link_libraries(apio-bench-ranks PRIVATE apio_internal nlohmann_json::nlohmann_json)
+target_link_libraries(apio-bench-ranks PRIVATE apio_transport nlohmann_json::nlohmann_json)
 apio_warnings(apio-bench-reductions)
 apio_warnings(apio-bench-ranks)
 

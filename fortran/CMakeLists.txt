@@ -39,7 +39,7 @@ set_target_properties(apio-fortran PROPERTIES EXPORT_NAME fortran
   Fortran_MODULE_DIRECTORY ${PROJECT_BINARY_DIR}/${modules}
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(apio-fortran PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/binding
-  ${PROJECT_SOURCE_DIR}/libapio
+  $<TARGET_PROPERTY:apio_windows,INTERFACE_INCLUDE_DIRECTORIES>
   INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/${modules}> $<INSTALL_INTERFACE:${modules}>)
 target_link_libraries(apio-fortran PUBLIC apio MPI::MPI_Fortran PRIVATE fmt::fmt)
 target_link_options(apio-fortran PRIVATE

@@ -4,54 +4,76 @@ find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
-# Each layer is a library, so that it cannot use what it does not link.
-function(apio_old_layer name)
-  add_library(${name} STATIC ${ARGN})
-  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/libapio)
-  target_link_libraries(${name} PUBLIC fmt::fmt Threads::Threads)
-  apio_warnings(${name})
-endfunction()
-
-apio_old_layer(apio_pipeline pipeline/pipeline.cpp pipeline/source.cpp pipeline/spill_pool.cpp)
-apio_old_layer(apio_storage storage/file.cpp storage/file_system.cpp storage/lustre.cpp)
-
-apio_old_layer(apio_checksum format/checksum.cpp)
-target_link_libraries(apio_checksum PRIVATE PkgConfig::XXHASH)
+# The layers, from the bottom up. docs/architecture.md says what each is for.
+apio_layer(apio_base base SOURCES checksum.cpp USES fmt::fmt Threads::Threads)
+target_link_libraries(apio_base PRIVATE PkgConfig::XXHASH)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(apio_checksum PRIVATE format/checksum_avx2.cpp)
-  set_source_files_properties(format/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
-  target_compile_definitions(apio_checksum PRIVATE APIO_AVX2)
+  target_sources(apio_base PRIVATE base/checksum_avx2.cpp)
+  set_source_files_properties(base/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+  target_compile_definitions(apio_base PRIVATE APIO_AVX2)
 endif()
 
-apio_old_layer(apio_windows windows/guard.cpp windows/tracker.cpp)
-target_link_libraries(apio_windows PUBLIC apio_pipeline apio_checksum)
+apio_layer(apio_storage storage USES apio_base SOURCES file.cpp file_system.cpp lustre.cpp)
 
-apio_old_layer(apio_format
-  format/block_reader.cpp format/block_writer.cpp format/draft.cpp format/mesh_outline.cpp
-  format/stored_mesh.cpp format/votes.cpp
-  format/frame.cpp format/manifest.cpp format/plan.cpp format/pools.cpp format/reader.cpp
-  format/regions.cpp format/schema.cpp format/sealed_file.cpp format/series.cpp
-  format/series_file.cpp format/xdmf.cpp
-  format/chunk.cpp format/chunk_reader.cpp format/chunked_file.cpp format/disk_image.cpp
-  format/sparse_bytes.cpp format/sparse_image.cpp format/stage.cpp format/tiling.cpp
-  format/verify.cpp format/views.cpp)
-target_link_libraries(apio_format PUBLIC apio_storage apio_pipeline apio_checksum HDF5::HDF5
-                      PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_json)
-if(HDF5_IS_PARALLEL)
-  target_link_libraries(apio_format PUBLIC MPI::MPI_CXX)
-endif()
+apio_layer(apio_options options USES apio_storage
+  SOURCES option_file.cpp option_values.cpp options.cpp)
+# Only its headers: the package's own target would link a library.
+find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
+target_include_directories(apio_options SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
 
-add_subdirectory(stream)
+apio_layer(apio_pipeline pipeline USES apio_base
+  SOURCES pipeline.cpp source.cpp spill_pool.cpp spiller.cpp)
 
-add_library(apio SHARED $<TARGET_OBJECTS:apio_internal>)
+apio_layer(apio_windows windows USES apio_options apio_pipeline SOURCES guard.cpp tracker.cpp)
+
+apio_layer(apio_format format USES apio_storage
+  SOURCES block_reader.cpp block_writer.cpp chunk_index.cpp codec.cpp manifest.cpp mesh_outline.cpp
+          metadata.cpp reader.cpp schema.cpp snapshot_file.cpp tiling.cpp verify.cpp)
+target_link_libraries(apio_format PRIVATE ZLIB::ZLIB)
+
+apio_layer(apio_hdf5 hdf5 USES apio_format
+  SOURCES areas.cpp layout.cpp memory_file.cpp regions.cpp sparse_image.cpp views.cpp xdmf.cpp)
+target_link_libraries(apio_hdf5 PRIVATE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>:MPI::MPI_CXX>)
+
+apio_layer(apio_series series USES apio_hdf5 apio_options
+  SOURCES branching.cpp directory.cpp directory_lock.cpp listing.cpp lock_holder.cpp
+          mesh_pruner.cpp paths.cpp pruner.cpp publisher.cpp recovery.cpp series_file.cpp
+          snapshot_files.cpp stored_mesh.cpp votes.cpp writer.cpp)
+
+# From here on they call MPI.
+apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES team.cpp)
+
+apio_layer(apio_trace trace USES apio_mpi apio_pipeline apio_storage
+  SOURCES clocks.cpp segments.cpp trace.cpp trace_file.cpp)
+
+apio_layer(apio_transport transport USES apio_series apio_trace
+  SOURCES local.cpp rank_writer.cpp sharing.cpp stage.cpp threads.cpp wire.cpp
+          io_ranks/client.cpp io_ranks/link.cpp io_ranks/server.cpp io_ranks/split.cpp)
+
+apio_layer(apio_fields fields USES apio_transport apio_windows
+  SOURCES contents.cpp field.cpp layout.cpp marks.cpp mesh.cpp)
+target_include_directories(apio_fields PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
+apio_layer(apio_parallel parallel USES apio_fields
+  SOURCES commits.cpp committer.cpp list_exchange.cpp mesh_match.cpp plan.cpp restore.cpp)
+
+apio_layer(apio_stream stream USES apio_parallel
+  SOURCES cadence.cpp configure.cpp mesh_store.cpp output.cpp report.cpp stop_signal.cpp stream.cpp)
+
+apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp)
+
+foreach(layer format series trace transport stream)
+  target_link_libraries(apio_${layer} PRIVATE nlohmann_json::nlohmann_json)
+endforeach()
+
+add_library(apio SHARED $<TARGET_OBJECTS:apio_api>)
 add_library(apio::apio ALIAS apio)
 set_target_properties(apio PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(apio INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(apio PRIVATE apio_format apio_windows MPI::MPI_CXX
+target_link_libraries(apio PRIVATE apio_stream
   INTERFACE $<TARGET_NAME_IF_EXISTS:MPI::MPI_C> $<TARGET_NAME_IF_EXISTS:MPI::MPI_CXX>)
 target_link_options(apio PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)

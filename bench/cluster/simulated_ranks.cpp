@@ -8,11 +8,11 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "format/block_writer.hpp"
-#include "format/parts.hpp"
-#include "format/series.hpp"
+#include "format/names.hpp"
 #include "format/tiling.hpp"
-#include "stream/sharing.hpp"
+#include "hdf5/layout.hpp"
+#include "transport/rank_writer.hpp"
+#include "transport/sharing.hpp"
 
 namespace {
 
@@ -53,7 +53,7 @@ format::Schema make_schema(const Request& request) {
   return schema;
 }
 
-void write_blocks(const format::Schema& schema, std::size_t rank, format::BlockWriter& writer) {
+void write_blocks(const format::Schema& schema, std::size_t rank, transport::RankWriter& writer) {
   const base::Shape& shape = schema.layouts[0].shape;
   const base::Box box = schema.layouts[0].box(rank);
   const std::size_t size = schema.block_size(0, rank);
@@ -74,32 +74,29 @@ void write_blocks(const format::Schema& schema, std::size_t rank, format::BlockW
 // The ranks that are passed over leave holes.
 void write_snapshot(const Request& request, const format::Schema& schema, format::Plan& plan) {
   const std::string own = request.directory + "/" + format::snapshot_name(1);
-  const std::string parts = request.directory + "/" + format::parts_name(1, tag);
-  const bool apart = !schema.parts.empty();
-  std::vector<bool> framed(plan.part_frames.size());
-  format::Stamp stamp{1, 0.5, {}, apart ? tag : 0};
+  const std::string subfiles = request.directory + "/" + format::subfiles_name(1, tag);
+  const bool apart = !schema.subfiles.empty();
+  std::vector<bool> has_metadata(plan.subfile_metadata.size());
+  format::StepInfo info{1, 0.5, {}, apart ? tag : 0};
   std::uint64_t digest = 0;
   for (std::size_t rank = 0; rank < schema.ranks; ++rank) {
-    format::Assignment mine{own, apart, storage::Direct::off, "", {}, {}};
+    transport::WriteRequest mine{own, apart, storage::Direct::off, "", {}, {}};
     if (apart) {
-      const std::size_t part = schema.parts[rank];
-      mine.path = format::part_path(parts, part);
-      if (!framed[part]) mine.frame = plan.part_frames[part].for_part(tag);
-      framed[part] = true;
+      const std::size_t subfile = schema.subfiles[rank];
+      mine.path = format::subfile_path(subfiles, subfile);
+      if (!has_metadata[subfile]) mine.metadata = plan.subfile_metadata[subfile].for_subfile(tag);
+      has_metadata[subfile] = true;
     }
     const bool writes = rank % request.write_every == 0 || rank + 1 == schema.ranks;
-    for (std::size_t array = 0; writes && array < field_count; ++array) {
-      mine.blocks.push_back(
-          {plan.slots[rank * field_count + array], schema.block_size(array, rank)});
-    }
-    format::BlockWriter writer(mine);
+    if (writes) mine.blocks = plan.blocks[rank];
+    transport::RankWriter writer(mine, nullptr, info.step);
     if (writes) write_blocks(schema, rank, writer);
-    const format::Receipt receipt = writer.finish({});
-    if (receipt.failure) throw base::Failure(*receipt.failure);
-    digest += receipt.digest;
+    const transport::WriteResult result = writer.finish({});
+    if (result.failure) throw base::Failure(*result.failure);
+    digest += digest_of(result.records);
   }
   storage::File file(own, O_WRONLY | O_CREAT);
-  format::sign(file, plan.frame.write_unsigned(file, stamp), digest);
+  format::sign(file, plan.metadata.write_unsigned(file, info), digest);
   file.close();
 }
 
@@ -111,21 +108,21 @@ void run(const Request& request) {
   }
 
   const auto start = std::chrono::steady_clock::now();
-  format::check_tiling(schema.layouts[0], schema.ranks);
-  const stream::Sharing sharing = choose_sharing(stream::parse_options("", request.options, ""),
-                                                 {stream::SystemKind::lustre, 1 << 20}, nodes);
-  schema.parts = sharing.parts;
-  format::Plan plan = format::lay_out(schema, sharing.nodes);
+  format::check_tiling(schema.layouts[0]);
+  const transport::Sharing sharing = choose_sharing(
+      parse_options("", request.options, ""), {transport::SystemKind::lustre, 1 << 20}, nodes);
+  schema.subfiles = sharing.subfiles;
+  format::Plan plan = hdf5::lay_out(schema, sharing.nodes);
   const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
 
   storage::make_directories(request.directory);
   write_snapshot(request, schema, plan);
-  std::size_t frame = 0;
-  for (const format::Patch& patch : plan.frame.patches) frame += patch.bytes.size();
+  std::size_t metadata = 0;
+  for (const format::Patch& patch : plan.metadata.patches) metadata += patch.bytes.size();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   fmt::print(R"({{"ranks": {}, "files": {}, "seconds": {}, "peak_bytes": {}, "frame_bytes": {}}})",
-             schema.ranks, sharing.files, seconds.count(), usage.ru_maxrss * 1024, frame);
+             schema.ranks, sharing.files, seconds.count(), usage.ru_maxrss * 1024, metadata);
 }
 
 }  // namespace

@@ -4,9 +4,11 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace apio::base {
@@ -38,6 +40,12 @@ class Failure : public std::runtime_error {
 template <class... Args>
 [[noreturn]] void fail(Code code, fmt::format_string<Args...> cause, Args&&... args) {
   throw Failure(code, fmt::format(cause, std::forward<Args>(args)...));
+}
+
+// Prints "apio: <stream>: <kind>: <text>" to stderr, in one write. `stream` may be empty.
+inline void say(std::string_view stream, std::string_view kind, std::string_view text) {
+  const char* colon = stream.empty() ? "" : ": ";
+  std::fputs(fmt::format("apio: {}{}{}: {}\n", stream, colon, kind, text).c_str(), stderr);
 }
 
 // Runs `work`, and returns what it threw.

@@ -16,8 +16,12 @@ constexpr std::uint64_t divide_up(std::uint64_t size, std::uint64_t unit) {
   return size / unit + (size % unit != 0 ? 1 : 0);
 }
 
+constexpr std::uint64_t round_up(std::uint64_t size, std::uint64_t unit) {
+  return divide_up(size, unit) * unit;
+}
+
 constexpr std::uint64_t whole_pages(std::uint64_t size) {
-  return divide_up(size, page_size) * page_size;
+  return round_up(size, page_size);
 }
 
 inline bool page_aligned(const void* address) {

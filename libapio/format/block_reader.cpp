@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/threads.hpp"
-#include "format/checksum.hpp"
+#include "format/codec.hpp"
 
 namespace apio::format {
 
@@ -22,22 +22,22 @@ std::vector<std::uint64_t> hash_granules(storage::File& file, const Extent& exte
     }
     for (std::uint64_t done = 0; done < size; done += granule_size) {
       sums[(first + done) / granule_size] =
-          checksum(out + done, std::min<std::uint64_t>(granule_size, size - done));
+          base::checksum(out + done, std::min<std::uint64_t>(granule_size, size - done));
     }
   };
   base::share_out(base::divide_up(extent.size, piece_size), helped, read_piece);
   return sums;
 }
 
-BlockReader::BlockReader(Reader& reader, std::size_t array, std::size_t rank)
+BlockReader::BlockReader(Reader& reader, const BlockId& id)
     : reader_(reader),
-      array_(array),
-      rank_(rank),
-      slot_(reader.slot(array, rank)),
-      size_(reader.schema().block_size(array, rank)),
-      sealed_(reader.open(reader.data_file_of(rank))),
-      file_(sealed_->file_for({slot_.data, size_})),
-      most_at_once_(read_size_of(file_)) {}
+      id_(id),
+      stored_(reader.locate(id)),
+      size_(reader.schema().block_size(id.array, id.block)),
+      file_(stored_.file->file_for(stored_.record.stored)),
+      most_at_once_(read_size_of(file_)) {
+  if (stored_.record.codec != Codec::raw) decompress();
+}
 
 void BlockReader::read(std::uint64_t offset, std::uint64_t size, std::byte* out,
                        std::uint64_t wanted_until) {
@@ -69,31 +69,44 @@ void BlockReader::read(std::uint64_t offset, std::uint64_t size, std::byte* out,
 
 // `out` must have room for the padding after the block's last granule.
 void BlockReader::load(const Extent& granules, std::byte* out) {
-  const std::uint64_t start = slot_.data + granules.offset;
+  const std::uint64_t start = stored_.record.stored.offset + granules.offset;
   // One thread hashes while the other waits for the disk. Other cores have ranks of their own, so
   // from the page cache a second thread would gain nothing.
   const std::vector<std::uint64_t> sums =
       hash_granules(file_, {start, granules.size}, most_at_once_, file_.direct(),
                     [&](std::uint64_t offset, int) { return out + offset; });
   for (std::uint64_t done = 0; done < granules.size; done += granule_size) {
-    if (sums[done / granule_size] == stored_checksum((granules.offset + done) / granule_size)) {
-      continue;
-    }
-    const std::size_t size = std::min<std::uint64_t>(granule_size, granules.size - done);
-    base::fail(base::Code::damaged, "'{}' is damaged: {} has a wrong checksum at bytes {} to {}",
-               file_.path(), reader_.describe_block(array_, rank_), start + done,
-               start + done + size - 1);
+    compare(sums[done / granule_size], (granules.offset + done) / granule_size,
+            {start + done, std::min<std::uint64_t>(granule_size, granules.size - done)});
   }
 }
 
-std::uint64_t BlockReader::stored_checksum(std::uint64_t granule) {
-  if (granule - first_checksum_ >= checksums_.size()) {
-    constexpr std::size_t each = sizeof(std::uint64_t);
-    first_checksum_ = granule;
-    checksums_.resize(std::min<std::uint64_t>(granules(size_) - granule, base::page_size / each));
-    sealed_->read({slot_.checksums + granule * each, checksums_.size() * each}, checksums_.data());
+// Leaves the whole block in the buffer.
+void BlockReader::decompress() {
+  const Extent& extent = stored_.record.stored;
+  std::vector<std::byte> encoded(extent.size);
+  stored_.file->read(extent, encoded.data());
+  compare(base::checksum(encoded.data(), encoded.size(), stored_.seed), 0, extent);
+  buffer_ = base::Pages(size_);
+  if (!decode(encoded, reader_.schema().arrays[id_.array].type, buffer_.data(), size_)) {
+    damaged(file_.path(), reader_.describe_block(id_) + " does not inflate to its size");
   }
-  return checksums_[granule - first_checksum_];
+  buffered_ = {0, size_};
+}
+
+// Throws unless `computed` is the block's stored checksum of that index. Those are read by the
+// page.
+void BlockReader::compare(std::uint64_t computed, std::uint64_t index, const Extent& bytes) {
+  if (index - first_checksum_ >= checksums_.size()) {
+    const std::uint64_t start = stored_.checksums + index * sizeof computed;
+    const Extent list{start, std::min<std::uint64_t>(stored_.entry.end() - start, base::page_size)};
+    first_checksum_ = index;
+    checksums_.resize(list.size / sizeof computed);
+    stored_.file->read(list, checksums_.data());
+  }
+  if (computed == checksums_[index - first_checksum_]) return;
+  damaged(file_.path(), fmt::format("{} has a wrong checksum at bytes {} to {}",
+                                    reader_.describe_block(id_), bytes.offset, bytes.end() - 1));
 }
 
 }  // namespace apio::format

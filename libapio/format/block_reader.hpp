@@ -6,12 +6,11 @@
 #include <functional>
 #include <vector>
 
-#include "format/checksum.hpp"
 #include "format/reader.hpp"
 
 namespace apio::format {
 
-// The granules that one page of checksums covers.
+// The bytes of a block that one page of checksums covers.
 constexpr std::uint64_t batch_size = base::page_size / sizeof(std::uint64_t) * granule_size;
 
 // The disk wants large reads. From the page cache, a granule is hashed while it is still hot.
@@ -19,17 +18,19 @@ inline std::uint64_t read_size_of(const storage::File& file) {
   return file.direct() ? direct_read_size : granule_size;
 }
 
-// Where thread 0 or 1 is to put the piece that starts at `offset` in the extent.
+// Gives the memory into which thread 0 or 1 reads the piece at `offset` in the extent.
 using PieceMemory = std::function<std::byte*(std::uint64_t offset, int thread)>;
 
-// Reads a run of granules in pieces, each up to a whole page, and returns their checksums.
+// Reads consecutive granules in pieces of `piece_size`, and returns their checksums. The last piece
+// is read up to a page boundary. If `helped`, a second thread takes part.
 std::vector<std::uint64_t> hash_granules(storage::File& file, const Extent& extent,
                                          std::uint64_t piece_size, bool helped,
                                          const PieceMemory& memory);
 
 class BlockReader {
  public:
-  BlockReader(Reader& reader, std::size_t array, std::size_t rank);
+  // The block must not be empty.
+  BlockReader(Reader& reader, const BlockId& id);
 
   // It may read ahead to `wanted_until`: the caller will want something of every granule up to it.
   void read(std::uint64_t offset, std::uint64_t size, std::byte* out,
@@ -37,14 +38,13 @@ class BlockReader {
 
  private:
   void load(const Extent& granules, std::byte* out);
-  std::uint64_t stored_checksum(std::uint64_t granule);
+  void decompress();
+  void compare(std::uint64_t computed, std::uint64_t index, const Extent& bytes);
 
   Reader& reader_;
-  std::size_t array_;
-  std::size_t rank_;
-  Slot slot_;
+  BlockId id_;
+  StoredBlock stored_;
   std::uint64_t size_;
-  std::shared_ptr<SealedFile> sealed_;
   storage::File& file_;
   std::uint64_t most_at_once_;
 

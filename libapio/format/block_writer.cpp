@@ -1,183 +1,107 @@
 #include "format/block_writer.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstring>
 #include <numeric>
-#include <thread>
-#include <utility>
-
-#include "format/checksum.hpp"
 
 namespace apio::format {
 
-static_assert(pipeline::smallest_piece % granule_size == 0);
-
-BlockWriter::BlockWriter(const Assignment& assignment) : assignment_(assignment) {
-  checksums_.resize(assignment.checksum_count());
-  receipt_.writing.resize(assignment.blocks.size());
-  receipt_.direct = assignment.direct != storage::Direct::off;
-  receipt_.staged = !assignment.stage.empty();
+void add_page_writes(const base::Piece& piece, std::uint64_t block_offset,
+                     std::vector<storage::Write>& writes) {
+  const std::size_t last = piece.last_page != nullptr ? base::page_size : 0;
+  const std::size_t size = base::whole_pages(piece.size) - last;
+  writes.push_back({piece.data, size, block_offset + piece.offset});
+  if (last > 0) writes.push_back({piece.last_page, last, block_offset + piece.offset + size});
 }
 
-// Whether the root has made the file. It may be late, or have dropped the snapshot, so the wait has
-// an end.
-bool BlockWriter::wait_for_root() const {
-  constexpr std::chrono::seconds patience{2};
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  for (std::chrono::milliseconds pause{1}; !storage::exists(assignment_.path);) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(pause);
-    pause = std::min(2 * pause, std::chrono::milliseconds(50));
-    // Opening a directory has NFS look again for the names that it has cached as absent.
-    storage::File::open_if_present(assignment_.path.top(), O_RDONLY | O_DIRECTORY);
-    if (assignment_.is_part) {
-      storage::File::open_if_present(assignment_.path.parent(), O_RDONLY | O_DIRECTORY);
+BlockWriter::BlockWriter(const std::vector<PlannedBlock>& blocks)
+    : blocks_(blocks), first_checksums_{0} {
+  for (const PlannedBlock& block : blocks) {
+    const BlockRecord& record = records_.emplace_back(block.record);
+    if (block.size > 0) {
+      checksums_.resize(checksums_.size() + checksum_count(record.codec, block.size));
+      if (record.codec != Codec::raw && next_compressed_ == 0) {
+        next_compressed_ = record.stored.offset;
+      }
     }
+    first_checksums_.push_back(checksums_.size());
   }
-  return true;
 }
 
-// Allocating first reports a full disk early, and keeps the ranks' direct writes from queueing on
-// the inode to extend the file.
-storage::File& BlockWriter::file() {
-  if (file_) return *file_;
-  const bool creates = !assignment_.made_by_root || !wait_for_root();
-  if (creates && assignment_.is_part) storage::make_one_directory(assignment_.path.parent());
-  storage::File& file =
-      file_.emplace(assignment_.path, O_WRONLY | (creates ? O_CREAT : 0), assignment_.direct);
-  receipt_.inode = file.status().inode;
-  if (checksums_.empty()) return file;
+Extent BlockWriter::record_pages() const {
+  const std::uint64_t start = blocks_.front().record_offset;
+  const std::uint64_t end = blocks_.back().record_offset + blocks_.back().record_size();
+  return {start, base::whole_pages(end - start)};
+}
 
-  std::vector<Extent> mine{{assignment_.blocks.front().slot.checksums,
-                            base::whole_pages(checksums_.size() * sizeof(std::uint64_t))}};
-  for (const Block& block : assignment_.blocks) {
-    if (block.size > 0) mine.push_back({block.slot.data, base::whole_pages(block.size)});
+void BlockWriter::allocate(storage::File& file) const {
+  if (empty()) return;
+  std::vector<Extent> extents{record_pages()};
+  for (const BlockRecord& record : records_) {
+    if (record.codec == Codec::raw && record.stored.size > 0) extents.push_back(record.padded());
   }
-  std::sort(mine.begin(), mine.end(),
-            [](const Extent& a, const Extent& b) { return a.offset < b.offset; });
-  for (std::size_t i = 0; i < mine.size();) {
-    Extent run = mine[i++];
-    while (i < mine.size() && mine[i].offset == run.end()) run.size += mine[i++].size;
+  std::sort(extents.begin(), extents.end());
+  for (std::size_t i = 0; i < extents.size();) {
+    Extent run = extents[i++];
+    while (i < extents.size() && extents[i].offset == run.end()) run.size += extents[i++].size;
     file.allocate(run.offset, run.size);
   }
-  return file;
 }
 
-void BlockWriter::add_checksums(const pipeline::Piece& piece) {
-  std::uint64_t* sum =
-      &checksums_[assignment_.first_checksum(piece.array) + granules(piece.offset)];
-  for (std::size_t done = 0; done < piece.size; done += granule_size) {
-    *sum++ = checksum(piece.data + done, std::min(granule_size, piece.size - done));
+void BlockWriter::add(const base::Batch& batch) {
+  for (const base::Piece& piece : batch) {
+    BlockRecord& record = records_[piece.block];
+    std::uint64_t* sum = &checksums_[first_checksums_[piece.block] + granules(piece.offset)];
+    const std::size_t unit = record.codec == Codec::raw ? granule_size : piece.size;
+    for (std::size_t done = 0; done < piece.size; done += unit) {
+      *sum++ = base::checksum(piece.data + done, std::min(unit, piece.size - done));
+    }
+    if (record.codec == Codec::raw) continue;
+    record.stored = {next_compressed_, piece.size};
+    next_compressed_ += piece.size;
   }
 }
 
-void BlockWriter::write_in_place(const pipeline::Batch& batch) {
-  std::vector<storage::Part> parts;
-  for (const pipeline::Piece& piece : batch) {
-    add_pages(piece, assignment_.blocks[piece.array].slot.data, parts);
+void BlockWriter::store(storage::File& file, const base::Batch& batch) const {
+  std::vector<storage::Write> writes;
+  for (const base::Piece& piece : batch) {
+    const BlockRecord& record = records_[piece.block];
+    if (record.codec == Codec::raw) {
+      add_page_writes(piece, record.stored.offset, writes);
+    } else {
+      writes.push_back({piece.data, piece.size, record.stored.offset});
+    }
   }
-  file().write(std::move(parts));
+  file.write(std::move(writes));
 }
 
-void BlockWriter::drain() {
-  if (!stage_) return;
-  stage_->drain(checksums_, [&](const pipeline::Batch& batch) { write_in_place(batch); });
-  stage_.reset();
+bool BlockWriter::matches(const base::Piece& granule) const {
+  return base::checksum(granule.data, granule.size) ==
+         checksums_[first_checksums_[granule.block] + granules(granule.offset)];
 }
 
-void BlockWriter::write(const pipeline::Batch& batch) {
-  if (receipt_.failure) return;
-  const auto start = std::chrono::steady_clock::now();
-  receipt_.failure = base::attempt([&] {
-    for (const pipeline::Piece& piece : batch) add_checksums(piece);
-    receipt_.staged = receipt_.staged && !base::attempt([&] {
-                        if (!stage_) stage_.emplace(assignment_);
-                        stage_->put(batch);
-                      });
-    if (receipt_.staged) return;
-    drain();
-    write_in_place(batch);
-  });
-  // The batch's time is shared out by size.
-  const auto time = std::chrono::steady_clock::now() - start;
-  double bytes = 0;
-  for (const pipeline::Piece& piece : batch) bytes += static_cast<double>(piece.size);
-  for (const pipeline::Piece& piece : batch) {
-    receipt_.writing[piece.array] += std::chrono::duration_cast<std::chrono::nanoseconds>(
-        time * (static_cast<double>(piece.size) / bytes));
-  }
-}
-
-// From the heap, since mapping and unmapping a page costs more than writing it.
-void BlockWriter::write_checksums() {
+std::vector<BlockRecord> BlockWriter::finish(storage::File& file) {
+  if (empty()) return {};
+  // From the heap, since mapping and unmapping a page costs more than writing it.
   struct alignas(base::page_size) Page {
     std::byte bytes[base::page_size];
   };
-  const std::size_t size = checksums_.size() * sizeof(std::uint64_t);
-  if (size == 0) return;
-  std::vector<Page> pages(base::divide_up(size, sizeof(Page)));
-  std::memcpy(pages.data(), checksums_.data(), size);
-  file().write(pages.data(), base::whole_pages(size), assignment_.blocks.front().slot.checksums);
-}
-
-Receipt BlockWriter::finish(Vote vote) {
-  const auto start = std::chrono::steady_clock::now();
-  std::optional<storage::File> votes;
-  const auto cast = [&] {
-    if (receipt_.failure) vote.state = Vote::State::failed;
-    if (assignment_.votes.empty()) return;
-    base::attempt([&] {
-      if (!votes) votes.emplace(assignment_.votes, O_WRONLY);
-      write_vote(*votes, assignment_.vote_offset, vote);
-    });
-  };
-  cast();  // Before the checksums, so that the next run finds ranks that disagree.
-  if (vote.state != Vote::State::failed && !(checksums_.empty() && assignment_.frame.empty())) {
-    receipt_.failure = base::attempt([&] {
-      drain();
-      write_checksums();
-      receipt_.direct = file().direct();
-      sync_with_frame();
-      file().close();
-    });
+  const Extent extent = record_pages();
+  std::vector<Page> pages(extent.size / sizeof(Page));
+  auto* out = reinterpret_cast<std::byte*>(pages.data());
+  std::vector<BlockRecord> written;
+  for (std::size_t i = 0; i < blocks_.size(); out += blocks_[i++].record_size()) {
+    if (blocks_[i].size == 0) continue;
+    const std::uint64_t* first = checksums_.data() + first_checksums_[i];
+    const std::uint64_t* last = checksums_.data() + first_checksums_[i + 1];
+    BlockRecord& record = written.emplace_back(records_[i]);
+    record.checksum = std::accumulate(first, last, std::uint64_t{0});
+    record.own_checksum = record.compute_checksum();
+    std::memcpy(out, &record, sizeof record);
+    std::memcpy(out + sizeof record, first, (last - first) * sizeof *first);
   }
-  stage_.reset();
-  file_.reset();
-  receipt_.digest = std::accumulate(checksums_.begin(), checksums_.end(), std::uint64_t{0});
-  if (vote.state != Vote::State::failed) {
-    vote.state = Vote::State::synced;
-    vote.digest = receipt_.digest;
-    vote.inode = receipt_.inode.value_or(0);
-    cast();
-  }
-  receipt_.syncing = std::chrono::steady_clock::now() - start;
-  return std::move(receipt_);
-}
-
-// The frame is not whole pages, and GPFS cannot take a descriptor out of direct I/O.
-void BlockWriter::sync_with_frame() {
-  if (assignment_.frame.empty()) return file().sync();
-  storage::File plain(assignment_.path, O_WRONLY);
-  std::vector<storage::Part> parts;
-  parts.reserve(assignment_.frame.size());
-  for (const Patch& patch : assignment_.frame) {
-    parts.push_back({patch.bytes.data(), patch.bytes.size(), patch.offset});
-  }
-  plain.write(std::move(parts));
-  file().sync();
-  plain.close();
-}
-
-void BlockWriter::drop() {
-  stage_.reset();
-  file_.reset();
-  if (!receipt_.inode) return;
-  base::attempt([&] {
-    storage::remove(assignment_.path);
-    if (assignment_.is_part) storage::remove_if_empty(assignment_.path.parent());
-  });
+  file.write(pages.data(), extent.size, extent.offset);
+  return written;
 }
 
 }  // namespace apio::format

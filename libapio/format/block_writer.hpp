@@ -1,46 +1,49 @@
-// Writes one rank's blocks of one snapshot, and their checksums. For a background thread, one at a
-// time.
+// Writes one rank's blocks of one snapshot, and then their records. One thread at a time.
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <vector>
 
-#include "format/assignment.hpp"
-#include "format/stage.hpp"
-#include "format/votes.hpp"
-#include "pipeline/pipeline.hpp"
+#include "base/piece.hpp"
+#include "format/block.hpp"
+#include "storage/file.hpp"
 
 namespace apio::format {
 
-// No method throws. The first failure is kept, and nothing is written after it. A stage that takes
-// no more is no failure: the rest goes straight to its place.
+// Adds the writes of a piece's whole pages, for a block that starts at `block_offset`.
+void add_page_writes(const base::Piece& piece, std::uint64_t block_offset,
+                     std::vector<storage::Write>& writes);
+
+// A piece of a raw block starts at a granule, and may be given again with other bytes. A compressed
+// block is given once, as one piece that encode() has made, and to a file without direct I/O.
 class BlockWriter {
  public:
-  // The file is opened, and perhaps made, at the first write to it. `assignment` must outlive this.
-  explicit BlockWriter(const Assignment& assignment);
+  // `blocks` must outlive this.
+  explicit BlockWriter(const std::vector<PlannedBlock>& blocks);
 
-  // Pieces that are neighbours in the file go in one call. A later batch may have a piece again.
-  void write(const pipeline::Batch& batch);
+  // Whether there is nothing to write.
+  bool empty() const { return checksums_.empty(); }
+  // Reserves the space of all that has a fixed size. That reports a full disk early, and keeps the
+  // ranks' direct writes from queueing on the inode to extend the file.
+  void allocate(storage::File& file) const;
 
-  // The last call is one of these. Drains the stage, adds the checksums, syncs, closes, and stores
-  // the vote. If that has failed already, the blocks get no checksums, and so can never commit:
-  Receipt finish(Vote vote);
-  // Closes, and removes the file if this rank has written to it:
-  void drop();
+  // Each piece goes through both, in this order: the first takes its checksums.
+  void add(const base::Batch& batch);
+  void store(storage::File& file, const base::Batch& batch) const;
+  // Whether one granule of a raw block has the bytes that add() was given.
+  bool matches(const base::Piece& granule) const;
+
+  // Writes the records and checksums, without which the blocks can never commit.
+  std::vector<BlockRecord> finish(storage::File& file);
 
  private:
-  storage::File& file();
-  bool wait_for_root() const;
-  void add_checksums(const pipeline::Piece& piece);
-  void write_in_place(const pipeline::Batch& batch);
-  void drain();
-  void write_checksums();
-  void sync_with_frame();
+  Extent record_pages() const;
 
-  const Assignment& assignment_;
+  const std::vector<PlannedBlock>& blocks_;
+  std::vector<BlockRecord> records_;
+  std::vector<std::size_t> first_checksums_;  // Of each block, and then their count.
   std::vector<std::uint64_t> checksums_;
-  Receipt receipt_;
-  std::optional<Stage> stage_;
-  std::optional<storage::File> file_;
+  std::uint64_t next_compressed_ = 0;  // The offset for the next compressed block.
 };
 
 }  // namespace apio::format

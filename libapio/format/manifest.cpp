@@ -6,9 +6,7 @@
 #include <cctype>
 
 #include "base/error.hpp"
-#include "format/chunk.hpp"
-#include "format/seal.hpp"
-#include "format/tiles.hpp"
+#include "format/codec.hpp"
 
 namespace apio::format {
 namespace {
@@ -20,8 +18,26 @@ using nlohmann::json;
 constexpr std::string_view kind_names[] = {"box", "list", "numbered"};
 constexpr std::string_view mesh_names[] = {"uniform", "rectilinear", "unstructured"};
 
+constexpr std::string_view codec_names[] = {"raw", "deflate"};
 constexpr std::uint64_t most_ranks = std::uint64_t{1} << 31;
+constexpr std::uint64_t most_boxes = std::uint64_t{1} << 32;
 constexpr int deepest = 5;
+
+// The table that leads to the blocks, in each version from 1 on.
+struct IndexTable {
+  const char* key;
+  std::uint64_t row_size;
+};
+constexpr IndexTable index_tables[] = {{"slots", 16}, {"slots", 16}, {"chunks", 24}, {"index", 8}};
+static_assert(std::size(index_tables) == current_version);
+
+template <class Enum, std::size_t count>
+Enum choose(const std::string_view (&names)[count], const std::string& name,
+            const char* otherwise) {
+  const auto* found = std::find(std::begin(names), std::end(names), name);
+  if (found == std::end(names)) fail(Code::damaged, "{}", otherwise);
+  return static_cast<Enum>(found - std::begin(names));
+}
 
 std::uint64_t number(const json& given, std::uint64_t least, std::uint64_t most) {
   if (!given.is_number_unsigned() || given < least || given > most) {
@@ -46,9 +62,9 @@ Type read_type(const json& given) {
 
 // Hands out the bytes of a file to the things that a manifest describes. Since these cannot
 // overlap, a reader never allocates or reads more than the file holds.
-class Room {
+class SizeBudget {
  public:
-  explicit Room(std::uint64_t file_size) : file_size_(file_size), left_(file_size) {}
+  explicit SizeBudget(std::uint64_t file_size) : file_size_(file_size), left_(file_size) {}
 
   void take(std::uint64_t size) {
     if (size > left_) fail(Code::damaged, "it describes more bytes than the file has");
@@ -64,21 +80,20 @@ class Room {
   std::uint64_t left_;
 };
 
-std::vector<Extent> read_pools(const json& given, std::uint64_t file_size,
-                               std::size_t most = std::size(all_types) + 1) {
-  std::vector<Extent> pools;
-  std::uint64_t end = seal_extent.end();
-  for (const json& pool : list(given, 0, most)) {
-    const std::uint64_t offset = number(pool.at(0), end, file_size);
-    pools.push_back({offset, number(pool.at(1), 1, file_size - offset)});
-    end = pools.back().end();
+std::vector<Extent> read_areas(const json& given, std::uint64_t file_size) {
+  std::vector<Extent> areas;
+  std::uint64_t end = header_extent.end();
+  for (const json& area : list(given, 0, SIZE_MAX)) {
+    const std::uint64_t offset = number(area.at(0), end, file_size);
+    areas.push_back({offset, number(area.at(1), 1, file_size - offset)});
+    end = areas.back().end();
   }
-  return pools;
+  return areas;
 }
 
-json write_pools(const std::vector<Extent>& pools) {
+json write_areas(const std::vector<Extent>& areas) {
   json written = json::array();
-  for (const Extent& pool : pools) written.push_back({pool.offset, pool.size});
+  for (const Extent& area : areas) written.push_back({area.offset, area.size});
   return written;
 }
 
@@ -133,10 +148,7 @@ base::Shape read_axes(const json& given, std::size_t axes, std::uint64_t least) 
 
 Layout read_layout(const json& given) {
   Layout layout;
-  const auto* kind =
-      std::find(std::begin(kind_names), std::end(kind_names), given.at("kind").get<std::string>());
-  if (kind == std::end(kind_names)) fail(Code::damaged, "a layout is of no known kind");
-  layout.kind = static_cast<LayoutKind>(kind - std::begin(kind_names));
+  layout.kind = choose<LayoutKind>(kind_names, given.at("kind"), "a layout is of no known kind");
   const std::size_t most_axes = layout.kind == LayoutKind::box ? most_dimensions : 1;
   for (const json& length : list(given.at("shape"), 1, most_axes)) {
     layout.shape.push_back(static_cast<std::int64_t>(number(length, 0, largest_array)));
@@ -166,114 +178,120 @@ Array read_array(const json& given, const std::vector<Layout>& layouts) {
   return array;
 }
 
-void read_chunks(const json& given, const Array& array, const base::Shape& shape, Room& room,
-                 Places& places) {
-  const base::Shape chunk = read_axes(given, shape.size(), 1);
-  if (!fits(chunk, array.cell_size()) || base::volume(chunk) * array.cell_size() > largest_chunk) {
-    fail(Code::damaged, "a chunk is too large");
+// Version 3 has no key for the codec: all its arrays are tiled and compressed.
+void read_storage(const json& given, std::uint64_t version, const base::Shape& shape,
+                  Array& array) {
+  if (version == 3 || given.contains("chunk")) {
+    array.tile = read_axes(given.at("chunk"), shape.size(), 1);
+    if (!fits(array.tile, array.cell_size()) ||
+        base::volume(array.tile) * array.cell_size() > largest_compressed) {
+      fail(Code::damaged, "a chunk is too large");
+    }
   }
-  room.take(base::volume(shape) * array.cell_size() / best_ratio);
-  const std::uint64_t size = base::volume(tile_counts(shape, chunk)) * sizeof(ChunkEntry);
-  room.take(size);
-  places.chunks.push_back({chunk, places.chunk_table.size / sizeof(ChunkEntry)});
-  places.chunk_table.size += size;
+  const std::string codec = given.value("codec", version == 3 ? "deflate" : "raw");
+  array.codec = choose<Codec>(codec_names, codec, "an array has no known codec");
 }
 
 }  // namespace
 
-void read_manifest(std::string_view text, std::uint64_t file_size, Schema& schema, Places& places) {
+void read_manifest(std::string_view text, const Header& header, Schema& schema, Offsets& offsets) {
   const json manifest = json::parse(text, [](int depth, json::parse_event_t, json&) {
     if (depth > deepest) fail(Code::damaged, "it is nested too deeply");
     return true;
   });
-  Room room(file_size);
+  SizeBudget budget(header.file_size);
   schema.ranks = number(manifest.at("ranks"), 1, most_ranks);
-  places.chunked = manifest.contains("chunks");
-  places.pools = places.chunked ? read_pools(manifest.at("pools"), file_size, SIZE_MAX)
-                                : read_pools(manifest.at("pools"), file_size);
+  json areas = manifest.at("pools");
+  if (const Extent& last = header.chunk_area; last.size > 0)
+    areas.push_back({last.offset, last.size});
+  offsets.areas = read_areas(areas, header.file_size);
   if (manifest.contains("extract")) schema.extract = manifest.at("extract").get<std::string>();
-  places.aliases = manifest.value("aliases", false);
-  std::uint64_t parts_size = 0;
+  offsets.aliases = manifest.value("aliases", false);
+
+  std::uint64_t subfiles_size = 0;
   if (manifest.contains("parts")) {
-    for (const json& given : list(manifest.at("parts"), 1, most_parts)) {
-      const std::uint64_t size = number(given.at("size"), 0, UINT64_MAX / most_parts);
-      places.parts.push_back({size, read_pools(given.at("pools"), size)});
-      parts_size += size;
+    for (const json& given : list(manifest.at("parts"), 1, most_subfiles)) {
+      const std::uint64_t size = number(given.at("size"), 0, UINT64_MAX / most_subfiles);
+      offsets.subfiles.push_back({size, read_areas(given.at("pools"), size)});
+      subfiles_size += size;
     }
-    places.parts_of_ranks =
-        room.take_at(manifest.at("parts_of_ranks"), schema.ranks * sizeof(std::uint32_t));
+    offsets.subfiles_of_ranks =
+        budget.take_at(manifest.at("parts_of_ranks"), schema.ranks * sizeof(std::uint32_t));
   }
-  Room in_parts(parts_size);
-  Room& for_blocks = places.parts.empty() ? room : in_parts;
+  SizeBudget in_subfiles(subfiles_size);
+  SizeBudget& for_blocks = offsets.subfiles.empty() ? budget : in_subfiles;
+
   for (const json& given : list(manifest.at("layouts"), 0, most_names)) {
-    const Layout& layout = schema.layouts.emplace_back(read_layout(given));
-    const std::uint64_t size = schema.ranks * 2 * layout.shape.size() * sizeof(std::int64_t);
-    places.boxes.push_back(room.take_at(given.at("boxes"), size));
-  }
-  for (const json& given : list(manifest.at("arrays"), 0, 2 * most_names)) {
-    const Array& array = schema.arrays.emplace_back(read_array(given, schema.layouts));
-    const base::Shape& shape = schema.layouts[array.layout].shape;
-    if (places.chunked) {
-      read_chunks(given.at("chunk"), array, shape, room, places);
-    } else {
-      for_blocks.take(base::volume(shape) * array.cell_size());
+    const std::size_t axes = schema.layouts.emplace_back(read_layout(given)).shape.size();
+    LayoutOffsets& its = offsets.layouts.emplace_back(LayoutOffsets{schema.ranks});
+    if (given.contains("owners")) {
+      its.box_count = number(given.at("box_count"), 1, most_boxes);
+      its.owners = budget.take_at(given.at("owners"), its.box_count * sizeof(std::uint32_t));
     }
+    its.boxes = budget.take_at(given.at("boxes"), its.box_count * 2 * axes * sizeof(std::int64_t));
   }
-  if (places.chunked) {
-    places.chunk_table.offset =
-        number(manifest.at("chunks"), 0, file_size - places.chunk_table.size);
-  } else {
-    places.slots =
-        room.take_at(manifest.at("slots"), schema.ranks * schema.arrays.size() * sizeof(Slot));
+  const IndexTable& index = index_tables[header.version - 1];
+  std::uint64_t rows = 0;
+  for (const json& given : list(manifest.at("arrays"), 0, 2 * most_names)) {
+    Array& array = schema.arrays.emplace_back(read_array(given, schema.layouts));
+    const base::Shape& shape = schema.layouts[array.layout].shape;
+    read_storage(given, header.version, shape, array);
+    const std::uint64_t ratio = array.codec == Codec::raw ? 1 : best_ratio;
+    for_blocks.take(base::volume(shape) * array.cell_size() / ratio);
+    const std::uint64_t blocks = array.tiled() ? schema.block_count(schema.arrays.size() - 1)
+                                               : offsets.layouts[array.layout].box_count;
+    budget.take(blocks * index.row_size);
+    offsets.first_rows.push_back(rows);
+    rows += blocks;
   }
+  offsets.index = number(manifest.at(index.key), 0, header.file_size - rows * index.row_size);
   for (const json& given : list(manifest.at("values"), 0, most_names)) {
     const Value& value = schema.values.emplace_back(
         Value{given.at("name"), read_type(given.at("type")),
               static_cast<int>(number(given.at("count"), 1, most_value_numbers))});
     check_name(value.name);
-    places.values.push_back(room.take_at(given.at("offset"), value.size()));
+    offsets.values.push_back(budget.take_at(given.at("offset"), value.size()));
   }
 }
 
-std::string write_manifest(const Schema& schema, const Places& places) {
-  json manifest = {{"ranks", schema.ranks},
-                   {"pools", write_pools(places.pools)},
-                   {"layouts", json::array()},
-                   {"arrays", json::array()},
-                   {"values", json::array()}};
-  if (places.chunked) manifest["chunks"] = places.chunk_table.offset;
-  if (!places.chunked) manifest["slots"] = places.slots;
+std::string write_manifest(const Schema& schema, const Offsets& offsets) {
+  json manifest = {{"ranks", schema.ranks},   {"pools", write_areas(offsets.areas)},
+                   {"index", offsets.index},  {"layouts", json::array()},
+                   {"arrays", json::array()}, {"values", json::array()}};
   if (schema.extract) manifest["extract"] = *schema.extract;
-  if (places.aliases) manifest["aliases"] = true;
-  for (const PartPlaces& part : places.parts) {
-    manifest["parts"].push_back({{"size", part.size}, {"pools", write_pools(part.pools)}});
-    manifest["parts_of_ranks"] = places.parts_of_ranks;
+  if (offsets.aliases) manifest["aliases"] = true;
+  for (const SubfileOffsets& subfile : offsets.subfiles) {
+    manifest["parts"].push_back({{"size", subfile.size}, {"pools", write_areas(subfile.areas)}});
+    manifest["parts_of_ranks"] = offsets.subfiles_of_ranks;
   }
   for (std::size_t i = 0; i < schema.layouts.size(); ++i) {
     const Layout& layout = schema.layouts[i];
-    manifest["layouts"].push_back({{"kind", kind_names[static_cast<int>(layout.kind)]},
-                                   {"shape", layout.shape},
-                                   {"boxes", places.boxes[i]}});
-    if (layout.mesh) manifest["layouts"].back()["mesh"] = write_mesh(*layout.mesh);
+    const auto& [box_count, boxes, owners] = offsets.layouts[i];
+    json& entry =
+        manifest["layouts"].emplace_back(json{{"kind", kind_names[static_cast<int>(layout.kind)]},
+                                              {"shape", layout.shape},
+                                              {"boxes", boxes}});
+    if (owners != 0) entry.update({{"owners", owners}, {"box_count", box_count}});
+    if (layout.mesh) entry["mesh"] = write_mesh(*layout.mesh);
     if (const auto& sampling = layout.sampling) {
-      manifest["layouts"].back().update({{"start", sampling->start}, {"stride", sampling->stride}});
+      entry.update({{"start", sampling->start}, {"stride", sampling->stride}});
     }
   }
   for (const Array& array : schema.arrays) {
-    manifest["arrays"].push_back({{"name", array.name},
-                                  {"type", name_of(array.type)},
-                                  {"components", array.components},
-                                  {"layout", array.layout}});
-  }
-  for (std::size_t i = 0; i < places.chunks.size(); ++i) {
-    manifest["arrays"][i]["chunk"] = places.chunks[i].shape;
+    json& entry = manifest["arrays"].emplace_back(
+        json{{"name", array.name},
+             {"type", name_of(array.type)},
+             {"components", array.components},
+             {"layout", array.layout},
+             {"codec", codec_names[static_cast<int>(array.codec)]}});
+    if (array.tiled()) entry["chunk"] = array.tile;
   }
   for (std::size_t i = 0; i < schema.values.size(); ++i) {
     const Value& value = schema.values[i];
     manifest["values"].push_back({{"name", value.name},
                                   {"type", name_of(value.type)},
                                   {"count", value.count},
-                                  {"offset", places.values[i]}});
+                                  {"offset", offsets.values[i]}});
   }
   return manifest.dump();
 }

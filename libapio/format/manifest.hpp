@@ -6,45 +6,42 @@
 #include <string_view>
 #include <vector>
 
-#include "format/schema.hpp"
+#include "format/header.hpp"
 
 namespace apio::format {
 
-struct PartPlaces {
+struct SubfileOffsets {
   std::uint64_t size = 0;
-  std::vector<Extent> pools;
+  std::vector<Extent> areas;
 };
 
-struct ChunkPlaces {
-  base::Shape shape;            // Of a chunk, in cells.
-  std::uint64_t first_row = 0;  // In the table of chunks.
+struct LayoutOffsets {
+  std::uint64_t box_count = 0;
+  std::uint64_t boxes = 0;   // Layout::boxes
+  std::uint64_t owners = 0;  // Layout::owners, or 0 if it is empty.
 };
 
-// File offsets of what the schema describes.
-struct Places {
-  std::vector<Extent> pools;          // What the ranks write, in order. The rest is the frame.
-  std::uint64_t slots = 0;            // Slot [rank][array]
-  std::vector<std::uint64_t> boxes;   // Layout::boxes, for each layout.
-  std::vector<std::uint64_t> values;  // For each value.
-  std::vector<PartPlaces> parts;
-  std::uint64_t parts_of_ranks = 0;  // Schema::parts
-  bool aliases = false;              // Whether the fields that need an alias have one.
-
-  // Whether it has these, in place of blocks and slots.
-  bool chunked = false;
-  Extent chunk_table;               // ChunkEntry [array][chunk]
-  std::vector<ChunkPlaces> chunks;  // For each array.
+// Where the file has what the schema describes.
+struct Offsets {
+  std::vector<Extent> areas;  // What the ranks write, in order. The rest is metadata.
+  std::uint64_t index = 0;    // The table that leads to each block. Its rows depend on the version.
+  std::vector<std::uint64_t> first_rows;  // Of each array in that table. The manifest implies them.
+  std::vector<LayoutOffsets> layouts;
+  std::vector<std::uint64_t> values;
+  std::vector<SubfileOffsets> subfiles;
+  std::uint64_t subfiles_of_ranks = 0;  // Schema::subfiles
+  bool aliases = false;                 // Whether the fields that need an alias have one.
 };
 
-std::string write_manifest(const Schema& schema, const Places& places);
+std::string write_manifest(const Schema& schema, const Offsets& offsets);
 
 // Fills in all but the tables. Throws unless every number is within the limits, and everything
-// described fits in a file of this size, or in its parts.
-void read_manifest(std::string_view text, std::uint64_t file_size, Schema& schema, Places& places);
+// described fits in the file or in its subfiles.
+void read_manifest(std::string_view text, const Header& header, Schema& schema, Offsets& offsets);
 
 std::string_view name_of(MeshKind kind);
 
-// XDMF cannot spell every dataset's name, so such a field has a second, after its array's index.
+// XDMF cannot spell every name. Such a field gets an alias, which is named by its array's index.
 constexpr const char* aliases_group = "/apio/aliases";
 bool needs_alias(std::string_view name);
 std::string alias_of(std::size_t array);

@@ -22,7 +22,7 @@ struct Mesh {
   std::vector<double> origin;
   std::vector<double> spacing;
 
-  // The others are stored, as the snapshot of step 0 in a directory named after their content.
+  // A mesh that is not uniform is stored as a snapshot, in a directory named after this hash of it.
   std::uint64_t id = 0;
 
   // Of a rectilinear mesh: how thick its cells are drawn along an axis that it lacks.
@@ -40,12 +40,12 @@ struct Mesh {
   }
 };
 
-// From the directory of the series.
+// The path is relative to the stream's directory.
 inline std::string mesh_directory(std::uint64_t id) {
   return fmt::format("meshes/{:016x}", id);
 }
 
-// The fields of a stored mesh: one for each axis of a rectilinear one, or else the other two.
+// A stored rectilinear mesh has a field for each axis, and an unstructured one the two below.
 inline std::string axis_field(std::size_t axis) {
   return fmt::format("axis-{}", axis);
 }

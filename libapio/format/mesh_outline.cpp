@@ -50,7 +50,7 @@ double Bounds::largest_coordinate() const {
 }
 
 MeshOutline::MeshOutline(const Bounds& bounds, std::int64_t points) : origin_(bounds.least) {
-  // A side that only rounding has opened needs no probes along it.
+  // A flat mesh needs no probes across its plane, even if rounding has given it some thickness.
   const auto spans = [&](std::size_t axis) {
     const double side = bounds.greatest[axis] - bounds.least[axis];
     return std::isfinite(side) && side > 1e-6 * bounds.longest_side();

@@ -17,7 +17,7 @@
 
 namespace apio::format {
 
-// Is given so many points, of three coordinates each.
+// Receives `count` points, of three coordinates each.
 using PointSink = std::function<void(const double* points, std::size_t count)>;
 
 // Passes on a stored mesh's points, in bounded memory.
@@ -43,7 +43,7 @@ class MeshOutline {
   // Some point of one mesh is at least this far from every point of the other.
   double gap(const MeshOutline& other) const;
 
-  // The outline of a mesh in several pieces has the least of each.
+  // To merge the outlines of several ranks' points, take the minimum of each entry.
   std::vector<double>& distances() { return distances_; }
 
  private:

@@ -1,11 +1,10 @@
-// Lays a snapshot out with HDF5, touching no file. Call it from the solver's thread only: the
-// solver may use HDF5 too, and HDF5 is not thread-safe.
+// Where every byte of a snapshot goes. hdf5/layout.hpp makes a plan from a schema.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
-#include "format/frame.hpp"
-#include "format/schema.hpp"
+#include "format/metadata.hpp"
 
 namespace apio::format {
 
@@ -16,12 +15,9 @@ struct Nodes {
 };
 
 struct Plan {
-  Frame frame;
-  std::vector<Frame> part_frames;
-  std::vector<Slot> slots;  // [rank][array]
+  Metadata metadata;
+  std::vector<Metadata> subfile_metadata;
+  std::vector<std::vector<PlannedBlock>> blocks;  // Of each rank, in the order of their arrays.
 };
-
-// Every part up to the highest in the schema must have a rank.
-Plan lay_out(const Schema& schema, const Nodes& nodes = {});
 
 }  // namespace apio::format

@@ -4,21 +4,20 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "format/block_reader.hpp"
-#include "format/chunk_reader.hpp"
-#include "format/parts.hpp"
+#include "format/codec.hpp"
+#include "format/names.hpp"
 #include "format/tiling.hpp"
 
 namespace apio::format {
 namespace {
 
-// Far above what the most fields with the longest names take.
+// Far above the size for the most fields with the longest names.
 constexpr std::uint64_t largest_manifest = std::uint64_t{16} << 20;
 
-// Whatever `check` throws is damage, but for running out of memory.
+// Reports whatever `check` throws as damage to the file, except for a lack of memory.
 template <class Check>
 void or_damaged(const std::string& path, std::string_view what, const Check& check) {
   try {
@@ -32,200 +31,183 @@ void or_damaged(const std::string& path, std::string_view what, const Check& che
 
 }  // namespace
 
-Seal read_seal(const storage::Path& path) {
-  return SealedFile(path, storage::Direct::off).seal();
+Header read_header(const storage::Path& path) {
+  return SnapshotFile(path, storage::Direct::off).header();
 }
 
-Reader::Reader(const storage::Path& path, storage::Direct direct, Rows rows)
-    : direct_(direct), own_(std::make_shared<SealedFile>(path, direct)) {
+Reader::Reader(const storage::Path& path, storage::Direct direct, Boxes boxes)
+    : direct_(direct), own_(std::make_shared<SnapshotFile>(path, direct)) {
   read_manifest();
-  writers_ = schema_.ranks;
-  if (rows == Rows::none) {
-    schema_.ranks = 0;
-    return;
-  }
-  own_->check_frame(places_.pools);
-  read_tables();
+  if (boxes == Boxes::none) return;
+  own_->check_metadata(offsets_.areas);
+  for (std::size_t layout = 0; layout < schema_.layouts.size(); ++layout) read_boxes(layout);
 }
 
 void Reader::read_manifest() {
-  const Extent& extent = seal().manifest;
-  if (extent.size > largest_manifest || !extent.inside({0, seal().file_size})) {
+  const Extent& extent = header().manifest;
+  if (extent.size > largest_manifest || !extent.inside({0, header().file_size})) {
     damaged(path(), "its manifest is out of bounds");
   }
   std::string text(extent.size, '\0');
   own_->read(extent, text.data());
-  if (checksum(text.data(), text.size()) != seal().manifest_checksum) {
+  if (base::checksum(text.data(), text.size()) != header().manifest_checksum) {
     damaged(path(), "its manifest has a wrong checksum");
   }
   or_damaged(path(), "its manifest is invalid: ", [&] {
-    format::read_manifest(text, seal().file_size, schema_, places_);
+    format::read_manifest(text, header(), schema_, offsets_);
   });
-  if (places_.parts.empty() == (seal().version == parts_version) ||
-      chunked() != (seal().version == chunked_version)) {
+  if (header().version < 4 && offsets_.subfiles.empty() == (header().version == 2)) {
     damaged(path(), "its manifest and its version disagree on where its data is");
   }
-  if (schema_.extract.has_value() != (seal().extracted_from != 0)) {
-    damaged(path(), "its manifest and its seal disagree on whether it is an extract");
+  if (schema_.extract.has_value() != (header().extracted_from != 0)) {
+    damaged(path(), "its manifest and its header disagree on whether it is an extract");
   }
 }
 
-// The checksums show that these tables are what some program wrote, not that it was AP-IO.
-void Reader::read_tables() {
-  for (std::size_t i = 0; i < schema_.layouts.size(); ++i) {
-    Layout& layout = schema_.layouts[i];
-    const std::size_t axes = layout.shape.size();
-    layout.boxes.resize(schema_.ranks * 2 * axes);
-    own_->read({places_.boxes[i], layout.boxes.size() * sizeof(std::int64_t)}, layout.boxes.data());
-    for (std::size_t rank = 0; rank < schema_.ranks; ++rank) {
-      const base::Box box = layout.box(rank);
-      for (std::size_t axis = 0; axis < axes; ++axis) {
-        if (box.start[axis] < 0 || box.count[axis] < 0 ||
-            box.count[axis] > layout.shape[axis] - box.start[axis]) {
-          damaged(path(), "a box lies outside its array");
-        }
+// Right checksums do not show that AP-IO wrote the table, so its numbers are checked too.
+void Reader::read_boxes(std::size_t index) {
+  Layout& layout = schema_.layouts[index];
+  const auto& [count, boxes, owners] = offsets_.layouts[index];
+  const std::size_t axes = layout.shape.size();
+  layout.boxes.resize(count * 2 * axes);
+  own_->read({boxes, layout.boxes.size() * sizeof(std::int64_t)}, layout.boxes.data());
+  if (owners != 0) {
+    layout.owners.resize(count);
+    own_->read({owners, count * sizeof(std::uint32_t)}, layout.owners.data());
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const base::Box box = layout.box(i);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      if (box.start[axis] < 0 || box.count[axis] < 0 ||
+          box.count[axis] > layout.shape[axis] - box.start[axis]) {
+        damaged(path(), "a box lies outside its array");
       }
     }
-    or_damaged(path(), "", [&] { check_tiling(layout, schema_.ranks); });
+    if (layout.owner(i) >= schema_.ranks) damaged(path(), "a box belongs to no rank");
   }
-
-  if (!places_.parts.empty()) {
-    schema_.parts.resize(schema_.ranks);
-    own_->read({places_.parts_of_ranks, schema_.ranks * sizeof(std::uint32_t)},
-               schema_.parts.data());
-    if (*std::max_element(schema_.parts.begin(), schema_.parts.end()) >= data_files()) {
-      damaged(path(), "a block lies in a part that it does not have");
-    }
-  }
-
-  if (!chunked()) read_slots();
-  writer_of_row_.resize(schema_.ranks);
-  std::iota(writer_of_row_.begin(), writer_of_row_.end(), 0);
+  or_damaged(path(), "", [&] { check_tiling(layout); });
 }
 
-void Reader::read_slots() {
-  slots_.resize(schema_.ranks * schema_.arrays.size());
-  own_->read({places_.slots, slots_.size() * sizeof(Slot)}, slots_.data());
-  for (std::size_t i = 0; i < slots_.size(); ++i) {
-    const std::size_t rank = i / schema_.arrays.size();
-    const std::vector<Extent>& its = pools(data_file_of(rank));
-    const auto in_a_pool = [&](const Extent& extent) {
-      return extent.size == 0 || std::any_of(its.begin(), its.end(), [&](const Extent& pool) {
-               return extent.inside(pool);
-             });
-    };
-    const std::uint64_t size = schema_.block_size(i % schema_.arrays.size(), rank);
-    if (slots_[i].data % base::page_size != 0 ||
-        !in_a_pool({slots_[i].data, base::whole_pages(size)}) ||
-        !in_a_pool({slots_[i].checksums, granules(size) * sizeof(std::uint64_t)})) {
-      damaged(path(), "a block lies outside the pools");
-    }
-  }
+void Reader::add_box(std::size_t layout, std::uint64_t number, std::uint32_t owner,
+                     const std::int64_t* box) {
+  Layout& known = schema_.layouts[layout];
+  known.boxes.insert(known.boxes.end(), box, box + 2 * known.shape.size());
+  known.owners.push_back(owner);
+  added_boxes_[layout].push_back(number);
 }
 
-Slot Reader::slot(std::size_t array, std::size_t row) const {
-  return slots_[row * schema_.arrays.size() + array];
+std::uint64_t Reader::stored_number(const BlockId& id) const {
+  const Array& array = schema_.arrays[id.array];
+  const auto added = added_boxes_.find(array.layout);
+  return array.tiled() || added == added_boxes_.end() ? id.block : added->second[id.block];
 }
 
 std::uint64_t Reader::stored_size() const {
-  std::uint64_t size = seal().file_size;
-  for (const PartPlaces& part : places_.parts) size += part.size;
+  std::uint64_t size = header().file_size;
+  for (const SubfileOffsets& subfile : offsets_.subfiles) size += subfile.size;
   return size;
 }
 
-base::Box Reader::box_of(std::size_t layout, std::size_t writer) const {
-  const auto row = std::lower_bound(writer_of_row_.begin(), writer_of_row_.end(), writer);
-  return schema_.layouts[layout].box(static_cast<std::size_t>(row - writer_of_row_.begin()));
+std::size_t Reader::data_file_of(const BlockId& id) {
+  if (offsets_.subfiles.empty()) return 0;
+  std::uint32_t subfile = 0;
+  const std::uint64_t rank = schema_.block_owner(id.array, id.block);
+  own_->read({offsets_.subfiles_of_ranks + rank * sizeof subfile, sizeof subfile}, &subfile);
+  if (subfile >= data_files()) damaged(path(), "a block lies in a part that it does not have");
+  return subfile;
 }
 
-// The writer, its data file, its box in each layout, and its slot for each array.
-std::size_t Reader::row_size() const {
-  std::size_t size = 2 + 2 * slots_in_a_row();
-  for (const Layout& layout : schema_.layouts) size += 2 * layout.shape.size();
-  return size;
-}
-
-void Reader::append_row(std::size_t row, Row& to) const {
-  const auto add = [&](std::uint64_t number) { to.push_back(static_cast<std::int64_t>(number)); };
-  add(writer_of_row_[row]);
-  add(data_file_of(row));
-  for (const Layout& layout : schema_.layouts) {
-    const std::int64_t* box = &layout.boxes[row * 2 * layout.shape.size()];
-    to.insert(to.end(), box, box + 2 * layout.shape.size());
-  }
-  for (std::size_t array = 0; array < slots_in_a_row(); ++array) {
-    add(slot(array, row).data);
-    add(slot(array, row).checksums);
-  }
-}
-
-void Reader::offer_row(const std::int64_t* row, std::size_t writer, const Wanted& wanted) {
-  const auto touches = [&](const Wanted::value_type& want) {
-    const std::int64_t* start = row + 2;
-    for (std::size_t i = 0; i < want.first; ++i) start += 2 * schema_.layouts[i].shape.size();
-    const base::Box& box = want.second;
-    const std::int64_t* count = start + box.start.size();
-    for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
-      if (std::max(start[axis], box.start[axis]) >=
-          std::min(start[axis] + count[axis], box.start[axis] + box.count[axis])) {
-        return false;
-      }
+std::vector<std::vector<BlockId>> Reader::blocks_by_file() {
+  std::vector<std::vector<BlockId>> files(data_files());
+  for (std::size_t array = 0; array < schema_.arrays.size(); ++array) {
+    for (std::size_t block = 0, count = schema_.block_count(array); block < count; ++block) {
+      if (schema_.block_size(array, block) == 0) continue;
+      files[data_file_of({array, block})].push_back({array, block});
     }
-    return true;
+  }
+  return files;
+}
+
+StoredBlock Reader::locate(const BlockId& id) {
+  const std::size_t data_file = data_file_of(id);
+  const std::uint64_t number = stored_number(id);
+  const std::uint64_t row = offsets_.first_rows[id.array] + number;
+  const std::uint64_t size = schema_.block_size(id.array, id.block);
+  const Codec codec = schema_.arrays[id.array].codec;
+  const auto require = [&](bool condition, const char* otherwise) {
+    if (!condition) damaged(path(), fmt::format("{} {}", describe_block(id), otherwise));
   };
-  const auto its_writer = static_cast<std::size_t>(row[0]);
-  if (its_writer != writer && std::none_of(wanted.begin(), wanted.end(), touches)) return;
+  const auto require_in_an_area = [&](const Extent& extent) {
+    const auto after = std::upper_bound(areas(data_file).begin(), areas(data_file).end(), extent);
+    require(after != areas(data_file).begin() && extent.inside(after[-1]), "is out of bounds");
+  };
 
-  ++schema_.ranks;
-  writer_of_row_.push_back(its_writer);
-  if (!places_.parts.empty()) schema_.parts.push_back(static_cast<std::uint32_t>(row[1]));
-  row += 2;
-  for (Layout& layout : schema_.layouts) {
-    layout.boxes.insert(layout.boxes.end(), row, row + 2 * layout.shape.size());
-    row += 2 * layout.shape.size();
+  StoredBlock block{open(data_file), {}, {}};
+  BlockRecord& record = block.record;
+  record.codec = codec;
+  const std::uint64_t list_size = checksum_count(codec, size) * sizeof(std::uint64_t);
+  if (header().version <= 2) {
+    std::uint64_t offsets[2];  // Of the block, and of its checksums.
+    const std::uint64_t slot = number * schema_.arrays.size() + id.array;
+    own_->read({offsets_.index + slot * sizeof offsets, sizeof offsets}, offsets);
+    record.stored = {offsets[0], size};
+    block.entry = {offsets[1], list_size};
+  } else if (header().version == 3) {
+    const std::uint64_t row_size = sizeof record.stored + list_size;
+    block.entry = {offsets_.index + row * row_size, row_size};
+    block.seed = row;
+    own_->read({block.entry.offset, sizeof record.stored}, &record.stored);
+  } else {
+    std::uint64_t offset = 0;
+    own_->read({offsets_.index + row * sizeof offset, sizeof offset}, &offset);
+    require_in_an_area(block.entry = {offset, sizeof record + list_size});
+    block.file->read({offset, sizeof record}, &record);
+    require(record.describes(id.array, number) && record.codec == codec, "has a damaged record");
   }
-  for (std::size_t array = 0; array < slots_in_a_row(); ++array, row += 2) {
-    slots_.push_back({static_cast<std::uint64_t>(row[0]), static_cast<std::uint64_t>(row[1])});
-  }
+  block.checksums = block.entry.end() - list_size;
+  require(codec == Codec::raw
+              ? record.stored.size == size && record.stored.offset % base::page_size == 0
+              : size <= largest_compressed && record.stored.size - 1 < encoded_bound(size),
+          "has an impossible size or offset");
+  require_in_an_area(block.entry);
+  require_in_an_area(record.padded());
+  return block;
 }
 
-std::size_t Reader::data_file_of(std::size_t row) const {
-  return places_.parts.empty() ? 0 : schema_.parts[row];
+const std::vector<Extent>& Reader::areas(std::size_t data_file) const {
+  return offsets_.subfiles.empty() ? offsets_.areas : offsets_.subfiles[data_file].areas;
 }
 
-const std::vector<Extent>& Reader::pools(std::size_t data_file) const {
-  return places_.parts.empty() ? places_.pools : places_.parts[data_file].pools;
-}
-
-// Beside the name, or if that is a link and has none there, beside the file itself.
-storage::Path Reader::path_of_part(std::size_t part) const {
-  const std::string parts = parts_name(seal().step, seal().tag);
+// Subfiles are looked for beside the snapshot's path. If that is a link and has none beside it,
+// they are looked for beside the link's target.
+storage::Path Reader::path_of_subfile(std::size_t subfile) const {
+  const std::string subfiles = subfiles_name(header().step, header().tag);
   storage::Path directory = location().parent();
   if (std::error_code ignored;
-      !storage::exists(directory / parts) && std::filesystem::is_symlink(path(), ignored)) {
+      !storage::exists(directory / subfiles) && std::filesystem::is_symlink(path(), ignored)) {
     directory = std::filesystem::canonical(path(), ignored).parent_path();
   }
-  return part_path(directory / parts, part);
+  return subfile_path(directory / subfiles, subfile);
 }
 
-std::shared_ptr<SealedFile> Reader::open(std::size_t data_file) {
-  if (places_.parts.empty()) return own_;
-  if (part_ && part_->seal().part == data_file) return part_;
-  part_.reset();
-  const storage::Path name = path_of_part(data_file);
+std::shared_ptr<SnapshotFile> Reader::open(std::size_t data_file) {
+  if (offsets_.subfiles.empty()) return own_;
+  if (subfile_ && subfile_->header().subfile == data_file) return subfile_;
+  subfile_.reset();
+  const storage::Path name = path_of_subfile(data_file);
   if (!storage::exists(name)) damaged(path(), fmt::format("its part '{}' is missing", name));
-  auto part = std::make_shared<SealedFile>(name, direct_, true);
-  const Seal& its = part->seal();
-  if (its.tag != seal().tag || its.part != data_file ||
-      its.file_size != places_.parts[data_file].size) {
+  auto subfile = std::make_shared<SnapshotFile>(name, direct_, true);
+  const Header& its = subfile->header();
+  if (its.tag != header().tag || its.subfile != data_file ||
+      its.file_size != offsets_.subfiles[data_file].size) {
     damaged(path(), fmt::format("'{}' is not its part {}", name, data_file));
   }
-  part->check_frame(pools(data_file));
-  return part_ = std::move(part);
+  subfile->check_metadata(areas(data_file));
+  return subfile_ = std::move(subfile);
 }
 
-void Reader::check_parts() {
-  for (std::size_t part = 0; part < places_.parts.size(); ++part) open(part);
+void Reader::check_subfiles() {
+  for (std::size_t subfile = 0; subfile < offsets_.subfiles.size(); ++subfile) open(subfile);
 }
 
 std::optional<std::size_t> Reader::find_field(std::string_view name) const {
@@ -244,40 +226,47 @@ std::size_t Reader::ids_of(std::size_t layout) const {
 
 std::vector<std::byte> Reader::read_value(std::size_t index) {
   std::vector<std::byte> bytes(schema_.values[index].size());
-  own_->read({places_.values[index], bytes.size()}, bytes.data());
+  own_->read({offsets_.values[index], bytes.size()}, bytes.data());
   return bytes;
 }
 
 void Reader::read_samples(std::size_t array, const Samples& samples, const Destination& to) {
-  if (chunked()) return ChunkReader(*this, array).read(samples, to);
-  const Layout& layout = schema_.layouts[schema_.arrays[array].layout];
-  const std::size_t axes = layout.shape.size();
-  for (std::size_t rank = 0; rank < schema_.ranks; ++rank) {
-    const std::int64_t* start = &layout.boxes[rank * 2 * axes];
-    if (!samples.touch(start, start + axes)) continue;
-    BlockReader block(*this, array, rank);
-    for_each_run(layout.box(rank), samples, to, schema_.arrays[array].cell_size(),
+  const Array& stored = schema_.arrays[array];
+  const Layout& layout = schema_.layout_of(array);
+  const auto read_block = [&](std::size_t index) {
+    BlockReader block(*this, {array, index});
+    for_each_run(schema_.block_box(array, index), samples, to, stored.cell_size(),
                  [&](std::uint64_t from, std::uint64_t size, std::byte* out, std::uint64_t end) {
                    block.read(from, size, out, end);
                  });
+  };
+  if (stored.tiled()) return for_each_tile_touched(samples, stored.tile, layout.shape, read_block);
+  const std::size_t axes = layout.shape.size();
+  for (std::size_t index = 0; index < layout.box_count(); ++index) {
+    const std::int64_t* start = &layout.boxes[index * 2 * axes];
+    if (samples.touch(start, start + axes)) read_block(index);
   }
 }
 
-std::string Reader::describe_block(std::size_t array, std::size_t row) const {
-  return describe_piece(array, "block", writer_of_row_[row],
-                        schema_.layouts[schema_.arrays[array].layout].box(row));
+base::Box Reader::cells_of(const BlockId& id) const {
+  base::Box box = schema_.block_box(id.array, id.block);
+  const base::Shape& shape = schema_.layout_of(id.array).shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    box.count[axis] = std::min(box.count[axis], shape[axis] - box.start[axis]);
+  }
+  return box;
 }
 
-std::string Reader::describe_piece(std::size_t array, std::string_view kind, std::uint64_t number,
-                                   const base::Box& box) const {
-  const Array& stored = schema_.arrays[array];
+std::string Reader::describe_block(const BlockId& id) const {
+  const Array& stored = schema_.arrays[id.array];
   const auto field = std::find_if(schema_.arrays.begin(), schema_.arrays.end(), [&](auto& other) {
     return !other.holds_ids() && other.layout == stored.layout;
   });
   const bool ids = stored.holds_ids() && field != schema_.arrays.end();
+  const base::Box box = cells_of(id);
   return fmt::format("{}field '{}', {} {} (start {}; count {})", ids ? "the ids of " : "",
-                     ids ? field->name : stored.name, kind, number, fmt::join(box.start, ", "),
-                     describe(box.count));
+                     ids ? field->name : stored.name, stored.tiled() ? "chunk" : "block",
+                     stored_number(id), fmt::join(box.start, ", "), describe(box.count));
 }
 
 }  // namespace apio::format

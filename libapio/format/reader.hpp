@@ -1,5 +1,5 @@
-// Reads a snapshot from its seal, with no HDF5 and no MPI. Nothing unverified is ever handed out,
-// and memory does not grow with the size of the fields.
+// Reads a snapshot of any version, with no HDF5 and no MPI. It hands out only verified bytes, and
+// holds at most one compressed block or a few MiB of a raw one at a time.
 //
 // Failures are Code::damaged for a file that is not a sound snapshot, Code::mismatch for one of a
 // later format, and Code::io for the file system's. Each names the file.
@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,88 +18,94 @@
 #include "format/manifest.hpp"
 #include "format/samples.hpp"
 #include "format/schema.hpp"
-#include "format/sealed_file.hpp"
+#include "format/snapshot_file.hpp"
 
 namespace apio::format {
 
-// Checks the seal and the file's size, and no more.
-Seal read_seal(const storage::Path& path);
+// Checks the header and the file's size, and no more.
+Header read_header(const storage::Path& path);
+
+// A block that is not empty, as a snapshot of any version has it.
+struct StoredBlock {
+  std::shared_ptr<SnapshotFile> file;
+  BlockRecord record;           // Before version 4, it has only the codec and the extent.
+  Extent entry;                 // The bytes that describe the block, which end with its checksums.
+  std::uint64_t checksums = 0;  // Their offset.
+  std::uint64_t seed = 0;       // For the checksum of a compressed block.
+};
+
+struct BlockId {
+  std::size_t array;
+  std::size_t block;
+};
 
 // One thread at a time.
 //
-// The schema has a row for each rank that wrote the snapshot. But a reader that is one of many may
-// keep only the rows that it needs: it starts with none, and gets them from one that has all.
+// A layout's table of boxes grows with the ranks that wrote the snapshot. So a reader that is one
+// of many may start with no boxes, and be given those that it needs by one that has all.
 class Reader {
  public:
-  enum class Rows : std::uint8_t { all, none };
-  using Row = std::vector<std::int64_t>;
+  enum class Boxes : std::uint8_t { all, none };
 
-  // With all rows, it checks the whole of the snapshot's own file but its pools. Unless `direct`
-  // is off, large blocks that are not in the page cache are read past it, which is faster.
+  // With all boxes, it also checks all metadata of the snapshot's own file. Unless `direct` is off,
+  // large blocks that are not in the page cache are read past it, which is faster.
   explicit Reader(const storage::Path& path, storage::Direct direct = storage::Direct::automatic,
-                  Rows rows = Rows::all);
+                  Boxes boxes = Boxes::all);
 
   const std::string& path() const { return own_->path(); }
   const storage::Path& location() const { return own_->location(); }
-  const Seal& seal() const { return own_->seal(); }
+  const Header& header() const { return own_->header(); }
   const Schema& schema() const { return schema_; }
-  const Places& places() const { return places_; }
-  // A chunked snapshot has each rank's box, but no blocks and no slots.
-  bool chunked() const { return places_.chunked; }
-  Slot slot(std::size_t array, std::size_t row) const;
-  // With its parts.
+  const Offsets& offsets() const { return offsets_; }
+  // With its subfiles.
   std::uint64_t stored_size() const;
 
-  std::size_t writers() const { return writers_; }
-  // The box of one of those, whose row this reader must have.
-  base::Box box_of(std::size_t layout, std::size_t writer) const;
-  std::size_t row_size() const;
-  void append_row(std::size_t row, Row& to) const;
-  // Rows must come in order. It keeps one that is `writer`'s, or that touches a wanted box.
-  using Wanted = std::vector<std::pair<std::size_t, base::Box>>;  // With its layout.
-  void offer_row(const std::int64_t* row, std::size_t writer, const Wanted& wanted);
+  // Adds the stored box of that number. `box` points to its start, which its count follows.
+  void add_box(std::size_t layout, std::uint64_t number, std::uint32_t owner,
+               const std::int64_t* box);
 
   // Indices into the schema's arrays.
   std::optional<std::size_t> find_field(std::string_view name) const;
   std::size_t ids_of(std::size_t layout) const;  // Of a list layout.
 
   std::vector<std::byte> read_value(std::size_t index);
-  // Reads the granules or chunks that the samples, which lie inside the array, touch, and no
-  // others. After a failure, part of the destination may have changed.
+  // The samples must lie inside the array. Reads only the granules, or compressed blocks, that they
+  // touch. After a failure, part of the destination may have changed.
   void read_samples(std::size_t array, const Samples& samples, const Destination& to);
   void read_box(std::size_t array, const base::Box& box, const Destination& to) {
     read_samples(array, Samples::all_of(box), to);
   }
 
-  // The files with blocks are the parts, or else the snapshot's own. A part is checked as it is
-  // opened, and only the last is kept open.
-  std::size_t data_files() const { return std::max<std::size_t>(places_.parts.size(), 1); }
-  std::size_t data_file_of(std::size_t row) const;
-  const std::vector<Extent>& pools(std::size_t data_file) const;
-  std::shared_ptr<SealedFile> open(std::size_t data_file);
-  // Throws unless every part is there, and is this snapshot's.
-  void check_parts();
+  // The files with blocks are the subfiles, or else the snapshot's own. A subfile is checked as it
+  // is opened, and only the last is kept open.
+  std::size_t data_files() const { return std::max<std::size_t>(offsets_.subfiles.size(), 1); }
+  const std::vector<Extent>& areas(std::size_t data_file) const;
+  std::shared_ptr<SnapshotFile> open(std::size_t data_file);
+  // Throws unless every subfile is there, and is this snapshot's.
+  void check_subfiles();
 
+  // The blocks that are not empty, for each data file.
+  std::vector<std::vector<BlockId>> blocks_by_file();
+  // Follows the index to the block's record, and checks that.
+  StoredBlock locate(const BlockId& id);
+  // The cells of the array that the block holds.
+  base::Box cells_of(const BlockId& id) const;
   // "field 'p', block 3 (start 0, 32; count 32 x 32)"
-  std::string describe_block(std::size_t array, std::size_t row) const;
-  std::string describe_piece(std::size_t array, std::string_view kind, std::uint64_t number,
-                             const base::Box& box) const;
+  std::string describe_block(const BlockId& id) const;
 
  private:
   void read_manifest();
-  void read_tables();
-  void read_slots();
-  std::size_t slots_in_a_row() const { return chunked() ? 0 : schema_.arrays.size(); }
-  storage::Path path_of_part(std::size_t part) const;
+  void read_boxes(std::size_t index);
+  std::uint64_t stored_number(const BlockId& id) const;
+  std::size_t data_file_of(const BlockId& id);
+  storage::Path path_of_subfile(std::size_t subfile) const;
 
   storage::Direct direct_;
-  std::shared_ptr<SealedFile> own_;
-  std::shared_ptr<SealedFile> part_;
+  std::shared_ptr<SnapshotFile> own_;
+  std::shared_ptr<SnapshotFile> subfile_;
   Schema schema_;
-  Places places_;
-  std::size_t writers_ = 0;
-  std::vector<std::size_t> writer_of_row_;
-  std::vector<Slot> slots_;  // [row][array]
+  Offsets offsets_;
+  std::map<std::size_t, std::vector<std::uint64_t>> added_boxes_;  // Their numbers, by layout.
 };
 
 }  // namespace apio::format

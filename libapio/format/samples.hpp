@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "base/box.hpp"
-#include "format/checksum.hpp"
+#include "format/block.hpp"
+#include "format/tiles.hpp"
 
 namespace apio::format {
 
@@ -36,6 +37,23 @@ struct Samples {
   }
 };
 
+// Calls `visit` with the number of each tile of the array that has any of the samples.
+template <class Visit>
+void for_each_tile_touched(const Samples& samples, const base::Shape& tile,
+                           const base::Shape& shape, const Visit& visit) {
+  const base::Shape counts = tile_counts(shape, tile);
+  base::Shape cell = samples.start;  // The first sample in the tile.
+  for (bool more = base::volume(samples.count) > 0; more;) {
+    visit(tile_number(cell, tile, counts));
+    more = false;
+    for (std::size_t axis = tile.size(); !more && axis-- > 0;) {
+      const std::int64_t passed = samples.before(axis, (cell[axis] / tile[axis] + 1) * tile[axis]);
+      more = passed < samples.count[axis];
+      cell[axis] = samples.start[axis] + (more ? passed * samples.stride[axis] : 0);
+    }
+  }
+}
+
 // Where samples go, side by side, in a local array.
 struct Destination {
   std::byte* array;
@@ -43,9 +61,10 @@ struct Destination {
   base::Shape start;
 };
 
-// Calls copy(offset in the block, size, destination, end) for the samples in `block`, which has
-// some, in the longest runs that are adjacent on both sides. `end` is where the last run ends, if
-// no gap between runs can hold a whole granule, and else 0.
+// Calls copy(offset in the block, size, destination, end) for the samples in `block`, which must
+// have some. Each call covers as many as are adjacent in both the block and the destination. `end`
+// is a hint for reading ahead: the offset at which the last call ends, or 0 if some gap could hold
+// a whole granule.
 template <class Copy>
 void for_each_run(const base::Box& block, const Samples& samples, const Destination& to,
                   std::uint64_t cell_size, const Copy& copy) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "format/tiles.hpp"
+
 namespace apio::format {
 
 std::size_t size_of(Type type) {
@@ -29,14 +31,33 @@ std::string describe(const base::Shape& shape) {
   return fmt::format("{}", fmt::join(shape, " x "));
 }
 
-base::Box Layout::box(std::size_t rank) const {
-  const std::int64_t* start = boxes.data() + rank * 2 * shape.size();
+base::Box Layout::box(std::size_t index) const {
+  const std::int64_t* start = boxes.data() + index * 2 * shape.size();
   const std::int64_t* count = start + shape.size();
   return {{start, count}, {count, count + shape.size()}};
 }
 
-std::uint64_t Schema::block_size(std::size_t array, std::size_t rank) const {
-  return base::volume(layouts[arrays[array].layout].box(rank).count) * arrays[array].cell_size();
+std::size_t Schema::block_count(std::size_t array) const {
+  if (!arrays[array].tiled()) return layout_of(array).box_count();
+  return base::volume(tile_counts(layout_of(array).shape, arrays[array].tile));
+}
+
+std::size_t Schema::block_owner(std::size_t array, std::size_t block) const {
+  return arrays[array].tiled() ? 0 : layout_of(array).owner(block);
+}
+
+base::Box Schema::block_box(std::size_t array, std::size_t block) const {
+  if (!arrays[array].tiled()) return layout_of(array).box(block);
+  base::Box box = whole(arrays[array].tile);
+  const base::Shape counts = tile_counts(layout_of(array).shape, box.count);
+  for (std::size_t axis = counts.size(); axis-- > 0; block /= counts[axis]) {
+    box.start[axis] = static_cast<std::int64_t>(block % counts[axis]) * box.count[axis];
+  }
+  return box;
+}
+
+std::uint64_t Schema::block_size(std::size_t array, std::size_t block) const {
+  return base::volume(block_box(array, block).count) * arrays[array].cell_size();
 }
 
 }  // namespace apio::format

@@ -19,7 +19,7 @@ constexpr int most_dimensions = 8;
 constexpr int most_components = 1 << 20;
 constexpr int most_value_numbers = 1 << 20;
 constexpr std::size_t most_names = 10000;
-constexpr std::size_t most_parts = 16384;
+constexpr std::size_t most_subfiles = 16384;
 constexpr std::size_t longest_name = 255;
 constexpr std::uint64_t largest_array = std::uint64_t{1} << 56;  // In bytes.
 
@@ -47,24 +47,36 @@ struct Sampling {
   base::Shape stride;
 };
 
+// A global array's shape, and the boxes into which the ranks have divided it.
 struct Layout {
   LayoutKind kind = LayoutKind::box;
   base::Shape shape;
-  std::vector<std::int64_t> boxes;  // [rank][start, count][axis]
+  std::vector<std::int64_t> boxes;  // [box][start, count][axis]
   std::optional<Mesh> mesh = std::nullopt;
   std::optional<Sampling> sampling = std::nullopt;
+  std::vector<std::uint32_t> owners = {};  // The rank of each box. If empty, rank i has box i.
 
-  base::Box box(std::size_t rank) const;
+  std::size_t box_count() const { return boxes.size() / (2 * shape.size()); }
+  base::Box box(std::size_t index) const;
+  std::size_t owner(std::size_t index) const { return owners.empty() ? index : owners[index]; }
 };
 
-// A field, or the ids of a list layout. Each rank's part of it is a block.
+// How a block's bytes are stored. format/codec.hpp has the code.
+enum class Codec : std::uint32_t { raw, deflate };
+
+// A field, or the ids of a list layout. It is stored as blocks, each a box packed in C order.
 struct Array {
   std::string name;  // Empty for ids.
   Type type = Type::f64;
   int components = 1;
   std::size_t layout = 0;
+  Codec codec = Codec::raw;
+  // If empty, the blocks are the layout's boxes. Otherwise they are tiles of this shape, in C
+  // order, which rank 0 writes. Tiles that reach past the array's end are padded with zeros.
+  base::Shape tile = {};
 
   bool holds_ids() const { return name.empty(); }
+  bool tiled() const { return !tile.empty(); }
   std::size_t cell_size() const { return size_of(type) * static_cast<std::size_t>(components); }
 };
 
@@ -81,11 +93,16 @@ struct Schema {
   std::vector<Layout> layouts;
   std::vector<Array> arrays;
   std::vector<Value> values;
-  // The part that holds each rank's blocks. With none, they are in the snapshot's own file.
-  std::vector<std::uint32_t> parts;
+  // The subfile that holds each rank's blocks. If empty, all are in the snapshot's own file.
+  std::vector<std::uint32_t> subfiles;
   std::optional<std::string> extract = std::nullopt;  // Of an extract: the options that made it.
 
-  std::uint64_t block_size(std::size_t array, std::size_t rank) const;
+  const Layout& layout_of(std::size_t array) const { return layouts[arrays[array].layout]; }
+  std::size_t block_count(std::size_t array) const;
+  std::size_t block_owner(std::size_t array, std::size_t block) const;
+  // These two include a tile's padding. The size is in bytes, before compression.
+  base::Box block_box(std::size_t array, std::size_t block) const;
+  std::uint64_t block_size(std::size_t array, std::size_t block) const;
 };
 
 struct Extent {
@@ -93,15 +110,10 @@ struct Extent {
   std::uint64_t size = 0;
 
   std::uint64_t end() const { return offset + size; }
+  bool operator<(const Extent& other) const { return offset < other.offset; }
   bool inside(const Extent& whole) const {
     return offset >= whole.offset && offset <= whole.end() && size <= whole.end() - offset;
   }
-};
-
-// The offsets of a block, which is page-aligned, and of its checksums, in the file that has them.
-struct Slot {
-  std::uint64_t data = 0;
-  std::uint64_t checksums = 0;
 };
 
 }  // namespace apio::format

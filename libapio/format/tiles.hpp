@@ -22,6 +22,16 @@ inline base::Shape tile_counts(base::Shape shape, const base::Shape& tile) {
   return shape;
 }
 
+// The position, in C order, of the tile that contains `cell`. `counts` is from tile_counts().
+inline std::uint64_t tile_number(const base::Shape& cell, const base::Shape& tile,
+                                 const base::Shape& counts) {
+  std::uint64_t number = 0;
+  for (std::size_t axis = 0; axis < tile.size(); ++axis) {
+    number = number * counts[axis] + cell[axis] / tile[axis];
+  }
+  return number;
+}
+
 // Shows `visit` the tiles of `region` in C order, cut off at its end, until it returns false.
 template <class Visit>
 bool for_each_tile(const base::Box& region, const base::Shape& tile, const Visit& visit) {
@@ -40,9 +50,10 @@ bool for_each_tile(const base::Box& region, const base::Shape& tile, const Visit
   }
 }
 
-// The tile of as many `unit`s as fit in `most` cells, or of one, such that the units of one tile
-// after another are in C order. With a unit of one cell, the part of any block in such a slab is
-// one run of its bytes. So only the granules at the ends of a run are read twice.
+// The shape of a slab: as many `unit`s as fit in `most` cells, and at least one, grown from the
+// fastest axis. Walking an array slab by slab therefore meets its units in C order. With a unit of
+// one cell, a block's share of a slab is contiguous, so only the granules at its two ends are read
+// twice.
 inline base::Shape slab_of(base::Shape unit, const base::Shape& shape, std::uint64_t most) {
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     const auto times = static_cast<std::int64_t>(most / base::volume(unit));

@@ -31,15 +31,15 @@ void add_corners(Corners& corners, const base::Box& box, const base::Shape& shap
   }
 }
 
-[[noreturn]] void blame(const Layout& layout, std::size_t ranks, const base::Shape& cell) {
+[[noreturn]] void blame(const Layout& layout, const base::Shape& cell) {
   std::vector<std::size_t> owners;
-  for (std::size_t rank = 0; rank < ranks; ++rank) {
-    const base::Box box = layout.box(rank);
+  for (std::size_t index = 0; index < layout.box_count(); ++index) {
+    const base::Box box = layout.box(index);
     bool inside = true;
     for (std::size_t axis = 0; axis < cell.size(); ++axis) {
       inside &= cell[axis] >= box.start[axis] && cell[axis] < box.start[axis] + box.count[axis];
     }
-    if (inside) owners.push_back(rank);
+    if (inside) owners.push_back(layout.owner(index));
   }
   if (owners.empty()) {
     base::fail(base::Code::mismatch, "the boxes leave a gap: no rank owns cell ({}) of {}",
@@ -53,11 +53,11 @@ void add_corners(Corners& corners, const base::Box& box, const base::Shape& shap
 
 // The boxes tile the array just when their orthants sum to the one at the origin. The first corner
 // that does not cancel is a cell that is not covered exactly once.
-void check_tiling(const Layout& layout, std::size_t ranks) {
+void check_tiling(const Layout& layout) {
   if (base::volume(layout.shape) == 0) return;
   Corners corners{{{}, -1}};
-  for (std::size_t rank = 0; rank < ranks; ++rank) {
-    add_corners(corners, layout.box(rank), layout.shape);
+  for (std::size_t index = 0; index < layout.box_count(); ++index) {
+    add_corners(corners, layout.box(index), layout.shape);
   }
   std::sort(corners.begin(), corners.end());
   int sum = 0;
@@ -65,7 +65,7 @@ void check_tiling(const Layout& layout, std::size_t ranks) {
     const auto& [cell, sign] = corners[i];
     sum += sign;
     if (sum != 0 && (i + 1 == corners.size() || corners[i + 1].first != cell)) {
-      blame(layout, ranks, {cell.data(), cell.data() + layout.shape.size()});
+      blame(layout, {cell.data(), cell.data() + layout.shape.size()});
     }
   }
 }

@@ -28,6 +28,14 @@ std::optional<base::Pages> SpillPool::take(std::size_t size) {
   return buffer;
 }
 
+base::Pages SpillPool::take_past_cap(std::size_t size) {
+  if (std::optional<base::Pages> within = take(size)) return std::move(*within);
+  base::Pages buffer(size);
+  allocated_ += buffer.size();
+  taken_ += buffer.size();
+  return buffer;
+}
+
 void SpillPool::give_back(base::Pages buffer) {
   const std::size_t size = buffer.size();
   taken_ -= size;

@@ -16,8 +16,10 @@ class SpillPool {
   std::uint64_t cap() const { return cap_; }
   std::uint64_t allocated() const { return allocated_; }
 
-  // Nothing if the pool is full, or the machine is.
+  // Nothing if the cap is reached, or the system has no memory.
   std::optional<base::Pages> take(std::size_t size);
+  // Throws if the system has no memory.
+  base::Pages take_past_cap(std::size_t size);
   void give_back(base::Pages buffer);
 
  private:

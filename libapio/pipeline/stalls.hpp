@@ -1,4 +1,4 @@
-// What a release costs the solver, in all and stretch by stretch.
+// What a release costs the solver: in total, and for the trace, stall by stall.
 #pragma once
 
 #include <chrono>
@@ -16,7 +16,7 @@ struct ReleaseCost {
   std::uint64_t spilled = 0;
 };
 
-// A stretch of copying, or with nothing spilled, of waiting.
+// An interval of copying, or of waiting if nothing was spilled.
 struct Stall {
   Clock::time_point start;
   Clock::duration length;
@@ -24,14 +24,14 @@ struct Stall {
 };
 
 // May be empty. It runs under the queue's lock, and must not throw.
-using Witness = std::function<void(const Stall&)>;
+using StallObserver = std::function<void(const Stall&)>;
 
-// Adds up one release. The witness hears of like stretches that follow each other as one.
+// Adds up one release. Consecutive stalls of one kind reach the observer as one.
 class StallMeter {
  public:
-  explicit StallMeter(const Witness& witness) : witness_(witness) {}
+  explicit StallMeter(const StallObserver& observer) : observer_(observer) {}
 
-  // For a stretch that ends now.
+  // For an interval that ends now.
   void add(Clock::time_point start, std::uint64_t spilled) {
     const Clock::duration length = Clock::now() - start;
     (spilled > 0 ? cost_.copying : cost_.waited) += length;
@@ -49,11 +49,11 @@ class StallMeter {
 
  private:
   void tell() {
-    if (last_ && witness_) witness_(*last_);
+    if (last_ && observer_) observer_(*last_);
     last_.reset();
   }
 
-  const Witness& witness_;
+  const StallObserver& observer_;
   ReleaseCost cost_;
   std::optional<Stall> last_;
 };

@@ -110,8 +110,8 @@ void File::write(const void* data, std::size_t size, std::uint64_t offset) {
   write_run({{const_cast<void*>(data), size}}, offset);
 }
 
-void File::write(std::vector<Part> parts) {
-  std::sort(parts.begin(), parts.end(), [](const Part& a, const Part& b) {
+void File::write(std::vector<Write> parts) {
+  std::sort(parts.begin(), parts.end(), [](const Write& a, const Write& b) {
     return std::tie(a.offset, a.size) < std::tie(b.offset, b.size);
   });
   for (auto part = parts.begin(); part != parts.end();) {

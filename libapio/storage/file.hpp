@@ -19,7 +19,7 @@ enum class Direct : std::uint8_t { automatic, on, off };
 
 enum class Lock : std::uint8_t { taken, busy, unsupported };
 
-struct Part {
+struct Write {
   const void* data;
   std::size_t size;
   std::uint64_t offset;
@@ -39,14 +39,14 @@ class File {
   void allocate(std::uint64_t offset, std::uint64_t size);
   // While direct(), `data`, `size` and `offset` must be whole pages.
   void write(const void* data, std::size_t size, std::uint64_t offset);
-  // The same for parts that do not overlap. Neighbours in the file go in one call.
-  void write(std::vector<Part> parts);
+  // The same for several writes that do not overlap. Neighbours in the file go in one call.
+  void write(std::vector<Write> parts);
   // Returns less than `size` only at the end of the file. Several threads may read at once.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
   // For a last part that is not whole pages.
   void stop_direct();
   void sync();
-  // Until this process closes any descriptor of the file.
+  // An fcntl lock, which holds until this process closes any descriptor of the file.
   Lock lock();
   // Unlike the destructor, reports a failure: NFS may report a lost write only here.
   void close();
@@ -70,7 +70,7 @@ class File {
   bool may_fall_back_ = false;
 };
 
-// Pins a directory, which may be reached through a link.
+// Pins a directory, as storage/path.hpp explains. It may be reached through a link.
 Path pin(const Path& directory);
 // Pins it only if the name is a directory's own: nothing for a link, another file, or no file.
 std::optional<Path> pin_unless_link(const Path& directory);

@@ -1,4 +1,4 @@
-// The one door to the file system. Tests put a slow or failing one in its place.
+// All of libapio's file calls go through this class. Tests put a slow or failing one in its place.
 #pragma once
 
 #include <sys/uio.h>

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <limits>
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 // From here on, every double is a whole number.
 constexpr double all_whole = 0x1p52;
-// A first step that would be longer than so many intervals shows that time did not start at 0.
+// If equal steps from time 0 would each be over this many intervals, time did not start at 0.
 constexpr double longest_first_step = 8;
 
 }  // namespace
@@ -60,4 +60,4 @@ void Cadence::ended(std::int64_t step, double time) {
   before_ = time;
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

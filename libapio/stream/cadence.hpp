@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "stream/options.hpp"
+#include "options/options.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
 // With every_time, a step is written if time has reached or passed a multiple since the step
 // before, in either direction. The multiple that was reached last does not count again.
@@ -29,8 +29,8 @@ class Cadence {
   std::int64_t every_;
   double interval_;
   std::optional<double> before_;    // The time of the step before.
-  std::optional<double> position_;  // That in intervals, as it was rounded then.
+  std::optional<double> position_;  // That time in units of every_time, as it was rounded then.
   std::optional<double> last_multiple_;
 };
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

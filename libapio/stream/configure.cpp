@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-#include "stream/option_file.hpp"
-#include "stream/option_values.hpp"
+#include "options/option_file.hpp"
+#include "options/option_values.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 struct Names {
@@ -25,13 +25,14 @@ Names& names() {
   return *instance;
 }
 
-bool is_slip_for(const std::string& typed, const std::string& name) {
+bool looks_like_typo_of(const std::string& typed, const std::string& name) {
   return edit_distance(lower_case(typed), lower_case(name)) <=
          std::min<std::size_t>(2, name.size() / 3);
 }
 
-// A job may be killed before MPI_Finalize, so a likely slip is pointed out at once.
-void note_sections(const Team& team, const std::vector<Section>& sections) {
+// Notes which sections have been used. A name that looks like a typing error is pointed out at
+// once, since the job may be killed before MPI_Finalize.
+void note_sections(const mpi::Team& team, const std::vector<Section>& sections) {
   const std::string& name = team.stream_name();
   const bool first_time = names().opened.insert(name).second;
   const bool has_own = std::any_of(sections.begin(), sections.end(), std::mem_fn(&Section::mine));
@@ -40,17 +41,18 @@ void note_sections(const Team& team, const std::vector<Section>& sections) {
     if (mine) names().used.insert(stream);
     if (!team.root() || !seen.insert(stream).second) continue;
     names().places.emplace(stream, place);
-    if (first_time && !has_own && names().used.count(stream) == 0 && is_slip_for(stream, name)) {
-      say(name, "warning",
-          fmt::format("{}: no stream is called '{}' so far; did you mean '{}'?", place, stream,
-                      name));
+    if (first_time && !has_own && names().used.count(stream) == 0 &&
+        looks_like_typo_of(stream, name)) {
+      base::say(name, "warning",
+                fmt::format("{}: no stream is called '{}' so far; did you mean '{}'?", place,
+                            stream, name));
     }
   }
 }
 
 }  // namespace
 
-Options configure(Team& team, const char* code) {
+Options configure(mpi::Team& team, const char* code) {
   OptionFile file;
   team.together([&] {
     if (team.root()) file = read_option_file();
@@ -75,11 +77,11 @@ void warn_of_unused_sections() {
   const std::vector<std::string_view> opened(names().opened.begin(), names().opened.end());
   for (const auto& [stream, place] : names().places) {
     if (names().used.count(stream) != 0) continue;
-    say("", "warning",
-        fmt::format("{}: the options for '{}' were not used, since this rank opened no such "
-                    "stream; did you mean '{}'?",
-                    place, stream, nearest(stream, opened)));
+    base::say("", "warning",
+              fmt::format("{}: the options for '{}' were not used, since this rank opened no such "
+                          "stream; did you mean '{}'?",
+                          place, stream, nearest(stream, opened)));
   }
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

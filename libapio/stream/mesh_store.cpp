@@ -1,18 +1,18 @@
 // A stored mesh is a series of one snapshot. So it is written, checked and repacked like any other.
+#include "fields/mesh.hpp"
 #include "format/reader.hpp"
-#include "format/series.hpp"
-#include "stream/mesh.hpp"
+#include "series/listing.hpp"
 #include "stream/output.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 bool is_stored(Team& team, const storage::Path& directory) {
-  const auto open = [&] { format::Reader(directory / format::snapshot_name(0)).check_parts(); };
+  const auto open = [&] { format::Reader(directory / format::snapshot_name(0)).check_subfiles(); };
   return !team.broadcast(team.root() && !base::attempt(open) ? "yes" : "").empty();
 }
 
-// How the stream uses the file system holds for its meshes too.
+// A mesh is written at once, with its stream's settings for the file system.
 Options options_for_mesh(const Options& stream) {
   Options options;
   options.mode = Mode::sync;
@@ -45,11 +45,11 @@ void store_mesh(Team& team, const Options& options, const storage::Path& directo
     contents.add_field(own, field.name.c_str(), {field.bytes.data(), nullptr, nullptr, false},
                        static_cast<int>(field.type), field.components, layout);
   }
-  Output output(own, plain, contents, place, Role::mesh);
+  Output output(own, plain, contents, place, series::Role::mesh);
   output.start_series({});
   output.begin_step();
   output.open_step(0, 0);
   output.end_step();
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

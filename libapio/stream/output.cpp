@@ -7,12 +7,12 @@
 #include <thread>
 #include <utility>
 
-#include "format/parts.hpp"
-#include "format/series.hpp"
+#include "format/names.hpp"
+#include "series/listing.hpp"
 #include "storage/file.hpp"
-#include "stream/io_ranks/split.hpp"
+#include "transport/io_ranks/split.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
 using base::Code;
 using base::Failure;
@@ -32,51 +32,51 @@ std::size_t votes_in_ring(const Options& options) {
 }  // namespace
 
 template <class Work>
-void Output::on_committer(const Work& work) {
+void Output::on_commit_thread(const Work& work) {
   std::optional<Failure> failure;
-  share_->committer().run([&] { failure = base::attempt(work); });
+  threads_->commit_thread().run([&] { failure = base::attempt(work); });
   if (failure) throw Failure(*failure);
 }
 
 Output::Output(Team& team, const Options& options, Contents& contents,
-               const storage::Path& directory, Role role)
+               const storage::Path& directory, series::Role role)
     : team_(team), options_(options), contents_(contents) {
   paths_ = {directory, team.broadcast(team.root() ? random_run_name() : "")};
-  SystemFacts system;
+  transport::SystemFacts system;
   team.together([&] {
-    share_ = std::make_unique<PipelineShare>(options, team.root());
-    carrier_ = io_ranks::make_carrier();
-    if (!carrier_) carrier_ = make_thread_carrier(share_->writer(), share_->finisher());
-    marks_ = std::make_unique<Marks>(options, *carrier_, contents.fields());
+    threads_ = std::make_unique<transport::BackgroundThreads>(options, team.root());
+    transport_ = io_ranks::make_transport();
+    if (!transport_)
+      transport_ = transport::make_local_transport(threads_->writer(), threads_->sync_thread());
+    marks_ = std::make_unique<Marks>(options, *transport_, contents.fields());
     if (!team.root()) return;
     storage::make_directories(directory);
     if (!directory.pinned()) paths_.directory = storage::pin(directory);
-    on_committer([&] {
-      directory_ = std::make_unique<Directory>(paths_, options, team.stream_name(), role);
+    on_commit_thread([&] {
+      series_ = std::make_unique<series::Writer>(paths_, options, team.stream_name(), role);
     });
-    const SystemKind kind = prepare_directory(directory, options);
+    const transport::SystemKind kind = transport::prepare_directory(directory, options);
     storage::File(paths_.votes(), O_WRONLY | O_CREAT).close();
-    system = examine(kind, paths_.votes());
+    system = transport::examine(kind, paths_.votes());
   });
   const bool same_inodes = probe();
   share_files(system);
   share_votes(same_inodes);
-  commits_ = std::make_unique<Commits>(team, options, *carrier_, *share_, publisher_.get(),
+  commits_ = std::make_unique<Commits>(team, options, *transport_, *threads_, committer_.get(),
                                        contents.fields());
-  team.before_falling_out([this] { commits_->finish_snapshots(); });
-  if (directory_) {  // A job that died may have left series.xmf behind the snapshots.
-    share_->committer().post([this] {
-      directory_->refresh_series_file();
-      directory_->list_branches_for_viewers();
+  team.before_mismatch([this] { commits_->finish_snapshots(); });
+  if (series_) {  // A job that died may have left series.xmf behind the snapshots.
+    threads_->commit_thread().post([this] {
+      series_->refresh_series_file();
+      series_->add_series_files_to_branches();
     });
   }
-  if (options.trace) trace_.emplace(team, *carrier_);
-  at_open_ = {Clock::now().time_since_epoch(), share_->cpu_time(), {}, {}};
+  if (options.trace) trace_.emplace(team, [this] { return transport_->writers_time(); });
+  at_open_ = {Clock::now().time_since_epoch(), threads_->cpu_time(), {}, {}};
 }
 
-// Shows that all who write can write a file that the root made, and says whether they and the root
-// see one inode number for it. With a directory on each node's own disk, snapshots would have
-// holes. It also shows that all have pinned the same directory.
+// Checks that every writer can open a file that the root made: with a directory on each node's own
+// disk, snapshots would have holes. Returns whether all see one inode number for that file.
 bool Output::probe() {
   const auto path = [&] { return paths_.votes(); };
   std::uint64_t bits[2] = {};
@@ -91,35 +91,37 @@ bool Output::probe() {
     bits[1] |= ~*inode;
   };
   team_.together([&] {
-    if (!paths_.directory.pinned()) paths_.directory = pin_if_present(paths_.directory);
-    see(carrier_->probe(path(), options_.stage));
-    if (team_.root() && io_ranks::count() > 0) see(probe_files(path(), ""));
+    storage::Path& directory = paths_.directory;
+    if (!directory.pinned() && storage::exists(directory)) directory = storage::pin(directory);
+    see(transport_->probe(path(), options_.stage));
+    if (team_.root() && io_ranks::count() > 0) see(transport::probe_files(path(), ""));
   });
   MPI_Allreduce(MPI_IN_PLACE, bits, 2, MPI_UINT64_T, MPI_BOR, team_.comm());
   return bits[0] == ~bits[1];
 }
 
-void Output::share_files(const SystemFacts& system) {
-  const auto nodes = team_.gather({static_cast<std::int64_t>(carrier_->node())});
-  if (team_.root()) sharing_ = choose_sharing(options_, system, nodes);
+void Output::share_files(const transport::SystemFacts& system) {
+  const auto nodes = team_.gather({static_cast<std::int64_t>(transport_->node())});
+  if (team_.root()) sharing_ = transport::choose_sharing(options_, system, nodes);
   std::uint64_t chosen[] = {sharing_.files, static_cast<std::uint64_t>(sharing_.direct),
                             sharing_.made_by_root ? 1U : 0U};
   MPI_Bcast(chosen, 3, MPI_UINT64_T, 0, team_.comm());
   sharing_.files = chosen[0];
   sharing_.direct = static_cast<storage::Direct>(chosen[1]);
   sharing_.made_by_root = chosen[2] != 0;
-  if (team_.root() && options_.stripe_count != 0 && system.kind != SystemKind::lustre) {
-    say(team_.stream_name(), "warning",
+  if (team_.root() && options_.stripe_count != 0 && system.kind != transport::SystemKind::lustre) {
+    base::say(
+        team_.stream_name(), "warning",
         fmt::format("stripe_count has no effect, since '{}' is not on Lustre", paths_.directory));
   }
 }
 
 void Output::share_votes(bool same_inodes) {
-  format::VotePlaces places;
+  series::VotePlaces places;
   if (team_.root()) {
-    places = format::VotePlaces(sharing_.nodes, votes_in_ring(options_));
-    publisher_ =
-        std::make_unique<Publisher>(*directory_, *share_, sharing_, places.of_node, same_inodes);
+    places = series::VotePlaces(sharing_.nodes, votes_in_ring(options_));
+    committer_ =
+        std::make_unique<Committer>(*series_, *threads_, sharing_, places.of_node, same_inodes);
   }
   MPI_Scatter(places.of_rank.data(), 1, MPI_UINT64_T, &votes_offset_, 1, MPI_UINT64_T, 0,
               team_.comm());
@@ -127,26 +129,35 @@ void Output::share_votes(bool same_inodes) {
 
 Output::~Output() {
   marks_.reset();
-  share_->wait();  // Queued work points into this stream.
+  threads_->wait();  // Queued work points into this stream.
 }
 
-void Output::start_series(const SeriesStart& start) {
+void Output::start_series(const series::SeriesStart& start) {
   team_.together([&] {
-    if (directory_) directory_->start_series(start);
+    if (series_) series_->start_series(start);
   });
+}
+
+const std::shared_ptr<RankPlan>& Output::current_plan() {
+  if (!plan_ || plan_->contents_version != contents_.version()) {
+    plan_.reset();
+    plan_ = make_plan(team_, contents_, sharing_);
+  }
+  return plan_;
 }
 
 void Output::begin_step(std::int64_t step) {
   if (trace_) trace_->begin_step(step);
-  contents_.plan(team_, sharing_);
+  current_plan();
   marks_->enter_loop();
 }
 
-// A snapshot restores without its mesh, so it goes ahead. The next one tries again.
+// If a mesh cannot be stored, the snapshot is still written, since it restores without it. The next
+// snapshot tries again.
 void Output::store_meshes(std::int64_t step) {
-  for (const std::shared_ptr<DescribedMesh>& mesh : contents_.plan(team_, sharing_)->meshes) {
+  for (const std::shared_ptr<DescribedMesh>& mesh : current_plan()->meshes) {
     if (mesh->fields.empty()) continue;
-    if (directory_) directory_->pruner().meshes().hold(mesh->mesh.id, mesh);
+    if (series_) series_->pruner().meshes().hold(mesh->mesh.id, mesh);
     if (const auto failure =
             base::attempt([&] { store_mesh(team_, options_, directory(), *mesh); })) {
       late_.emplace(failure->code(),
@@ -160,36 +171,37 @@ void Output::store_meshes(std::int64_t step) {
 void Output::prepare_restore() {
   flush(false);
   team_.together([&] {
-    if (directory_) directory_->settle();
+    if (series_) series_->directory().settle();
   });
 }
 
 void Output::open_step(std::int64_t step, double time) {
   store_meshes(step);
   auto snapshot = std::make_shared<Snapshot>();
-  snapshot->plan = contents_.plan(team_, sharing_);
+  snapshot->plan = current_plan();
   snapshot->serial = ++opened_;
   if (trace_) snapshot->log = trace_->log();
-  snapshot->stamp.step = step;
-  snapshot->stamp.time = time;
+  snapshot->info.step = step;
+  snapshot->info.time = time;
   snapshot->temporary = paths_.unfinished(opened_, step, "");
   const RankPlan& plan = *snapshot->plan;
-  format::Assignment& mine = snapshot->assignment;
-  mine = {snapshot->temporary, plan.part.has_value(), sharing_.direct,
-          options_.stage,      plan.blocks,           {}};
+  transport::WriteRequest& mine = snapshot->request;
+  mine = {snapshot->temporary, plan.subfile.has_value(),
+          sharing_.direct,     options_.stage,
+          plan.blocks,         {}};
   mine.made_by_root = sharing_.made_by_root;
   mine.votes = paths_.votes();
-  mine.vote_offset = votes_offset_ + ended_ % votes_in_ring(options_) * sizeof(format::Vote);
-  if (plan.part) {
-    const std::uint64_t tag = format::checksum(paths_.run.data(), paths_.run.size(), opened_);
-    snapshot->stamp.tag = tag;
-    snapshot->temporary = paths_.unfinished(opened_, step, format::parts_name(step, tag));
-    snapshot->temporary_parts = paths_.unfinished_parts(opened_, step);
-    mine.path = format::part_path(snapshot->temporary_parts, *plan.part);
-    if (plan.part_frame) mine.frame = plan.part_frame->for_part(tag);
+  mine.vote_offset = votes_offset_ + ended_ % votes_in_ring(options_) * sizeof(series::Vote);
+  if (plan.subfile) {
+    const std::uint64_t tag = base::checksum(paths_.run.data(), paths_.run.size(), opened_);
+    snapshot->info.tag = tag;
+    snapshot->temporary = paths_.unfinished(opened_, step, format::subfiles_name(step, tag));
+    snapshot->temporary_subfiles = paths_.unfinished_subfiles(opened_, step);
+    mine.path = format::subfile_path(snapshot->temporary_subfiles, *plan.subfile);
+    if (plan.subfile_metadata) mine.metadata = plan.subfile_metadata->for_subfile(tag);
   }
-  if (publisher_) publisher_->open(snapshot);
-  marks_->open_step(snapshot);
+  if (committer_) committer_->open(snapshot);
+  marks_->open_step(snapshot, plan.lists);
   snapshot_ = std::move(snapshot);
 }
 
@@ -201,13 +213,13 @@ void Output::end_step() {
 }
 
 std::optional<Failure> Output::take_late_failure() {
-  return late_ ? std::exchange(late_, std::nullopt) : marks_->take_late_breach();
+  return late_ ? std::exchange(late_, std::nullopt) : marks_->take_late_change();
 }
 
 void Output::end_snapshot() {
-  const std::int64_t step = snapshot_->stamp.step;
-  snapshot_->stamp.values = contents_.read_values();
-  if (publisher_) publisher_->add(snapshot_);
+  const std::int64_t step = snapshot_->info.step;
+  snapshot_->info.values = contents_.read_values();
+  if (committer_) committer_->add(snapshot_);
   marks_->end_step();
   ++ended_;
   team_.count_snapshot();
@@ -221,7 +233,7 @@ void Output::end_snapshot() {
 void Output::abandon_step() {
   if (const auto snapshot = std::exchange(snapshot_, nullptr)) {
     marks_->abandon_step();
-    if (publisher_) publisher_->drop(snapshot);
+    if (committer_) committer_->drop(snapshot);
   }
   if (trace_) trace_->end_step(trace::Kind::abandoned_step);
 }
@@ -235,7 +247,7 @@ void Output::flush(bool step_open, bool arrays_alive) {
   const Clock::time_point start = Clock::now();
   if (!step_open) marks_->wait_for_all(arrays_alive);
   commits_->add(nullptr, take_late_failure());
-  // A rank that has made some other call is found by the agreement, or by that last round.
+  // If some rank is in another call, either this agreement or the round above finds that out.
   team_.agree(std::nullopt, [&] { commits_->idle(); });
   commits_->wait_until_left(0);
   flushing_ += Clock::now() - start;
@@ -245,37 +257,41 @@ void Output::flush(bool step_open, bool arrays_alive) {
 
 void Output::close(bool arrays_alive) {
   abandon_step();
-  // What fails here is in the tally, or has put the ranks out of step.
+  // A failure here is kept in the stats or in the team, and is thrown below.
   base::attempt([&] { flush(false, arrays_alive); });
-  carrier_->settle();
+  transport_->settle();
   team_.require_in_step();
 
   const RunTimes times{Clock::now().time_since_epoch() - at_open_.open,
-                       share_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_};
-  const Tally& tally = commits_->tally();
-  const Report report = make_report(team_, options_, sharing_, contents_.fields(), tally, times);
+                       threads_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_};
+  const CommitStats& stats = commits_->stats();
+  const Report report = make_report(team_, options_, sharing_, contents_.fields(), stats, times);
   const auto unreported = base::attempt([&] {
     if (!team_.root()) return;
-    on_committer([&] {
-      directory_->require_lock();
-      directory_->refresh_series_file();
+    on_commit_thread([&] {
+      series_->directory().require_lock();
+      series_->refresh_series_file();
       storage::replace_file(paths_.file("report.json"), paths_.temporary("report"), report.json);
     });
   });
-  if (unreported) say(team_.stream_name(), "warning", unreported->what());
+  if (unreported) base::say(team_.stream_name(), "warning", unreported->what());
   if (options_.report) std::fputs(report.table.c_str(), stderr);
   if (trace_) {
-    trace_->write(paths_, contents_.fields(), !options_.stage.empty(),
-                  [&](const std::function<void()>& work) { on_committer(work); });
+    trace::TraceInfo info{{}, team_.size(), !options_.stage.empty(), {}};
+    for (const Field& field : contents_.fields()) info.fields.push_back(field.name);
+    trace_->write(paths_.file("trace.json"), paths_.temporary("trace"), std::move(info),
+                  io_ranks::mine(),
+                  [&](const std::function<void()>& work) { on_commit_thread(work); });
   }
-  publisher_.reset();
-  directory_.reset();
+  committer_.reset();
+  series_.reset();
   team_.agree(std::nullopt);  // No rank returns while the directory is still changing.
-  if (tally.first_failure) throw Announced(*tally.first_failure);
+  if (stats.first_failure) throw Announced(*stats.first_failure);
 }
 
-// Off the root, only a file's name shows that the root has done its part. Names are given in order,
-// and `keep` may have taken this one's away again.
+// Whether the snapshot is committed or lost, as far as this rank can tell with no MPI. Off the
+// root, only a final name shows a commit. `keep` may have removed this one's again, but names are
+// given in order, so a later snapshot's will do.
 bool Output::is_settled(const Snapshot& snapshot) const {
   if (snapshot.decided || snapshot.refused || (snapshot.synced && local_failure(snapshot))) {
     return true;
@@ -285,7 +301,7 @@ bool Output::is_settled(const Snapshot& snapshot) const {
     for (const auto& later : commits_->in_flight()) {
       if (team_.root() || named || later->serial < snapshot.serial) continue;
       named = !storage::exists(later->temporary) &&
-              storage::exists(paths_.file(format::snapshot_name(later->stamp.step)));
+              storage::exists(paths_.file(format::snapshot_name(later->info.step)));
     }
   });
   return named;
@@ -296,18 +312,20 @@ void Output::finish_alone(std::string_view why) {
   const auto snapshots = commits_->in_flight();
   if (snapshots.empty()) return;
   const Clock::time_point start = Clock::now();
-  carrier_->settle();
-  share_->wait();
+  transport_->settle();
+  threads_->wait();
   // The other ranks have about as much to write, if they have ended those steps at all.
-  const std::chrono::seconds patience{team_.root() ? 10 : 12};
-  const Clock::time_point deadline = Clock::now() + (Clock::now() - start) + patience;
+  const std::chrono::seconds timeout{team_.root() ? 10 : 12};
+  const Clock::time_point deadline = Clock::now() + (Clock::now() - start) + timeout;
   for (const auto& snapshot : snapshots) {
     bool settled = false;
     while (!(settled = is_settled(*snapshot)) && Clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(20));
     }
-    const std::int64_t step = snapshot->stamp.step;
-    const auto complain = [&](const std::string& text) { say(team_.stream_name(), "error", text); };
+    const std::int64_t step = snapshot->info.step;
+    const auto complain = [&](const std::string& text) {
+      base::say(team_.stream_name(), "error", text);
+    };
     if (snapshot->decided) {
       if (snapshot->lost) complain(snapshot->lost->what());
     } else if (!settled) {
@@ -315,7 +333,7 @@ void Output::finish_alone(std::string_view why) {
           fmt::format("the snapshot of step {} is not committed: {}, and not every rank has "
                       "written it; it is lost, unless they do before the job ends",
                       step, why));
-      if (directory_) directory_->leave_unfinished();
+      if (series_) series_->leave_unfinished();
     } else if (const auto failure = snapshot->synced ? local_failure(*snapshot) : std::nullopt) {
       complain(fmt::format("the snapshot of step {} is lost: {}", step, failure->what()));
     } else if (snapshot->refused) {
@@ -328,8 +346,8 @@ void Output::finish_alone(std::string_view why) {
 void Output::abandon() {
   release();
   finish_alone("the stream is abandoned");
-  publisher_.reset();
+  committer_.reset();
   commits_.release()->abandon();
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

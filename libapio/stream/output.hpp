@@ -6,23 +6,27 @@
 #include <memory>
 #include <optional>
 
-#include "stream/commits.hpp"
-#include "stream/contents.hpp"
-#include "stream/directory.hpp"
-#include "stream/marks.hpp"
-#include "stream/options.hpp"
-#include "stream/pipeline_share.hpp"
+#include "fields/contents.hpp"
+#include "fields/marks.hpp"
+#include "mpi/team.hpp"
+#include "options/options.hpp"
+#include "parallel/commits.hpp"
+#include "series/writer.hpp"
 #include "stream/report.hpp"
-#include "stream/team.hpp"
-#include "stream/trace/trace.hpp"
+#include "trace/trace.hpp"
+#include "transport/threads.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
+
+// Collective. Commits the mesh below the directory of a stream, unless a sound copy is there.
+void store_mesh(Team& team, const Options& options, const storage::Path& directory,
+                DescribedMesh& described);
 
 class Output {
  public:
   // Makes and pins the directory, unless it lies below one that is pinned.
   Output(Team& team, const Options& options, Contents& contents, const storage::Path& directory,
-         Role role = Role::series);
+         series::Role role = series::Role::series);
   ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -31,7 +35,7 @@ class Output {
 
   bool writing() const { return snapshot_ != nullptr; }
   // Before the first step, and the first after a restore.
-  void start_series(const SeriesStart& start);
+  void start_series(const series::SeriesStart& start);
   // Flushes, and leaves the directory fit to restore from.
   void prepare_restore();
   // For every step. It lays the snapshots out if need be.
@@ -56,37 +60,41 @@ class Output {
 
  private:
   bool probe();
+  const std::shared_ptr<RankPlan>& current_plan();
   void store_meshes(std::int64_t step);
   std::optional<base::Failure> take_late_failure();
   void end_snapshot();
-  void share_files(const SystemFacts& system);
+  void share_files(const transport::SystemFacts& system);
   void share_votes(bool same_inodes);
   bool is_settled(const Snapshot& snapshot) const;
-  // On the root. Files are written on the committer, where RLIMIT_FSIZE cannot kill the process.
+  // On the root. Files are written on the commit thread, where RLIMIT_FSIZE cannot kill the
+  // process.
   template <class Work>
-  void on_committer(const Work& work);
+  void on_commit_thread(const Work& work);
 
   Team& team_;
   const Options& options_;
   Contents& contents_;
-  Paths paths_;
-  std::unique_ptr<PipelineShare> share_;
-  std::unique_ptr<Carrier> carrier_;
-  Sharing sharing_;  // Off the root, only `files`, `direct` and `made_by_root`.
-  std::unique_ptr<Directory> directory_;  // On the root.
-  std::unique_ptr<Publisher> publisher_;  // On the root.
+  series::Paths paths_;
+  std::unique_ptr<transport::BackgroundThreads> threads_;
+  std::unique_ptr<transport::Transport> transport_;
+  transport::Sharing sharing_;  // Off the root, only `files`, `direct` and `made_by_root`.
+  std::unique_ptr<series::Writer> series_;  // On the root.
+  std::unique_ptr<Committer> committer_;    // On the root.
   std::unique_ptr<Marks> marks_;
   std::unique_ptr<Commits> commits_;
   std::optional<trace::Trace> trace_;
 
+  std::shared_ptr<RankPlan> plan_;
   std::shared_ptr<Snapshot> snapshot_;  // Of the open step.
-  std::uint64_t opened_ = 0;            // Snapshots, abandoned ones too.
+  std::uint64_t opened_ = 0;            // Counts snapshots, abandoned ones too.
   std::uint64_t ended_ = 0;
-  std::uint64_t votes_offset_ = 0;     // Of this rank's ring.
-  std::optional<base::Failure> late_;  // Costs no snapshot. The next one returns it.
+  std::uint64_t votes_offset_ = 0;  // Of this rank's ring in the votes file.
+  // A failure that lost no snapshot. The next snapshot returns it.
+  std::optional<base::Failure> late_;
   RunTimes at_open_{};
   Clock::duration held_back_{};
   Clock::duration flushing_{};
 };
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <vector>
 
-#include "stream/io_ranks/split.hpp"
-#include "stream/segments.hpp"
+#include "trace/segments.hpp"
+#include "transport/io_ranks/split.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -91,28 +91,29 @@ std::string make_table(const Json& report) {
 
 }  // namespace
 
-Report make_report(const Team& team, const Options& options, const Sharing& sharing,
-                   const std::deque<Field>& fields, const Tally& tally, const RunTimes& times) {
+Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
+                   const std::deque<Field>& fields, const CommitStats& stats,
+                   const RunTimes& times) {
   Json report = {{"stream", team.stream_name()},
                  {"ranks", team.size()},
                  {"mode", name_of(options.mode)},
                  {"buffer_bytes", options.buffer},
-                 {"check", options.check == windows::Check::on},
-                 {"guard", options.check == windows::Check::guard},
+                 {"check", options.check == Check::on},
+                 {"guard", options.check == Check::guard},
                  {"nodes", sharing.node_count},
                  {"file_system", name_of(sharing.kind)},
                  {"files", sharing.files},
                  {"boundary_bytes", sharing.nodes.boundary},
                  {"io_ranks", io_ranks::count()},
-                 {"snapshots", tally.committed},
-                 {"lost", tally.lost},
+                 {"snapshots", stats.committed},
+                 {"lost", stats.lost},
                  {"fields", Json::array()}};
   Figures figures;
-  figures.add("/direct", tally.direct ? 1 : 0, Figures::least, true);
-  figures.add("/staged", tally.staged ? 1 : 0, Figures::least, true);
+  figures.add("/direct", stats.direct ? 1 : 0, Figures::least, true);
+  figures.add("/staged", stats.staged ? 1 : 0, Figures::least, true);
   figures.add("/open_seconds", seconds(times.open), Figures::greatest);
   figures.add("/writer_cpu_seconds", seconds(times.writer_cpu), Figures::greatest);
-  figures.add("/sync_seconds", seconds(tally.syncing), Figures::greatest);
+  figures.add("/sync_seconds", seconds(stats.syncing), Figures::greatest);
   figures.add("/commit_wait_seconds", seconds(times.held_back), Figures::greatest);
   figures.add("/flush_seconds", seconds(times.flushing), Figures::greatest);
   for (const Field& field : fields) {
@@ -124,9 +125,10 @@ Report make_report(const Team& team, const Options& options, const Sharing& shar
   report["direct"] = report["direct"] == 1;
   report["staged"] = report["staged"] == 1;
   for (Json& field : report["fields"]) field["wrong_marks"] = field["wrong_marks"] == 1;
-  if (const auto segments = segment_means(); !segments.empty()) report["segments"] = segments;
+  if (const auto segments = trace::segment_means(); !segments.empty())
+    report["segments"] = segments;
   // A directory's name need not be UTF-8.
   return {report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", make_table(report)};
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

@@ -5,12 +5,12 @@
 #include <deque>
 #include <string>
 
-#include "stream/commits.hpp"
-#include "stream/field.hpp"
-#include "stream/options.hpp"
-#include "stream/team.hpp"
+#include "fields/field.hpp"
+#include "mpi/team.hpp"
+#include "options/options.hpp"
+#include "parallel/commits.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
 struct Report {
   std::string json;
@@ -25,7 +25,8 @@ struct RunTimes {
 };
 
 // Collective. Only the root gets the texts.
-Report make_report(const Team& team, const Options& options, const Sharing& sharing,
-                   const std::deque<Field>& fields, const Tally& tally, const RunTimes& times);
+Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
+                   const std::deque<Field>& fields, const CommitStats& stats,
+                   const RunTimes& times);
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 struct Handled {
@@ -63,4 +63,4 @@ void StopSignal::abandon() {
   std::ignore = poll_.release();  // MPI may still hold pointers into it.
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

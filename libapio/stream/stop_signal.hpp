@@ -4,13 +4,12 @@
 #include <memory>
 #include <vector>
 
-#include "stream/mpi.hpp"
+#include "mpi/handles.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
-// The ranks compare notes between a step's beginning and its end, so a step's end waits
-// only for every rank to have begun it. Every
-// method is collective but abandon().
+// A nonblocking reduction runs from a step's beginning to its end, so the end waits only for every
+// rank to have begun the step. Every method is collective but abandon().
 class StopSignal {
  public:
   // Handles `signals` for as long as it lives.
@@ -43,4 +42,4 @@ class StopSignal {
   bool signalled_ = false;
 };
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

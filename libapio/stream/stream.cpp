@@ -5,9 +5,9 @@
 #include <tuple>
 
 #include "stream/configure.hpp"
-#include "stream/io_ranks/split.hpp"
+#include "transport/io_ranks/split.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
 using base::Code;
 using base::fail;
@@ -25,8 +25,8 @@ std::filesystem::path absolute_directory(const char* directory) {
   return path;
 }
 
-// Of this process's last restore, by any stream. One that does not restore takes up its cadence
-// there.
+// The step and time of this process's last restore, by any stream. A stream that does not restore
+// takes up its cadence from there.
 std::optional<Moment> last_restored;
 
 const char* or_empty(const char* text) {
@@ -53,12 +53,12 @@ void Stream::open(const char* directory, const char* options, const void* result
   team_->require_same("the options (does APIO_OPTIONS reach every node?)", describe(parsed));
   options_ = parsed;
   if (team_->root() && options_.io_ranks > 0 && io_ranks::count() == 0) {
-    say(team_->stream_name(), "warning",
-        "io_ranks has no effect: apio_split has set no rank aside");
+    base::say(team_->stream_name(), "warning",
+              "io_ranks has no effect: apio_split has set no rank aside");
   }
   cadence_ = Cadence(options_);
   directory_ = team_->broadcast(absolute_directory(directory));
-  io_ranks::shield_from(options_.stop_signals);
+  io_ranks::ignore_signals(options_.stop_signals);
   if (options_.mode != Mode::off) {
     output_ = std::make_unique<Output>(*team_, options_, contents_, directory_);
     directory_ = output_->directory();
@@ -98,16 +98,16 @@ void Stream::uniform_mesh(const Layout* layout, int center, const double* origin
                           const double* spacing) {
   enter_between_steps("apio_uniform_mesh");
   const Layout& known = contents_.agree_on(*team_, layout, "the layout of a mesh");
-  const auto made =
-      std::make_shared<DescribedMesh>(stream::uniform_mesh(*team_, known, center, origin, spacing));
+  const auto made = std::make_shared<DescribedMesh>(
+      runtime::uniform_mesh(*team_, known, center, origin, spacing));
   contents_.set_mesh(layout, made, made->mesh.on_points);
 }
 
 void Stream::rectilinear_mesh(const Layout* layout, int center, const double* const* coordinates) {
   enter_between_steps("apio_rectilinear_mesh");
   const Layout& known = contents_.agree_on(*team_, layout, "the layout of a mesh");
-  const auto made =
-      std::make_shared<DescribedMesh>(stream::rectilinear_mesh(*team_, known, center, coordinates));
+  const auto made = std::make_shared<DescribedMesh>(
+      runtime::rectilinear_mesh(*team_, known, center, coordinates));
   contents_.set_mesh(layout, made, made->mesh.on_points);
 }
 
@@ -118,7 +118,7 @@ void Stream::unstructured_mesh(const UnstructuredArguments& arguments) {
   if (arguments.cells != nullptr) {
     contents_.agree_on(*team_, arguments.cells, "the layout of the cells");
   }
-  const auto made = std::make_shared<DescribedMesh>(stream::unstructured_mesh(*team_, arguments));
+  const auto made = std::make_shared<DescribedMesh>(runtime::unstructured_mesh(*team_, arguments));
   if (arguments.cells != nullptr) contents_.set_mesh(arguments.cells, made, false);
   contents_.set_mesh(arguments.points, made, true);
 }
@@ -159,7 +159,7 @@ std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
   team_->require_same("the step to restore", std::to_string(wanted_step));
   abandon_step();
   if (output_) output_->prepare_restore();
-  const auto moment = stream::restore(*team_, contents_, directory_, wanted_step);
+  const auto moment = runtime::restore(*team_, contents_, directory_, wanted_step);
   if (moment) {
     restored_ = moment->step;
     last_ended_ = moment->step - 1;
@@ -184,7 +184,8 @@ void Stream::begin_step(std::int64_t step, double time) {
   });
   if (misuse) team_->misuse(*misuse);
   abandon_step();
-  // Meets a rank that is still adding fields, which would otherwise wait for ever.
+  // This collective meets any rank that is still adding fields, which would otherwise wait for
+  // ever.
   if (!fields_agreed_) {
     team_->agree(std::nullopt);
     if (!output_) contents_.forget_mesh_data();
@@ -279,4 +280,4 @@ void Stream::drive() {
   if (output_) output_->drive();
 }
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

@@ -7,16 +7,16 @@
 #include <optional>
 #include <string>
 
+#include "fields/contents.hpp"
+#include "fields/mesh.hpp"
+#include "mpi/team.hpp"
+#include "options/options.hpp"
+#include "parallel/restore.hpp"
 #include "stream/cadence.hpp"
-#include "stream/contents.hpp"
-#include "stream/mesh.hpp"
-#include "stream/options.hpp"
 #include "stream/output.hpp"
-#include "stream/restore.hpp"
 #include "stream/stop_signal.hpp"
-#include "stream/team.hpp"
 
-namespace apio::stream {
+namespace apio::runtime {
 
 // The last component of `directory`.
 std::string stream_name(const char* directory);
@@ -81,4 +81,4 @@ class Stream {
   bool stop_requested_ = false;
 };
 
-}  // namespace apio::stream
+}  // namespace apio::runtime

@@ -10,13 +10,13 @@
 #include <mutex>
 #include <utility>
 
-#include "format/checksum.hpp"
+#include "base/checksum.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace apio::windows {
 namespace {
 
-static_assert(pipeline::smallest_piece % Guard::stretch_size == 0);
+static_assert(pipeline::smallest_piece % Guard::slice_size == 0);
 
 // Shorter runs are packed before they are hashed, since each call of the hash has a fixed cost.
 constexpr std::uint64_t shortest_run = 256;
@@ -43,7 +43,7 @@ Guard::Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function
     : box_(std::move(box)),
       array_(array),
       on_change_(std::move(on_change)),
-      read_(base::divide_up(box_->size(), stretch_size)) {}
+      read_(base::divide_up(box_->size(), slice_size)) {}
 
 std::unique_ptr<pipeline::Source> Guard::source() {
   return std::make_unique<WatchedSource>(shared_from_this());
@@ -62,27 +62,27 @@ bool Guard::mapped() const {
 // Hashing runs where they lie lets the wait for memory overlap with the arithmetic.
 std::uint64_t Guard::sum_of(std::uint64_t offset, std::size_t size, const std::byte* copy) const {
   if (box_->run_size() < shortest_run) {
-    if (copy != nullptr) return format::checksum(copy, size);
-    alignas(64) std::array<std::byte, stretch_size> packed;
+    if (copy != nullptr) return base::checksum(copy, size);
+    alignas(64) std::array<std::byte, slice_size> packed;
     box_->pack(offset, size, packed.data());
-    return format::checksum(packed.data(), size);
+    return base::checksum(packed.data(), size);
   }
-  std::array<std::uint64_t, stretch_size / shortest_run + 1> sums;
+  std::array<std::uint64_t, slice_size / shortest_run + 1> sums;
   std::size_t count = 0;
   box_->for_each_run(offset, size, [&](const std::byte* bytes, std::size_t length) {
     sums[count++] =
-        format::checksum(copy != nullptr ? std::exchange(copy, copy + length) : bytes, length);
+        base::checksum(copy != nullptr ? std::exchange(copy, copy + length) : bytes, length);
   });
-  return format::checksum(sums.data(), count * sizeof sums[0]);
+  return base::checksum(sums.data(), count * sizeof sums[0]);
 }
 
 void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out) {
   const std::shared_lock lock(mutex_);
   const bool there = mapped();
   bool changed = false;
-  for (std::size_t done = 0; done < size; done += stretch_size) {
-    const std::size_t length = std::min(stretch_size, size - done);
-    const std::size_t index = (offset + done) / stretch_size;
+  for (std::size_t done = 0; done < size; done += slice_size) {
+    const std::size_t length = std::min(slice_size, size - done);
+    const std::size_t index = (offset + done) / slice_size;
     if (there) {
       box_->pack(offset + done, length, out + done);
     } else {
@@ -98,8 +98,8 @@ std::optional<Guard::Sums> Guard::sums_now() const {
   if (!mapped()) return std::nullopt;
   Sums sums;
   sums.reserve(read_.size());
-  for (std::uint64_t offset = 0; offset < box_->size(); offset += stretch_size) {
-    const std::size_t length = std::min<std::uint64_t>(stretch_size, box_->size() - offset);
+  for (std::uint64_t offset = 0; offset < box_->size(); offset += slice_size) {
+    const std::size_t length = std::min<std::uint64_t>(slice_size, box_->size() - offset);
     sums.push_back(sum_of(offset, length, nullptr));
   }
   return sums;

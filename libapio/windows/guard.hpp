@@ -1,6 +1,6 @@
 // Proves that the bytes written from a solver's own array are those that it held at one moment.
 //
-// The writer copies each stretch of the array and hashes the copy, which is what it then writes. So
+// The writer copies each slice of the array and hashes the copy, which is what it then writes. So
 // no change can come between the hash and the disk, as it could with direct I/O from the array.
 #pragma once
 
@@ -19,13 +19,13 @@ namespace apio::windows {
 class Guard : public std::enable_shared_from_this<Guard> {
  public:
   // Fits in the first-level cache, so that copying and hashing it is one pass over memory.
-  static constexpr std::size_t stretch_size = std::size_t{16} << 10;
+  static constexpr std::size_t slice_size = std::size_t{16} << 10;
 
   // `box` lies in `array`. `on_change` is called, on any thread, when a source reads other bytes
   // than fix() saw. It must not throw.
   Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function<void()> on_change);
 
-  // The box, to be read at most once, from multiples of stretch_size. Its contiguous() bytes are
+  // The box, to be read at most once, from multiples of slice_size. Its contiguous() bytes are
   // not watched, so they are only for a caller who knows that the solver is not running.
   std::unique_ptr<pipeline::Source> source();
 
@@ -42,7 +42,7 @@ class Guard : public std::enable_shared_from_this<Guard> {
   using Sums = std::vector<std::uint64_t>;
 
   bool mapped() const;
-  // Of one stretch: of its packed `copy`, or with null, of the array.
+  // Of one slice: of its packed `copy`, or with null, of the array.
   std::uint64_t sum_of(std::uint64_t offset, std::size_t size, const std::byte* copy) const;
   std::optional<Sums> sums_now() const;
   void read(std::uint64_t offset, std::size_t size, std::byte* out);

@@ -6,14 +6,12 @@
 #include <optional>
 #include <vector>
 
+#include "options/options.hpp"
 #include "pipeline/stalls.hpp"
 
 namespace apio::windows {
 
 using pipeline::Clock;
-
-// The option `check`.
-enum class Check : std::uint8_t { guard, on, off };
 
 // Why a field is copied in spite of its marks.
 enum class Distrust : std::uint8_t {
@@ -28,7 +26,7 @@ enum class Distrust : std::uint8_t {
 struct Costs {
   std::int64_t queued_at_lu = 0;
   std::int64_t taken_at_end = 0;
-  std::int64_t windows = 0;  // That an FU closed.
+  std::int64_t windows = 0;  // Those that an FU closed.
   Clock::duration in_windows{};
   Clock::duration waited{};
   Clock::duration copying{};
@@ -45,7 +43,7 @@ struct Costs {
 
 struct Window;
 
-// But for `distrust`, it is guarded like the Tracker that it is used with.
+// `distrust` is for any thread. The rest needs the same lock as the Tracker that it is used with.
 struct History {
   std::atomic<Distrust> distrust{Distrust::none};
   bool rehearsed = false;  // A whole window has been seen with no change in it.

@@ -15,7 +15,7 @@ bool timed(History& field, const Hash& hash) {
 
 }  // namespace
 
-// The size is below two to the power of the first number.
+// The key's first number is the bit length of the array's size.
 Tracker::Key Tracker::key_of(const Span& array) {
   return {64 - __builtin_clzll(array.size | 1), array.begin};
 }
@@ -58,7 +58,7 @@ bool Tracker::end_step(Window& window) {
 
 void Tracker::release(Window& window, pipeline::Release how) {
   if (!window.transfer) return;
-  window.field->costs.add(window.transfer->release(how, window.witness));
+  window.field->costs.add(window.transfer->release(how, window.observer));
   window.transfer.reset();
 }
 
@@ -87,7 +87,7 @@ bool Tracker::close(Window& window, pipeline::Release how, bool alive) {
 }
 
 void Tracker::withdraw(Window& window) {
-  if (window.transfer) window.field->costs.add(window.transfer->withdraw(window.witness));
+  if (window.transfer) window.field->costs.add(window.transfer->withdraw(window.observer));
   erase(window);
 }
 

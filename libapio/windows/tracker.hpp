@@ -20,9 +20,9 @@
 #include <utility>
 #include <vector>
 
+#include "pipeline/spiller.hpp"
 #include "windows/guard.hpp"
 #include "windows/history.hpp"
-#include "windows/transfer.hpp"
 
 namespace apio::windows {
 
@@ -33,14 +33,14 @@ struct Window {
   // Set by the caller, before open().
   History* field = nullptr;
   Span array;
-  pipeline::Witness witness;  // Hears of the stalls in releasing it.
+  pipeline::StallObserver observer;  // Hears of the stalls in releasing it.
   // Set by the caller, when it starts one.
-  std::shared_ptr<Transfer> transfer;
+  std::shared_ptr<pipeline::Transfer> transfer;
 
   // Set by the tracker.
   Clock::time_point opened;
   bool rehearsal = false;
-  bool ended = false;            // Its step has.
+  bool ended = false;            // Its step has ended.
   std::shared_ptr<Guard> guard;  // None with check=off.
 };
 
@@ -59,7 +59,7 @@ class Tracker {
 
   // False if the array has changed since the LU. Then the window is withdrawn.
   bool end_step(Window& window);
-  // In place of that, for an array that the transfer took whole while the solver stood still.
+  // Replaces end_step() for an array that the transfer took whole while the solver stood still.
   static void end_step_unwatched(Window& window) { window.ended = true; }
 
   // These three end the window. The first withdraws it if its step has not ended; otherwise it

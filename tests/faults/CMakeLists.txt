@@ -2,10 +2,11 @@ add_executable(fault_tests
   ../stream/support/array.cpp ../stream/support/results.cpp ../stream/support/world.cpp
   disk_model.cpp faulty_disk.cpp image.cpp job.cpp joined.cpp main.cpp oracle.cpp scenario.cpp sweep.cpp
   sweep_test.cpp trace.cpp)
+find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(fault_tests PRIVATE ../stream)
 target_link_libraries(fault_tests PRIVATE
-  apio_internal GTest::gtest nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  apio_api GTest::gtest HDF5::HDF5 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 apio_warnings(fault_tests)
 # More would cost the build what it saves the run.
 target_compile_options(fault_tests PRIVATE -O1)

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from driven import LATEST, hidden_files, snapshots, sound_steps
 
@@ -46,7 +47,10 @@ def test_two_nodes(launch, results, options, hosts, nodes, files):
     assert report(results, "file_system", "nodes", "files") == ("nfs", nodes, files)
     if not options:
         with h5py.File(snapshots(results)[1]) as file:
-            assert not (file["apio/slots"][:, :, 0] % 2**21).any()
+            records = file["apio/index"][()]
+        offsets = [np.fromfile(snapshots(results)[1], "<u8", 3, offset=at)[2] for at in records]
+        assert len(offsets) >= 2
+        assert not any(int(offset) % 2**21 for offset in [*records, *offsets])
 
 
 def test_the_tools_take_the_parts_with_their_snapshot(launch, results, build):

@@ -1,7 +1,7 @@
 # The tests of the API again, on a library that is built with sanitizers: ./dev sanitize
 # The tests' own code is not built again, which would double the time.
 set(sources)
-foreach(layer internal format windows pipeline storage)
+foreach(layer api stream parallel fields transport trace mpi series format windows pipeline storage)
   get_target_property(directory apio_${layer} SOURCE_DIR)
   get_target_property(files apio_${layer} SOURCES)
   list(TRANSFORM files PREPEND ${directory}/)
@@ -9,14 +9,10 @@ foreach(layer internal format windows pipeline storage)
 endforeach()
 
 # Text and metadata take most of the build, and no part in windows or commits. They come as they are.
-list(FILTER sources EXCLUDE REGEX
-  "/(option[a-z_]*|configure|report|manifest|trace_file|lock_holder|series|xdmf|views|draft|regions|\
-plan|pools|tiling|chunk[a-z_]*|sparse_[a-z]*|disk_image|mesh_(match|outline)|list_route)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(configure|report|manifest|trace_file|lock_holder|listing|tiling|\
+codec|mesh_match|mesh_outline|list_exchange)\\.cpp$")
 
 find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(fmt REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(nlohmann_json REQUIRED)
 set(thread_checks thread)
 set(address_checks address,undefined)
 # Leaks are not looked for: Open MPI leaves many, and apio_abandon must leave MPI's buffers alone.
@@ -48,11 +44,8 @@ foreach(sanitizer thread address)
   add_executable(${target} EXCLUDE_FROM_ALL
     $<TARGET_OBJECTS:${target}_library> $<TARGET_OBJECTS:stream_suites>)
   set_target_properties(${target}_library PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_include_directories(${target}_library PRIVATE
-    $<TARGET_PROPERTY:apio_internal,INCLUDE_DIRECTORIES>)
-  target_link_libraries(${target}_library PUBLIC
-    apio_checksum HDF5::HDF5 ZLIB::ZLIB MPI::MPI_CXX nlohmann_json::nlohmann_json)
-  target_link_libraries(${target} PRIVATE ${target}_library apio_internal GTest::gtest ${CMAKE_DL_LIBS})
+  target_link_libraries(${target}_library PUBLIC apio_api)
+  target_link_libraries(${target} PRIVATE ${target}_library GTest::gtest HDF5::HDF5 ${CMAKE_DL_LIBS})
   target_precompile_headers(${target}_library PRIVATE
     <fmt/format.h> <algorithm> <condition_variable> <deque> <filesystem> <functional> <map> <set>
     <thread>)

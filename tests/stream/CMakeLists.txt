@@ -8,10 +8,11 @@ add_library(stream_suites OBJECT
   existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp
   directory_test.cpp guard_test.cpp guard_property_test.cpp mesh_test.cpp traps_test.cpp
   stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp)
+find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_suites PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stream_suites PUBLIC
-  apio_internal GTest::gtest nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  apio_api GTest::gtest HDF5::HDF5 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 apio_warnings(stream_suites)
 add_executable(stream_tests)
 target_link_libraries(stream_tests PRIVATE stream_suites)
@@ -57,7 +58,6 @@ foreach(program sample_solver hdf5_solver slow_root)
   apio_warnings(${program})
 endforeach()
 target_compile_definitions(slow_root PRIVATE _GNU_SOURCE)
-find_package(HDF5 REQUIRED COMPONENTS C)
 target_link_libraries(hdf5_solver PRIVATE HDF5::HDF5)
 apio_add_pytest(stream-processes)
 

@@ -1,5 +1,5 @@
 // Snapshots that are damaged, or that do not fit the fields.
-#include "format/seal.hpp"
+#include "format/header.hpp"
 #include "support/restart.hpp"
 
 namespace apio::test {
@@ -89,11 +89,11 @@ TEST_F(Damage, AnIoErrorIsNoReasonToFallBack) {
 TEST_F(Damage, NorIsALaterFormat) {
   on_rank_zero([&] {
     std::string contents = contents_of(out->file(3));
-    format::Seal seal;
-    std::memcpy(&seal, &contents[format::seal_extent.offset], sizeof seal);
-    seal.version = 77;
-    seal.own_checksum = seal.compute_checksum();
-    std::memcpy(&contents[format::seal_extent.offset], &seal, sizeof seal);
+    format::Header header;
+    std::memcpy(&header, &contents[format::header_extent.offset], sizeof header);
+    header.version = 77;
+    header.own_checksum = header.compute_checksum();
+    std::memcpy(&contents[format::header_extent.offset], &header, sizeof header);
     write_file(out->file(3), contents);
   });
   EXPECT_ERROR(try_restore(*out), APIO_ERR_MISMATCH, "77");

@@ -6,13 +6,15 @@ import random
 import shutil
 import struct
 import subprocess
+from pathlib import Path
 
 import h5py
 import pytest
 import xxhash
 
 NAME = "step-0000000003.h5"
-SEAL, GRANULE = 4096, 256 << 10
+KEPT = Path(__file__).parent / "data"
+HEADER, GRANULE = 4096, 256 << 10
 
 
 def flipped(data, bit):
@@ -31,8 +33,9 @@ def statuses(apio, directory, contents):
     return [record["status"] for record in found]
 
 
-def test_any_flipped_bit_is_found(apio, sound, tmp_path):
-    data = (sound / NAME).read_bytes()
+@pytest.mark.parametrize("kept", [None, "version-1", "version-3", "version-4-repacked"])
+def test_any_flipped_bit_is_found(apio, sound, tmp_path, kept):
+    data = ((KEPT / kept if kept else sound) / NAME).read_bytes()
     pick = random.Random(1)
     starts = range(0, 8 * len(data) - 1024, 1024)
     bits = [0, 8 * len(data) - 1, *(start + pick.randrange(1024) for start in starts)]
@@ -42,17 +45,24 @@ def test_any_flipped_bit_is_found(apio, sound, tmp_path):
 
 def test_any_other_length_is_found(apio, sound, tmp_path):
     data = (sound / NAME).read_bytes()
-    lengths = [0, SEAL, 2 * SEAL, len(data) - 1, *random.Random(2).sample(range(len(data)), 100)]
+    lengths = [
+        0,
+        HEADER,
+        2 * HEADER,
+        len(data) - 1,
+        *random.Random(2).sample(range(len(data)), 100),
+    ]
     contents = [data + b"\0", *(data[:length] for length in lengths)]
     assert statuses(apio, tmp_path, contents) == ["damaged"] * len(contents)
 
 
 def test_each_damaged_field_and_block_is_named(apio, copy):
     with h5py.File(copy / NAME) as file:
-        slots = file["apio/slots"][()]
+        records = file["apio/index"][()].reshape(-1, 3)
     data = (copy / NAME).read_bytes()
     for rank, array in [(1, 0), (2, 3), (0, 5)]:
-        data = flipped(data, 8 * int(slots[rank, array, 0]))
+        (offset,) = struct.unpack_from("<Q", data, int(records[array, rank]) + 16)
+        data = flipped(data, 8 * offset)
     (copy / NAME).write_bytes(data)
     found = apio.json("verify", copy, status=1)["snapshots"]
     assert [record["status"] for record in found] == ["sound", "sound", "damaged"]
@@ -108,12 +118,15 @@ def test_a_file_under_another_steps_name_is_found(apio, copy):
     assert "named for step 9, but holds step 3" in apio("verify", copy, status=1)
 
 
-def resealed(data, change=None, version=1):
+def rechecked(data, change=None, version=None):
     """The file with its manifest or tables changed by `change`, and every checksum right."""
     data = bytearray(data)
-    offset, size = struct.unpack_from("<QQ", data, SEAL + 40)
+    offset, size = struct.unpack_from("<QQ", data, HEADER + 40)
     manifest = json.loads(data[offset : offset + size])
-    pools = [(SEAL, SEAL), *map(tuple, manifest["pools"])]
+    pools = [(HEADER, HEADER), *map(tuple, manifest["pools"])]
+    if any(chunk_area := struct.unpack_from("<QQ", data, HEADER + 112)):
+        pools.append(chunk_area)
+    version = version or data[HEADER + 8]
     text = (change and change(manifest, data)) or json.dumps(manifest).encode()
     offset = len(data)
     data += text
@@ -122,19 +135,19 @@ def resealed(data, change=None, version=1):
         for at in range(start, end, GRANULE):
             frame = xxhash.xxh3_64_intdigest(bytes(data[at : min(at + GRANULE, end)]), frame)
         start = end + length
-    struct.pack_into("<QQ", data, SEAL + 8, version, len(data))
+    struct.pack_into("<QQ", data, HEADER + 8, version, len(data))
     struct.pack_into(
-        "<4Q", data, SEAL + 40, offset, len(text), xxhash.xxh3_64_intdigest(text), frame
+        "<4Q", data, HEADER + 40, offset, len(text), xxhash.xxh3_64_intdigest(text), frame
     )
-    own = xxhash.xxh3_64_intdigest(bytes(data[SEAL : SEAL + 4088]))
-    struct.pack_into("<Q", data, SEAL + 4088, own)
+    own = xxhash.xxh3_64_intdigest(bytes(data[HEADER : HEADER + 4088]))
+    struct.pack_into("<Q", data, HEADER + 4088, own)
     return data
 
 
 CRAFTED = [
     lambda m, _: m.update(ranks=2**31),
     lambda m, _: m.update(ranks=0),
-    lambda m, _: m.update(slots=2**63),
+    lambda m, _: m.update(slots=2**63, index=2**63),
     lambda m, _: m.update(pools=[[8192, 2**62]]),
     lambda m, _: m.update(layouts=[]),
     lambda m, _: m.update(arrays={}),
@@ -147,11 +160,17 @@ CRAFTED = [
     lambda m, _: m["arrays"][0].update(components=2**20),
     lambda m, _: m["arrays"][0].update(type="f16"),
     lambda m, _: m["arrays"][0].update(name="a/b"),
+    lambda m, _: m["arrays"][0].update(codec="zstd"),
+    lambda m, _: m["arrays"][0].update(codec="deflate"),
+    lambda m, _: m["arrays"][0].update(chunk=[2**20, 2**20]),
+    lambda m, _: m["arrays"][0].update(chunk=[1, 1]),
+    lambda m, _: m["layouts"][0].update(owners=HEADER, box_count=2**32),
+    lambda m, _: m["layouts"][0].update(owners=HEADER, box_count=3),
     lambda m, _: m["arrays"][5].update(type="u8"),
     lambda m, _: m["values"][0].update(count=2**20),
     lambda m, _: m["values"][0].update(offset=2**64 - 4),
-    lambda m, data: struct.pack_into("<Q", data, m["slots"], 2**64 - 4096),
-    lambda m, data: struct.pack_into("<Q", data, m["slots"] + 8, 0),
+    lambda m, data: struct.pack_into("<Q", data, m.get("slots") or m["index"], 2**64 - 4096),
+    lambda m, data: struct.pack_into("<Q", data, (m.get("slots") or m["index"]) + 8, 0),
     lambda m, data: struct.pack_into("<q", data, m["layouts"][0]["boxes"] + 8, 1),
     lambda m, data: struct.pack_into("<q", data, m["layouts"][0]["boxes"] + 16, 2**62),
     lambda m, _: b"[" * 1000000,
@@ -159,8 +178,9 @@ CRAFTED = [
 ]
 
 
-def test_right_checksums_do_not_excuse_a_wrong_manifest(apio, sound, tmp_path):
-    data = (sound / NAME).read_bytes()
-    contents = [resealed(data), resealed(data, version=4), *(resealed(data, c) for c in CRAFTED)]
+@pytest.mark.parametrize("kept", [None, "version-1"])
+def test_right_checksums_do_not_excuse_a_wrong_manifest(apio, sound, tmp_path, kept):
+    data = ((KEPT / kept if kept else sound) / NAME).read_bytes()
+    contents = [rechecked(data), rechecked(data, version=5), *(rechecked(data, c) for c in CRAFTED)]
     found = statuses(apio, tmp_path, contents)
     assert found == ["sound", "unsupported"] + ["damaged"] * len(CRAFTED)

@@ -116,7 +116,7 @@ def test_it_reads_only_what_it_needs(apio, mesh_solver, tmp_path, repacked):
 
 def test_damage_that_it_reads_is_not_passed_on(apio, copy, tmp_path):
     with h5py.File(copy / name(2)) as file:
-        offset = file["apio/data/f64"].id.get_offset()
+        offset = file["fields/p"].id.get_chunk_info(0).byte_offset
     flip_byte(copy / name(2), offset)
     result = apio.json("extract", copy, tmp_path / "out", status=1)
     assert [each["status"] for each in result["snapshots"]] == ["written", "damaged", "written"]

@@ -43,7 +43,7 @@ def test_every_type_and_odd_names(apio, sound, tmp_path):
 
 def test_fields_are_plain_chunks_and_smaller(meshed, packed):
     with h5py.File(packed / name(1)) as file:
-        assert file.attrs["apio_format_version"] == 3
+        assert file.attrs["apio_format_version"] == 4
         field = file["fields/uniform cells"]
         assert not field.is_virtual
         assert (field.compression, field.shuffle) == ("gzip", True)
@@ -109,7 +109,7 @@ def test_branches_come_along(apio, mesh_solver, tmp_path):
 @pytest.mark.parametrize("in_place", [False, True])
 def test_damage_is_not_given_a_new_checksum(apio, copy, tmp_path, in_place):
     with h5py.File(copy / name(2)) as file:
-        offset = file["apio/data/f64"].id.get_offset()
+        offset = file["fields/p"].id.get_chunk_info(0).byte_offset
     flip_byte(copy / name(2), offset)
     damaged = (copy / name(2)).read_bytes()
     words = ["--in-place", copy] if in_place else [copy, tmp_path / "out"]

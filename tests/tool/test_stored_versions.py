@@ -1,8 +1,8 @@
 """Every release must open data/version-*/, which are never to be written again.
 
 Each is step 3 of known_solver.c on 3 ranks with 4 rows: a box with ghosts, each type, a list with a
-repeated id, a name that is not ASCII, and two values. Version 2 has two parts, and version 3 is
-its repacked copy.
+repeated id, a name that is not ASCII, and two values. Version 2 has two subfiles, and version 3 is
+its repacked copy. Version 4 is kept as a job writes it, with subfiles, and repacked.
 """
 
 import shutil
@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 
-@pytest.fixture(params=[1, 2, 3])
+@pytest.fixture(params=["1", "2", "3", "4", "4-subfiles", "4-repacked"])
 def version(request):
     return request.param
 
@@ -39,7 +39,7 @@ def test_h5py_reads_it(kept, version):
         "values/seed": np.array([3, -3]),
     }
     with h5py.File(kept / "step-0000000003.h5") as file:
-        assert file.attrs["apio_format_version"] == version
+        assert file.attrs["apio_format_version"] == int(version[0])
         for name, value in wanted.items():
             np.testing.assert_array_equal(file[name][()], value, name, strict=True)
 

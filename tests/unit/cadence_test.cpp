@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace apio::stream {
+namespace apio::runtime {
 namespace {
 
 using Steps = std::vector<std::int64_t>;
@@ -64,4 +64,4 @@ TEST(Cadence, ARunThatStartsLateKeepsTheStepsOfOneThatRanThrough) {
 }
 
 }  // namespace
-}  // namespace apio::stream
+}  // namespace apio::runtime

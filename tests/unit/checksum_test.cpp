@@ -1,4 +1,4 @@
-#include "format/checksum.hpp"
+#include "base/checksum.hpp"
 
 #include <gtest/gtest.h>
 #include <xxhash.h>
@@ -7,7 +7,9 @@
 #include <random>
 #include <vector>
 
-namespace apio::format {
+#include "format/block.hpp"
+
+namespace apio::base {
 namespace {
 
 TEST(Checksum, IsXxh3) {
@@ -16,11 +18,11 @@ TEST(Checksum, IsXxh3) {
 
 TEST(Checksum, EqualsTheLibrarysAtEveryLengthAndPlace) {
   std::mt19937_64 random(1);
-  std::vector<char> bytes(granule_size + 64);
+  std::vector<char> bytes(format::granule_size + 64);
   for (char& byte : bytes) byte = static_cast<char>(random());
   for (int trial = 0; trial < 2000; ++trial) {
     const char* data = bytes.data() + random() % 64;
-    const std::size_t size = random() % (trial % 2 == 0 ? 2048 : granule_size + 1);
+    const std::size_t size = random() % (trial % 2 == 0 ? 2048 : format::granule_size + 1);
     const std::uint64_t seed = trial % 3 == 0 ? random() : 0;
     ASSERT_EQ(checksum(data, size, seed), XXH3_64bits_withSeed(data, size, seed)) << size;
   }
@@ -29,7 +31,7 @@ TEST(Checksum, EqualsTheLibrarysAtEveryLengthAndPlace) {
 #ifdef __x86_64__
 // Or the SSE code of a solver, on the thread that hashed, runs at under half its speed.
 TEST(Checksum, LeavesTheUpperHalvesOfTheVectorRegistersClear) {
-  const std::vector<char> granule(granule_size, 'x');
+  const std::vector<char> granule(format::granule_size, 'x');
   using Halves = std::array<std::uint64_t, 32>;
   Halves upper{};
   Halves* const out = &upper;
@@ -47,4 +49,4 @@ TEST(Checksum, LeavesTheUpperHalvesOfTheVectorRegistersClear) {
 #endif
 
 }  // namespace
-}  // namespace apio::format
+}  // namespace apio::base

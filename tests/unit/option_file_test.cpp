@@ -1,4 +1,4 @@
-#include "stream/option_file.hpp"
+#include "options/option_file.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,9 +6,9 @@
 #include <random>
 
 #include "base/error.hpp"
-#include "stream/options.hpp"
+#include "options/options.hpp"
 
-namespace apio::stream {
+namespace apio {
 namespace {
 
 using namespace std::string_literals;
@@ -131,4 +131,4 @@ TEST(OptionFile, AnyTextGivesOptionsOrALine) {
 }
 
 }  // namespace
-}  // namespace apio::stream
+}  // namespace apio

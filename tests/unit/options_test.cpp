@@ -1,4 +1,4 @@
-#include "stream/options.hpp"
+#include "options/options.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 
-namespace apio::stream {
+namespace apio {
 namespace {
 
 Options parse(std::string_view code, std::string_view environment = "") {
@@ -121,4 +121,4 @@ TEST(Options, MistakesAreNamed) {
 }
 
 }  // namespace
-}  // namespace apio::stream
+}  // namespace apio

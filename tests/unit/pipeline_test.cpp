@@ -72,7 +72,7 @@ TEST(Pipeline, ServesInOrderWithUrgentJobsFirst) {
   const auto note = [&](char letter) { return [&order, letter](auto&&...) { order += letter; }; };
   pipeline.submit(whole(data), each(note('a')), Route::bounced);
   pipeline.post(note('b'));
-  pipeline.submit(whole(data), each(note('c')), Route::straight);
+  pipeline.submit(whole(data), each(note('c')), Route::in_place);
   pipeline.post_urgent(note('1'));
   pipeline.post_urgent(note('2'));
   gate.open();
@@ -101,7 +101,7 @@ TEST(Pipeline, ReleaseSpillsWhileTheWriterIsHeld) {
   auto data = std::make_unique<Words>(counting(3 * piece + 8));
   Words file(data->size());
   Gate gate(pipeline);
-  const auto task = pipeline.submit(whole(*data), into(file), Route::straight);
+  const auto task = pipeline.submit(whole(*data), into(file), Route::in_place);
   const ReleaseCost cost = pipeline.release(*task, Release::spill);
   data.reset();
   gate.open();
@@ -139,7 +139,7 @@ TEST(Pipeline, ReleaseAndWithdrawWaitForAStraightPiece) {
     entered.set_value(given.data);  // Throws if a second piece comes.
     leave.get_future().wait();
   };
-  const auto task = pipeline.submit(whole(data), each(sink), Route::straight);
+  const auto task = pipeline.submit(whole(data), each(sink), Route::in_place);
   EXPECT_EQ(entered.get_future().get(), data.data());
   const auto release = std::async([&] { pipeline.release(*task, Release::spill); });
   EXPECT_TRUE(blocked(release));
@@ -153,17 +153,17 @@ TEST(Pipeline, ReleaseAndWithdrawWaitForAStraightPiece) {
 TEST(Pipeline, BouncesAPieceThatMightOutlastItsWindow) {
   Pipeline pipeline;
   const Words data = counting(64);
-  std::vector<bool> straight;
+  std::vector<bool> in_place;
   const auto sink = [&](const Piece& given) {
-    straight.push_back(static_cast<const void*>(given.data) == data.data());
+    in_place.push_back(static_cast<const void*>(given.data) == data.data());
     std::this_thread::sleep_for(100ms);
   };
-  pipeline.submit(whole(data), each(sink), Route::straight, Clock::now() + 1h);
+  pipeline.submit(whole(data), each(sink), Route::in_place, Clock::now() + 1h);
   drain(pipeline);
-  pipeline.submit(whole(data), each(sink), Route::straight, Clock::now() + 100ms);
-  pipeline.submit(whole(data), each(sink), Route::straight, Clock::now() + 1h);
+  pipeline.submit(whole(data), each(sink), Route::in_place, Clock::now() + 100ms);
+  pipeline.submit(whole(data), each(sink), Route::in_place, Clock::now() + 1h);
   drain(pipeline);
-  EXPECT_EQ(straight, (std::vector{true, false, true}));
+  EXPECT_EQ(in_place, (std::vector{true, false, true}));
 }
 
 TEST(Pipeline, PadsItsOwnBuffersWithZeros) {
@@ -185,7 +185,7 @@ TEST(Pipeline, GivesAStraightPieceAPaddedCopyOfItsLastPage) {
   Words page(512);
   pipeline.submit(whole(first), each([](const Piece&) {}), Route::bounced);
   const auto keep = [&](const Piece& given) { std::memcpy(page.data(), given.last_page, 4096); };
-  pipeline.submit(whole(second), each(keep), Route::straight);
+  pipeline.submit(whole(second), each(keep), Route::in_place);
   drain(pipeline);
   Words expected{512, 513};
   expected.resize(512);
@@ -199,13 +199,13 @@ TEST(Pipeline, JoinsTasksOfOneSinkUpToAPieceAndNeverAcrossAJob) {
   const Words longer = counting(piece + 8);
   std::string order;
   const auto note = [&](const Batch& batch) {
-    for (const Piece& given : batch) order += static_cast<char>(given.array);
+    for (const Piece& given : batch) order += static_cast<char>(given.block);
     order += ' ';
   };
   const auto sink = std::make_shared<Sink>(note);
   Gate gate(pipeline);
   const auto submit = [&](char name, const Words& words) {
-    return pipeline.submit(whole(words), {sink, static_cast<std::size_t>(name)}, Route::straight);
+    return pipeline.submit(whole(words), {sink, static_cast<std::size_t>(name)}, Route::in_place);
   };
   submit('a', third);
   pipeline.withdraw(*submit('x', third));
@@ -229,13 +229,13 @@ TEST(Pipeline, LingersOverASmallTaskUntilThereIsMoreOrItIsReleased) {
   std::atomic<std::size_t> written = 0;
   const Target count = each([&](const Piece& given) { written += given.size; });
   drain(pipeline);
-  const auto task = pipeline.submit(whole(half), count, Route::straight);
+  const auto task = pipeline.submit(whole(half), count, Route::in_place);
   std::this_thread::sleep_for(50ms);
   EXPECT_EQ(written, 0U);
   pipeline.release(*task, Release::wait);
   EXPECT_EQ(written, worth_writing / 2);
 
-  for (int i = 0; i < 2; ++i) pipeline.submit(whole(half), count, Route::straight);
+  for (int i = 0; i < 2; ++i) pipeline.submit(whole(half), count, Route::in_place);
   for (int tries = 0; tries < 3000 && written == worth_writing / 2; ++tries) {
     std::this_thread::sleep_for(10ms);
   }
@@ -274,7 +274,7 @@ TEST(Pipeline, NeitherSideSpins) {
   EXPECT_LT(pipeline.cpu_time() - idle, 20ms);
 
   const auto slow = [](const Piece&) { std::this_thread::sleep_for(300ms); };
-  const auto task = pipeline.submit(whole(data), each(slow), Route::straight);
+  const auto task = pipeline.submit(whole(data), each(slow), Route::in_place);
   const std::clock_t before = std::clock();
   pipeline.release(*task, Release::wait);
   EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);
@@ -297,7 +297,7 @@ TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
     std::vector<Write> writes(2 + random() % 12);
     const auto sink = [&writes, delay = random() % 500 * 1us](const Batch& batch) {
       std::this_thread::sleep_for(delay);
-      for (const Piece& given : batch) store(given, writes[given.array].file);
+      for (const Piece& given : batch) store(given, writes[given.block].file);
     };
     const std::shared_ptr<const Sink> sinks[] = {std::make_shared<Sink>(sink),
                                                  std::make_shared<Sink>(sink)};
@@ -307,7 +307,7 @@ TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
       write.file.resize(write.data->size());
       write.withdrawn = random() % 4 == 0;
       const Target target{sinks[random() % 4 / 3], static_cast<std::size_t>(&write - &writes[0])};
-      const Route route = random() % 2 == 0 ? Route::straight : Route::bounced;
+      const Route route = random() % 2 == 0 ? Route::in_place : Route::bounced;
       write.task = pipeline.submit(whole(*write.data), target, route);
     }
     for (std::size_t i = 0, first = random(); i < writes.size(); ++i) {

@@ -1,5 +1,5 @@
 // The rules for sharing files, on file systems and nodes that are only described.
-#include "stream/sharing.hpp"
+#include "transport/sharing.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,11 +9,12 @@
 #include <random>
 #include <set>
 
-#include "format/regions.hpp"
 #include "format/tiling.hpp"
+#include "hdf5/layout.hpp"
+#include "hdf5/regions.hpp"
 #include "storage/lustre.hpp"
 
-namespace apio::stream {
+namespace apio::transport {
 namespace {
 
 constexpr std::uint64_t mib = 1 << 20;
@@ -76,30 +77,28 @@ TEST(Sharing, NoTwoNodesEverShareAUnit) {
     const std::uint64_t unit = (1 + random() % 5) << 16;
     const Sharing sharing = choose_sharing(options, {SystemKind::lustre, unit}, ids);
     format::Schema schema = list_of(counts);
-    schema.parts = sharing.parts;
-    const format::Plan plan = format::lay_out(schema, sharing.nodes);
+    schema.subfiles = sharing.subfiles;
+    const format::Plan plan = hdf5::lay_out(schema, sharing.nodes);
 
     std::map<std::pair<std::size_t, std::uint64_t>, std::int64_t> owners;  // By file and unit.
     std::map<std::size_t, std::set<std::int64_t>> nodes_of_file;
     for (std::size_t rank = 0; rank < ids.size(); ++rank) {
-      const std::size_t file = sharing.parts.empty() ? 0 : sharing.parts[rank];
+      const std::size_t file = sharing.subfiles.empty() ? 0 : sharing.subfiles[rank];
       const auto claim = [&](std::uint64_t offset, std::uint64_t size) {
         for (auto at = offset / unit; size > 0 && at <= (offset + size - 1) / unit; ++at) {
           EXPECT_EQ(owners.try_emplace({file, at}, ids[rank]).first->second, ids[rank]);
         }
       };
-      // A part's first rank writes its frame, while the other nodes write their blocks.
-      if (!sharing.parts.empty() && nodes_of_file.count(file) == 0) {
-        for (const auto& patch : plan.part_frames[file].for_part(1)) {
+      // A part's first rank writes its metadata, while the other nodes write their blocks.
+      if (!sharing.subfiles.empty() && nodes_of_file.count(file) == 0) {
+        for (const auto& patch : plan.subfile_metadata[file].for_subfile(1)) {
           claim(patch.offset, patch.bytes.size());
         }
       }
       nodes_of_file[file].insert(ids[rank]);
-      for (std::size_t array = 0; array < schema.arrays.size(); ++array) {
-        const format::Slot slot = plan.slots[rank * schema.arrays.size() + array];
-        const std::uint64_t size = schema.block_size(array, rank);
-        claim(slot.data, base::whole_pages(size));
-        claim(slot.checksums, format::granules(size) * 8);
+      for (const format::PlannedBlock& block : plan.blocks[rank]) {
+        claim(block.record.stored.offset, base::whole_pages(block.size));
+        claim(block.record_offset, block.record_size());
       }
     }
     EXPECT_EQ(nodes_of_file.size(), std::min<std::size_t>(options.files, ids.size()));
@@ -136,9 +135,10 @@ TEST(Regions, AreTiledByTheirBlocks) {
     std::vector<std::size_t> all(boxes.size());
     std::iota(all.begin(), all.end(), 0);
     std::uint64_t cells = 0;
-    for (const auto& region : cut_into_regions(layout_of(all, {{0, 0, 0}, {40, 50, 60}}), 300, 7)) {
-      EXPECT_LE(region.ranks.size(), 7U);
-      EXPECT_NO_THROW(check_tiling(layout_of(region.ranks, region.box), region.ranks.size()));
+    for (const auto& region :
+         hdf5::cut_into_regions(layout_of(all, {{0, 0, 0}, {40, 50, 60}}), 7)) {
+      EXPECT_LE(region.blocks.size(), 7U);
+      EXPECT_NO_THROW(format::check_tiling(layout_of(region.blocks, region.box)));
       cells += base::volume(region.box.count);
     }
     EXPECT_EQ(cells, 40U * 50 * 60);
@@ -216,4 +216,4 @@ TEST_F(Lustre, AProgressiveLayoutCountsWithAllItsStripes) {
 }
 
 }  // namespace
-}  // namespace apio::stream
+}  // namespace apio::transport

@@ -18,7 +18,7 @@ std::string verdict(const std::vector<base::Box>& boxes) {
     layout.boxes.insert(layout.boxes.end(), box.start.begin(), box.start.end());
     layout.boxes.insert(layout.boxes.end(), box.count.begin(), box.count.end());
   }
-  const auto failure = base::attempt([&] { check_tiling(layout, boxes.size()); });
+  const auto failure = base::attempt([&] { check_tiling(layout); });
   return failure ? failure->what() : "tiles";
 }
 

@@ -5,10 +5,10 @@
 #include <random>
 #include <thread>
 
-#include "stream/trace/clocks.hpp"
-#include "stream/trace/trace_file.hpp"
+#include "trace/clocks.hpp"
+#include "trace/trace_file.hpp"
 
-namespace apio::stream::trace {
+namespace apio::trace {
 namespace {
 
 using namespace std::chrono_literals;
@@ -58,4 +58,4 @@ TEST(Trace, AClockThatDriftsIsFollowed) {
 }
 
 }  // namespace
-}  // namespace apio::stream::trace
+}  // namespace apio::trace

@@ -107,7 +107,7 @@ class Adviser {
     }
   }
 
-  // Room for two snapshots lets one be spilled while the one before drains. More cannot help
+  // SizeBudget for two snapshots lets one be spilled while the one before drains. More cannot help
   // unless the disk keeps up.
   void on_pool() {
     const double waiting = run_.total(&FieldFigures::waiting);

@@ -19,9 +19,9 @@ void noting_problem(Series& series, const Work& work) {
 void add_branches(std::vector<Series>& all) {
   const std::string directory = all.back().directory;
   std::vector<std::int64_t> numbers;
-  noting_problem(all.back(), [&] { numbers = format::branches(directory); });
+  noting_problem(all.back(), [&] { numbers = series::branches(directory); });
   for (const std::int64_t number : numbers) {
-    all.push_back(read_series(format::branch_directory(directory, number).text()));
+    all.push_back(read_series(series::branch_directory(directory, number).text()));
     all.back().branch = number;
     add_branches(all);  // A run that restarts in a branch may fork it.
   }
@@ -40,21 +40,22 @@ Series read_series(const std::string& directory) {
   Series series;
   series.directory = without_last_slash(directory);
   std::vector<std::int64_t> steps;
-  noting_problem(series, [&] { steps = format::series_steps(series.directory); });
+  noting_problem(series, [&] { steps = series::list_steps(series.directory); });
   if (!series.problems.empty()) {
     // A damaged journal must not hide the snapshots. A failure to list has been noted.
     base::attempt([&] {
       for (const std::string& name : storage::list(series.directory)) {
-        if (const auto step = format::step_of(name)) steps.push_back(*step);
+        if (const auto step = series::step_of(name)) steps.push_back(*step);
       }
     });
     std::sort(steps.begin(), steps.end());
   }
   const fs::path root(series.directory);
   for (const std::int64_t step : steps) series.paths.push_back(root / format::snapshot_name(step));
-  noting_problem(series,
-                 [&] { series.fork = format::read_fork(root / format::branch_record_name); });
-  if (series.fork) series.branch = series.fork->branch;
+  noting_problem(series, [&] {
+    series.branching = series::read_branching(root / series::branch_record_name);
+  });
+  if (series.branching) series.branch = series.branching->branch;
   return series;
 }
 
@@ -94,10 +95,10 @@ std::string without_last_slash(const std::string& directory) {
   return directory.substr(0, std::max<std::size_t>(directory.find_last_not_of('/') + 1, 1));
 }
 
-std::optional<format::Seal> seal_of(const storage::Path& path) {
-  std::optional<format::Seal> seal;
-  base::attempt([&] { seal = format::read_seal(path); });
-  return seal;
+std::optional<format::Header> header_of(const storage::Path& path) {
+  std::optional<format::Header> header;
+  base::attempt([&] { header = format::read_header(path); });
+  return header;
 }
 
 void require_sound(format::Reader& reader) {
@@ -122,9 +123,9 @@ base::Failure as_failure(const std::string& path, const format::Fault& fault) {
 }
 
 std::optional<std::string> misnamed(const format::Reader& reader) {
-  const auto named = format::step_of(file_name(reader.path()));
-  if (!named || *named == reader.seal().step) return std::nullopt;
-  return fmt::format("it is named for step {}, but holds step {}", *named, reader.seal().step);
+  const auto named = series::step_of(file_name(reader.path()));
+  if (!named || *named == reader.header().step) return std::nullopt;
+  return fmt::format("it is named for step {}, but holds step {}", *named, reader.header().step);
 }
 
 bool vanished(const std::string& path) {

@@ -9,8 +9,8 @@
 
 #include "base/error.hpp"
 #include "format/reader.hpp"
-#include "format/series.hpp"
 #include "format/verify.hpp"
+#include "series/listing.hpp"
 
 namespace apio::tool {
 
@@ -19,8 +19,8 @@ struct Series {
   std::string directory;  // Empty for named files.
   std::vector<std::string> paths;
   std::optional<std::int64_t> branch;
-  std::optional<format::Fork> fork;   // A branch's record.
-  std::vector<std::string> problems;  // With the directory or its records.
+  std::optional<series::Branching> branching;  // A branch's record.
+  std::vector<std::string> problems;           // With the directory or its records.
 };
 
 // Throws a wrong call if nothing is there.
@@ -37,7 +37,7 @@ std::string directory_of(const std::string& file);
 std::string without_last_slash(const std::string& directory);
 
 // Nothing if it is missing, or cannot be read.
-std::optional<format::Seal> seal_of(const storage::Path& path);
+std::optional<format::Header> header_of(const storage::Path& path);
 // Checks every byte, and throws the first fault.
 void require_sound(format::Reader& reader);
 bool is_sound(const storage::Path& path);

@@ -18,13 +18,11 @@ bool walk(const Comparison& job, const Visit& visit) {
   const std::uint64_t cell_b = b.array().cell_size();
   // Equal blocks are read straight through, and best in slabs that stay in the cache.
   const bool same_blocks =
-      !a.reader.chunked() && !b.reader.chunked() && a.layout().boxes == b.layout().boxes;
+      !a.array().tiled() && !b.array().tiled() && a.layout().boxes == b.layout().boxes;
   const std::uint64_t room = same_blocks ? std::uint64_t{1} << 20 : job.memory;
   // With slabs of whole chunks, each is inflated once.
-  const Side& leader = a.reader.chunked() ? a : b;
-  const base::Shape unit = leader.reader.chunked()
-                               ? leader.reader.places().chunks[leader.index].shape
-                               : base::Shape(a.layout().shape.size(), 1);
+  const format::Array& leader = a.array().tiled() ? a.array() : b.array();
+  const base::Shape unit = leader.tiled() ? leader.tile : base::Shape(a.layout().shape.size(), 1);
   const std::uint64_t most =
       std::max(std::min(room / (cell_a + cell_b), a.cells()), base::volume(unit));
   const base::Pages slab_a(most * cell_a);
@@ -45,11 +43,12 @@ bool walk(const Comparison& job, const Visit& visit) {
       return show_slab(slab);
     });
   }
-  for (std::size_t rank = 0; rank < a.reader.schema().ranks; ++rank) {
-    format::BlockReader block_a(a.reader, a.index, rank);
-    format::BlockReader block_b(b.reader, b.index, rank);
+  for (std::size_t block = 0; block < a.layout().box_count(); ++block) {
+    if (a.reader.schema().block_size(a.index, block) == 0) continue;
+    format::BlockReader block_a(a.reader, {a.index, block});
+    format::BlockReader block_b(b.reader, {b.index, block});
     std::uint64_t done = 0;
-    const bool more = for_each_slab(a.layout().box(rank), [&](const base::Box& slab) {
+    const bool more = for_each_slab(a.layout().box(block), [&](const base::Box& slab) {
       const std::uint64_t cells = base::volume(slab.count);
       block_a.read(done * cell_a, cells * cell_a, slab_a.data());
       block_b.read(done * cell_b, cells * cell_b, slab_b.data());

@@ -24,28 +24,30 @@ template <class Visit>
 bool for_each_batch(const Side& field, const Visit& visit) {
   format::Reader& reader = field.reader;
   const std::size_t cell_size = field.array().cell_size();
+  const bool tiled = field.array().tiled() || field.ids().array().tiled();
   // A chunk at either end of a batch is inflated twice.
-  const std::uint64_t room = format::granule_size * (reader.chunked() ? 16 : 1);
+  const std::uint64_t room = format::granule_size * (tiled ? 16 : 1);
   const base::Shape most{static_cast<std::int64_t>(base::divide_up(room, cell_size + 8))};
   std::vector<std::int64_t> ids(most[0]);
   std::vector<std::byte> cells(most[0] * cell_size);
   auto* id_bytes = reinterpret_cast<std::byte*>(ids.data());
-  if (reader.chunked()) {
+  if (tiled) {
     return format::for_each_tile({{0}, field.layout().shape}, most, [&](const base::Box& run) {
       reader.read_box(field.ids().index, run, {id_bytes, most, {0}});
       reader.read_box(field.index, run, {cells.data(), most, {0}});
       return visit(ids.data(), cells.data(), run.count[0]);
     });
   }
-  for (std::size_t rank = 0; rank < reader.schema().ranks; ++rank) {
-    format::BlockReader id_block(reader, field.ids().index, rank);
-    format::BlockReader block(reader, field.index, rank);
+  for (std::size_t index = 0; index < field.layout().box_count(); ++index) {
+    if (reader.schema().block_size(field.index, index) == 0) continue;
+    format::BlockReader id_block(reader, {field.ids().index, index});
+    format::BlockReader block(reader, {field.index, index});
     const auto take = [&](const base::Box& run) {
       id_block.read(run.start[0] * sizeof ids[0], run.count[0] * sizeof ids[0], id_bytes);
       block.read(run.start[0] * cell_size, run.count[0] * cell_size, cells.data());
       return visit(ids.data(), cells.data(), run.count[0]);
     };
-    if (!format::for_each_tile({{0}, field.layout().box(rank).count}, most, take)) return false;
+    if (!format::for_each_tile({{0}, field.layout().box(index).count}, most, take)) return false;
   }
   return true;
 }

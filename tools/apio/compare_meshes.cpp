@@ -3,8 +3,8 @@
 
 #include "compare.hpp"
 #include "format/mesh_outline.hpp"
-#include "format/stored_mesh.hpp"
 #include "meshes.hpp"
+#include "series/stored_mesh.hpp"
 
 namespace apio::tool {
 namespace {
@@ -27,8 +27,8 @@ class MeshComparison {
     for (std::size_t axis = 0; axis < job_.sides[0].layout().shape.size(); ++axis) {
       std::array<std::vector<double>, 2> axes;
       for (std::size_t side = 0; side < 2; ++side) {
-        axes[side] =
-            grid_axis(job_.sides[side].layout(), axis, [&]() -> Reader& { return stored(side); });
+        axes[side] = series::grid_axis(job_.sides[side].layout(), axis,
+                                       [&]() -> Reader& { return stored(side); });
       }
       Differences found(Type::f64, Type::f64, tolerance_);
       found.add(reinterpret_cast<const std::byte*>(axes[0].data()),

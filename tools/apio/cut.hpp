@@ -34,7 +34,7 @@ struct Cut {
                            std::is_integral_v<Number> ? format::Type::i64 : format::Type::f64,
                            components,
                            {bytes, bytes + size}});
-    mesh->id = format::checksum(bytes, size, format::checksum(name.data(), name.size(), mesh->id));
+    mesh->id = base::checksum(bytes, size, base::checksum(name.data(), name.size(), mesh->id));
   }
 };
 

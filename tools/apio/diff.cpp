@@ -33,7 +33,7 @@ class SnapshotDiff {
   SnapshotDiff(const Pair& paths, const DiffOptions& options)
       : readers_{Reader(paths[0]), Reader(paths[1])}, options_(options) {
     for (Reader& reader : readers_) {
-      reader.check_parts();
+      reader.check_subfiles();
       if (const auto cause = misnamed(reader)) {
         base::fail(base::Code::damaged, "'{}' is damaged: {}", reader.path(), *cause);
       }
@@ -126,8 +126,8 @@ class SnapshotDiff {
   }
 
   void compare_stamps() {
-    const format::Seal& a = readers_[0].seal();
-    const format::Seal& b = readers_[1].seal();
+    const format::Header& a = readers_[0].header();
+    const format::Header& b = readers_[1].header();
     compare_run({"step", ""}, {Type::i64, Type::i64, std::nullopt}, &a.step, &b.step, 1);
     compare_run({"time", ""}, {Type::f64, Type::f64, options_.tolerance}, &a.time, &b.time, 1);
   }
@@ -224,12 +224,12 @@ std::vector<Pair> find_pairs(const std::vector<std::string>& paths, Json& proble
     }
     for (const std::string& problem : series.problems) problems.push_back(problem);
     for (const std::string& path : series.paths) {
-      steps[*format::step_of(file_name(path))][side] = path;
+      steps[*series::step_of(file_name(path))][side] = path;
     }
   }
   if (directory[0] != directory[1]) {
     const std::size_t side = directory[0] ? 1 : 0;
-    Pair pair = steps[format::read_seal(paths[side]).step];
+    Pair pair = steps[format::read_header(paths[side]).step];
     pair[side] = paths[side];
     return {pair};
   }
@@ -251,7 +251,7 @@ void require_names(const std::vector<Pair>& pairs, const std::vector<std::string
       if (unseen.empty()) return;
       const auto failure = base::attempt([&] {
         Reader reader(path);
-        reader.check_parts();
+        reader.check_subfiles();
         for (const format::Value& value : reader.schema().values) unseen.erase(value.name);
         for (const format::Array& array : reader.schema().arrays) {
           if (!array.name.empty()) unseen.erase(array.name);

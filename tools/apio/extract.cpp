@@ -33,8 +33,8 @@ void end_on_signals() {
 // Until the directory has a snapshot, or a job there has ended without one.
 void wait_for_snapshots(const std::string& directory) {
   for (bool began = false, told = false; interrupted == 0;) {
-    const bool live = in_use(directory);
-    if (!format::series_steps(directory).empty()) return;
+    const bool live = series::in_use(directory);
+    if (!series::list_steps(directory).empty()) return;
     if (!live && (began || storage::exists(directory + "/report.json"))) return;
     began |= live;
     if (!std::exchange(told, true))
@@ -59,16 +59,16 @@ void require_fit(Extractor& extractor, const std::vector<std::string>& paths) {
 
 class Extraction {
  public:
-  Extraction(bool json, Extractor& extractor, Workplace& place)
+  Extraction(bool json, Extractor& extractor, TargetDirectory& place)
       : output_(json, "snapshots"), extractor_(extractor), place_(place) {}
 
   void add(const std::string& path) {
-    const std::optional<format::Seal> before = seal_of(path);
+    const std::optional<format::Header> before = header_of(path);
     Json record = {{"source", path}};
     const auto failure = base::attempt([&] { extract(path, record); });
     if (failure) {
       // A running job may have removed it, or put another in its place.
-      const std::optional<format::Seal> after = seal_of(path);
+      const std::optional<format::Header> after = header_of(path);
       const bool gone =
           vanished(path) || (after && (!before || before->identity() != after->identity()));
       const bool excused = gone || failure->code() == Code::argument;
@@ -87,8 +87,9 @@ class Extraction {
   void add_all(const std::string& source, bool follow) {
     Watch watch(source, place_);
     for (bool live = true; live && interrupted == 0;) {
-      live = follow && in_use(source);  // Before the look, so that the last one misses nothing.
-      const Watch::News news = watch.look(live);
+      live = follow &&
+             series::in_use(source);  // Before the look, so that the last one misses nothing.
+      const Watch::News news = watch.style(live);
       abandon(news.abandoned);
       for (const std::int64_t step : news.fresh) {
         if (interrupted == 0) add(fmt::format("{}/{}", source, format::snapshot_name(step)));
@@ -127,11 +128,11 @@ class Extraction {
     format::Reader source(path);
     if (const auto cause = misnamed(source)) format::damaged(path, *cause);
     const Extract extract = extractor_.plan(source);
-    const format::ChunkedSnapshot& snapshot = extract.snapshot;
-    const std::int64_t step = snapshot.seal.step;
+    const NewSnapshot& snapshot = extract.snapshot;
+    const std::int64_t step = snapshot.header.step;
     const storage::Path target = place_.path_of(step);
-    const std::optional<format::Seal> old = seal_of(target);
-    const bool same_source = old && old->extracted_from == snapshot.seal.extracted_from;
+    const std::optional<format::Header> old = header_of(target);
+    const bool same_source = old && old->extracted_from == snapshot.header.extracted_from;
     const bool present = same_source && is_sound(target) &&
                          format::Reader(target).schema().extract == snapshot.schema.extract;
     extractor_.store_meshes(extract, place_);
@@ -142,7 +143,7 @@ class Extraction {
       });
       noting_problem([&] { place_.series_file().add(step); });
     }
-    const std::uint64_t bytes = format::read_seal(target).file_size;
+    const std::uint64_t bytes = format::read_header(target).file_size;
     record.update(
         {{"path", target.text()}, {"status", present ? "present" : "written"}, {"bytes", bytes}});
     describe(extract, record);
@@ -177,7 +178,7 @@ class Extraction {
 
   Output output_;
   Extractor& extractor_;
-  Workplace& place_;
+  TargetDirectory& place_;
   std::vector<std::string> fields_;
   Json abandoned_ = Json::array();
   Json problems_ = Json::array();
@@ -206,13 +207,13 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
   }
   const std::vector<std::string> paths =
       is_series ? read_series(source).paths : std::vector{source};
-  if (paths.empty() && !(follow && in_use(source))) {
+  if (paths.empty() && !(follow && series::in_use(source))) {
     fail(Code::argument, "'{}' holds no snapshots", source);
   }
   Extractor extractor(selection);
   require_fit(extractor, paths);
 
-  Workplace place(destination);
+  TargetDirectory place(destination);
   require_only_extracts(destination);  // A job may have come and gone.
   Extraction extraction(request.json, extractor, place);
   extraction.noting_problem(

@@ -9,10 +9,10 @@ namespace apio::tool {
 void require_only_extracts(const std::string& directory) {
   for (const std::string& name : storage::list(directory)) {
     const std::string path = fmt::format("{}/{}", without_last_slash(directory), name);
-    if (format::step_of(name)) {
-      const std::optional<format::Seal> seal = seal_of(path);
-      if (seal && seal->extracted_from != 0) continue;
-    } else if (name != format::journal_name) {
+    if (series::step_of(name)) {
+      const std::optional<format::Header> header = header_of(path);
+      if (header && header->extracted_from != 0) continue;
+    } else if (name != series::journal_name) {
       continue;
     }
     base::fail(base::Code::exists, "'{}' is not an extract; extracts need a directory of their own",
@@ -20,11 +20,12 @@ void require_only_extracts(const std::string& directory) {
   }
 }
 
-std::string set_aside(Workplace& place, const std::vector<std::int64_t>& steps) {
-  const std::vector<std::int64_t> taken = format::branches(place.directory());
-  const format::Fork fork{taken.empty() ? 1 : taken.back() + 1, {}, steps.front(), 0, steps, ""};
-  const storage::Path branch = format::branch_directory(place.directory(), *fork.branch);
-  Workplace(branch).put_record(format::branch_record_name, format::to_json(fork));
+std::string set_aside(TargetDirectory& place, const std::vector<std::int64_t>& steps) {
+  const std::vector<std::int64_t> taken = series::branches(place.directory());
+  const series::Branching branching{
+      taken.empty() ? 1 : taken.back() + 1, {}, steps.front(), 0, steps, ""};
+  const storage::Path branch = series::branch_directory(place.directory(), *branching.branch);
+  TargetDirectory(branch).put_record(series::branch_record_name, series::to_json(branching));
   for (const std::int64_t step : steps) {
     place.series_file().drop(step);
     storage::rename(place.path_of(step), branch / format::snapshot_name(step));
@@ -35,19 +36,20 @@ std::string set_aside(Workplace& place, const std::vector<std::int64_t>& steps) 
 }
 
 std::uint64_t Watch::identity(std::int64_t step) const {
-  const auto seal = seal_of(fmt::format("{}/{}", source_, format::snapshot_name(step)));
-  return seal ? seal->identity() : 0;
+  const auto header = header_of(fmt::format("{}/{}", source_, format::snapshot_name(step)));
+  return header ? header->identity() : 0;
 }
 
 // The first step that a branch has displaced since the last look.
-std::optional<std::int64_t> Watch::new_fork(const std::vector<std::int64_t>& branches) {
+std::optional<std::int64_t> Watch::new_branching(const std::vector<std::int64_t>& branches) {
   std::optional<std::int64_t> first;
   for (const std::int64_t branch : branches) {
     if (!branches_ || branches_->count(branch) > 0) continue;
-    const auto fork = read_series(format::branch_directory(source_, branch).text()).fork;
-    if (!fork) continue;
-    first = std::min(first.value_or(INT64_MAX),
-                     fork->restored_step ? *fork->restored_step + 1 : fork->first_new_step);
+    const auto branching = read_series(series::branch_directory(source_, branch).text()).branching;
+    if (!branching) continue;
+    first =
+        std::min(first.value_or(INT64_MAX), branching->restored_step ? *branching->restored_step + 1
+                                                                     : branching->first_new_step);
   }
   branches_.emplace(branches.begin(), branches.end());
   return first;
@@ -60,29 +62,29 @@ std::vector<std::int64_t> Watch::abandoned(std::optional<std::int64_t> forked_at
   const std::int64_t first =
       std::min(forked_at.value_or(INT64_MAX), oldest == seen_.end() ? INT64_MAX : oldest->first);
   std::vector<std::int64_t> steps;
-  for (const std::int64_t step : format::series_steps(place_.directory())) {
+  for (const std::int64_t step : series::list_steps(place_.directory())) {
     const auto source = seen_.find(step);
     if (step < first || (source != seen_.end() && source->second == 0)) continue;
-    const std::optional<format::Seal> seal = seal_of(place_.path_of(step));
-    if (source == seen_.end() || !seal || seal->extracted_from != source->second) {
+    const std::optional<format::Header> header = header_of(place_.path_of(step));
+    if (source == seen_.end() || !header || header->extracted_from != source->second) {
       steps.push_back(step);
     }
   }
   return steps;
 }
 
-Watch::News Watch::look(bool live) {
+Watch::News Watch::style(bool live) {
   // A fork in progress shows half of each future. One that starts later shows in the next look.
   const auto forking = [&] {
-    return live && storage::exists(fmt::format("{}/{}", source_, format::journal_name));
+    return live && storage::exists(fmt::format("{}/{}", source_, series::journal_name));
   };
   if (forking()) return {};
-  const std::vector<std::int64_t> branches = format::branches(source_);
-  const std::vector<std::int64_t> steps = format::series_steps(source_);
-  if (forking() || branches != format::branches(source_)) return {};
+  const std::vector<std::int64_t> branches = series::branches(source_);
+  const std::vector<std::int64_t> steps = series::list_steps(source_);
+  if (forking() || branches != series::branches(source_)) return {};
 
   // Whatever a restart displaces, the newest snapshot is among it.
-  const std::optional<std::int64_t> forked_at = new_fork(branches);
+  const std::optional<std::int64_t> forked_at = new_branching(branches);
   const bool only_grown = !forked_at && !seen_.empty() &&
                           std::binary_search(steps.begin(), steps.end(), seen_.rbegin()->first) &&
                           identity(seen_.rbegin()->first) == seen_.rbegin()->second;

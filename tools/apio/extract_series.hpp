@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "workplace.hpp"
+#include "target_directory.hpp"
 
 namespace apio::tool {
 
@@ -16,7 +16,7 @@ namespace apio::tool {
 void require_only_extracts(const std::string& directory);
 
 // Moves these extracts out of the series, to a new branch, which it returns.
-std::string set_aside(Workplace& place, const std::vector<std::int64_t>& steps);
+std::string set_aside(TargetDirectory& place, const std::vector<std::int64_t>& steps);
 
 // Tells what is new in a stream's directory each time that it looks. While no restart displaces a
 // snapshot, a look opens only the newest.
@@ -27,19 +27,20 @@ class Watch {
     std::vector<std::int64_t> abandoned;  // Steps whose extracts are of a displaced future.
   };
 
-  Watch(std::string source, const Workplace& place) : source_(std::move(source)), place_(place) {}
+  Watch(std::string source, const TargetDirectory& place)
+      : source_(std::move(source)), place_(place) {}
 
   // `live` is whether a job is writing there.
-  News look(bool live);
+  News style(bool live);
 
  private:
   std::uint64_t identity(std::int64_t step) const;
-  std::optional<std::int64_t> new_fork(const std::vector<std::int64_t>& branches);
+  std::optional<std::int64_t> new_branching(const std::vector<std::int64_t>& branches);
   std::vector<std::int64_t> abandoned(std::optional<std::int64_t> forked_at) const;
 
   std::string source_;
-  const Workplace& place_;
-  std::map<std::int64_t, std::uint64_t> seen_;      // Each step's identity, or 0 if it has no seal.
+  const TargetDirectory& place_;
+  std::map<std::int64_t, std::uint64_t> seen_;  // Each step's identity, or 0 if it has no header.
   std::optional<std::set<std::int64_t>> branches_;  // Nothing before the first look.
 };
 

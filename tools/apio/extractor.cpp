@@ -42,8 +42,8 @@ void read_cut(format::Reader& source, std::size_t array, const Cut& cut, const b
   source.read_samples(array, samples, {out, box.count, format::whole(box.count).start});
 }
 
-format::ChunkedSnapshot mesh_snapshot(const std::vector<MeshField>& fields) {
-  format::ChunkedSnapshot mesh;
+NewSnapshot mesh_snapshot(const std::vector<MeshField>& fields) {
+  NewSnapshot mesh;
   mesh.schema.ranks = 1;
   for (const MeshField& field : fields) {
     const format::Array array{field.name, field.type, field.components, mesh.schema.arrays.size()};
@@ -133,7 +133,7 @@ Extract Extractor::plan(format::Reader& source) {
   format::Schema& schema = extract.snapshot.schema;
   schema.ranks = 1;
   schema.extract = selection_.describe();
-  extract.snapshot.seal.extracted_from = source.seal().identity();
+  extract.snapshot.header.extracted_from = source.header().identity();
   std::map<std::size_t, std::size_t> new_layout;
   for (const auto& [layout, outcome] : outcomes) {
     if (!outcome.cut) continue;
@@ -163,12 +163,12 @@ Extract Extractor::plan(format::Reader& source) {
   return extract;
 }
 
-void Extractor::store_meshes(const Extract& extract, const Workplace& place) {
+void Extractor::store_meshes(const Extract& extract, const TargetDirectory& place) {
   for (const auto& cut : extract.cuts) {
     if (cut->mesh_fields.empty() || stored_.count(cut->mesh->id) > 0) continue;
     const storage::Path directory = place.directory() / format::mesh_directory(cut->mesh->id);
     if (!is_sound(directory / format::snapshot_name(0))) {
-      Workplace(directory).put(mesh_snapshot(cut->mesh_fields));
+      TargetDirectory(directory).put(mesh_snapshot(cut->mesh_fields));
     }
     stored_.insert(cut->mesh->id);
   }

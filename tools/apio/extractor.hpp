@@ -10,13 +10,13 @@
 #include <vector>
 
 #include "cut.hpp"
-#include "workplace.hpp"
+#include "target_directory.hpp"
 
 namespace apio::tool {
 
 // It refers to the source's reader.
 struct Extract {
-  format::ChunkedSnapshot snapshot;
+  NewSnapshot snapshot;
   std::vector<std::shared_ptr<const Cut>> cuts;               // For each of its layouts.
   std::vector<std::pair<std::string, std::string>> left_out;  // Each field, and why.
 };
@@ -29,7 +29,7 @@ class Extractor {
   // or of any.
   Extract plan(format::Reader& source);
   // Those that the place has no sound copy of.
-  void store_meshes(const Extract& extract, const Workplace& place);
+  void store_meshes(const Extract& extract, const TargetDirectory& place);
 
  private:
   // A cut, or why there is none.

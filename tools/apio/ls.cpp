@@ -75,25 +75,25 @@ Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) 
   if (const auto cause = misnamed(reader)) {
     base::fail(base::Code::damaged, "'{}' is damaged: {}", path, *cause);
   }
-  reader.check_parts();
+  reader.check_subfiles();
   const std::vector<base::Failure> faults = meshes.faults_of(reader);
   if (!faults.empty()) throw base::Failure(faults[0]);
-  const format::Seal& seal = reader.seal();
+  const format::Header& header = reader.header();
   Listing listing;
   listing.bytes = reader.stored_size();
   listing.record = {{"path", path},
                     {"status", "ok"},
-                    {"step", seal.step},
-                    {"time", to_json({format::Type::f64, seal.time})},
+                    {"step", header.step},
+                    {"time", to_json({format::Type::f64, header.time})},
                     {"ranks", reader.schema().ranks},
                     {"bytes", listing.bytes},
                     {"files", reader.data_files()},
-                    {"version", seal.version}};
+                    {"version", header.version}};
   if (const auto& options = reader.schema().extract) {
     listing.record["extract"] = *options;
     listing.fields.push_back("  extract " + *options);
   }
-  listing.row = fmt::format("  {:>10} {:>16.10g} {:>6} {:>10}", seal.step, seal.time,
+  listing.row = fmt::format("  {:>10} {:>16.10g} {:>6} {:>10}", header.step, header.time,
                             reader.schema().ranks, show_size(listing.bytes));
   if (with_path) listing.row += "  " + path;
   add_fields(listing, reader.schema());
@@ -103,22 +103,22 @@ Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) 
 
 Json describe_branch(const Series& series) {
   Json record = {{"path", series.directory}, {"branch", *series.branch}};
-  if (!series.fork) return record;
-  const std::optional<std::int64_t>& restored = series.fork->restored_step;
+  if (!series.branching) return record;
+  const std::optional<std::int64_t>& restored = series.branching->restored_step;
   record["restored_step"] = restored ? Json(*restored) : Json();
-  record["first_new_step"] = series.fork->first_new_step;
+  record["first_new_step"] = series.branching->first_new_step;
   return record;
 }
 
 std::string heading(const Series& series) {
   if (!series.branch) return series.directory + ":";
   const std::string branch = fmt::format("{}: branch {}", series.directory, *series.branch);
-  if (!series.fork) return branch + ", with no record of where it forked";
-  if (!series.fork->restored_step) {
+  if (!series.branching) return branch + ", with no record of where it forked";
+  if (!series.branching->restored_step) {
     return fmt::format("{}, displaced by a new run that first wrote step {}", branch,
-                       series.fork->first_new_step);
+                       series.branching->first_new_step);
   }
-  return fmt::format("{}, forked after step {}", branch, *series.fork->restored_step);
+  return fmt::format("{}, forked after step {}", branch, *series.branching->restored_step);
 }
 
 // The fields are printed whenever they differ from those of the snapshot before.

@@ -33,7 +33,7 @@ base::Failure blame(const std::string& snapshot, const base::Failure& failure) {
 format::Reader open_at(const std::string& path, const format::Layout& layout) {
   if (!storage::exists(path)) base::fail(base::Code::missing, "'{}' is missing", path);
   format::Reader reader(path);
-  reader.check_parts();
+  reader.check_subfiles();
   const format::Mesh& mesh = *layout.mesh;
   if (mesh.kind == MeshKind::unstructured) {
     require_field(reader, format::points_field, Type::f64, 3, mesh.points);
@@ -84,14 +84,14 @@ std::vector<base::Failure> MeshChecker::faults_of(const format::Reader& snapshot
   for (const format::Layout& layout : snapshot.schema().layouts) {
     if (!has_stored_mesh(layout) || !seen.insert(layout.mesh->id).second) continue;
     const std::string path = find_mesh(snapshot.path(), layout.mesh->id);
-    const auto [verdict, is_new] = checked_.try_emplace(path);
+    const auto [first, is_new] = checked_.try_emplace(path);
     if (is_new) {
-      verdict->second = base::attempt([&] {
+      first->second = base::attempt([&] {
         format::Reader mesh = open_at(path, layout);
         check_(mesh);
       });
     }
-    if (verdict->second) faults.push_back(blame(snapshot.path(), *verdict->second));
+    if (first->second) faults.push_back(blame(snapshot.path(), *first->second));
   }
   return faults;
 }

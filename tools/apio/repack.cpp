@@ -5,12 +5,12 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "format/parts.hpp"
+#include "format/names.hpp"
 #include "format/tiles.hpp"
 #include "meshes.hpp"
 #include "output.hpp"
-#include "stream/file_set.hpp"
-#include "workplace.hpp"
+#include "series/snapshot_files.hpp"
+#include "target_directory.hpp"
 
 namespace apio::tool {
 namespace {
@@ -18,30 +18,32 @@ namespace {
 namespace fs = std::filesystem;
 using base::Code;
 using base::fail;
+using format::Header;
 using format::Reader;
-using format::Seal;
 
 // A name is taken only from the same snapshot, repacked or not.
-void require_free(const storage::Path& target, const Seal& source) {
-  const std::optional<Seal> there = seal_of(target);
+void require_free(const storage::Path& target, const Header& source) {
+  const std::optional<Header> there = header_of(target);
   if (there ? there->identity() == source.identity() : !storage::exists(target)) return;
   fail(Code::exists, "'{}' exists, and is not the snapshot that would go there", target);
 }
 
 bool is_repacked(const storage::Path& path) {
-  bool chunked = false;
+  bool compressed = false;
   const auto failure = base::attempt([&] {
     Reader reader(path);
-    if ((chunked = reader.chunked())) require_sound(reader);
+    const std::vector<format::Array>& arrays = reader.schema().arrays;
+    compressed = arrays.empty() ? reader.header().repacked_from != 0 : arrays[0].tiled();
+    if (compressed) require_sound(reader);
   });
-  return chunked && !failure;
+  return compressed && !failure;
 }
 
-format::ChunkedSnapshot copy_of(Reader& source) {
-  format::ChunkedSnapshot copy = values_of(source);
+NewSnapshot copy_of(Reader& source) {
+  NewSnapshot copy = values_of(source);
   copy.schema = source.schema();
-  copy.seal.repacked_from = source.seal().identity();
-  copy.seal.extracted_from = source.seal().extracted_from;
+  copy.header.repacked_from = source.header().identity();
+  copy.header.extracted_from = source.header().extracted_from;
   copy.read = [&source](std::size_t array, const base::Box& box, std::byte* out) {
     source.read_box(array, box, {out, box.count, format::whole(box.count).start});
   };
@@ -49,29 +51,30 @@ format::ChunkedSnapshot copy_of(Reader& source) {
 }
 
 // Returns whether it had to write. What has the name there may be the source itself. The new file
-// keeps that one's tag, so that after a crash it still names the parts that are yet to be removed.
-bool store(Reader& source, Workplace& place) {
-  const std::int64_t step = source.seal().step;
+// keeps that one's tag, so that after a crash it still names the subfiles that are yet to be
+// removed.
+bool store(Reader& source, TargetDirectory& place) {
+  const std::int64_t step = source.header().step;
   const storage::Path target = place.path_of(step);
-  const std::optional<Seal> old = seal_of(target);
+  const std::optional<Header> old = header_of(target);
   const bool writes = !is_repacked(target);
   if (writes) {
     require_sound(source);
-    format::ChunkedSnapshot copy = copy_of(source);
-    copy.seal.tag = old && old->step == step ? old->tag : 0;
+    NewSnapshot copy = copy_of(source);
+    copy.header.tag = old && old->step == step ? old->tag : 0;
     place.put(copy, [&](const storage::Path& temporary) {
       if (!old) return;
-      if (format::read_seal(target).own_checksum != old->own_checksum) {
+      if (format::read_header(target).own_checksum != old->own_checksum) {
         fail(Code::busy, "'{}' was replaced while it was being repacked", target);
       }
       fs::permissions(temporary.text(), fs::status(target.text()).permissions());
     });
   }
-  const std::string name = stream::parts_of(target, step);
-  const storage::Path parts = place.directory() / name;
-  if (!name.empty() && storage::exists(parts)) {
+  const std::string name = series::subfiles_of(target, step);
+  const storage::Path subfiles = place.directory() / name;
+  if (!name.empty() && storage::exists(subfiles)) {
     storage::sync_directory(place.directory());  // An earlier call may have died before it did.
-    stream::remove_parts(parts);
+    series::remove_subfiles(subfiles);
   }
   return writes;
 }
@@ -82,7 +85,7 @@ class Repacker {
 
   void add_file(const std::string& path, const std::string& to) {
     noting_problem([&] {
-      Workplace place(to);
+      TargetDirectory place(to);
       add_snapshot(path, place);
       if (!in_place_) place.series_file().refresh();
     });
@@ -90,18 +93,18 @@ class Repacker {
 
   void add_directory(const std::string& from, const storage::Path& to, bool is_branch = false) {
     noting_problem([&] {
-      Workplace place(to);
+      TargetDirectory place(to);
       const Series series = read_series(from);
       for (const std::string& problem : series.problems) note(problem);
       for (const std::string& path : series.paths) add_snapshot(path, place);
       place.copy_record(from, "report.json");
-      place.copy_record(from, format::branch_record_name);
-      if (!is_branch || storage::exists(fs::path(from) / format::series_file_name)) {
+      place.copy_record(from, series::branch_record_name);
+      if (!is_branch || storage::exists(fs::path(from) / series::series_file_name)) {
         place.series_file().refresh();
       }
-      for (const std::int64_t branch : format::branches(from)) {
-        add_directory(format::branch_directory(series.directory, branch).text(),
-                      format::branch_directory(place.directory(), branch), true);
+      for (const std::int64_t branch : series::branches(from)) {
+        add_directory(series::branch_directory(series.directory, branch).text(),
+                      series::branch_directory(place.directory(), branch), true);
       }
     });
   }
@@ -138,23 +141,23 @@ class Repacker {
                                        : mesh_path(directory_of(target), id);
     if (!meshes_.insert(fs::weakly_canonical(fs::absolute(to))).second) return;
     Reader mesh = open_mesh(snapshot, layout);
-    Workplace place(directory_of(to));
+    TargetDirectory place(directory_of(to));
     store(mesh, place);
   }
 
-  void add_snapshot(const std::string& path, Workplace& place) {
+  void add_snapshot(const std::string& path, TargetDirectory& place) {
     Json record = {{"source", path}};
     std::string line;
     const auto failure = base::attempt([&] {
       Reader source(path);
       if (const auto cause = misnamed(source)) format::damaged(path, *cause);
-      const std::string target = place.path_of(source.seal().step).text();
-      require_free(target, source.seal());
+      const std::string target = place.path_of(source.header().step).text();
+      require_free(target, source.header());
       for (const format::Layout& layout : source.schema().layouts) {
         if (has_stored_mesh(layout)) noting_problem([&] { add_mesh(path, layout, target); });
       }
       const bool wrote = store(source, place);
-      const std::uint64_t bytes = format::read_seal(target).file_size;
+      const std::uint64_t bytes = format::read_header(target).file_size;
       record.update({{"path", target},
                      {"status", wrote ? "written" : "present"},
                      {"source_bytes", source.stored_size()},
@@ -188,15 +191,12 @@ class Repacker {
 
 bool repack_in_place(const Request& request) {
   if (request.paths.empty()) fail(Code::argument, "repack --in-place takes at least one path");
-  const auto require_idle = [](const std::string& directory) {
-    if (in_use(directory)) fail(Code::busy, "'{}' is in use: a job is writing there", directory);
-  };
   const std::vector<Series> all = find_series(request.paths);
   for (const Series& series : all) {
-    if (!series.directory.empty()) require_idle(series.directory);
+    if (!series.directory.empty()) series::require_idle(series.directory);
     for (std::size_t i = 0; series.directory.empty() && i < series.paths.size(); ++i) {
-      require_idle(directory_of(series.paths[i]));
-      if (format::step_of(file_name(series.paths[i]))) continue;
+      series::require_idle(directory_of(series.paths[i]));
+      if (series::step_of(file_name(series.paths[i]))) continue;
       fail(Code::argument, "'{}' is not named as a snapshot; repack it into a directory",
            series.paths[i]);
     }
@@ -226,9 +226,9 @@ bool repack(const Request& request, bool in_place) {
   for (const Series& series : all) {
     const std::string below = series.directory.substr(all[0].directory.size());
     for (const std::string& path : series.paths) {
-      const std::optional<Seal> seal = seal_of(path);
-      if (!seal) continue;
-      require_free(fs::path(destination + below) / format::snapshot_name(seal->step), *seal);
+      const std::optional<Header> header = header_of(path);
+      if (!header) continue;
+      require_free(fs::path(destination + below) / format::snapshot_name(header->step), *header);
     }
   }
   Repacker repacker(request.json, false);

@@ -8,8 +8,8 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "format/series.hpp"
 #include "output.hpp"
+#include "series/listing.hpp"
 
 namespace apio::tool {
 namespace {
@@ -94,7 +94,7 @@ RunFigures read_figures(const Stored& report) {
 }
 
 RunFigures read_report(const std::string& given) {
-  if (format::step_of(file_name(given))) {
+  if (series::step_of(file_name(given))) {
     fail(Code::argument, "'{}' is a snapshot, which has no report; give its directory", given);
   }
   const std::string path =
@@ -115,8 +115,8 @@ RunFigures read_report(const std::string& given) {
   }
 }
 
-std::string percent(double part, double whole) {
-  return fmt::format("{:.1f}%", whole > 0 ? 100 * part / whole : 0);
+std::string percent(double subfile, double whole) {
+  return fmt::format("{:.1f}%", whole > 0 ? 100 * subfile / whole : 0);
 }
 
 void print_summary(const RunFigures& run, const Output& output) {

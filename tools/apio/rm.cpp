@@ -7,10 +7,10 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "output.hpp"
-#include "stream/file_set.hpp"
-#include "stream/mesh_pruner.hpp"
-#include "stream/recovery.hpp"
-#include "workplace.hpp"
+#include "series/mesh_pruner.hpp"
+#include "series/recovery.hpp"
+#include "series/snapshot_files.hpp"
+#include "target_directory.hpp"
 
 namespace apio::tool {
 namespace {
@@ -50,19 +50,15 @@ std::set<std::int64_t> choose(const std::vector<std::string>& items,
   return chosen;
 }
 
-void require_idle(const storage::Path& directory) {
-  if (in_use(directory.text())) {
-    fail(Code::busy, "'{}' is in use: a job is writing there; nothing was deleted", directory);
-  }
-}
+constexpr const char* nothing_deleted = "; nothing was deleted";
 
 // A link is not followed, since only the link will go.
 void require_idle_branch(const storage::Path& directory) {
   if (!storage::pin_unless_link(directory)) return;
-  require_idle(directory);
+  series::require_idle(directory.text(), nothing_deleted);
   if (!storage::pin_unless_link(directory / "branches")) return;
-  for (const std::int64_t branch : format::branches(directory)) {
-    require_idle_branch(format::branch_directory(directory, branch));
+  for (const std::int64_t branch : series::branches(directory)) {
+    require_idle_branch(series::branch_directory(directory, branch));
   }
 }
 
@@ -71,27 +67,25 @@ void remove_branch(const storage::Path& directory, Output& output) {
   const std::optional<storage::Path> pinned = storage::pin_unless_link(directory);
   if (!pinned) return storage::remove(directory);
   {
-    Workplace place(*pinned);
-    const stream::Paths& paths = place.paths();
+    TargetDirectory place(*pinned);
+    const series::Paths& paths = place.paths();
     if (const auto inner = storage::pin_unless_link(paths.file("branches"))) {
-      for (const std::int64_t branch : format::branches(*pinned)) {
+      for (const std::int64_t branch : series::branches(*pinned)) {
         remove_branch(*inner / std::to_string(branch), output);
       }
       storage::remove_if_empty(paths.file("branches"));
     }
-    storage::remove(paths.file(format::series_file_name));
-    for (const std::int64_t step : format::series_steps(*pinned)) remove_snapshot(paths, step);
-    for (const std::string& name : storage::list(*pinned)) {
-      if (stream::HiddenName::parse(name)) remove_temporary(paths, paths.file(name));
-    }
-    stream::MeshPruner(paths).prune();
+    storage::remove(paths.file(series::series_file_name));
+    for (const std::int64_t step : series::list_steps(*pinned)) remove_snapshot(paths, step);
+    remove_hidden_files(paths);
+    series::MeshPruner(paths).prune();
     if (storage::pin_unless_link(paths.file("meshes"))) {
       storage::remove_if_empty(paths.file("meshes"));
     }
     for (const std::string_view name : {std::string_view("report.json"),
                                         {"trace.json"},
-                                        format::start_name,
-                                        format::branch_record_name}) {
+                                        series::start_name,
+                                        series::branch_record_name}) {
       storage::remove(paths.file(name));
     }
   }
@@ -105,10 +99,10 @@ void remove_branch(const storage::Path& directory, Output& output) {
 void mend_branches(const storage::Path& directory) {
   const std::optional<storage::Path> inner = storage::pin_unless_link(directory / "branches");
   if (!inner) return;
-  for (const std::int64_t number : format::branches(directory)) {
+  for (const std::int64_t number : series::branches(directory)) {
     const auto branch = storage::pin_unless_link(*inner / std::to_string(number));
     if (!branch) continue;
-    if (!in_use(branch->text())) Workplace(*branch).series_file().refresh();
+    if (!series::in_use(branch->text())) TargetDirectory(*branch).series_file().refresh();
     mend_branches(*branch);
   }
 }
@@ -116,15 +110,15 @@ void mend_branches(const storage::Path& directory) {
 // So that a mistyped path gets no lock file.
 void require_stream(const std::string& directory) {
   const auto is_ours = [](const std::string& name) {
-    return format::step_of(name) || name == format::series_file_name || name == "report.json" ||
-           name == format::branch_record_name;
+    return series::step_of(name) || name == series::series_file_name || name == "report.json" ||
+           name == series::branch_record_name;
   };
   if (!is_directory(directory)) {
     fail(Code::argument, "'{}' is a file; give its directory, and the step with --steps",
          directory);
   }
   const std::vector<std::string> names = storage::list(directory);
-  if (std::none_of(names.begin(), names.end(), is_ours) && format::branches(directory).empty()) {
+  if (std::none_of(names.begin(), names.end(), is_ours) && series::branches(directory).empty()) {
     fail(Code::argument, "'{}' is no stream's directory", directory);
   }
 }
@@ -137,19 +131,19 @@ bool rm(const Request& request, const Removal& removal) {
          counted(request.paths.size(), "path"));
   }
   require_stream(request.paths[0]);
-  require_idle(request.paths[0]);
-  Workplace place(request.paths[0]);
-  const stream::Paths& paths = place.paths();
+  series::require_idle(request.paths[0], nothing_deleted);
+  TargetDirectory place(request.paths[0]);
+  const series::Paths& paths = place.paths();
   const storage::Path& directory = place.directory();
 
   // Or the next job would finish them, and a deleted step would come back.
-  std::vector<std::int64_t> stored = format::series_steps(directory);
-  const std::vector<stream::Unfinished> unfinished = stream::find_unfinished(directory);
-  for (const stream::Unfinished& snapshot : unfinished) stored.push_back(snapshot.seal.step);
+  std::vector<std::int64_t> stored = series::list_steps(directory);
+  const std::vector<series::Unfinished> unfinished = series::find_unfinished(directory);
+  for (const series::Unfinished& snapshot : unfinished) stored.push_back(snapshot.header.step);
   std::sort(stored.begin(), stored.end());
 
   const auto steps = choose(removal.steps, stored, "step", directory);
-  const auto branches = choose(removal.branches, format::branches(directory), "branch", directory);
+  const auto branches = choose(removal.branches, series::branches(directory), "branch", directory);
   const std::optional<storage::Path> inner =
       branches.empty() ? std::nullopt : storage::pin_unless_link(paths.file("branches"));
   if (!branches.empty() && !inner) {
@@ -159,8 +153,8 @@ bool rm(const Request& request, const Removal& removal) {
 
   Output output(request.json, "steps");
   if (!steps.empty()) place.series_file().drop_from(*steps.begin());
-  for (const stream::Unfinished& snapshot : unfinished) {
-    if (steps.count(snapshot.seal.step) != 0) remove_temporary(paths, snapshot.file);
+  for (const series::Unfinished& snapshot : unfinished) {
+    if (steps.count(snapshot.header.step) != 0) remove_temporary(paths, snapshot.file);
   }
   for (const std::int64_t step : steps) {
     remove_snapshot(paths, step);
@@ -170,13 +164,13 @@ bool rm(const Request& request, const Removal& removal) {
   if (inner) storage::remove_if_empty(paths.file("branches"));
   storage::sync_directory(directory);
   // The mesh of a dead job's unfinished snapshot is still needed.
-  if ((!steps.empty() || !branches.empty()) && stream::find_unfinished(directory).empty()) {
-    stream::MeshPruner(paths).prune();
+  if ((!steps.empty() || !branches.empty()) && series::find_unfinished(directory).empty()) {
+    series::MeshPruner(paths).prune();
   }
   place.series_file().refresh();
   if (steps.empty() && branches.empty()) mend_branches(directory);
 
-  const std::size_t left = format::series_steps(directory).size();
+  const std::size_t left = series::list_steps(directory).size();
   output.line(fmt::format("deleted {} and {} branch{}; series.xmf is up to date, with {}",
                           counted(steps.size(), "snapshot"), branches.size(),
                           branches.size() == 1 ? "" : "es", counted(left, "snapshot")));

@@ -4,7 +4,6 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "format/chunk_reader.hpp"
 #include "meshes.hpp"
 #include "output.hpp"
 
@@ -22,11 +21,9 @@ Json describe(const format::Fault& fault, format::Reader& reader) {
     const bool spoiled = array.holds_ids() ? field.layout == array.layout : &field == &array;
     if (spoiled && !field.holds_ids()) record["fields"].push_back(field.name);
   }
-  const base::Box box = reader.chunked()
-                            ? format::ChunkReader(reader, fault.block->array).box(fault.block->rank)
-                            : schema.layouts[array.layout].box(fault.block->rank);
+  const base::Box box = reader.cells_of(*fault.block);
   record["ids"] = array.holds_ids();
-  record[reader.chunked() ? "chunk" : "block"] = fault.block->rank;
+  record[array.tiled() ? "chunk" : "block"] = fault.block->block;
   record["start"] = box.start;
   record["count"] = box.count;
   return record;

@@ -107,7 +107,7 @@ void Loans::lend(const FieldFile& field) {
   window.style = field.object.style();
   window.file = std::make_unique<QueuedFile>(writer_, field.path, window.style, field.tally);
   window.file->add(window.head);
-  const auto transfer = std::make_shared<windows::PipelineTransfer>(writer_.pipeline());
+  const auto transfer = std::make_shared<pipeline::Transfer>(writer_.pipeline());
   transfer->task = window.file->lend(window.guard->source(), window.numbers.components);
   window.transfer = transfer;
 }

@@ -66,7 +66,7 @@ class Loans {
   bool sees_frees_ = false;
   bool rehearsed_any_ = false;
   std::map<const void*, Clock::time_point> last_updates_;  // Of this step, with no FU since.
-  windows::Tracker tracker_{windows::Check::guard};
+  windows::Tracker tracker_{Check::guard};
 };
 
 }  // namespace apio::foam

@@ -36,13 +36,12 @@ void announce(const std::string& cause) {
   std::abort();
 }
 
-stream::Options read_options() {
-  stream::Options options;
-  const auto failure = base::attempt([&] {
-    options = stream::parse_options("openfoam", "report=on", Foam::getEnv("APIO_OPTIONS"));
-  });
+Options read_options() {
+  Options options;
+  const auto failure = base::attempt(
+      [&] { options = parse_options("openfoam", "report=on", Foam::getEnv("APIO_OPTIONS")); });
   if (failure) stop(failure->what());
-  if (options.mode != stream::Mode::pipeline && options.mode != stream::Mode::copy) {
+  if (options.mode != Mode::pipeline && options.mode != Mode::copy) {
     stop("in OpenFOAM, the mode in APIO_OPTIONS must be pipeline or copy");
   }
   return options;
@@ -95,7 +94,7 @@ Output::Output() : options_(read_options()) {
     return;
   }
   active = this;
-  if (&apio_foam_hooks == nullptr || options_.mode == stream::Mode::copy) return;
+  if (&apio_foam_hooks == nullptr || options_.mode == Mode::copy) return;
   loans_.emplace(writer_.emplace(options_.buffer, options_.direct));
   apio_foam_hooks.first_update = [](const void* array) { active.load()->first_update(array); };
   apio_foam_hooks.last_update = [](const void* array) { active.load()->last_update(array); };

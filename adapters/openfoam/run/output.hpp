@@ -17,10 +17,10 @@
 #include <mutex>
 
 #include "Time.H"
+#include "options/options.hpp"
 #include "run/crash_watch.hpp"
 #include "run/loans.hpp"
 #include "run/snapshots.hpp"
-#include "stream/options.hpp"
 
 namespace apio::foam {
 
@@ -85,7 +85,7 @@ class Output {
   std::atomic<bool> has_root_ = false;
   DirectoryId root_;
 
-  stream::Options options_;
+  Options options_;
   std::map<std::string, Tally> tallies_;
   std::optional<Writer> writer_;
   std::optional<Loans> loans_;

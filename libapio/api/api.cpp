@@ -1,0 +1,266 @@
+// The C API: each function converts its arguments and calls one method.
+#include <apio/apio.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+#include "api/handles.hpp"
+#include "base/pages.hpp"
+#include "fields/marks.hpp"
+#include "trace/segments.hpp"
+
+namespace {
+
+using apio::base::Code;
+using apio::base::Failure;
+using apio::runtime::give_error;
+using apio::runtime::Layout;
+using apio::runtime::Marks;
+using apio::runtime::Stream;
+using apio::runtime::with_stream;
+using apio::trace::SegmentPause;
+
+static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
+              APIO_ERR_EXISTS == static_cast<int>(Code::exists));
+static_assert(APIO_LATEST == apio::runtime::latest);
+static_assert(APIO_F32 == static_cast<int>(apio::format::Type::f32) &&
+              APIO_U8 == static_cast<int>(apio::format::Type::u8));
+
+apio_layout* to_handle(const Layout* layout) {
+  return reinterpret_cast<apio_layout*>(const_cast<Layout*>(layout));
+}
+
+const Layout* from_handle(const apio_layout* layout) {
+  return reinterpret_cast<const Layout*>(layout);
+}
+
+void check_communicator(MPI_Comm comm, const char* call) {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (started == 0 || finished != 0) {
+    apio::base::fail(Code::order, "{} must come between MPI_Init and MPI_Finalize", call);
+  }
+  int inter = 0;
+  if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &inter);
+  if (comm == MPI_COMM_NULL || inter != 0) {
+    apio::base::fail(Code::argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
+  }
+}
+
+// If an FU fails, its array is not released, and the solver is about to change it. So this aborts.
+template <class Work>
+void or_die(const Work& work) {
+  if (const auto failure = apio::base::attempt(work)) {
+    apio::base::say("", "fatal error", failure->what());
+    std::abort();
+  }
+}
+
+constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
+// Lies just below the memory that apio_alloc returns.
+struct Allocation {
+  void* block;
+  std::size_t size;
+};
+
+}  // namespace
+
+int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver) {
+  if (solver != nullptr) *solver = MPI_COMM_NULL;
+  const apio::runtime::CallScope scope;
+  int code = APIO_OK;
+  const auto failure = apio::base::attempt([&] {
+    check_communicator(comm, "apio_split");
+    code = apio::runtime::split(comm, options, solver);
+  });
+  return failure ? give_error(*failure, true) : code;
+}
+
+int apio_open(MPI_Comm comm, const char* directory, const char* options, apio_stream** stream) {
+  if (stream != nullptr) *stream = nullptr;
+  const apio::runtime::CallScope scope;
+  std::unique_ptr<Stream> made;
+  const auto failure = apio::base::attempt([&] {
+    check_communicator(comm, "apio_open");
+    made = std::make_unique<Stream>(comm, directory);
+  });
+  if (failure) return give_error(*failure, true);
+  try {
+    made->open(directory, options, stream);
+  } catch (...) {
+    return apio::runtime::give_current_error(*made);
+  }
+  *stream = apio::runtime::adopt(std::move(made));
+  return APIO_OK;
+}
+
+int apio_close(apio_stream* stream) {
+  return apio::runtime::close(stream);
+}
+
+int apio_abandon(apio_stream* stream) {
+  return apio::runtime::abandon(stream);
+}
+
+int apio_box_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
+                    const int64_t* start, const int64_t* count, const int64_t* memory_shape,
+                    const int64_t* memory_start, apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(stream, [&](Stream& s) {
+    *layout = to_handle(
+        s.box_layout({ndims, global_shape, start, count, memory_shape, memory_start}, layout));
+  });
+}
+
+int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_ids,
+                     apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(
+      stream, [&](Stream& s) { *layout = to_handle(s.list_layout(count, global_ids, layout)); });
+}
+
+int apio_uniform_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
+                      const double* origin, const double* spacing) {
+  return with_stream(
+      stream, [&](Stream& s) { s.uniform_mesh(from_handle(layout), center, origin, spacing); });
+}
+
+int apio_rectilinear_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
+                          const double* const* coordinates) {
+  return with_stream(
+      stream, [&](Stream& s) { s.rectilinear_mesh(from_handle(layout), center, coordinates); });
+}
+
+int apio_unstructured_mesh(apio_stream* stream, const apio_layout* points, int ndims,
+                           const double* coordinates, const apio_layout* cells, const int* shapes,
+                           const int64_t* corners) {
+  return with_stream(stream, [&](Stream& s) {
+    s.unstructured_mesh(
+        {from_handle(points), ndims, coordinates, from_handle(cells), shapes, corners});
+  });
+}
+
+int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
+                   int components, const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) {
+    s.add_field(name, {data, nullptr, nullptr, false}, type, components, from_handle(layout));
+  });
+}
+
+int apio_add_moving_field(apio_stream* stream, const char* name, void* (*locate)(void* context),
+                          void* context, apio_type type, int components,
+                          const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) {
+    s.add_field(name, {nullptr, locate, context, true}, type, components, from_handle(layout));
+  });
+}
+
+int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type, int count) {
+  return with_stream(stream, [&](Stream& s) { s.add_value(name, data, type, count); });
+}
+
+int apio_set_layout(apio_stream* stream, const char* name, void* data, const apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) { s.set_layout(name, data, from_handle(layout)); });
+}
+
+int apio_free_layout(apio_stream* stream, apio_layout* layout) {
+  return with_stream(stream, [&](Stream& s) { s.free_layout(from_handle(layout)); });
+}
+
+int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time) {
+  std::optional<apio::runtime::Moment> moment;
+  const int code = with_stream(stream, [&](Stream& s) { moment = s.restore(wanted_step); });
+  if (!moment) return code == APIO_OK ? APIO_NO_SNAPSHOT : code;
+  if (step != nullptr) *step = moment->step;
+  if (time != nullptr) *time = moment->time;
+  return APIO_OK;
+}
+
+int apio_begin_step(apio_stream* stream, int64_t step, double time) {
+  return with_stream(stream, [&](Stream& s) {
+    s.begin_step(step, time);
+    apio::runtime::drive_all();
+  });
+}
+
+int apio_request_snapshot(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) { s.request_snapshot(); });
+}
+
+int apio_end_step(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) {
+    s.end_step();
+    apio::runtime::drive_all();
+  });
+}
+
+int apio_stop_requested(apio_stream* stream, int* stop) {
+  if (stop == nullptr)
+    return give_error(Failure(Code::argument, "the pointer for the result is NULL"), true);
+  *stop = 0;
+  return with_stream(stream, [&](Stream& s) { *stop = s.stop_requested() ? 1 : 0; });
+}
+
+int apio_flush(apio_stream* stream) {
+  return with_stream(stream, [](Stream& s) { s.flush(); });
+}
+
+int apio_release(apio_stream* stream) {
+  if (apio::runtime::closed(stream)) return APIO_OK;
+  return with_stream(stream, [](Stream& s) { s.release(); });
+}
+
+int apio_iwait(const void* data) {
+  or_die([&] {
+    const SegmentPause pause;
+    Marks::iwait(data);
+  });
+  return APIO_OK;
+}
+
+int apio_iwrite(const void* data) {
+  // A field that could not be queued is taken at the end of the step.
+  apio::base::attempt([&] { Marks::iwrite(data); });
+  return APIO_OK;
+}
+
+int apio_segment(const char* name) {
+  // If memory runs out, the segment is left out of the report.
+  apio::base::attempt([&] { apio::trace::switch_segment(name); });
+  return APIO_OK;
+}
+
+// calloc leaves large blocks untouched, so that the first touch still places them on a NUMA node.
+void* apio_alloc(size_t bytes) {
+  constexpr std::size_t extra = apio::base::page_size + sizeof(Allocation);
+  void* block = bytes <= SIZE_MAX - extra ? std::calloc(1, bytes + extra) : nullptr;
+  if (block == nullptr) return nullptr;
+  const auto address = reinterpret_cast<std::uintptr_t>(block);
+  std::byte* memory = static_cast<std::byte*>(block) +
+                      (apio::base::whole_pages(address + sizeof(Allocation)) - address);
+  // Direct I/O pins and maps each page, so large pages make it cheaper.
+  if (bytes >= huge_page_size) madvise(memory, bytes, MADV_HUGEPAGE);
+  const Allocation allocation{block, bytes};
+  std::memcpy(memory - sizeof allocation, &allocation, sizeof allocation);
+  return memory;
+}
+
+void apio_free(void* memory) {
+  if (memory == nullptr) return;
+  Allocation allocation{};
+  std::memcpy(&allocation, static_cast<std::byte*>(memory) - sizeof allocation, sizeof allocation);
+  or_die([&] {
+    const SegmentPause pause;
+    Marks::before_change(memory, allocation.size);
+  });
+  std::free(allocation.block);
+}
+
+const char* apio_last_error(void) {
+  return apio::runtime::last_error();
+}

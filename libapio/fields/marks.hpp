@@ -1,0 +1,115 @@
+// A stream's side of FU, LU and the end of a step: which fields a mark means, and how each reaches
+// the snapshot. windows/tracker.hpp has the rules for the windows themselves. No MPI.
+//
+// One mutex guards every stream's Marks, since an FU acts on all streams. It is held until a
+// release is complete, so no second caller can return early. The writer never takes it.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "fields/field.hpp"
+#include "fields/field_index.hpp"
+#include "options/options.hpp"
+#include "transport/transport.hpp"
+#include "windows/tracker.hpp"
+
+namespace apio::runtime {
+
+class Marks {
+ public:
+  Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields);
+  // Stops reading, and drops what was not read yet.
+  ~Marks();
+  Marks(const Marks&) = delete;
+  Marks& operator=(const Marks&) = delete;
+
+  static void iwait(const void* data);
+  static void iwrite(const void* data);
+  // Acts as an FU for memory that is about to be overwritten or freed. It does not call the fields'
+  // locate functions, since their containers may be half destroyed.
+  static void before_change(const void* memory, std::size_t size);
+
+  // Runs `change` on the fields while no directive of another thread can be looking at them.
+  static void exclusively(const std::function<void()>& change);
+
+  // For every step, written or not.
+  void enter_loop() { in_loop_.store(true, std::memory_order_relaxed); }
+  // From here, LUs queue into `snapshot`. Its blocks are the fields', and then the ids of `lists`.
+  void open_step(std::shared_ptr<transport::RankSnapshot> snapshot,
+                 std::vector<std::shared_ptr<const Layout>> lists);
+  // Queues the rest of the open snapshot and its sync, and releases all that is not lent.
+  void end_step();
+  // Drops the open snapshot, if there is one, and its file.
+  void abandon_step();
+
+  // No step may be open for these three. The first acts as an FU for a field, in every stream.
+  void release(Field& field);
+  // Releases all of this stream's arrays, spilling what is not yet written.
+  void release_all();
+  // Releases them by waiting. `arrays_alive` says whether check=on may look at them.
+  void wait_for_all(bool arrays_alive);
+
+  // A change that check=on saw after its step had ended.
+  std::optional<base::Failure> take_late_change();
+
+ private:
+  class Lock;
+
+  struct Window : windows::Window {
+    std::size_t index = 0;  // Of the field.
+    const std::byte* data = nullptr;
+    std::int64_t step = 0;
+    std::uint64_t serial = 0;  // Of its snapshot.
+  };
+  static Window& own(windows::Window* window) { return static_cast<Window&>(*window); }
+
+  // A field that is released before apio_end_step returns.
+  struct Taken {
+    std::size_t index;
+    std::shared_ptr<pipeline::Transfer> transfer;
+  };
+
+  bool idle() const { return !snapshot_ && tracker_->empty(); }
+  void find_fields_at(const void* data);
+  void open_window(std::size_t index, const std::byte* array);
+  void start(Window& window);
+  std::shared_ptr<pipeline::Transfer> submit(std::size_t index,
+                                             std::unique_ptr<pipeline::Source> box, bool in_place);
+  void release_matching(const windows::Span& span);
+  void first_update(Window& window);
+  void close(Window& window, pipeline::Release how, bool alive);
+  void note_late_change(std::size_t index, std::int64_t step);
+  static Window* window_of_open_step(Field& field);
+  bool end_window(Window& window);
+  void take_fields(std::vector<Taken>& taken);
+  void wait_briefly(const Taken& rehearsed, std::int64_t step);
+  void withdraw_open_step();
+  pipeline::Release usual_release() const;
+  pipeline::StallObserver observer(std::size_t index, std::int64_t step) const;
+
+  const Options& options_;
+  transport::Transport& transport_;
+  std::deque<Field>& fields_;
+
+  std::shared_ptr<transport::RankSnapshot> snapshot_;  // Of the open step, if that is written.
+  std::unique_ptr<transport::SnapshotWriter> writer_;  // Takes its blocks.
+  std::vector<std::shared_ptr<const Layout>> lists_;
+  std::shared_ptr<trace::Log> log_;  // The stream's trace, with trace=on.
+  std::uint64_t serial_ = 0;
+  // True from the first step until the arrays are released. Only then is it safe to locate a moving
+  // field.
+  std::atomic<bool> in_loop_{false};
+  std::optional<windows::Tracker> tracker_;
+  std::optional<FieldIndex> index_;         // Made again after the fields have changed.
+  std::vector<std::size_t> found_;          // The result of find_fields_at.
+  std::vector<windows::Window*> matching_;  // Scratch space, kept to save an allocation.
+  std::optional<base::Failure> late_change_;
+};
+
+}  // namespace apio::runtime

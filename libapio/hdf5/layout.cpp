@@ -1,0 +1,215 @@
+#include "hdf5/layout.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "format/codec.hpp"
+#include "format/manifest.hpp"
+#include "format/names.hpp"
+#include "hdf5/views.hpp"
+
+namespace apio::hdf5 {
+namespace {
+
+using format::Codec;
+using format::PlannedBlock;
+
+// The names that users read an array by. A layout's ids have one for each of its fields.
+std::vector<std::string> names_of(const Schema& schema, std::size_t index) {
+  const Array& array = schema.arrays[index];
+  std::vector<std::string> names;
+  if (!array.holds_ids()) names.push_back("/fields/" + array.name);
+  if (format::needs_alias(array.name)) names.push_back(format::alias_of(index));
+  for (std::size_t i = 0; array.holds_ids() && i < schema.arrays.size(); ++i) {
+    const Array& field = schema.arrays[i];
+    if (!field.holds_ids() && field.layout == array.layout) names.push_back("/ids/" + field.name);
+  }
+  if (names.empty()) names.push_back(fmt::format("/apio/ids-{}", array.layout));
+  return names;
+}
+
+class Planner {
+ public:
+  Planner(const Schema& schema, const format::Nodes& nodes)
+      : schema_(schema), nodes_(nodes), half_node_(format::half_node_for(schema)) {}
+
+  format::Plan run() {
+    list_blocks();
+    std::vector<std::vector<std::size_t>> ranks_of_files;
+    for (std::size_t rank = 0; rank < schema_.ranks; ++rank) {
+      const std::size_t file = schema_.subfiles.empty() ? 0 : schema_.subfiles[rank];
+      if (file >= ranks_of_files.size()) ranks_of_files.resize(file + 1);
+      ranks_of_files[file].push_back(rank);
+    }
+    MemoryFile file(half_node_);
+    add_step_info(file);
+    if (schema_.subfiles.empty()) {
+      areas_.push_back(add_areas(file, schema_, nodes_, chunked_, ranks_of_files[0], plan_));
+      offsets_.areas = areas_[0].extents;
+    } else {
+      for (const auto& ranks : ranks_of_files) add_subfile(ranks);
+    }
+    add_arrays(file);
+    add_tables(file);
+    finish(file);
+    return std::move(plan_);
+  }
+
+ private:
+  void list_blocks() {
+    plan_.blocks.resize(schema_.ranks);
+    for (std::uint32_t array = 0; array < schema_.arrays.size(); ++array) {
+      const Codec codec = schema_.arrays[array].codec;
+      const base::Shape chunk = format::chunk_shape(schema_, array);
+      chunked_.push_back(!chunk.empty());
+      if (!chunk.empty()) trees_.push_back({array, chunk});
+      for (std::size_t block = 0, count = schema_.block_count(array); block < count; ++block) {
+        const std::uint64_t size = schema_.block_size(array, block);
+        const bool compressed = codec != Codec::raw && size > 0;
+        if (compressed && (chunk.empty() || size > format::largest_compressed)) {
+          base::fail(base::Code::argument, "only small blocks of one shape can be compressed");
+        }
+        const Extent room{0, compressed ? format::encoded_bound(size) : size};
+        plan_.blocks[schema_.block_owner(array, block)].push_back(
+            {{array, codec, block, room}, size});
+      }
+      blocks_.emplace_back(schema_.block_count(array));
+    }
+    for (std::vector<PlannedBlock>& of_rank : plan_.blocks) {
+      for (PlannedBlock& block : of_rank) blocks_[block.record.array][block.record.block] = &block;
+    }
+  }
+
+  void add_subfile(const std::vector<std::size_t>& ranks) {
+    MemoryFile file(half_node_);
+    const Areas& areas =
+        areas_.emplace_back(add_areas(file, schema_, nodes_, chunked_, ranks, plan_));
+    format::Metadata& metadata = plan_.subfile_metadata.emplace_back();
+    metadata.header.magic = format::subfile_magic;
+    metadata.header.subfile = offsets_.subfiles.size();
+    // This also gives the file its length, if the last area ends in a hole.
+    file.add_plain("/apio/part", H5T_STD_U64LE, {1}, &metadata.header.subfile);
+    metadata.header.file_size = file.close();
+    metadata.patches = file.patches(areas.extents, metadata.header.file_size);
+    offsets_.subfiles.push_back({metadata.header.file_size, areas.extents});
+  }
+
+  void add_step_info(MemoryFile& file) {
+    plan_.metadata.step_offset = file.add_plain("/step", H5T_STD_I64LE, {});
+    plan_.metadata.time_offset = file.add_plain("/time", H5T_IEEE_F64LE, {});
+    file.add_group("/values");
+    for (const format::Value& value : schema_.values) {
+      const Dimensions count{static_cast<hsize_t>(value.count)};
+      offsets_.values.push_back(
+          file.add_plain("/values/" + value.name, hdf5_type(value.type), count));
+      plan_.metadata.values.push_back({offsets_.values.back(), value.size()});
+    }
+  }
+
+  void add_arrays(MemoryFile& file) {
+    file.add_group("/fields");
+    file.add_group("/ids");
+    const auto odd = [](const Array& array) { return format::needs_alias(array.name); };
+    offsets_.aliases = std::any_of(schema_.arrays.begin(), schema_.arrays.end(), odd);
+    if (offsets_.aliases) file.add_group(format::aliases_group);
+    Views views(file, schema_, areas_);
+    for (std::size_t array = 0; array < schema_.arrays.size(); ++array) {
+      const std::vector<std::string> names = names_of(schema_, array);
+      if (chunked_[array]) {
+        const base::Shape& chunk = trees_[chunked_datasets_.size()].chunk;
+        chunked_datasets_.push_back(file.add_chunked(names[0], schema_.arrays[array],
+                                                     schema_.layout_of(array).shape, chunk));
+      } else {
+        views.add(names[0], array, blocks_[array]);
+      }
+      for (std::size_t i = 1; i < names.size(); ++i) file.add_alias(names[i], names[0]);
+    }
+  }
+
+  void add_tables(MemoryFile& file) {
+    std::vector<std::uint64_t> index;
+    for (const auto& of_array : blocks_) {
+      for (const PlannedBlock* block : of_array)
+        index.push_back(block->size > 0 ? block->record_offset : 0);
+    }
+    offsets_.index = file.add_plain("/apio/index", H5T_STD_U64LE, {index.size()}, index.data());
+    file.add_group("/apio/boxes");
+    for (const format::Layout& layout : schema_.layouts) {
+      const std::string name = fmt::format("/apio/boxes/{}", offsets_.layouts.size());
+      auto& [count, boxes, owners] = offsets_.layouts.emplace_back();
+      count = layout.box_count();
+      boxes =
+          file.add_plain(name, H5T_STD_I64LE, {count, 2, layout.shape.size()}, layout.boxes.data());
+      if (layout.owners.empty()) continue;
+      owners = file.add_plain(name + "-owners", H5T_STD_U32LE, {count}, layout.owners.data());
+    }
+    if (!schema_.subfiles.empty()) {
+      offsets_.subfiles_of_ranks = file.add_plain("/apio/parts_of_ranks", H5T_STD_U32LE,
+                                                  {schema_.ranks}, schema_.subfiles.data());
+    }
+    const std::string text = write_manifest(schema_, offsets_);
+    format::Header& header = plan_.metadata.header;
+    header.manifest = {file.add_plain("/apio/manifest", H5T_STD_U8LE, {text.size()}, text.data()),
+                       text.size()};
+    header.manifest_checksum = base::checksum(text.data(), text.size());
+  }
+
+  // The chunk index follows all that HDF5 has laid out, and the chunk area follows that.
+  void finish(MemoryFile& file) {
+    format::Metadata& metadata = plan_.metadata;
+    std::uint64_t end = metadata.header.file_size = file.close();
+    for (format::ChunkTree& tree : trees_) {
+      tree.offset = end;
+      end += tree.size(schema_, half_node_);
+    }
+    if (!trees_.empty()) metadata.header.chunk_area.offset = end = base::whole_pages(end);
+    metadata.patches = file.patches(offsets_.areas, end);
+    if (!schema_.subfiles.empty()) find_links();
+    if (trees_.empty()) return;
+
+    metadata.to_index = {schema_, trees_, {}};
+    for (std::size_t i = 0; i < trees_.size(); ++i) {
+      const format::ChunkTree& tree = trees_[i];
+      const std::uint64_t root =
+          tree.offset + tree.size(schema_, half_node_) - tree.node_size(schema_, half_node_);
+      metadata.set(file.chunk_index_field(chunked_datasets_[i]), &root, sizeof root);
+      std::vector<PlannedBlock>& chunks = metadata.to_index.blocks.emplace_back();
+      for (PlannedBlock* block : blocks_[tree.array]) {
+        block->record.stored.offset += base::round_up(end, areas_[0].boundary);
+        if (block->size > 0) chunks.push_back(*block);
+      }
+    }
+    metadata.index_plan();
+  }
+
+  // No name of a user's can look like a link, which has slashes.
+  void find_links() {
+    const std::string link = format::subfiles_link(0, 0);
+    for (const auto& [offset, patch] : plan_.metadata.patches) {
+      const std::string_view bytes(reinterpret_cast<const char*>(patch.data()), patch.size());
+      for (auto at = bytes.find(link); at != std::string_view::npos;
+           at = bytes.find(link, at + 1)) {
+        plan_.metadata.links.push_back(offset + at);
+      }
+    }
+  }
+
+  const Schema& schema_;
+  const format::Nodes& nodes_;
+  const unsigned half_node_;
+  format::Plan plan_;
+  format::Offsets offsets_;
+  std::vector<std::vector<PlannedBlock*>> blocks_;  // Those of the plan, by array and number.
+  std::vector<Areas> areas_;                        // Of each subfile, or else of the one file.
+  std::vector<bool> chunked_;                       // For each array.
+  std::vector<format::ChunkTree> trees_;
+  std::vector<std::uint64_t> chunked_datasets_;  // For each tree.
+};
+
+}  // namespace
+
+format::Plan lay_out(const Schema& schema, const format::Nodes& nodes) {
+  return Planner(schema, nodes).run();
+}
+
+}  // namespace apio::hdf5

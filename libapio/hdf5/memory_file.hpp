@@ -1,0 +1,61 @@
+// An HDF5 file that is being laid out in memory. It starts with the dataset for AP-IO's header.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "format/metadata.hpp"
+#include "hdf5/handle.hpp"
+#include "hdf5/sparse_image.hpp"
+
+namespace apio::hdf5 {
+
+using format::Array;
+using format::Extent;
+using format::Schema;
+using format::Type;
+
+using Dimensions = std::vector<hsize_t>;
+
+hid_t hdf5_type(Type type);
+Id make_space(const Dimensions& dimensions);
+// HDF5 has an axis for the components, if the array has several. `last` is the number for it.
+Dimensions with_components(const base::Shape& shape, const Array& array, int last);
+
+class MemoryFile {
+ public:
+  // `half_node` is as in format/chunk_index.hpp.
+  explicit MemoryFile(unsigned half_node);
+
+  void add_group(const std::string& name);
+  // Adds a contiguous dataset, filled from `data` if there is any, and returns its file offset.
+  std::uint64_t add_plain(const std::string& name, hid_t type, const Dimensions& dimensions,
+                          const void* data = nullptr);
+  void add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties);
+  // Adds a chunked dataset with no chunks yet. Returns its address, for chunk_index_field().
+  std::uint64_t add_chunked(const std::string& name, const Array& array, const base::Shape& shape,
+                            const base::Shape& chunk);
+  void add_alias(const std::string& name, const std::string& original);
+  // A group of links to objects in `file`. No checksum covers that name, so it may be changed.
+  void add_links(const std::string& group, const std::string& file, const std::string& there,
+                 const std::vector<std::string>& names);
+
+  // Returns the file's size. Only the two calls below may follow.
+  std::uint64_t close();
+  // The offset of the eight bytes in which a chunked dataset keeps the address of its index.
+  std::uint64_t chunk_index_field(std::uint64_t dataset) const;
+  // The bytes up to `end` that are neither in an area nor the header.
+  std::vector<format::Patch> patches(const std::vector<Extent>& areas, std::uint64_t end) const;
+
+ private:
+  template <class Number>
+  Number number_at(std::uint64_t offset) const;
+  void use_format(H5F_libver_t oldest);
+
+  SparseImage image_;
+  const Id links_{H5Pcreate(H5P_LINK_CREATE)};
+  std::optional<Id> file_;
+};
+
+}  // namespace apio::hdf5

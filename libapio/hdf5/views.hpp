@@ -1,0 +1,33 @@
+// The virtual datasets that show an array's blocks as one global array, where they cannot be
+// chunks.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "hdf5/areas.hpp"
+#include "hdf5/regions.hpp"
+
+namespace apio::hdf5 {
+
+class Views {
+ public:
+  // `areas` has those of each subfile, or else those of `file` itself. Links to the subfiles have
+  // subfiles_link(0, 0) for their directory.
+  Views(MemoryFile& file, const Schema& schema, const std::vector<Areas>& areas);
+
+  void add(const std::string& name, std::size_t array,
+           const std::vector<format::PlannedBlock*>& blocks);
+
+ private:
+  const std::vector<Region>& regions_of(std::size_t layout);
+
+  MemoryFile& file_;
+  const Schema& schema_;
+  const std::vector<Areas>& areas_;
+  std::map<std::size_t, std::vector<Region>> regions_;  // By layout.
+  bool has_regions_group_ = false;
+};
+
+}  // namespace apio::hdf5

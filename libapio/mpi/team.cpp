@@ -1,0 +1,108 @@
+#include "mpi/team.hpp"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <thread>
+#include <utility>
+
+namespace apio::mpi {
+
+using base::Code;
+using base::Failure;
+
+namespace {
+
+// How long a rank that finds a misuse waits for the others to find the same.
+constexpr std::chrono::seconds timeout{10};
+
+}  // namespace
+
+Team::Team(MPI_Comm comm, std::string stream_name)
+    : comm_(comm), stream_name_(std::move(stream_name)) {
+  MPI_Comm_rank(comm_, &rank_);
+  MPI_Comm_size(comm_, &size_);
+}
+
+void Team::require_in_step() const {
+  if (out_of_step_) throw Failure(*out_of_step_);
+}
+
+void Team::enter(const char* call) {
+  require_in_step();
+  std::strncpy(call_.data(), call, call_.size() - 1);
+}
+
+Team::CallState Team::poll(CallState state, const std::function<void()>& idle) {
+  CallState all;
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(&state, &all, 1, reduction_.type(), reduction_.op(), comm_, &request);
+  while (idle && !done(request)) idle();
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  return all;
+}
+
+void Team::agree(const std::optional<Failure>& mine, const std::function<void()>& idle) {
+  const CallState all =
+      poll({Range(call_), Range(false), Range(snapshots_), FirstFailure(mine, rank_)}, idle);
+  // Some rank has found a misuse, and is about to print it and abort the job.
+  while (all.misused.greatest()) std::this_thread::sleep_for(timeout);
+  if (!all.call.agreed()) {
+    if (all.snapshots.agreed() && before_mismatch_) before_mismatch_();
+    out_of_step_.emplace(Code::mismatch,
+                         fmt::format("the ranks disagree: some call {} while others call {}; all "
+                                     "must make the same calls, with the same fields, in one order",
+                                     all.call.least().data(), all.call.greatest().data()));
+    throw Failure(*out_of_step_);
+  }
+  if (const auto failure = all.first.failure()) throw Failure(*failure);
+}
+
+void Team::require_same(std::string_view what, const std::string& mine) {
+  const std::string first = broadcast(mine);
+  together([&] {
+    if (mine == first) return;
+    base::fail(Code::mismatch, "the ranks disagree on {}: rank 0 has {}, and rank {} has {}", what,
+               first, rank_, mine);
+  });
+}
+
+void Team::misuse(const Failure& failure) {
+  const auto abort_alone = [&] {
+    abort(Failure(failure.code(),
+                  fmt::format("on rank {}, and not on every rank: {}", rank_, failure.what())));
+  };
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  const CallState all = poll({Range(call_), Range(true), {}, FirstFailure(failure, rank_)}, [&] {
+    if (std::chrono::steady_clock::now() > deadline) abort_alone();
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  });
+  if (!all.misused.agreed() || !all.call.agreed()) abort_alone();
+  throw Failure(all.first.failure().value_or(failure));
+}
+
+void Team::abort(const Failure& failure) const {
+  base::say(stream_name_, "fatal error", failure.what());
+  std::this_thread::sleep_for(forwarding_time);
+  // On any other communicator, MPICH may leave the rest of the job running.
+  MPI_Abort(MPI_COMM_WORLD, static_cast<int>(failure.code()));
+  std::abort();
+}
+
+std::string Team::broadcast(std::string text) const {
+  int length = static_cast<int>(text.size());
+  MPI_Bcast(&length, 1, MPI_INT, 0, comm_);
+  text.resize(static_cast<std::size_t>(length));
+  MPI_Bcast(text.data(), length, MPI_CHAR, 0, comm_);
+  return text;
+}
+
+std::vector<std::int64_t> Team::gather(const std::vector<std::int64_t>& mine) const {
+  std::vector<std::int64_t> all(root() ? mine.size() * static_cast<std::size_t>(size_) : 0);
+  const int length = static_cast<int>(mine.size());
+  MPI_Gather(mine.data(), length, MPI_INT64_T, all.data(), length, MPI_INT64_T, 0, comm_);
+  return all;
+}
+
+}  // namespace apio::mpi

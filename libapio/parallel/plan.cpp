@@ -1,0 +1,112 @@
+#include "parallel/plan.hpp"
+
+#include <algorithm>
+
+#include "hdf5/layout.hpp"
+#include "transport/wire.hpp"
+
+namespace apio::runtime {
+namespace {
+
+// Also fills in what `mine` says of the contents. Only the root's layouts have their boxes.
+format::Schema make_schema(Contents& contents, RankPlan& mine) {
+  format::Schema schema;
+  std::vector<std::shared_ptr<const Layout>> used;
+  const auto add_array = [&](format::Array array, const std::shared_ptr<const Layout>& layout) {
+    array.layout =
+        static_cast<std::size_t>(std::find(used.begin(), used.end(), layout) - used.begin());
+    if (array.layout == used.size()) {
+      used.push_back(layout);
+      schema.layouts.push_back(layout->global);
+      if (layout->global.kind != format::LayoutKind::box) mine.lists.push_back(layout);
+      auto& meshes = mine.meshes;
+      if (layout->described && std::count(meshes.begin(), meshes.end(), layout->described) == 0) {
+        meshes.push_back(layout->described);
+      }
+    }
+    schema.arrays.push_back(std::move(array));
+  };
+  for (Field& field : contents.fields()) {
+    mine.costs.push_back(&field.history.costs);
+    add_array({field.name, field.stored_type, field.components}, field.layout);
+    std::optional<format::Mesh>& mesh = schema.layouts[schema.arrays.back().layout].mesh;
+    if (!mesh) continue;
+    field.mesh_moves = field.mesh_moves || mesh->moves ||
+                       (field.planned_mesh && !field.planned_mesh->same_as(*mesh));
+    mesh->moves = field.mesh_moves;
+    field.planned_mesh = mesh;
+  }
+  for (const auto& list : mine.lists) add_array({"", format::Type::i64, 1}, list);
+  for (const Value& value : contents.values()) schema.values.push_back(value.stored);
+  mine.values = schema.values;
+  return schema;
+}
+
+void scatter_blocks(Team& team, const format::Plan& whole, RankPlan& mine) {
+  std::vector<format::PlannedBlock> all;
+  std::vector<int> counts;
+  std::vector<int> starts;
+  for (const auto& of_rank : whole.blocks) {
+    starts.push_back(static_cast<int>(all.size()));
+    counts.push_back(static_cast<int>(of_rank.size()));
+    all.insert(all.end(), of_rank.begin(), of_rank.end());
+  }
+  int count = 0;
+  MPI_Scatter(counts.data(), 1, MPI_INT, &count, 1, MPI_INT, 0, team.comm());
+  mine.blocks.resize(count);
+  const mpi::Bytes block(sizeof(format::PlannedBlock));
+  MPI_Scatterv(all.data(), counts.data(), starts.data(), block, mine.blocks.data(), count, block, 0,
+               team.comm());
+}
+
+// The first rank of each subfile writes its metadata.
+void scatter_subfiles(Team& team, const format::Schema& schema, const format::Plan& whole,
+                      RankPlan& mine) {
+  struct Member {
+    std::uint32_t subfile;
+    std::uint32_t is_first;
+  };
+  for (const auto& metadata : whole.subfile_metadata)
+    mine.subfiles.push_back({metadata.header.file_size, 0});
+  std::vector<Member> members;
+  for (std::size_t rank = 0; rank < whole.blocks.size(); ++rank) {
+    std::uint64_t& writers = mine.subfiles[schema.subfiles[rank]].writers;
+    members.push_back({schema.subfiles[rank], writers == 0});
+    if (writers == 0 || has_data(whole.blocks[rank])) ++writers;
+  }
+  Member me{};
+  MPI_Scatter(members.data(), 2, MPI_UINT32_T, &me, 2, MPI_UINT32_T, 0, team.comm());
+  mine.subfile = me.subfile;
+  if (team.root()) {
+    mine.subfile_metadata = whole.subfile_metadata[me.subfile];
+    for (int rank = 1; rank < team.size(); ++rank) {
+      if (members[rank].is_first == 0) continue;
+      const wire::Bytes bytes = wire::pack(whole.subfile_metadata[members[rank].subfile]);
+      MPI_Send(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, rank, 0, team.comm());
+    }
+  } else if (me.is_first != 0) {
+    mine.subfile_metadata = wire::unpack<format::Metadata>(mpi::receive(team.comm(), 0, 0));
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
+                                    const transport::Sharing& sharing) {
+  auto mine = std::make_shared<RankPlan>();
+  mine->contents_version = contents.version();
+  format::Schema schema;
+  format::Plan whole;
+  team.together([&] {
+    schema = make_schema(contents, *mine);
+    schema.ranks = static_cast<std::size_t>(team.size());
+    schema.subfiles = sharing.subfiles;
+    if (team.root()) whole = hdf5::lay_out(schema, sharing.nodes);
+  });
+  scatter_blocks(team, whole, *mine);
+  if (sharing.files > 1) scatter_subfiles(team, schema, whole, *mine);
+  mine->metadata = std::move(whole.metadata);
+  return mine;
+}
+
+}  // namespace apio::runtime

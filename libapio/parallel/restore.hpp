@@ -1,0 +1,24 @@
+// Fills a stream's fields and values from a snapshot.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "fields/contents.hpp"
+#include "mpi/team.hpp"
+
+namespace apio::runtime {
+
+constexpr std::int64_t latest = -1;
+
+struct Moment {
+  std::int64_t step;
+  double time;
+};
+
+// Collective. Nothing if the directory has no snapshot.
+std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
+                              std::int64_t wanted_step);
+
+}  // namespace apio::runtime

@@ -1,0 +1,113 @@
+// The one algorithm by which an FU gets its array back before all of it is written.
+//
+// A task is one array on its way out, in pieces. Whoever writes or sends takes pieces from the
+// front. At FU, release() copies pieces from the back into the spill pool until the two meet:
+//
+//     | written | being written | in the solver's memory | spilled |
+//                                 ^ next                   ^ limit
+//
+// Pipeline takes the pieces on a writer thread, and io_ranks::Client sends them to an I/O rank.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "pipeline/source.hpp"
+#include "pipeline/spill_pool.hpp"
+#include "pipeline/stalls.hpp"
+
+namespace apio::pipeline {
+
+// Pieces start at multiples of the smallest size.
+constexpr std::size_t smallest_piece = std::size_t{256} << 10;
+constexpr std::size_t largest_piece = std::size_t{4} << 20;
+
+// Large pieces write faster, but several must fit in the memory that they pass through.
+std::size_t piece_size_for(std::uint64_t memory);
+
+// The paper's write_state.
+enum class State : std::uint8_t { waiting, writing, finished };
+
+// How a piece that was not spilled is taken.
+enum class Route : std::uint8_t {
+  in_place,  // From the source, if that is contiguous. An FU must wait for such a piece.
+  bounced,   // Through a bounce buffer.
+};
+
+enum class Release : std::uint8_t { spill, wait };
+
+struct Task {
+  Task(std::unique_ptr<Source> from, Route route, std::size_t size_of_a_piece);
+
+  std::size_t size_of(std::uint64_t piece) const;
+  // Whether the next piece can be taken now.
+  bool ready() const { return next < limit || spilled.count(next) != 0; }
+  // Copies bytes out of the source, and pads them with zeros to a whole page.
+  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const;
+
+  const std::unique_ptr<Source> source;
+  const std::size_t piece_size;
+
+  // Guarded by the Spiller's mutex.
+  const std::byte* in_place;  // The source's bytes, while they may be taken from there.
+  State state = State::waiting;
+  std::uint64_t next = 0;  // The first piece that has not been taken.
+  std::uint64_t limit;     // The first piece that is spilled, or is being copied.
+  std::uint64_t end;
+  std::map<std::uint64_t, base::Pages> spilled;
+  int readers = 0;  // Threads that are reading the source.
+};
+
+// Every public method is thread-safe.
+class Spiller {
+ public:
+  virtual ~Spiller() = default;
+
+  void set_spill_cap(std::uint64_t bytes);
+  std::uint64_t spill_memory() const;
+
+  // Returns once the source will not be read again. All of it is still written.
+  virtual ReleaseCost release(Task& task, Release how, const StallObserver& observer = {});
+  // Returns once the source will not be read again. No further piece is written.
+  ReleaseCost withdraw(Task& task, const StallObserver& observer = {});
+  State state(const Task& task) const;
+
+ protected:
+  using Lock = std::unique_lock<std::mutex>;
+
+  // Waits until pieces may have been taken. It lets go of the lock meanwhile.
+  virtual void wait_for_progress(Lock& lock) = 0;
+  // Called under the lock when a task has been spilled from or withdrawn.
+  virtual void task_changed() {}
+  // If this thread cannot wait, its release spills all that is left, even past the pool's cap.
+  virtual bool may_wait() const { return true; }
+
+  mutable std::mutex mutex_;  // Guards the pool, every Task, and a subclass's queue.
+  SpillPool pool_;
+
+ private:
+  bool spill_piece(Task& task, Lock& lock, StallMeter& meter);
+  void wait(Lock& lock, StallMeter& meter);
+};
+
+// A task together with its Spiller. Make it before the task is queued, so that a failed allocation
+// cannot leave a task that nobody will release.
+struct Transfer {
+  explicit Transfer(Spiller& its_spiller) : spiller(its_spiller) {}
+
+  ReleaseCost release(Release how, const StallObserver& observer) const {
+    return spiller.release(*task, how, observer);
+  }
+  ReleaseCost withdraw(const StallObserver& observer) const {
+    return spiller.withdraw(*task, observer);
+  }
+  // Whether the array will not be read again, though nobody has released it.
+  bool finished() const { return spiller.state(*task) == State::finished; }
+
+  Spiller& spiller;
+  std::shared_ptr<Task> task;
+};
+
+}  // namespace apio::pipeline

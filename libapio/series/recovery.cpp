@@ -1,0 +1,139 @@
+#include "series/recovery.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "format/metadata.hpp"
+#include "format/names.hpp"
+#include "format/verify.hpp"
+#include "series/snapshot_files.hpp"
+#include "series/votes.hpp"
+
+namespace apio::series {
+namespace {
+
+using base::Code;
+
+// Like any other damage, this makes finish() pass the snapshot over.
+[[noreturn]] void incomplete() {
+  base::fail(Code::damaged, "it is incomplete");
+}
+
+// A power cut may have torn the header while it was signed, so its own checksum is not required.
+std::optional<format::Header> header_of(const storage::Path& path) {
+  if (!storage::File(path, O_PATH | O_NOFOLLOW).status().regular) return std::nullopt;
+  storage::File file(path, O_RDONLY);
+  format::Header header;
+  const bool read =
+      file.read(&header, sizeof header, format::header_extent.offset) == sizeof header;
+  if (!read || header.magic != format::Header().magic || header.file_size != file.status().size) {
+    return std::nullopt;
+  }
+  return header;
+}
+
+// Throws if the surviving votes disagree. Returns how many ranks are known to have synced.
+std::size_t require_agreement(const Unfinished& snapshot) {
+  auto file = storage::File::open_if_present(snapshot.paths.votes(), O_RDONLY | O_NONBLOCK);
+  if (!file) return 0;
+  std::size_t synced = 0;
+  std::optional<Vote> first;
+  read_votes(*file, {0, file->status().size}, [&](const Vote& vote) {
+    if (vote.serial != snapshot.serial) return;
+    if (!first) first = vote;
+    if (!vote.agrees_with(*first)) incomplete();
+    if (vote.state == Vote::State::synced) ++synced;
+  });
+  return synced;
+}
+
+// Blocks that another node wrote and never synced can be read, but a sync on this node need not
+// make them durable. Writing them again from here does.
+void write_again(storage::File& file) {
+  std::vector<std::byte> piece(std::min<std::uint64_t>(file.status().size + 1, 4U << 20));
+  for (std::uint64_t at = 0;; at += piece.size()) {
+    const std::size_t size = file.read(piece.data(), piece.size(), at);
+    if (size > 0) file.write(piece.data(), size, at);
+    if (size < piece.size()) return;
+  }
+}
+
+// A rank that did not finish has left no records, which spares reading the others' blocks.
+std::uint64_t digest_of(format::Reader& reader) {
+  std::uint64_t digest = 0;
+  for (const auto& blocks : reader.blocks_by_file()) {
+    for (const format::BlockId& id : blocks) digest += reader.locate(id).record.checksum;
+  }
+  return digest;
+}
+
+format::Header sign_and_verify(const Unfinished& snapshot) {
+  const std::size_t synced = require_agreement(snapshot);
+  const format::Header& unsigned_header = snapshot.header;
+  const storage::Path hidden =
+      snapshot.paths.unfinished_subfiles(snapshot.serial, unsigned_header.step);
+  if (storage::pin_unless_link(hidden)) name_subfiles(snapshot.paths, hidden, unsigned_header);
+
+  // Reading the records needs a signed file, and the right digest needs the records. So it is
+  // signed twice.
+  storage::File file(snapshot.file, O_RDWR | O_NOFOLLOW);
+  format::sign(file, unsigned_header, unsigned_header.digest);
+  format::Reader tables(snapshot.file);
+  const format::Header header = format::sign(file, unsigned_header, digest_of(tables));
+  format::Reader reader(snapshot.file);
+  format::verify(reader,
+                 {[](const format::Fault& fault) { throw base::Failure(fault.code, fault.cause); },
+                  [](std::uint64_t) {}});
+
+  // The dead job may have left all this in the page cache alone.
+  const bool unsynced = synced != reader.schema().ranks;
+  const storage::Path subfiles =
+      snapshot.paths.file(format::subfiles_name(header.step, header.tag));
+  for (std::size_t subfile = 0; subfile < reader.offsets().subfiles.size(); ++subfile) {
+    storage::File its(format::subfile_path(subfiles, subfile), O_RDWR | O_NOFOLLOW);
+    if (unsynced) write_again(its);
+    its.sync();
+    its.close();
+  }
+  if (!reader.offsets().subfiles.empty()) {
+    storage::sync_directory(subfiles);
+    storage::sync_directory(snapshot.paths.directory);
+  }
+  if (unsynced) write_again(file);
+  file.sync();
+  file.close();
+  return header;
+}
+
+}  // namespace
+
+std::vector<Unfinished> find_unfinished(const storage::Path& directory) {
+  std::vector<Unfinished> found;
+  for (const std::string& name : storage::list(directory)) {
+    const std::optional<HiddenName> hidden = HiddenName::parse(name);
+    if (!hidden || !hidden->serial) continue;
+    if (const auto header = header_of(directory / name)) {
+      found.push_back({{directory, hidden->run}, *hidden->serial, directory / name, *header});
+    }
+  }
+  std::sort(found.begin(), found.end(), [](const Unfinished& a, const Unfinished& b) {
+    return std::tie(a.paths.run, a.serial) < std::tie(b.paths.run, b.serial);
+  });
+  return found;
+}
+
+std::optional<format::Header> finish(const Unfinished& snapshot) {
+  try {
+    return sign_and_verify(snapshot);
+  } catch (const base::Failure& failure) {
+    if (failure.code() == Code::damaged) return std::nullopt;
+    base::fail(failure.code(),
+               "cannot finish the snapshot of step {} that an earlier job left in '{}': {}; to go "
+               "on without it, remove that file",
+               snapshot.header.step, snapshot.file, failure.what());
+  }
+}
+
+}  // namespace apio::series

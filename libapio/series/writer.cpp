@@ -1,0 +1,81 @@
+#include "series/writer.hpp"
+
+#include <utility>
+
+namespace apio::series {
+
+Writer::Writer(Paths paths, const Options& options, std::string stream_name, Role role)
+    : stream_name_(std::move(stream_name)),
+      directory_(std::move(paths),
+                 [this](const auto& text) { base::say(stream_name_, "note", text); }),
+      publisher_(directory_,
+                 [this, role](const auto& text) {
+                   if (role == Role::series) base::say(stream_name_, "note", text);
+                 }),
+      pruner_(directory_.paths(), options) {
+  const Paths& own = directory_.paths();
+  warn_of(base::attempt([&] { remove_hidden_files(own); }));
+  if (role == Role::series) series_file_.emplace(own.directory, own.temporary("series"));
+}
+
+Writer::~Writer() {
+  warn_of(publisher_.close(leaves_unfinished_));
+}
+
+void Writer::warn_of(const std::optional<base::Failure>& failure) const {
+  if (failure) base::say(stream_name_, "warning", failure->what());
+}
+
+// After a failure, the next change writes the whole file again.
+template <class Change>
+void Writer::change_series_file(const Change& change) {
+  if (!series_file_) return;
+  const auto failure = base::attempt([&] { change(*series_file_); });
+  if (std::exchange(series_file_current_, !failure) && failure) {
+    base::say(stream_name_, "warning",
+              fmt::format("series.xmf is out of date: {}", failure->what()));
+  }
+}
+
+void Writer::refresh_series_file() {
+  change_series_file([](SeriesFile& file) { file.refresh(); });
+}
+
+void Writer::add_series_files_to_branches() const {
+  const Paths& paths = directory_.paths();
+  warn_of(base::attempt([&] {
+    for (const std::int64_t branch : branches(paths.directory)) {
+      SeriesFile::make_once(branch_directory(paths.directory, branch), paths.temporary("series"));
+    }
+  }));
+}
+
+void Writer::start_series(const SeriesStart& start) {
+  pruner_.start_series();
+  publisher_.start_series(start);
+}
+
+// A snapshot leaves series.xmf before it goes, so that a viewer never misses a file that is listed.
+std::optional<base::Failure> Writer::publish(const storage::Path& file,
+                                             const format::Header& header) {
+  Publisher::Outcome outcome;
+  try {
+    outcome = publisher_.publish(file, header, [&](std::int64_t first) {
+      change_series_file([&](SeriesFile& list) { list.drop_from(first); });
+    });
+  } catch (...) {
+    refresh_series_file();
+    throw;
+  }
+  change_series_file([&](SeriesFile& list) { list.add(header.step); });
+  if (outcome.late) return outcome.late;
+  if (outcome.made_branch) add_series_files_to_branches();
+  warn_of(base::attempt([&] {
+    pruner_.prune(header.step, [&](std::int64_t step) {
+      change_series_file([&](SeriesFile& list) { list.drop(step); });
+    });
+  }));
+  return std::nullopt;
+}
+
+}  // namespace apio::series

@@ -1,0 +1,102 @@
+// The transport of a rank that writes its own blocks, on its writer thread.
+#include <fcntl.h>
+
+#include "base/node.hpp"
+#include "transport/rank_writer.hpp"
+#include "transport/transport.hpp"
+
+namespace apio::transport {
+namespace {
+
+using pipeline::Pipeline;
+
+// What the background threads share of one snapshot.
+struct Writing {
+  std::shared_ptr<RankSnapshot> snapshot;
+  RankWriter blocks{snapshot->request, snapshot->log, snapshot->info.step};
+
+  explicit Writing(std::shared_ptr<RankSnapshot> of) : snapshot(std::move(of)) {}
+
+  void finish() {
+    snapshot->result = blocks.finish(snapshot->vote());
+    snapshot->synced = true;
+  }
+};
+
+class LocalWriter final : public SnapshotWriter {
+ public:
+  LocalWriter(Pipeline& writer, Pipeline& sync_thread, std::shared_ptr<Writing> writing)
+      : writer_(writer),
+        sync_thread_(sync_thread),
+        writing_(std::move(writing)),
+        sink_(std::make_shared<pipeline::Sink>([writing = writing_](const pipeline::Batch& batch) {
+          writing->blocks.write(batch);
+        })) {}
+
+  std::shared_ptr<pipeline::Transfer> submit(std::unique_ptr<pipeline::Source> source,
+                                             std::size_t block, pipeline::Route route,
+                                             Clock::time_point expected) override {
+    const WriteRequest& request = writing_->snapshot->request;
+    const bool cached = request.direct == storage::Direct::off && request.stage.empty();
+    if (!cached && !base::page_aligned(source->contiguous())) route = pipeline::Route::bounced;
+    auto transfer = std::make_shared<pipeline::Transfer>(writer_);
+    transfer->task = writer_.submit(std::move(source), {sink_, block}, route, expected);
+    return transfer;
+  }
+
+  void finish() override {
+    const pipeline::Work work = [writing = writing_] { writing->finish(); };
+    if (&sync_thread_ == &writer_) return writer_.post(work);
+    writer_.post([&sync_thread = sync_thread_, work] { sync_thread.post(work); });
+  }
+
+  // Each rank removes the file after its own last write, which may have made it again.
+  void drop() override {
+    writer_.post([writing = writing_] { writing->blocks.drop(); });
+  }
+
+ private:
+  Pipeline& writer_;
+  Pipeline& sync_thread_;
+  std::shared_ptr<Writing> writing_;
+  std::shared_ptr<const pipeline::Sink> sink_;
+};
+
+class LocalTransport final : public Transport {
+ public:
+  LocalTransport(Pipeline& writer, Pipeline& sync_thread)
+      : writer_(writer), sync_thread_(sync_thread) {}
+
+  std::uint64_t node() const override { return base::node_id(); }
+
+  std::optional<std::uint64_t> probe(const storage::Path& path, const std::string& stage) override {
+    return probe_files(path, stage);
+  }
+
+  std::unique_ptr<SnapshotWriter> open(std::shared_ptr<RankSnapshot> snapshot) override {
+    return std::make_unique<LocalWriter>(writer_, sync_thread_,
+                                         std::make_shared<Writing>(std::move(snapshot)));
+  }
+
+ private:
+  Pipeline& writer_;
+  Pipeline& sync_thread_;
+};
+
+}  // namespace
+
+std::optional<std::uint64_t> probe_files(const storage::Path& path, const std::string& stage) {
+  if (const auto failure = base::attempt([&] {
+        if (!stage.empty()) make_nameless_file(stage);
+      })) {
+    base::fail(failure->code(), "the stage cannot be used: {}", failure->what());
+  }
+  const auto file = storage::File::open_if_present(path, O_WRONLY);
+  return file ? std::optional(file->status().inode) : std::nullopt;
+}
+
+std::unique_ptr<Transport> make_local_transport(Pipeline& writer, Pipeline& sync_thread) {
+  return std::make_unique<LocalTransport>(writer, sync_thread);
+}
+
+}  // namespace apio::transport

@@ -1,0 +1,147 @@
+#include "transport/rank_writer.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "pipeline/spiller.hpp"
+
+namespace apio::transport {
+
+using pipeline::Clock;
+
+static_assert(pipeline::smallest_piece % format::granule_size == 0);
+
+RankWriter::RankWriter(const WriteRequest& request, std::shared_ptr<trace::Log> log,
+                       std::int64_t step)
+    : request_(request), log_(std::move(log)), step_(step), blocks_(request.blocks) {
+  result_.writing.resize(request.blocks.size());
+  result_.direct = request.direct != storage::Direct::off;
+  result_.staged = !request.stage.empty();
+}
+
+// Whether the root has made the file. It may be late, or have dropped the snapshot, so the wait has
+// an end.
+bool RankWriter::wait_for_root() const {
+  constexpr std::chrono::seconds timeout{2};
+  const auto deadline = Clock::now() + timeout;
+  for (std::chrono::milliseconds pause{1}; !storage::exists(request_.path);) {
+    if (Clock::now() > deadline) return false;
+    std::this_thread::sleep_for(pause);
+    pause = std::min(2 * pause, std::chrono::milliseconds(50));
+    // Opening a directory has NFS look again for the names that it has cached as absent.
+    storage::File::open_if_present(request_.path.top(), O_RDONLY | O_DIRECTORY);
+    if (request_.is_subfile) {
+      storage::File::open_if_present(request_.path.parent(), O_RDONLY | O_DIRECTORY);
+    }
+  }
+  return true;
+}
+
+storage::File& RankWriter::file() {
+  if (file_) return *file_;
+  const bool creates = !request_.made_by_root || !wait_for_root();
+  if (creates && request_.is_subfile) storage::make_one_directory(request_.path.parent());
+  storage::File& file =
+      file_.emplace(request_.path, O_WRONLY | (creates ? O_CREAT : 0), request_.direct);
+  result_.inode = file.status().inode;
+  blocks_.allocate(file);
+  return file;
+}
+
+void RankWriter::drain() {
+  if (!stage_) return;
+  stage_->drain(blocks_, [&](const base::Batch& batch) { blocks_.store(file(), batch); });
+  stage_.reset();
+}
+
+void RankWriter::write(const base::Batch& batch) {
+  if (result_.failure) return;
+  Clock::time_point start = Clock::now();
+  result_.failure = base::attempt([&] {
+    blocks_.add(batch);
+    result_.staged = result_.staged && !base::attempt([&] {
+                       if (!stage_) stage_.emplace(request_);
+                       stage_->put(batch);
+                     });
+    if (result_.staged) return;
+    drain();
+    blocks_.store(file(), batch);
+  });
+  // The batch's time is shared out among its pieces by size.
+  const Clock::duration time = Clock::now() - start;
+  double bytes = 0;
+  for (const base::Piece& piece : batch) bytes += static_cast<double>(piece.size);
+  for (const base::Piece& piece : batch) {
+    const auto share = std::chrono::duration_cast<Clock::duration>(
+        time * (static_cast<double>(piece.size) / bytes));
+    result_.writing[piece.block] += share;
+    const std::uint64_t array = request_.blocks[piece.block].record.array;
+    if (log_) log_->add({trace::Kind::write, step_, start, start + share, array, piece.size});
+    start += share;
+  }
+}
+
+WriteResult RankWriter::finish(series::Vote vote) {
+  const auto start = Clock::now();
+  std::optional<storage::File> votes;
+  const auto cast = [&] {
+    if (result_.failure) vote.state = series::Vote::State::failed;
+    if (request_.votes.empty()) return;
+    base::attempt([&] {
+      if (!votes) votes.emplace(request_.votes, O_WRONLY);
+      series::write_vote(*votes, request_.vote_offset, vote);
+    });
+  };
+  cast();  // Before the records, so that the next run finds ranks that disagree.
+  if (vote.state != series::Vote::State::failed &&
+      !(blocks_.empty() && request_.metadata.empty())) {
+    result_.failure = base::attempt([&] {
+      drain();
+      result_.records = blocks_.finish(file());
+      result_.direct = file().direct();
+      sync_with_metadata();
+      file().close();
+    });
+  }
+  stage_.reset();
+  file_.reset();
+  if (vote.state != series::Vote::State::failed) {
+    vote.state = series::Vote::State::synced;
+    vote.digest = digest_of(result_.records);
+    vote.inode = result_.inode.value_or(0);
+    cast();
+  }
+  result_.syncing = Clock::now() - start;
+  if (log_) log_->add(trace::Kind::sync, step_, start);
+  return std::move(result_);
+}
+
+// A subfile's metadata is not whole pages, and GPFS cannot take a descriptor out of direct I/O. So
+// it goes through a second descriptor.
+void RankWriter::sync_with_metadata() {
+  if (request_.metadata.empty()) return file().sync();
+  storage::File plain(request_.path, O_WRONLY);
+  std::vector<storage::Write> writes;
+  writes.reserve(request_.metadata.size());
+  for (const format::Patch& patch : request_.metadata) {
+    writes.push_back({patch.bytes.data(), patch.bytes.size(), patch.offset});
+  }
+  plain.write(std::move(writes));
+  file().sync();
+  plain.close();
+}
+
+void RankWriter::drop() {
+  stage_.reset();
+  file_.reset();
+  if (!result_.inode) return;
+  base::attempt([&] {
+    storage::remove(request_.path);
+    if (request_.is_subfile) storage::remove_if_empty(request_.path.parent());
+  });
+}
+
+}  // namespace apio::transport

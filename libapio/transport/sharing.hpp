@@ -1,0 +1,43 @@
+// How ranks share files, by the kind of file system and the nodes. docs/cluster.md gives the reason
+// for each rule. No MPI.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "format/plan.hpp"
+#include "options/options.hpp"
+
+namespace apio::transport {
+
+enum class SystemKind : std::uint8_t { other, nfs, lustre, gpfs };
+
+struct SystemFacts {
+  SystemKind kind = SystemKind::other;
+  std::uint64_t unit = 0;  // A stripe, or else a block.
+};
+
+struct Sharing {
+  SystemKind kind = SystemKind::other;
+  storage::Direct direct = storage::Direct::automatic;
+  std::size_t node_count = 1;
+  std::size_t files = 1;
+  bool remote_writers = false;  // Some blocks are written on another node than the root's.
+  bool made_by_root = false;    // Several nodes write to one file, so only the root creates it.
+  format::Nodes nodes;
+  std::vector<std::uint32_t> subfiles;  // For each rank. None with one file.
+};
+
+// On Lustre, sets the directory's striping. Returns its kind.
+SystemKind prepare_directory(const storage::Path& directory, const Options& options);
+// `file` was made in that directory since.
+SystemFacts examine(SystemKind kind, const storage::Path& file);
+
+// `node_ids` has, for each rank, that of the node that writes its blocks. Call it on the root.
+Sharing choose_sharing(const Options& options, const SystemFacts& system,
+                       const std::vector<std::int64_t>& node_ids);
+
+std::string_view name_of(SystemKind kind);
+
+}  // namespace apio::transport

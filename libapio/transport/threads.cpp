@@ -1,0 +1,77 @@
+#include "transport/threads.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <system_error>
+
+#include "base/error.hpp"
+
+namespace apio::transport {
+namespace {
+
+using pipeline::Pipeline;
+
+struct Claims {
+  std::weak_ptr<Pipeline> writer;
+  std::weak_ptr<Pipeline> drain;
+  std::weak_ptr<Pipeline> commit_thread;
+  std::multiset<std::uint64_t> caps;
+};
+
+// Never destroyed, since a stream may itself be a static object.
+Claims& claims() {
+  static auto* const instance = new Claims;
+  return *instance;
+}
+
+std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vector<int>& cpus,
+                                const char* name = "apio-writer") {
+  std::shared_ptr<Pipeline> thread = known.lock();
+  if (!thread) known = thread = std::make_shared<Pipeline>(pipeline::usual_linger, name);
+  if (const int error = cpus.empty() ? 0 : thread->set_affinity(cpus)) {
+    base::fail(
+        base::Code::argument,
+        "the writer cannot be pinned to writer_cpus={:.100}: {}; the job must be allowed one "
+        "of these CPUs",
+        fmt::to_string(fmt::join(cpus, "+")), std::generic_category().message(error));
+  }
+  return thread;
+}
+
+}  // namespace
+
+BackgroundThreads::BackgroundThreads(const Options& options, bool root)
+    : writer_(claim(claims().writer, options.writer_cpus)),
+      sync_thread_(options.stage.empty() ? writer_ : claim(claims().drain, options.writer_cpus)),
+      commit_thread_(root ? claim(claims().commit_thread, options.writer_cpus, "apio-commit")
+                          : nullptr),
+      spill_cap_(options.buffer) {
+  claims().caps.insert(spill_cap_);
+  writer_->set_spill_cap(spill_cap());
+}
+
+BackgroundThreads::~BackgroundThreads() {
+  auto& caps = claims().caps;
+  caps.erase(caps.find(spill_cap_));
+  if (!caps.empty()) writer_->set_spill_cap(spill_cap());
+}
+
+std::chrono::nanoseconds BackgroundThreads::cpu_time() const {
+  std::chrono::nanoseconds time = writer_->cpu_time();
+  if (sync_thread_ != writer_) time += sync_thread_->cpu_time();
+  if (commit_thread_) time += commit_thread_->cpu_time();
+  return time;
+}
+
+void BackgroundThreads::wait() const {
+  writer_->run([] {});
+  if (sync_thread_ != writer_) sync_thread_->run([] {});
+  if (commit_thread_) commit_thread_->run([] {});
+}
+
+std::uint64_t spill_cap() {
+  return claims().caps.empty() ? 0 : *claims().caps.rbegin();
+}
+
+}  // namespace apio::transport

@@ -1,0 +1,155 @@
+#include "compressed_file.hpp"
+
+#include <fcntl.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/threads.hpp"
+#include "format/block_writer.hpp"
+#include "format/codec.hpp"
+#include "hdf5/layout.hpp"
+
+namespace apio::tool {
+namespace {
+
+using format::Reader;
+using format::Schema;
+using format::whole;
+using Progress = std::function<void(std::uint64_t)>;
+
+// Much is read at once, since a tile has only a little of each granule that it touches.
+constexpr std::uint64_t slab_size = std::uint64_t{32} << 20;
+constexpr std::size_t tiles_at_once = 16;
+
+// Reads an array in slabs of whole tiles, shows each to `visit`, and extends the checksum `sum`.
+template <class Read, class Visit>
+void read_slabs(const Schema& schema, std::size_t array, const Read& read, std::uint64_t& sum,
+                const Visit& visit) {
+  const std::uint64_t cell_size = schema.arrays[array].cell_size();
+  const base::Shape& shape = schema.layout_of(array).shape;
+  const base::Shape slab =
+      format::slab_of(format::tile_for(shape, cell_size), shape, slab_size / cell_size);
+  const base::Pages buffer(base::volume(slab) * cell_size);
+  format::for_each_tile(whole(shape), slab, [&](const base::Box& box) {
+    read(array, box, buffer.data());
+    sum = base::checksum(buffer.data(), base::volume(box.count) * cell_size, sum);
+    visit(box, buffer.data());
+    return true;
+  });
+}
+
+// Compresses those tiles of a slab, on two threads.
+std::vector<std::vector<std::byte>> encode_tiles(const format::Array& array, const base::Box& slab,
+                                                 const std::byte* data,
+                                                 const std::vector<base::Box>& boxes) {
+  std::vector<std::vector<std::byte>> encoded(boxes.size());
+  base::share_out(boxes.size(), true, [&](std::uint64_t i, int) {
+    std::vector<std::byte> tile(base::volume(array.tile) * array.cell_size());
+    format::for_each_run(slab, format::Samples::all_of(boxes[i]),
+                         {tile.data(), array.tile, whole(array.tile).start}, array.cell_size(),
+                         [&](std::uint64_t from, std::uint64_t size, std::byte* out,
+                             std::uint64_t) { std::memcpy(out, data + from, size); });
+    encoded[i] = format::encode(tile, array.type);
+  });
+  return encoded;
+}
+
+// Returns the checksum of the arrays' slabs.
+std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
+                         const Progress& progress) {
+  Schema schema = snapshot.schema;
+  schema.subfiles.clear();
+  for (format::Array& array : schema.arrays) {
+    array.codec = format::Codec::deflate;
+    array.tile = format::tile_for(schema.layouts[array.layout].shape, array.cell_size());
+  }
+  format::Plan plan = hdf5::lay_out(schema);
+  format::BlockWriter writer(plan.blocks[0]);
+
+  std::uint64_t sum = 0;
+  std::size_t next_block = 0;
+  for (std::size_t index = 0; index < schema.arrays.size(); ++index) {
+    const format::Array& array = schema.arrays[index];
+    read_slabs(schema, index, snapshot.read, sum, [&](const base::Box& slab, const auto* data) {
+      std::vector<base::Box> boxes;
+      const auto write_boxes = [&] {
+        const auto encoded = encode_tiles(array, slab, data, boxes);
+        base::Batch batch;
+        for (const auto& bytes : encoded)
+          batch.push_back({next_block++, 0, bytes.data(), bytes.size(), nullptr});
+        writer.add(batch);
+        writer.store(file, batch);
+        for (const base::Box& box : boxes) progress(base::volume(box.count) * array.cell_size());
+        boxes.clear();
+      };
+      format::for_each_tile(slab, array.tile, [&](const base::Box& box) {
+        boxes.push_back(box);
+        if (boxes.size() == tiles_at_once) write_boxes();
+        return true;
+      });
+      write_boxes();
+    });
+  }
+  const std::uint64_t digest = digest_of(writer.finish(file));
+
+  format::StepInfo info{snapshot.header.step, snapshot.header.time, {}, snapshot.header.tag};
+  for (const auto& value : snapshot.values)
+    info.values.insert(info.values.end(), value.begin(), value.end());
+  plan.metadata.header.repacked_from = snapshot.header.repacked_from;
+  plan.metadata.header.extracted_from = snapshot.header.extracted_from;
+  plan.metadata.index_records(file);
+  sign(file, plan.metadata.write_unsigned(file, info), digest);
+  return sum;
+}
+
+void read_back(const storage::Path& path, const NewSnapshot& snapshot, std::uint64_t written,
+               const Progress& progress) {
+  Reader reader(path);
+  const auto read = [&](std::size_t array, const base::Box& box, std::byte* out) {
+    reader.read_box(array, box, {out, box.count, whole(box.count).start});
+  };
+  std::uint64_t sum = 0;
+  for (std::size_t array = 0; array < snapshot.schema.arrays.size(); ++array) {
+    read_slabs(snapshot.schema, array, read, sum, [&](const base::Box& slab, const auto*) {
+      progress(base::volume(slab.count) * snapshot.schema.arrays[array].cell_size());
+    });
+  }
+  bool same = sum == written;
+  for (std::size_t i = 0; i < snapshot.values.size(); ++i) {
+    same &= reader.read_value(i) == snapshot.values[i];
+  }
+  if (!same) base::fail(base::Code::io, "'{}' does not read back as it was written", path);
+}
+
+}  // namespace
+
+std::uint64_t NewSnapshot::size() const {
+  std::uint64_t bytes = 0;
+  for (const format::Array& array : schema.arrays) {
+    bytes += base::volume(schema.layouts[array.layout].shape) * array.cell_size();
+  }
+  return bytes;
+}
+
+NewSnapshot values_of(Reader& source) {
+  NewSnapshot snapshot;
+  snapshot.header.step = source.header().step;
+  snapshot.header.time = source.header().time;
+  snapshot.schema.values = source.schema().values;
+  for (std::size_t i = 0; i < source.schema().values.size(); ++i) {
+    snapshot.values.push_back(source.read_value(i));
+  }
+  return snapshot;
+}
+
+void write_compressed(const storage::Path& path, const NewSnapshot& snapshot,
+                      const Progress& progress) {
+  storage::File file(path, O_RDWR | O_CREAT | O_EXCL);
+  const std::uint64_t written = write_file(file, snapshot, progress);
+  file.sync();
+  file.close();
+  read_back(path, snapshot, written, progress);
+}
+
+}  // namespace apio::tool

@@ -19,7 +19,7 @@ constexpr std::string_view kind_names[] = {"box", "list", "numbered"};
 constexpr std::string_view mesh_names[] = {"uniform", "rectilinear", "unstructured"};
 
 constexpr std::string_view codec_names[] = {"raw", "deflate"};
-constexpr std::uint64_t most_ranks = std::uint64_t{1} << 31;
+constexpr std::uint64_t most_ranks = std::uint64_t{1} << 24;
 constexpr std::uint64_t most_boxes = std::uint64_t{1} << 32;
 constexpr int deepest = 5;
 
@@ -51,6 +51,19 @@ const json& list(const json& given, std::size_t least, std::size_t most) {
   if (!given.is_array()) fail(Code::damaged, "{:.40} is not a list", given.dump());
   number(given.size(), least, most);
   return given;  // NOLINT(bugprone-return-const-ref-from-parameter): a temporary is refused above
+}
+
+// The JSON library's own way, a callback for each value, takes quadratic time on a long list.
+void check_depth(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); i += text[i] == '\\' ? 2 : 1) {
+    in_string = in_string != (text[i] == '"');
+    if (in_string) continue;
+    if (text[i] == ']' || text[i] == '}') --depth;
+    if ((text[i] == '[' || text[i] == '{') && ++depth > deepest)
+      fail(Code::damaged, "it is nested too deeply");
+  }
 }
 
 Type read_type(const json& given) {
@@ -195,10 +208,8 @@ void read_storage(const json& given, std::uint64_t version, const base::Shape& s
 }  // namespace
 
 void read_manifest(std::string_view text, const Header& header, Schema& schema, Offsets& offsets) {
-  const json manifest = json::parse(text, [](int depth, json::parse_event_t, json&) {
-    if (depth > deepest) fail(Code::damaged, "it is nested too deeply");
-    return true;
-  });
+  check_depth(text);
+  const json manifest = json::parse(text);
   SizeBudget budget(header.file_size);
   schema.ranks = number(manifest.at("ranks"), 1, most_ranks);
   json areas = manifest.at("pools");

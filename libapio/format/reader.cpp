@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "format/block_reader.hpp"
@@ -33,6 +34,12 @@ void or_damaged(const std::string& path, std::string_view what, const Check& che
 
 Header read_header(const storage::Path& path) {
   return SnapshotFile(path, storage::Direct::off).header();
+}
+
+std::uint64_t StoredBlock::sum_of_checksums() const {
+  std::vector<std::uint64_t> sums((entry.end() - checksums) / sizeof(std::uint64_t));
+  file->read({checksums, entry.end() - checksums}, sums.data());
+  return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
 }
 
 Reader::Reader(const storage::Path& path, storage::Direct direct, Boxes boxes)

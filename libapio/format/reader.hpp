@@ -32,6 +32,9 @@ struct StoredBlock {
   Extent entry;                 // The bytes that describe the block, which end with its checksums.
   std::uint64_t checksums = 0;  // Their offset.
   std::uint64_t seed = 0;       // For the checksum of a compressed block.
+
+  // Reads them, and does not compare them with the block.
+  std::uint64_t sum_of_checksums() const;
 };
 
 struct BlockId {

@@ -111,8 +111,7 @@ class Verifier {
     const auto [start, size] = block.record.stored;
     if (block.record.codec != Codec::raw) {
       const BlockReader decompressed(reader_, id);
-      std::uint64_t sum = 0;
-      file_->read({block.checksums, sizeof sum}, &sum);
+      const std::uint64_t sum = block.sum_of_checksums();
       stored_sum_ += sum;
       computed_sum_ += sum;
       return listener_.progress(size);

@@ -112,17 +112,19 @@ class Planner {
     const auto odd = [](const Array& array) { return format::needs_alias(array.name); };
     offsets_.aliases = std::any_of(schema_.arrays.begin(), schema_.arrays.end(), odd);
     if (offsets_.aliases) file.add_group(format::aliases_group);
+    std::vector<std::vector<std::string>> names(schema_.arrays.size());
+    for (std::size_t array = 0; array < names.size(); ++array)
+      names[array] = names_of(schema_, array);
+    for (const format::ChunkTree& tree : trees_) {
+      chunked_datasets_.push_back(file.add_chunked(names[tree.array][0], schema_.arrays[tree.array],
+                                                   schema_.layout_of(tree.array).shape,
+                                                   tree.chunk));
+    }
     Views views(file, schema_, areas_);
-    for (std::size_t array = 0; array < schema_.arrays.size(); ++array) {
-      const std::vector<std::string> names = names_of(schema_, array);
-      if (chunked_[array]) {
-        const base::Shape& chunk = trees_[chunked_datasets_.size()].chunk;
-        chunked_datasets_.push_back(file.add_chunked(names[0], schema_.arrays[array],
-                                                     schema_.layout_of(array).shape, chunk));
-      } else {
-        views.add(names[0], array, blocks_[array]);
-      }
-      for (std::size_t i = 1; i < names.size(); ++i) file.add_alias(names[i], names[0]);
+    for (std::size_t array = 0; array < names.size(); ++array) {
+      if (!chunked_[array]) views.add(names[array][0], array, blocks_[array]);
+      for (std::size_t i = 1; i < names[array].size(); ++i)
+        file.add_alias(names[array][i], names[array][0]);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "hdf5/memory_file.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "format/codec.hpp"
 
@@ -38,7 +39,9 @@ Dimensions with_components(const base::Shape& shape, const Array& array, int las
 
 // AP-IO changes some of HDF5's structures after HDF5 has laid them out: the superblock, chunked
 // datasets and external links. Those are made in HDF5's earliest format, which has no checksums.
+// A switch takes time in proportion to the file's objects so far.
 void MemoryFile::use_format(H5F_libver_t oldest) {
+  if (std::exchange(format_, oldest) == oldest) return;
   checked(H5Fset_libver_bounds(*file_, oldest, H5F_LIBVER_V110));
 }
 
@@ -51,7 +54,6 @@ MemoryFile::MemoryFile(unsigned half_node) {
   checked(H5Pset_alignment(access, base::page_size, base::page_size));
   checked(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110));
   file_.emplace(H5Fcreate("snapshot", H5F_ACC_TRUNC, timeless(creation), access));
-  use_format(H5F_LIBVER_V110);
 
   // The first allocation that is aligned, so it gets the second page.
   add_group("/apio");
@@ -64,13 +66,15 @@ MemoryFile::MemoryFile(unsigned half_node) {
   checked(H5Awrite(attribute, H5T_NATIVE_UINT64, &format::current_version));
 }
 
-void MemoryFile::add_group(const std::string& name) {
+void MemoryFile::add_group(const std::string& name, H5F_libver_t oldest) {
+  use_format(oldest);
   const Id properties(H5Pcreate(H5P_GROUP_CREATE));
   const Id group(H5Gcreate2(*file_, name.c_str(), links_, timeless(properties), H5P_DEFAULT));
 }
 
 std::uint64_t MemoryFile::add_plain(const std::string& name, hid_t type,
                                     const Dimensions& dimensions, const void* data) {
+  use_format(H5F_LIBVER_V110);
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
   checked(H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
   checked(H5Pset_fill_time(properties, H5D_FILL_TIME_NEVER));
@@ -81,7 +85,9 @@ std::uint64_t MemoryFile::add_plain(const std::string& name, hid_t type,
   return H5Dget_offset(dataset);
 }
 
-void MemoryFile::add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties) {
+void MemoryFile::add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties,
+                             H5F_libver_t oldest) {
+  use_format(oldest);
   const Id dataset(
       H5Dcreate2(*file_, name.c_str(), type, space, links_, timeless(properties), H5P_DEFAULT));
 }
@@ -95,10 +101,9 @@ std::uint64_t MemoryFile::add_chunked(const std::string& name, const Array& arra
     checked(H5Pset_shuffle(properties));
     checked(H5Pset_deflate(properties, format::deflate_level));
   }
-  use_format(H5F_LIBVER_EARLIEST);
   add_dataset(name, hdf5_type(array.type),
-              make_space(with_components(shape, array, array.components)), properties);
-  use_format(H5F_LIBVER_V110);
+              make_space(with_components(shape, array, array.components)), properties,
+              H5F_LIBVER_EARLIEST);
   hobj_ref_t address = 0;
   checked(H5Rcreate(&address, *file_, name.c_str(), H5R_OBJECT, -1));
   return address;
@@ -111,13 +116,11 @@ void MemoryFile::add_alias(const std::string& name, const std::string& original)
 // Up to eight links lie in the group's own object header.
 void MemoryFile::add_links(const std::string& group, const std::string& file,
                            const std::string& there, const std::vector<std::string>& names) {
-  use_format(H5F_LIBVER_EARLIEST);
-  add_group(group);
+  add_group(group, H5F_LIBVER_EARLIEST);
   for (const std::string& name : names) {
     checked(H5Lcreate_external(file.c_str(), fmt::format("{}/{}", there, name).c_str(), *file_,
                                fmt::format("{}/{}", group, name).c_str(), links_, H5P_DEFAULT));
   }
-  use_format(H5F_LIBVER_V110);
 }
 
 template <class Number>
@@ -131,6 +134,10 @@ std::uint64_t MemoryFile::close() {
   checked(H5Fflush(*file_, H5F_SCOPE_LOCAL));  // Closing has no way to report a failure.
   file_.reset();
   if (number_at<std::uint64_t>(format::file_size_field) != image_.size()) fail_placing("the size");
+  // The superblock still caches the symbol table that the root group had before its first link.
+  // HDF5 would clear that on opening the file read-write, and so break the metadata's checksum.
+  constexpr Extent root_cache{76, 24};
+  image_.write(root_cache.offset, root_cache.size, std::array<std::byte, root_cache.size>().data());
   return image_.size();
 }
 

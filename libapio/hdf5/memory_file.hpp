@@ -28,12 +28,14 @@ class MemoryFile {
   // `half_node` is as in format/chunk_index.hpp.
   explicit MemoryFile(unsigned half_node);
 
-  void add_group(const std::string& name);
+  void add_group(const std::string& name, H5F_libver_t oldest = H5F_LIBVER_V110);
   // Adds a contiguous dataset, filled from `data` if there is any, and returns its file offset.
   std::uint64_t add_plain(const std::string& name, hid_t type, const Dimensions& dimensions,
                           const void* data = nullptr);
-  void add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties);
+  void add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties,
+                   H5F_libver_t oldest = H5F_LIBVER_V110);
   // Adds a chunked dataset with no chunks yet. Returns its address, for chunk_index_field().
+  // Many of these are fast only if no other dataset or group comes between them.
   std::uint64_t add_chunked(const std::string& name, const Array& array, const base::Shape& shape,
                             const base::Shape& chunk);
   void add_alias(const std::string& name, const std::string& original);
@@ -56,6 +58,7 @@ class MemoryFile {
   SparseImage image_;
   const Id links_{H5Pcreate(H5P_LINK_CREATE)};
   std::optional<Id> file_;
+  H5F_libver_t format_ = H5F_LIBVER_EARLIEST;
 };
 
 }  // namespace apio::hdf5

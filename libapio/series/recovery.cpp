@@ -64,7 +64,7 @@ void write_again(storage::File& file) {
 std::uint64_t digest_of(format::Reader& reader) {
   std::uint64_t digest = 0;
   for (const auto& blocks : reader.blocks_by_file()) {
-    for (const format::BlockId& id : blocks) digest += reader.locate(id).record.checksum;
+    for (const format::BlockId& id : blocks) digest += reader.locate(id).sum_of_checksums();
   }
   return digest;
 }

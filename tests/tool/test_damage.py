@@ -174,6 +174,7 @@ CRAFTED = [
     lambda m, data: struct.pack_into("<q", data, m["layouts"][0]["boxes"] + 8, 1),
     lambda m, data: struct.pack_into("<q", data, m["layouts"][0]["boxes"] + 16, 2**62),
     lambda m, _: b"[" * 1000000,
+    lambda m, _: b'{"\\"":' * 100000,
     lambda m, _: b"null",
 ]
 

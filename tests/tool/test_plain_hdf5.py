@@ -26,3 +26,13 @@ def test_h5repack_compresses_a_snapshot_as_a_job_wrote_it(sound, tmp_path):
         assert after["fields/p"].compression == "gzip"
         for name, field in before["fields"].items():
             np.testing.assert_array_equal(after["fields"][name], field, strict=True)
+
+
+@pytest.mark.parametrize("options", ["", "files=2"])
+def test_opening_it_read_write_does_no_damage(apio, mesh_solver, tmp_path, options):
+    source = mesh_solver(tmp_path / "source", "w1", 2, options)
+    apio("repack", source, tmp_path / "packed")
+    for directory in (source, tmp_path / "packed"):
+        with h5py.File(directory / "step-0000000001.h5", "r+") as file:
+            assert file["fields/noise"][()].size == 12**3
+        apio("verify", directory)

@@ -54,3 +54,13 @@ def test_it_restores(build, mpirun, tmp_path, kept, ranks):
     directory = shutil.copytree(kept, tmp_path / "kept")
     result = mpirun(ranks, build / "tests/bin/known_solver", directory, "", 4, "restore")
     assert "restored step 3, time 0.75" in result.stdout
+
+
+@pytest.mark.parametrize("version", ["1", "4"])
+def test_one_that_a_dead_job_left_unfinished_is_recovered(build, mpirun, tmp_path, kept):
+    whole = (kept / "step-0000000003.h5").read_bytes()
+    unsigned = bytes(8) + whole[8 : 4096 + 72] + bytes(8) + whole[4096 + 80 :]
+    (tmp_path / ".apio-0123abcd-1-3.tmp").write_bytes(unsigned)
+    result = mpirun(3, build / "tests/bin/known_solver", tmp_path, "", 4, "restore")
+    assert "restored step 3, time 0.75" in result.stdout
+    assert (tmp_path / "step-0000000003.h5").read_bytes() == whole

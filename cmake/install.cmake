@@ -5,7 +5,8 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/apio)
 install(TARGETS apio EXPORT apio)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/apio TYPE INCLUDE)
 # Not TYPE DOC, which bears the name of the first project that included GNUInstallDirs.
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/apio)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/apio)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/apio)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples/tutorial ${PROJECT_SOURCE_DIR}/examples/fortran
         DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/apio/examples PATTERN CMakeLists.txt EXCLUDE)

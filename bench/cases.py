@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass, replace
 
 import contenders
-from figures import Cell, Spread, Target, cell, cells, confidence
+from figures import Cell, Figure, Spread, cell, cells, confidence
 from forms import Form
 from launch import Entry, Launcher, Plan, Run, having
 from tables import print_cells
@@ -108,7 +108,7 @@ def cells_of(runs: list[Run], grid: Run) -> list[Cell]:
     return cells(grid) + [cell(r, SCHEDULED) for r in scheduled if r.plan.ranks == grid.plan.ranks]
 
 
-def report(runs: list[Run]) -> list[Target]:
+def report(runs: list[Run]) -> list[Figure]:
     grids = having(runs, role="timing")
     for run in grids:
         blocking = statistics.median(x / (1 + x) for x in cell(run, "hdf5").overhead_in_run)
@@ -128,11 +128,8 @@ def report(runs: list[Run]) -> list[Target]:
         return []
     paired = [ratio for c in ours for ratio in c.over_limit_paired]
     return [
-        Target(
+        Figure(
             "Cases, simulated storage: run time over the limit",
-            "at most 1.05 in every cell",
-            f"{Spread.of(ratios).text('.3f')}; {sum(r <= 1.05 for r in ratios)} of {len(ratios)} "
-            f"cells; paired, over all, {confidence(paired, '.3f')}",
-            max(ratios) <= 1.05 and statistics.mean(paired) <= 1.05,
+            f"{Spread.of(ratios).text('.3f')}; paired, over all, {confidence(paired, '.3f')}",
         )
     ]

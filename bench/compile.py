@@ -11,14 +11,13 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from figures import Spread, Target
+from figures import Figure, Spread
 from launch import BenchError, Record
 
 ROOT = Path(__file__).resolve().parent.parent
 SMALL = 2  # The least scale at which a generated solver has every feature.
 LARGE = 10
 FIELDS = 12  # The other arrays of a large solver are work space.
-LINEAR = 1.5  # Growth up to this many times the code's counts as about linear.
 QUICK_ROUNDS = 5  # Times as many, where a few milliseconds are the whole figure.
 
 
@@ -62,38 +61,28 @@ def in_turns(title: str, commands: list[Command], rounds: int) -> list[list[Cost
     return measured[1:]
 
 
-def with_directives(name: str, rounds: list[list[Cost]]) -> Target:
-    share = Spread.of([ours.seconds / (2 * real.seconds + 1) for real, ours in rounds])
+def with_directives(name: str, rounds: list[list[Cost]]) -> Figure:
     real, ours = (statistics.median(costs[side].seconds for costs in rounds) for side in (0, 1))
-    return Target(
-        f"{name}, with directives",
-        "at most twice -O2, plus 1 s",
-        f"{ours:.2f} s against {real:.2f} s: {share.percent()} of that",
-        share.median <= 1,
-    )
+    return Figure(f"{name}, with directives", f"{ours:.2f} s against {real:.2f} s")
 
 
-def without_directives(name: str, rounds: list[list[Cost]]) -> Target:
+def without_directives(name: str, rounds: list[list[Cost]]) -> Figure:
     added = Spread.of([1e3 * (ours.seconds - real.seconds) for real, ours in rounds])
-    return Target(
-        f"{name}, with none",
-        "at most 20 ms more",
-        f"{added.median:.1f} ms ({added.low:.1f} to {added.high:.1f})",
-        added.median <= 20,
+    return Figure(
+        f"{name}, with none", f"{added.median:.1f} ms more ({added.low:.1f} to {added.high:.1f})"
     )
 
 
-def growth(name: str, unit: str, lines: list[int], rounds: list[list[float]]) -> Target:
+def growth(name: str, unit: str, lines: list[int], rounds: list[list[float]]) -> Figure:
     """Of three solvers. The tiny first one's cost is taken off, lest start-up hide the growth."""
     code = (lines[2] - lines[0]) / (lines[1] - lines[0])
     sizes = ", ".join(f"{statistics.median(size):.2f}" for size in zip(*rounds, strict=True))
-    title = f"Analysis {name} at {', '.join(map(str, lines))} lines"
-    goal = f"about {code:.1f} times, at most {LINEAR * code:.1f}"
+    title = f"Analysis {name} at {', '.join(map(str, lines))} lines ({code:.1f} times the code)"
     if any(small <= tiny for tiny, small, _ in rounds):
-        return Target(title, goal, f"{sizes} {unit}: lost in noise", False)
+        return Figure(title, f"{sizes} {unit}: lost in noise")
     ratio = Spread.of([(large - tiny) / (small - tiny) for tiny, small, large in rounds])
     measured = f"{sizes} {unit}: {ratio.median:.1f} times ({ratio.low:.1f} to {ratio.high:.1f})"
-    return Target(title, goal, measured, ratio.median <= LINEAR * code)
+    return Figure(title, measured)
 
 
 @dataclass(frozen=True)
@@ -157,7 +146,7 @@ class Bench:
         rounds = self.rounds * (1 if rewritten else QUICK_ROUNDS)
         return self.measure(title, [Command(source.directory, line) for line in words], rounds)
 
-    def compile_times(self) -> list[Target]:
+    def compile_times(self) -> list[Figure]:
         cavity, run_cpp = self.example("cavity/cavity.cpp"), self.example("run/run.cpp")
         marked, unmarked = self.generated(SMALL, "--directives"), self.generated(SMALL)
         # The step is a routine, which may be in either file.
@@ -173,7 +162,7 @@ class Bench:
             without_directives("run.cpp under -E", self.pair(run_cpp, "-E", rewritten=False)),
         ]
 
-    def analysis_growth(self, kind: str, scale: int, *options: str) -> list[Target]:
+    def analysis_growth(self, kind: str, scale: int, *options: str) -> list[Figure]:
         """Each round has another seed, since solvers of one size differ more than runs of one."""
         tool = [str(self.build / "bin/apio-cc"), "--apio-auto", "--apio-schedule", "--apio-emit"]
         print(f"Analysis, {kind} ", end="", file=sys.stderr, flush=True)
@@ -192,7 +181,7 @@ class Bench:
         self.results[f"Analysis, {kind}"] = [[asdict(cost) for cost in turn] for turn in costs]
         usual = [statistics.median_low(size) for size in zip(*lines, strict=True)]
         if refused := sum(cost.gave_up for turn in costs for cost in turn):
-            return [Target(f"Analysis, {kind}", "finishes", f"gave up {refused} times", False)]
+            return [Figure(f"Analysis, {kind}", f"gave up {refused} times")]
         return [
             growth(f"time, {kind},", "s", usual, [[c.seconds for c in turn] for turn in costs]),
             growth(
@@ -201,7 +190,7 @@ class Bench:
         ]
 
 
-def benchmark(build: Path, scratch: Path, rounds: int, scale: int, results: Record) -> list[Target]:
+def benchmark(build: Path, scratch: Path, rounds: int, scale: int, results: Record) -> list[Figure]:
     if scale <= SMALL:
         raise BenchError(f"--code-scale must be above {SMALL}")
     bench = Bench(build, scratch, rounds, results.setdefault("compile", {}))

@@ -147,8 +147,8 @@ def cells(run: Run) -> list[Cell]:
 
 
 @dataclass(frozen=True)
-class Target:
+class Figure:
+    """A row of the summary that ends the benchmark's output."""
+
     name: str
-    target: str
     measured: str
-    met: bool

@@ -1,10 +1,9 @@
 """What right marks cost under the guard, against copying every field, and against no guard."""
 
-import statistics
 from dataclasses import replace
 
 import stencil
-from figures import MIB, Target, confidence, margin
+from figures import MIB, Figure, confidence
 from forms import Form
 from launch import Entry, Launcher, Record, Run, having
 from tables import print_table
@@ -34,9 +33,9 @@ def costs(run: Run, name: str) -> dict[str, list[float]]:
     }
 
 
-def report(runs: list[Run]) -> list[Target]:
+def report(runs: list[Run]) -> list[Figure]:
     rows = [["Arrays", "Contender", "Stall, ms", "Background CPU, ms", "Extra MiB"]]
-    targets = []
+    summary = []
     for run in having(runs, role="timing"):
         shape = run.tags["shape"]
         for name in list(NAMES)[1:]:
@@ -44,8 +43,7 @@ def report(runs: list[Run]) -> list[Target]:
         ours, copy = costs(run, "apio"), costs(run, "copy")
         for cost in ("stall", "memory"):
             ratios = [a / max(b, 1e-3) for a, b in zip(ours[cost], copy[cost], strict=True)]
-            met = statistics.mean(ratios) + margin(ratios) < 1
             name = f"Guard, {shape}: {cost} over that of mode=copy"
-            targets.append(Target(name, "below 1", confidence(ratios, ".2f"), met))
+            summary.append(Figure(name, confidence(ratios, ".2f")))
     print_table("The stencil's snapshot, with right marks", rows)
-    return targets
+    return summary

@@ -1,17 +1,15 @@
 """AP-IO at its extremes: a saturated disk, large fields, a long run, and steps with no output."""
 
 import json
-import statistics
 import subprocess
 from dataclasses import replace
 
-from figures import MIB, Spread, Target, cell, confidence
+from figures import MIB, Figure, Spread, cell, confidence
 from forms import Form
 from launch import BenchError, Entry, Launcher, Plan, Record, Run, having
 from tables import median
 
 LARGE = 10
-FLAT = 1.25  # Growth up to this counts as none.
 NAMES = {"off": "off", "apio": "apio"}
 
 
@@ -57,7 +55,7 @@ def measure(launcher: Launcher, form: Form) -> None:
     launcher.run(replace(plan, measure="idle_calls"), part="limits", role="idle calls")
 
 
-def saturated(runs: list[Run]) -> Target:
+def saturated(runs: list[Run]) -> Figure:
     ours = [
         run.only("block")["snapshot_bytes"] * run.plan.steps / run.only("block")["seconds"]
         for run in runs
@@ -65,65 +63,54 @@ def saturated(runs: list[Run]) -> Target:
     fio = [run.only("fio")["bytes_per_second"] for run in runs]
     shares = [a / b for a, b in zip(ours, fio, strict=True)]
     speeds = Spread.of(speed / MIB for speed in fio)
-    return Target(
+    return Figure(
         "Output faster than the disk: share of fio's direct bandwidth",
-        "at least 90%",
         f"{confidence(shares, '.0%')} of {speeds.text('.0f')} MiB/s",
-        statistics.mean(shares) >= 0.9,
     )
 
 
-def sizes(runs: list[Run]) -> list[Target]:
+def sizes(runs: list[Run]) -> list[Figure]:
     ours = [cell(run, "apio") for run in runs]
     mib = [run.plan.fields * run.plan.field_kib / 1024 for run in runs]
     costs = [1e3 * c.writer_cpu_ms[0] / size for c, size in zip(ours, mib, strict=True)]
     where = " and ".join(f"{size:.0f}" for size in mib) + " MiB a rank"
     return [
-        Target(
+        Figure(
             f"Writer's CPU time per MiB, at {where}",
-            "flat",
             " and ".join(f"{cost:.0f} µs" for cost in costs),
-            costs[1] <= FLAT * costs[0],
         ),
-        Target(
+        Figure(
             f"Extra memory, at {where}",
-            "at most 16 MiB",
             " and ".join(
                 f"{c.extra_mib[0]:.1f} MiB ({median(c.spilled_share, '.0%')} spilled)" for c in ours
             ),
-            all(c.extra_mib[0] <= 16 for c in ours),
         ),
     ]
 
 
-def long_run(samples: list[Record]) -> Target:
+def long_run(samples: list[Record]) -> Figure:
     first, last = samples[0], samples[-1]
 
     def change(key: str, scale: float, style: str) -> str:
         return f"{first[key] * scale:{style}} to {last[key] * scale:{style}}"
 
-    return Target(
+    return Figure(
         f"From snapshot {first['snapshots']:,.0f} to {last['snapshots']:,.0f}",
-        "flat",
         f"{change('resident_bytes', 1 / MIB, '.1f')} MiB; {change('descriptors', 1, '.0f')} "
         f"descriptors; writer {change('background_seconds', 1e3 / first['snapshots'], '.2f')} ms "
         "a snapshot",
-        last["resident_bytes"] - first["resident_bytes"] <= MIB
-        and last["descriptors"] <= first["descriptors"],
     )
 
 
-def idle_calls(record: Record) -> Target:
+def idle_calls(record: Record) -> Figure:
     times = {name: record[name] for name in ("iwait", "iwrite", "alternating")}
-    return Target(
+    return Figure(
         "apio_iwait or apio_iwrite, step not written",
-        "under 50 ns",
         ", ".join(f"{name} {ns:.1f} ns" for name, ns in times.items()),
-        max(times.values()) < 50,
     )
 
 
-def report(runs: list[Run]) -> list[Target]:
+def report(runs: list[Run]) -> list[Figure]:
     return [
         saturated(having(runs, role="saturated")),
         *sizes(having(runs, role="size")),

@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from figures import MIB, Spread, Target
+from figures import MIB, Figure, Spread
 from forms import Form
 from launch import BenchError, Launcher, Plan, Record, Run
 
@@ -80,7 +80,7 @@ def measure(launcher: Launcher, form: Form) -> None:
     shutil.rmtree(snapshot.parent)
 
 
-def report(runs: list[Run]) -> list[Target]:
+def report(runs: list[Run]) -> list[Figure]:
     (run,) = runs
     speeds = [
         speed(run.all(kind), job, cached, run.only("file")["bytes"])
@@ -88,12 +88,10 @@ def report(runs: list[Run]) -> list[Target]:
         for cached in (False, True)
     ]
     return [
-        Target(
+        Figure(
             f"{s.job.capitalize()} from {'the page cache' if s.cached else 'disk'}, "
             f"over {s.raw_way} reads at {s.raw_mib_per_s:.0f} MiB/s",
-            "at least 80%",
             s.share.percent(),
-            s.share.median >= 0.8,
         )
         for s in speeds
     ]

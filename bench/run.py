@@ -2,7 +2,7 @@
 The quick form takes a few minutes, and --full about an hour.
 
 $MPIEXEC names the launcher, with any flags. The exit status is 1 if a run fails or its output
-reads back wrong; a missed target only shows in the table.
+reads back wrong.
 """
 
 import argparse
@@ -72,7 +72,7 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
     for place, size in ((directory, needed), (MEMORY, kept if form.shares else 0)):
         if shutil.disk_usage(place).free < size:
             raise BenchError(f"{place} needs {size / 1e9:.2f} GB free")
-    results: Record = {"form": asdict(form), "finished": [], "targets": []}
+    results: Record = {"form": asdict(form), "finished": [], "summary": []}
     with (
         tempfile.TemporaryDirectory(prefix="apio-bench-", dir=directory) as scratch,
         tempfile.TemporaryDirectory(prefix="apio-bench-", dir=MEMORY) as memory,
@@ -86,7 +86,7 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
                     times = compiling.benchmark(
                         build, Path(scratch), form.rounds, args.code_scale, results
                     )
-                    results["targets"] += [asdict(t) | {"part": part} for t in times]
+                    results["summary"] += [asdict(f) | {"part": part} for f in times]
                 else:
                     PARTS[part][0](launcher, form)
                 results["finished"].append(part)
@@ -99,11 +99,11 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
 def report(results: Record, path: Path) -> None:
     """Prints the tables, and adds the figures and the plots to the stored runs."""
     runs = [Run.load(run) for run in results["runs"] if run["tags"]["part"] in results["finished"]]
-    targets = [t for t in results["targets"] if t["part"] not in PARTS]
+    summary = [f for f in results["summary"] if f["part"] not in PARTS]
     for part, (_, summarise) in PARTS.items():
         if part in results["finished"]:
-            targets += [asdict(t) | {"part": part} for t in summarise(having(runs, part=part))]
-    results["targets"] = targets
+            summary += [asdict(f) | {"part": part} for f in summarise(having(runs, part=part))]
+    results["summary"] = summary
     results["cells"] = [
         {"tags": run.tags, "ranks": run.plan.ranks, **asdict(cell)}
         for run in runs
@@ -113,12 +113,11 @@ def report(results: Record, path: Path) -> None:
     save(results, path)
     pictures = plots.draw(runs, path)
 
-    rows = [[t["name"], t["target"], t["measured"], "yes" if t["met"] else "NO"] for t in targets]
-    print_table("Targets", [["", "Target", "Measured", "Met"], *rows])
+    print_table("Summary", [["", "Measured"], *([f["name"], f["measured"]] for f in summary)])
     print(
         "\nA figure is a median (least to most), or a mean ± its 95% interval. Each block's last "
         "two\nsnapshots were read back, and equalled memory. AP-IO and HDF5 sync; ADIOS2 does not."
-        f"\ndocs/performance.md has the method. Every measurement is in {path}"
+        f"\ndocs/benchmark.md has the method. Every measurement is in {path}"
     )
     for picture in pictures:
         print(f"Plot: {picture}")

@@ -4,7 +4,7 @@ import statistics
 from dataclasses import replace
 
 import contenders
-from figures import Target, cell, cells, confidence
+from figures import Figure, cell, cells, confidence
 from forms import Form
 from launch import Entry, Launcher, Plan, Run, having
 from tables import median, print_cells
@@ -80,21 +80,19 @@ def measure(launcher: Launcher, form: Form) -> None:
             measure_shape(launcher, form, longer, shape, "longer")
 
 
-def targets_of(run: Run, label: str) -> list[Target]:
-    ours, targets = cell(run, "apio"), []
+def summary_of(run: Run, label: str) -> list[Figure]:
+    ours, summary = cell(run, "apio"), []
     if "hdf5" in run.tags["names"]:
         paired = confidence(ours.removed) if ours.removed else "lost in noise"
-        targets.append(
-            Target(
+        summary.append(
+            Figure(
                 f"{label}: share of HDF5's overhead removed",
-                "at least 95%",
                 f"{paired}; in-run {confidence(ours.removed_in_run)}; "
                 f"writer {median(ours.writer_cpu_ms, '.1f')} ms a step",
-                bool(ours.removed) and statistics.mean(ours.removed) >= 0.95,
             )
         )
     if "adios2 best" not in run.tags["names"]:
-        return targets
+        return summary
     peer = cell(run, "adios2 best")
     if run.tags["shape"] != "aligned":
         times = [a / b for a, b in zip(ours.seconds, peer.seconds, strict=True)]
@@ -104,34 +102,29 @@ def targets_of(run: Run, label: str) -> list[Target]:
             f"in-run {confidence([(1 + a) / (1 + b) for a, b in in_run], '.2f')}"
         )
         name = f"{label}: run time over ADIOS2's best"
-        return [Target(name, "at most 1", measured, statistics.mean(times) <= 1)]
-    overhead, peers = statistics.mean(ours.overhead), statistics.mean(peer.overhead)
+        return [Figure(name, measured)]
     memory, peers_memory = statistics.median(ours.extra_mib), statistics.median(peer.extra_mib)
     return [
-        *targets,
-        Target(
+        *summary,
+        Figure(
             f"{label}: overhead against ADIOS2's best",
-            "at most 1/3",
             f"{confidence(ours.overhead)} against {confidence(peer.overhead)}; in-run "
             f"{confidence(ours.overhead_in_run)} against {confidence(peer.overhead_in_run)}",
-            overhead <= peers / 3,
         ),
-        Target(
+        Figure(
             f"{label}: extra memory against ADIOS2's best",
-            "at most 1/4",
             f"{memory:z.1f} against {peers_memory:z.1f} MiB",
-            memory <= peers_memory / 4,
         ),
     ]
 
 
-def report(runs: list[Run]) -> list[Target]:
-    targets = []
+def report(runs: list[Run]) -> list[Figure]:
+    summary = []
     for run in having(runs, role="timing"):
         plan, names = run.plan, run.tags["names"]
         step_ms = 1e3 * statistics.median(cell(run, "off").seconds) / plan.steps
         label = f"Stencil, {run.tags['shape']}, {step_ms:.0f} ms steps"
         chosen = "".join(f"\n{n} is {names[n]}" for n in ("hdf5", "adios2 best") if n in names)
         print_cells(f"{label}, {plan.fields} fields of {plan.field_kib} KiB.{chosen}", cells(run))
-        targets += targets_of(run, label)
-    return targets
+        summary += summary_of(run, label)
+    return summary

@@ -1,6 +1,6 @@
 """How a snapshot of an irregular partition grows with the number of ranks."""
 
-from figures import MIB, Target
+from figures import MIB, Figure
 from forms import Form
 from launch import Launcher, Plan, Run
 from tables import print_table
@@ -24,7 +24,7 @@ def shares(run: Run) -> dict[str, float]:
     return {"Ids": ids / bare, "Shared points": copies / bare, "Padding and metadata": rest / bare}
 
 
-def report(runs: list[Run]) -> list[Target]:
+def report(runs: list[Run]) -> list[Figure]:
     rows = [
         [
             str(run.plan.ranks),

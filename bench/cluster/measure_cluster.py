@@ -1,17 +1,12 @@
 """Measures what matters on a cluster, as far as one machine can: jitter, I/O ranks, staging, and
-planning for many ranks. Then it projects the paper's runs from those costs."""
+planning for many ranks."""
 
 import argparse
 import os
 import shutil
-import statistics
-import subprocess
 import tempfile
-import time
-from dataclasses import replace
 from pathlib import Path
 
-import model
 from figures import MIB, Spread, confidence
 from jobs import Reductions, plan_for, run_reductions
 from launch import MEMORY, Record
@@ -45,8 +40,7 @@ def jitter_rows(job: str, blocks: Blocks, names: dict[str, str]) -> list[list[st
     return rows
 
 
-def measure_jitter(args: argparse.Namespace) -> Blocks:
-    """Returns the blocks of the job in which every core computes."""
+def measure_jitter(args: argparse.Namespace) -> None:
     cpus = sorted(os.sched_getaffinity(0))[: args.ranks]
     spare = f"writer_cpus={cpus[-1]}"
     fewer = args.ranks - 1
@@ -71,13 +65,10 @@ def measure_jitter(args: argparse.Namespace) -> Blocks:
         ),
     ]
     rows = [["Job", "Output", "Median ms", "99% ms", "Worst ms", "99% over control", "Time added"]]
-    results = []
     for job, ranks, split, names in jobs:
         request = Reductions(["none", *names], cpus, split, rounds=args.rounds, steps=args.steps)
-        results.append(run_reductions(args.build, args.scratch, ranks, request))
-        rows += jitter_rows(job, results[-1], names)
+        rows += jitter_rows(job, run_reductions(args.build, args.scratch, ranks, request), names)
     print_table("A million multiply-adds and a reduction", rows)
-    return results[0]
 
 
 def measure_staging(args: argparse.Namespace) -> None:
@@ -94,7 +85,7 @@ def measure_staging(args: argparse.Namespace) -> None:
     print_table("A burst, on simulated storage of 50 MiB/s", rows)
 
 
-def planning(args: argparse.Namespace, grid: tuple[int, int, int], options: str = "") -> Record:
+def planning(args: argparse.Namespace, grid: tuple[int, int, int], options: str) -> Record:
     directory = args.scratch / "planned"
     cost = plan_for(args.build, directory, grid, write_every=10_000, options=options)
     shutil.rmtree(directory)
@@ -102,7 +93,7 @@ def planning(args: argparse.Namespace, grid: tuple[int, int, int], options: str 
 
 
 def measure_scale(args: argparse.Namespace) -> None:
-    rows = [["Ranks", "Grid", "Files", "Seconds", "Peak MiB", "Frame MiB"]]
+    rows = [["Ranks", "Grid", "Files", "Seconds", "Peak MiB", "Metadata MiB"]]
     for grid, options in [
         ((8, 8, 16), ""),
         ((20, 20, 25), ""),
@@ -118,56 +109,10 @@ def measure_scale(args: argparse.Namespace) -> None:
     print_table("Planning 8 fields for simulated ranks", rows)
 
 
-def cell_step_seconds(args: argparse.Namespace) -> float:
-    side, steps = 48, (10, 40)
-    seconds = []
-    for count in steps:
-        start = time.perf_counter()
-        subprocess.run(
-            [args.build / "bin/cavity", "--cells", str(side), "--steps", str(count)],
-            env={**os.environ, "APIO_OPTIONS": "mode=off"},
-            cwd=args.scratch,
-            stdout=subprocess.DEVNULL,
-            check=True,
-        )
-        seconds.append(time.perf_counter() - start)
-    return (seconds[1] - seconds[0]) / (steps[1] - steps[0]) / side**3
-
-
-def print_model(args: argparse.Namespace, busy: Blocks) -> None:
-    rank_bytes = 4 * Reductions.field_bytes
-    pairs = zip(busy[WRITING], busy["none"], strict=True)
-    lost = statistics.mean(ours["loop_seconds"] - none["loop_seconds"] for ours, none in pairs)
-    writing = statistics.median(
-        sum(field["write_seconds"] for field in report["fields"]) + report["sync_seconds"]
-        for report in (block["report"] for block in busy[WRITING])
-    )
-    base = model.Costs(
-        cell_step_seconds(args),
-        rank_bytes * (args.steps + 1) / writing,
-        max(lost, 0) / args.steps / rank_bytes,
-        0,
-        0,
-    )
-    rows = [["Processes", "No output s", "Blocking, 1", "AP-IO, 1", "Blocking, 10", "AP-IO, 10"]]
-    for grid in [(1, 2, 2), (2, 2, 4), (4, 4, 4), (4, 8, 8), (8, 8, 16)]:
-        plan = planning(args, grid)
-        costs = replace(base, planning=plan["seconds"], frame_bytes=plan["frame_bytes"])
-        runs = [model.project(costs, plan["ranks"], interval) for interval in (1, 10)]
-        shares = [f"{t / run.compute - 1:.0%}" for run in runs for t in (run.blocking, run.apio)]
-        rows.append([f"{plan['ranks']:,}", f"{runs[0].compute:.1f}", *shares])
-    print_table("A model of the paper's cavity: time added at intervals 1 and 10", rows)
-    print(
-        f"\nFrom {base.cell_step * 1e9:.0f} ns for a cell and step, "
-        f"{base.bandwidth / MIB:.0f} MiB/s for a process, "
-        f"and {base.byte * MIB * 1e6:.0f} µs of the solver's for each MiB."
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev cluster-bench", description=__doc__)
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
-    parts = ["jitter", "staging", "scale", "model"]
+    parts = ["jitter", "staging", "scale"]
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--ranks", type=int, default=2, help="on this machine, one for each CPU")
     parser.add_argument("--rounds", type=int, default=6)
@@ -179,13 +124,12 @@ def main() -> None:
     os.environ.pop("APIO_OPTIONS", None)
     with tempfile.TemporaryDirectory(dir=args.directory or args.build) as scratch:
         args.scratch = Path(scratch).resolve()
-        busy = measure_jitter(args) if {"jitter", "model"} & set(args.only) else {}
+        if "jitter" in args.only:
+            measure_jitter(args)
         if "staging" in args.only:
             measure_staging(args)
         if "scale" in args.only:
             measure_scale(args)
-        if "model" in args.only:
-            print_model(args, busy)
 
 
 if __name__ == "__main__":

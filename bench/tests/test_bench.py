@@ -103,8 +103,8 @@ def test_the_whole_benchmark_runs_replays_and_cleans_up(launcher, tmp_path, monk
     assert run.main() == 0
     tables = capsys.readouterr().out
     data = json.loads(results.read_text())
-    assert {target["part"] for target in data["targets"]} == set(run.PARTS) - {"volume"}
-    assert all(target["measured"] in tables for target in data["targets"])
+    assert {figure["part"] for figure in data["summary"]} == set(run.PARTS) - {"volume"}
+    assert all(figure["measured"] in tables for figure in data["summary"])
     expected = {"off", "hdf5", "apio", "classic", "paper", "copy"}
     expected |= {"adios2", "adios2 best"} if launcher.has_adios2() else set()
     for storage in ("disk", "simulated 50%"):

@@ -1,10 +1,8 @@
 """The cluster benchmark's programs, and through them the layout of a snapshot of many ranks."""
 
 import subprocess
-from dataclasses import astuple
 
 import h5py
-import model
 import numpy as np
 import pytest
 from jobs import Reductions, plan_for, run_reductions
@@ -44,10 +42,3 @@ def test_every_iteration_is_timed(launcher, split):
     blocks = run_reductions(launcher.build, launcher.directory, 2, request)
     assert [len(block["iterations"]) for name in blocks for block in blocks[name]] == [12] * 4
     assert [block["report"]["snapshots"] for block in blocks["every=2"]] == [2, 2]
-
-
-def test_the_model_is_held_by_compute_and_then_by_storage():
-    size = model.CELLS * model.BYTES_PER_CELL
-    costs = model.Costs(64 / model.CELLS, size / 32, 0, 0, 0)  # On 64: a step 1 s, a write 0.5 s.
-    assert astuple(model.project(costs, 64, 1)) == pytest.approx((100, 150, 100.5))
-    assert astuple(model.project(costs, 256, 1)) == pytest.approx((25, 75, 50.25))

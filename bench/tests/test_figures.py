@@ -74,25 +74,27 @@ def test_bandwidth_leaves_room_for_the_fixed_cost():
     assert cases.bandwidth_for(0.8, step=1, fixed=9, snapshot_bytes=100) == pytest.approx(100)
 
 
-@pytest.mark.parametrize(("seconds", "mib", "met"), [(104.9, 4, True), (105.1, 4.1, False)])
-def test_verdicts_turn_at_the_targets(seconds, mib, met):
+def test_the_summary_compares_with_each_peer():
     run = run_of(
         block("off", 100, 100),
         block("hdf5", 200, 100),
         block("adios2 best", 115, 100, 16),
-        block("apio", seconds, 100, mib),
+        block("apio", 105, 100, 4),
         link=1e9,
     )
-    assert [target.met for target in stencil.report([run]) + cases.report([run])] == [met] * 4
+    summary = stencil.report([run]) + cases.report([run])
+    assert [figure.measured.split(";")[0] for figure in summary] == [
+        "95.0%",
+        "5.0% against 15.0%",
+        "4.0 against 16.0 MiB",
+        "1.050 (1.050 to 1.050)",
+    ]
 
 
-@pytest.mark.parametrize(
-    ("mib", "descriptors", "met"), [(9, 5, True), (11, 5, False), (9, 6, False)]
-)
-def test_a_long_run_is_flat_only_if_nothing_grows(mib, descriptors, met):
+def test_a_long_run_shows_what_grows():
     first = {"snapshots": 1, "resident_bytes": 9 << 20, "descriptors": 5, "background_seconds": 1}
-    last = first | {"resident_bytes": mib << 20, "descriptors": descriptors}
-    assert limits.long_run([first, last]).met == met
+    last = first | {"resident_bytes": 11 << 20, "descriptors": 6}
+    assert limits.long_run([first, last]).measured.startswith("9.0 to 11.0 MiB; 5 to 6 descriptors")
 
 
 def test_a_read_is_held_against_the_faster_raw_way():

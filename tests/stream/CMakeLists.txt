@@ -2,7 +2,8 @@
 add_library(stream_suites OBJECT
   support/array.cpp support/main.cpp support/random.cpp support/restart.cpp support/results.cpp
   support/stream_test.cpp support/watched_disk.cpp support/world.cpp
-  bad_input_test.cpp commit_test.cpp contents_test.cpp corners_test.cpp cxx_test.cpp
+  bad_input_test.cpp commit_test.cpp contents_test.cpp marks_test.cpp cxx_test.cpp
+  abandoned_step_test.cpp check_test.cpp concurrency_test.cpp cxx_lifetime_test.cpp spill_test.cpp
   direct_test.cpp options_test.cpp property_test.cpp two_streams_test.cpp writer_test.cpp
   restore_test.cpp restore_errors_test.cpp restore_list_test.cpp restore_property_test.cpp
   existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp

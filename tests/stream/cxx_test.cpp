@@ -1,11 +1,9 @@
-// The C++ layer: containers, traits, exceptions and lifetimes.
-#include <apio/apio.hpp>
-
+// The C++ layer: containers, traits, meshes and errors.
 #include <fstream>
 #include <numeric>
 #include <sstream>
 
-#include "support/stream_test.hpp"
+#include "support/cxx.hpp"
 
 namespace {
 
@@ -13,70 +11,13 @@ struct Point {
   float x, y, z;
 };
 
-// A field class with no data() or size(). It spoils its cells as it dies, so a late read shows.
-struct Grid {
-  Grid() = default;
-  Grid(const Grid&) = delete;
-  Grid& operator=(const Grid&) = delete;
-  ~Grid() { std::fill(cells.begin(), cells.end(), -1); }
-  std::vector<double> cells = std::vector<double>(4);
-};
-
 }  // namespace
 
 template <>
 struct apio::ElementTraits<Point> : apio::ElementTraits<float[3]> {};
 
-template <>
-struct apio::FieldTraits<Grid> {
-  static const double* data(const Grid& grid) { return grid.cells.data(); }
-  static std::size_t size(const Grid& grid) { return grid.cells.size(); }
-};
-
 namespace apio::test {
 namespace {
-
-class Cxx : public StreamTest {
- protected:
-  static Layout four_each(Stream& out) {
-    return out.box_layout({std::int64_t{4} * ranks()}, {std::int64_t{4} * rank()}, {4});
-  }
-
-  // What a field holds when every rank's part is `part`.
-  template <class Number>
-  static std::vector<Number> everywhere(const std::vector<Number>& part) {
-    std::vector<Number> all;
-    for (int r = 0; r < ranks(); ++r) all.insert(all.end(), part.begin(), part.end());
-    return all;
-  }
-
-  static void step(Loop& loop, int step, Grid& grid) {
-    loop.begin_step(step, step);
-    iwait(grid);
-    std::fill(grid.cells.begin(), grid.cells.end(), step);
-    iwrite(grid);
-    loop.end_step();
-  }
-
-  void expect_filled(int step, const std::string& field = "T") const {
-    EXPECT_EQ(results.read(step, "fields/" + field).as<double>(),
-              everywhere(std::vector<double>(4, step)));
-  }
-
-  static testing::AssertionResult throws(const std::function<void()>& call, int code,
-                                         const std::string& cause) {
-    try {
-      call();
-    } catch (const Error& error) {
-      if (error.code() == code) return mentions(error.what(), cause);
-      return testing::AssertionFailure() << "code " << error.code() << ": " << error.what();
-    }
-    return testing::AssertionFailure() << "nothing was thrown";
-  }
-
-  const Results results;
-  const std::string directory = results.directory();
-};
 
 TEST_F(Cxx, EveryKindOfContainerIsStoredAndQueuedAtLu) {
   std::vector<double> vector{1, 2, 3, 4};
@@ -225,95 +166,6 @@ TEST_F(Cxx, ErrorsAreThrownOnEveryRank) {
   out.close();
   EXPECT_EQ(out.get(), nullptr);
   EXPECT_TRUE(throws([&] { loop.begin_step(1, 1); }, APIO_ERR_ARGUMENT, "stream"));
-}
-
-TEST_F(Cxx, AFieldMayDieBeforeItsStream) {
-  {
-    Stream out(world(), directory, "check=on");
-    const Layout cells = four_each(out);
-    const HeldWriter held(disk);
-    Grid grid;
-    out.add_field("T", grid, cells);
-    Loop loop(out);
-    step(loop, 1, grid);
-  }
-  expect_filled(1);
-}
-
-TEST_F(Cxx, AFieldMayOutliveItsStream) {
-  Grid grid;
-  {
-    Stream out(world(), directory);
-    out.add_field("T", grid, four_each(out));
-    Loop loop(out);
-    step(loop, 1, grid);
-  }
-  expect_filled(1);
-}
-
-// Another stream's directives must not ask a dead container for its array.
-TEST_F(Cxx, ADeadFieldIsNeverLocated) {
-  static int located = 0;
-  struct Counted {
-    double* data() {
-      ++located;
-      return cells.data();
-    }
-    std::array<double, 4> cells{};
-  };
-  Counted field;
-  Array p;
-  Stream out(world(), directory);
-  Output other("", "other");
-  other.add("p", p);
-  out.add_field("T", field, four_each(out));
-  located = 0;
-  other.step(1, p);
-  EXPECT_EQ(located, 0) << "before the loop";
-  {
-    Loop loop(out);
-    loop.begin_step(1, 1);
-    iwait(field);
-    iwrite(field);
-    loop.end_step();
-  }
-  located = 0;
-  other.step(2, p);
-  apio_free(apio_alloc(8));
-  out.close();
-  EXPECT_EQ(located, 0) << "after the loop";
-}
-
-// The ranks throw one at a time, so a collective call would hang.
-TEST_F(Cxx, UnwindingCommitsTheEndedStepsAndMakesNoCollectiveCall) {
-  int turn = 0;
-  long mpi_calls = 0;
-  Gate gate;
-  const auto solve = [&] {
-    Stream out(world(), directory);
-    Grid grid;
-    out.add_field("T", grid, four_each(out));
-    Loop loop(out);
-    step(loop, 1, grid);
-    out.flush();
-    disk.set_rule([&](const Call& call) {
-      if (call.writer_does(Op::open)) gate.pass();
-      return 0;
-    });
-    step(loop, 2, grid);
-    loop.begin_step(3, 3);
-    iwait(grid);
-    iwrite(grid);
-    gate.open();
-    for (; turn < rank(); ++turn) barrier();
-    mpi_calls = library_calls().mpi;
-    throw std::domain_error("diverged");
-  };
-  EXPECT_THROW(solve(), std::domain_error);
-  EXPECT_EQ(library_calls().mpi, mpi_calls);
-  for (; turn < ranks(); ++turn) barrier();
-  EXPECT_EQ(results.steps(), (Axes{1, 2}));
-  expect_filled(2);
 }
 
 TEST_F(Cxx, AMeshReachesViewersAndAListOfTheWrongLengthIsRefused) {

@@ -129,38 +129,5 @@ TEST_P(Directory, LosesOnlyTheLinksToAnotherRunsFiles) {
 
 INSTANTIATE_TEST_SUITE_P(With, Directory, testing::Values("files=auto", "files=2"));
 
-using Displacing = StreamTest;
-
-TEST_F(Displacing, IsSaidInOneLine) {
-  run_steps({1, 2, 3});
-  const auto printed = [](const Axes& steps, const std::string& options) {
-    std::string text = printed_by([&] { run_steps(steps, options); });
-    EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 1);
-    return text;
-  };
-  EXPECT_TRUE(
-      mentions(printed({2, 3, 4}, ""),
-               "step 2 displaces 2 stored snapshots, of steps 2 to 3: moved to .*branches/1"));
-  EXPECT_TRUE(mentions(printed({4, 5}, "existing=replace"), "snapshot of step 4: deleted"));
-  EXPECT_EQ(printed({6}, ""), "");
-}
-
-using ModeOff = StreamTest;
-
-TEST_F(ModeOff, InTheCodeStaysReadOnlyWhateverTheEnvironmentSays) {
-  run_steps({1, 2, 3});
-  const Names before = names_in();
-  setenv("APIO_OPTIONS", "mode=pipeline,keep=1", 1);
-  Array p;
-  Output out("mode=off");
-  unsetenv("APIO_OPTIONS");
-  out.add("p", p);
-  EXPECT_EQ(restore(out, 1), 1);
-  take_steps(out, p, {2, 3, 4}, 100);
-  EXPECT_EQ(names_in(), before);
-  out.close();
-  EXPECT_EQ(versions_in(), (Versions{{1, 1}, {2, 2}, {3, 3}}));
-}
-
 }  // namespace
 }  // namespace apio::test

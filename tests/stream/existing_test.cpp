@@ -228,5 +228,21 @@ TEST_F(Existing, AnAbandonedStreamFreesTheDirectory) {
   EXPECT_EQ(versions_in()[9], 9);
 }
 
+using Displacing = StreamTest;
+
+TEST_F(Displacing, IsSaidInOneLine) {
+  run_steps({1, 2, 3});
+  const auto printed = [](const Axes& steps, const std::string& options) {
+    std::string text = printed_by([&] { run_steps(steps, options); });
+    EXPECT_LE(std::count(text.begin(), text.end(), '\n'), 1);
+    return text;
+  };
+  EXPECT_TRUE(
+      mentions(printed({2, 3, 4}, ""),
+               "step 2 displaces 2 stored snapshots, of steps 2 to 3: moved to .*branches/1"));
+  EXPECT_TRUE(mentions(printed({4, 5}, "existing=replace"), "snapshot of step 4: deleted"));
+  EXPECT_EQ(printed({6}, ""), "");
+}
+
 }  // namespace
 }  // namespace apio::test

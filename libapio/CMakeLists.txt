@@ -3,6 +3,7 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 apio_layer(apio_base base SOURCES checksum.cpp USES fmt::fmt Threads::Threads)
@@ -17,9 +18,7 @@ apio_layer(apio_storage storage USES apio_base SOURCES file.cpp file_system.cpp 
 
 apio_layer(apio_options options USES apio_storage
   SOURCES option_file.cpp option_values.cpp options.cpp)
-# Only its headers: the package's own target would link a library.
-find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
-target_include_directories(apio_options SYSTEM PRIVATE ${TOMLPLUSPLUS_INCLUDE_DIR})
+target_link_libraries(apio_options PRIVATE PkgConfig::INIH)
 
 apio_layer(apio_pipeline pipeline USES apio_base
   SOURCES pipeline.cpp source.cpp spill_pool.cpp spiller.cpp)

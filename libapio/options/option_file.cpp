@@ -2,23 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <ini.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <map>
+#include <locale>
 #include <set>
 
 #include "base/error.hpp"
 #include "options/option_values.hpp"
 #include "storage/file.hpp"
-
-// toml++ asserts, and with NDEBUG assumes, that a key follows '['. Otherwise it reports an error.
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_assert(true)
-#define TOML_ENABLE_FORMATTERS 0
-#define TOML_MAX_NESTED_VALUES 4
-#include <toml++/toml.h>
 
 namespace apio {
 namespace {
@@ -28,114 +22,137 @@ using base::fail;
 using Text = std::string_view;
 
 constexpr std::size_t largest_file = 65536;
-constexpr std::size_t longest_line = 1024;  // This also bounds the recursion of toml++.
-constexpr int deepest_section = 16;
+constexpr std::size_t longest_line = 1024;
+constexpr Text bad_line = "expected key = value or [stream], on one line";
 
-// What toml++ has against a line that stands alone.
-std::optional<std::string> objection_to(const std::string& line) {
-  // Its behaviour is undefined for an accented letter outside quotes and comments.
-  std::string ascii = line;
-  std::replace_if(ascii.begin(), ascii.end(), [](unsigned char c) { return c > 127; }, '?');
-  try {
-    std::ignore = toml::parse(ascii);
-    std::ignore = toml::parse(line);
-    return std::nullopt;
-  } catch (const toml::parse_error& error) {
-    return std::string(error.description());
+bool is_utf8(Text text) {
+  using Decoder = std::codecvt<char32_t, char, std::mbstate_t>;
+  std::mbstate_t state{};
+  const int valid = std::use_facet<Decoder>(std::locale::classic())
+                        .length(state, text.data(), text.data() + text.size(), text.size());
+  return static_cast<std::size_t>(valid) == text.size();
+}
+
+// Returns the line without its comment, and with plain spaces outside quotes. A quote opens a text
+// only at the start of a name or value.
+std::string without_comment(Text line) {
+  std::string code;
+  for (;;) {
+    const std::size_t end = line.find_first_of("#\"'");
+    code += with_plain_spaces(std::string(line.substr(0, end)));
+    if (end == Text::npos || line[end] == '#') return std::string(trim(code));
+    const bool opens = trim(code).empty() || trim(code) == "[" || trim(code).back() == '=';
+    const std::size_t last = opens ? line.find(line[end], end + 1) : end;
+    if (last == Text::npos) fail(Code::argument, "{}: a quote is not closed", bad_line);
+    code += line.substr(end, last + 1 - end);
+    line.remove_prefix(last + 1);
   }
 }
 
-// A line that is no TOML gets two more chances. First with plain spaces and without its comment,
-// which may be in any encoding. Then also with quotes around its value or its section's name.
-std::string as_toml(const std::string& line) {
-  if (line.size() > longest_line) fail(Code::argument, "a line has at most {} bytes", longest_line);
-  const std::optional<std::string> objection = objection_to(line);
-  if (!objection) return line;
-  std::string code = with_plain_spaces(line.substr(0, line.find('#')));
-  if (!objection_to(code)) return code;
-
-  const std::size_t start = code.find_first_of("=[") + 1;
-  const std::size_t end = start > 0 && code[start - 1] == '[' ? code.rfind(']') : code.size();
-  if (start > 0 && end != Text::npos && end > start) {
-    const Text bare = trim(Text(code).substr(start, end - start));
-    if (bare.find_first_of("\"'[{") != 0) {
-      code.replace(start, end - start, fmt::format("'{}'", bare));
-      if (!objection_to(code)) return code;
-    }
+// Returns a name or value without its quotes, if it has any.
+std::string unquoted(Text text) {
+  text = trim(text);
+  if (text.empty()) fail(Code::argument, "{}", bad_line);
+  if (text.front() == '[' || text.front() == '{') {
+    fail(Code::argument,
+         "expected one number, switch or text, on one line; several are joined by +, as in "
+         "USR1+TERM, and a stream's settings go under [stream]");
   }
-  fail(Code::argument, "expected key = value or [stream], in UTF-8 and on one line ({})",
-       *objection);
+  if (text.front() != '"' && text.front() != '\'') return std::string(text);
+  if (text.find(text.front(), 1) != text.size() - 1) fail(Code::argument, "{}", bad_line);
+  if (text.front() == '"' && text.find('\\') != Text::npos) {
+    fail(Code::argument, "escapes are not read; write the characters themselves, in '...'");
+  }
+  return std::string(text.substr(1, text.size() - 2));
 }
 
-std::string place_in(const OptionFile& file, std::size_t line) {
-  return fmt::format("{}:{}", file.path, line);
-}
-
-toml::table parse(const OptionFile& file) {
-  constexpr Text byte_order_mark = "\xEF\xBB\xBF";
-  Text rest = file.text;
-  if (rest.substr(0, 3) == byte_order_mark) rest.remove_prefix(3);
-  if (rest.find('\0') != Text::npos) {
-    fail(Code::argument, "{}: this is UTF-16, or no text; save it as UTF-8", place_in(file, 1));
-  }
-  std::string strict;
-  for (std::size_t number = 1; !rest.empty(); ++number) {
-    const std::string line(rest.substr(0, rest.find_first_of("\r\n")));
-    rest.remove_prefix(line.size());
-    rest.remove_prefix(rest.substr(0, 2) == "\r\n" ? 2 : std::min<std::size_t>(rest.size(), 1));
-    if (const auto failure = base::attempt([&] { strict += as_toml(line) + '\n'; })) {
-      fail(failure->code(), "{}: {}", place_in(file, number), failure->what());
-    }
-  }
-  try {
-    return toml::parse(strict);
-  } catch (const toml::parse_error& error) {
-    fail(Code::argument, "{}: {}", place_in(file, error.source().begin.line), error.description());
-  }
-}
-
-std::optional<std::string> text_of(const toml::node& node) {
-  const auto* text = node.as_string();
-  if (text != nullptr && text->get().find('\0') == Text::npos) return text->get();
-  if (const auto* whole = node.as_integer()) return fmt::to_string(whole->get());
-  // The point stays, since 1.000 may be meant as a thousand.
-  if (const auto* real = node.as_floating_point()) return fmt::format("{:#}", real->get());
-  if (const auto* flag = node.as_boolean()) return fmt::to_string(flag->get());
-  return std::nullopt;
-}
-
-// A table is sorted by key, and this puts its entries back in the file's order.
-struct Walk {
+// The two callbacks of inih, which reads the `key = value` lines. They keep the result the same
+// however inih was built, and whatever a solver that uses it too has done to its global settings.
+struct Reader {
   const OptionFile& file;
-  std::map<std::pair<bool, toml::source_position>, Setting> settings{};
-  std::map<toml::source_position, Section> sections{};
+  Text unread = file.text;
+  int line_number = 0;
+  std::string line_end{};  // The rest of the current line, which inih was not given.
+  std::optional<std::string> section{};
+  Settings found{};
+  std::optional<base::Failure> failure{};  // An exception must not pass through inih.
 
-  // A stream's name may have dots, so [run.1] is one section.
-  void visit(const toml::table& table, const std::string& name, int depth) {
-    const auto stream = depth > 0 ? std::optional(name) : std::nullopt;
-    bool has_settings = false;
-    for (const auto& [key, node] : table) {
-      const std::string place = place_in(file, node.source().begin.line);
-      if (const toml::table* inner = node.as_table()) {
-        if (depth == deepest_section) {
-          fail(Code::argument, "{}: sections nest at most {} deep", place, deepest_section);
-        }
-        visit(*inner, (depth > 0 ? name + "." : "") + std::string(key.str()), depth + 1);
-      } else if (const auto value = text_of(node)) {
-        has_settings = true;
-        settings[{depth > 0, node.source().begin}] = {place, stream, lower_case(trim(key.str())),
-                                                      *value};
-      } else {
-        fail(Code::argument,
-             "{}: expected one number, switch or text; several are joined by +, as in USR1+TERM",
-             place);
-      }
+  std::string place() const { return fmt::format("{}:{}", file.path, line_number); }
+
+  // Takes the next line, whatever ends it. It loses its indentation too, which inih would take for
+  // the continuation of a value.
+  std::string take_line() {
+    ++line_number;
+    const Text line = unread.substr(0, unread.find_first_of("\r\n"));
+    unread.remove_prefix(line.size());
+    unread.remove_prefix(unread.substr(0, 2) == "\r\n" ? 2 : unread.substr(0, 1).size());
+    if (line.find('\0') != Text::npos) {
+      fail(Code::argument, "this is UTF-16, or no text; save it as UTF-8");
     }
-    if (depth > 0 && (has_settings || table.empty())) {
-      sections[table.source().begin] = {place_in(file, table.source().begin.line), name};
+    if (line.size() > longest_line) {
+      fail(Code::argument, "a line has at most {} bytes", longest_line);
     }
+    std::string code = without_comment(line);
+    if (!is_utf8(code)) fail(Code::argument, "this is not UTF-8; save it as UTF-8");
+    return code;
+  }
+
+  // Puts a line in inih's buffer, of `size` bytes.
+  void feed(char* buffer, std::size_t size) {
+    std::string line = take_line();
+    // inih does not report an empty section, and cuts a name at 49 bytes.
+    if (!line.empty() && line.front() == '[') {
+      if (line.back() != ']') fail(Code::argument, "{}", bad_line);
+      section = unquoted(Text(line).substr(1, line.size() - 2));
+      found.sections.push_back({place(), *section});
+      line.clear();
+    }
+    // inih gets the line as far as it fits, and up to any character that it may take for a comment
+    // or a separator. add() joins the rest to the value.
+    const Text start = trim(Text(line).substr(0, std::min(line.find_first_of(";#:", 1), size - 2)));
+    line_end = line.substr(start.size());
+    *fmt::format_to(buffer, "{}\n", start) = '\0';
+  }
+
+  void add(Text key, const char* value_start) {
+    if (value_start == nullptr) fail(Code::argument, "{}", bad_line);
+    std::string value = value_start + line_end;
+    if (value.find_first_not_of("0123456789_") == Text::npos) {  // As in 10_000.
+      value.erase(std::remove(value.begin(), value.end(), '_'), value.end());
+    }
+    std::optional<std::string> stream = section;
+    if (const std::size_t dot = key.rfind('.'); dot != Text::npos) {
+      stream = (section ? *section + "." : "") + unquoted(key.substr(0, dot));
+      found.sections.push_back({place(), *stream});
+      key.remove_prefix(dot + 1);
+    }
+    found.settings.push_back({place(), stream, lower_case(trim(unquoted(key))), unquoted(value)});
   }
 };
+
+Settings parse(const OptionFile& file) {
+  constexpr Text byte_order_mark = "\xEF\xBB\xBF";
+  Reader reader{file};
+  if (reader.unread.substr(0, 3) == byte_order_mark) reader.unread.remove_prefix(3);
+  const ini_reader feed = [](char* buffer, int size, void* context) -> char* {
+    Reader& self = *static_cast<Reader*>(context);
+    if (self.failure || self.unread.empty()) return nullptr;
+    self.failure = base::attempt([&] { self.feed(buffer, static_cast<std::size_t>(size)); });
+    return self.failure ? nullptr : buffer;
+  };
+  const ini_handler add = [](void* context, const char*, const char* key, const char* value) {
+    Reader& self = *static_cast<Reader*>(context);
+    self.failure = base::attempt([&] { self.add(key, value); });
+    return 1;
+  };
+  const int bad_line_number = ini_parse_stream(feed, &reader, add, &reader);
+  if (bad_line_number < 0) throw std::bad_alloc();
+  if (bad_line_number > 0) fail(Code::argument, "{}:{}: {}", file.path, bad_line_number, bad_line);
+  if (const auto& failure = reader.failure) {
+    fail(failure->code(), "{}: {}", reader.place(), failure->what());
+  }
+  return std::move(reader.found);
+}
 
 }  // namespace
 
@@ -163,19 +180,22 @@ OptionFile read_option_file() {
 }
 
 Settings settings_in(const OptionFile& file, Text name) {
-  Walk walk{file};
-  walk.visit(parse(file), "", 0);
-  const bool named_exactly = std::any_of(walk.sections.begin(), walk.sections.end(),
-                                         [&](const auto& at) { return at.second.stream == name; });
+  Settings parsed = parse(file);
+  const bool named_exactly = std::any_of(parsed.sections.begin(), parsed.sections.end(),
+                                         [&](const Section& at) { return at.stream == name; });
   const auto mine = [&](const std::string& stream) {
     return named_exactly ? stream == name : lower_case(stream) == lower_case(name);
   };
   Settings found;
-  for (const auto& [position, section] : walk.sections) {
+  std::set<std::string> named;
+  for (const Section& section : parsed.sections) {
+    if (!named.insert(section.stream).second) continue;
     found.sections.push_back({section.place, section.stream, mine(section.stream)});
   }
+  std::stable_partition(parsed.settings.begin(), parsed.settings.end(),
+                        [](const Setting& setting) { return !setting.stream; });
   std::set<std::pair<std::optional<std::string>, std::string>> seen;
-  for (auto& [position, setting] : walk.settings) {
+  for (Setting& setting : parsed.settings) {
     if (setting.stream && mine(*setting.stream)) setting.stream = name;
     if (!seen.emplace(setting.stream, setting.key).second) {
       fail(Code::argument, "{}: '{}' is set twice", setting.place, setting.key);

@@ -1,5 +1,6 @@
 #include "options/option_file.hpp"
 
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -41,7 +42,8 @@ TEST(OptionFile, ReadsAsPeopleTypeAndSaveIt) {
            "[run.1]\nevery = 1000\nbuffer = 0.0625 GiB\ncheck = on\n[run]\nevery = 2",
            "every = 5\n[ \"RUN.1\" ] # x\nevery = 1000\nbuffer = 64M\ncheck = on\n",
            "\u00A0every =\u00A0'1000'\nbuffer = '64\u00A0MiB'\ncheck\u00A0= on\u00A0",
-           "run.1.every = 1000\nevery = 5\n'run.1' = { buffer = '64M', check = true }",
+           "run.1.every = 1000\nevery = 5\n'run.1'.buffer = '64M'\n[run]\n1.\"check\" = true",
+           "; INI\nevery = 1000\n  buffer = 64M\n\t[run.1]\n    check = on\n",
        }) {
     EXPECT_EQ(outcome(typed), "every=1000,buffer=67108864,check=on") << typed;
   }
@@ -51,6 +53,42 @@ TEST(OptionFile, ReadsAsPeopleTypeAndSaveIt) {
   EXPECT_EQ(load("writer_cpus = 3+8-9").writer_cpus, (std::vector{3, 8, 9}));
   EXPECT_EQ(load("stage = /Données/a=1, b # c").stage, "/Données/a=1, b");
   EXPECT_EQ(load("stage = \"/a#b\" # c").stage, "/a#b");
+}
+
+// inih has a buffer of 200 bytes for a line, and one of 50 for a section's name.
+void expect_whole_texts() {
+  for (int length = 180; length < 210; ++length) {
+    const std::string path = "/" + repeat("a", length) + "  b ;c:d";
+    EXPECT_EQ(load("stage = " + path + "\n  every = 2").stage, path);
+  }
+  for (const std::string& path : {"/a ;b #c"s, "/a\u00A0b\\n"s, "/" + repeat("é", 500)}) {
+    EXPECT_EQ(load("stage = '" + path + "' # c").stage, path);
+  }
+  EXPECT_EQ(outcome("# " + repeat("every = 3 ", 100) + "\nkeep = 2"), "keep=2");
+  const std::string name = repeat("Re=100;", 30);
+  const std::string file = "[" + name + "a]\nevery = 2\n[" + name + "b]\nevery = 3";
+  EXPECT_EQ(outcome(file, (name + "a").c_str()), "every=2");
+}
+
+TEST(OptionFile, LongAndOddTextsStayWhole) {
+  expect_whole_texts();
+}
+
+// Debian's inih has its settings in global variables, which a solver may have changed.
+TEST(OptionFile, ASolversOwnUseOfInihChangesNothing) {
+  const auto flip = [] {
+    for (const char* name : {"ini_allow_multiline", "ini_allow_bom", "ini_allow_inline_comments",
+                             "ini_allow_no_value", "ini_use_stack", "ini_allow_realloc"}) {
+      auto* const setting = static_cast<bool*>(dlsym(RTLD_DEFAULT, name));
+      ASSERT_NE(setting, nullptr) << name;
+      *setting = !*setting;
+    }
+  };
+  flip();
+  expect_whole_texts();
+  EXPECT_EQ(outcome("\uFEFFevery = 2"), "every=2");
+  EXPECT_THAT(outcome("\nevery"), StartsWith("apio.toml:2: expected key = value"));
+  flip();
 }
 
 TEST(OptionFile, TheCadenceGivenLastCounts) {
@@ -76,20 +114,30 @@ TEST(OptionFile, AMistakeHasItsLine) {
       {"check =", "key = value"},
       {"mode = \"copy", "key = value"},
       {"every: 2", "key = value"},
-      {"größe = 2", "key = value"},
+      {"größe = 2", "unknown key"},
       {"[run", "[stream]"},
       {"[=", "[stream]"},
       {"[[run]]", "one number"},
       {"stop_signal = ['USR1']", "joined by +"},
       {"stop_signal = [\n'USR1']", "one line"},
       {"stage = /\xE9", "UTF-8"},
-      {R"(stage = "/a\u0000b")", "one number"},
-      {"keep = 2", "redefine"},
+      {R"(stage = "/a\u0000b")", "escapes"},
+      {R"(stage = """/a""")", "key = value"},
+      {"stage = '/a' b", "key = value"},
+      {"run = { every = 2 }", "under [stream]"},
+      {"every = 0x10", "whole number"},
+      {"every = 2 ; two", "whole number"},
+      {"every", "key = value"},
+      {"= 2", "key = value"},
+      {": 2", "key = value"},
+      {"[]", "[stream]"},
+      {"[run] every = 2", "[stream]"},
+      {"keep = 2", "twice"},
       {"KEEP = 2", "twice"},
       {"precision = f32", "run.1.precision"},
       {"run.io_ranks = 1", "all streams"},
-      {"a" + repeat(".a", 500) + " = 1", "at most 16 deep"},
-      {"a = " + repeat("[", 500), "depth"},
+      {"a" + repeat(".a", 500) + " = 1", "key = value"},
+      {"a = " + repeat("[", 500), "one number"},
       {repeat("a.", 30000), "at most 1024 bytes"},
   };
   for (const auto& [line, cause] : mistakes) {

@@ -22,8 +22,8 @@ extern "C" int apio_iwrite(const void* data) {
   return call(apio_foam_hooks.last_update, data);
 }
 
-// `U = a + b` frees U's array, and may do so where no directive is. But for the hook, these are the
-// standard's defaults.
+// `U = a + b` frees U's array, possibly where there is no directive, so the adapter must see every
+// delete[]. Apart from calling the hook, these two operators do what the standard ones do.
 void operator delete[](void* array) noexcept {
   call(apio_foam_hooks.freeing, array);
   operator delete(array);

@@ -11,10 +11,10 @@ struct Hooks {
 
   Hook first_update{nullptr};
   Hook last_update{nullptr};
-  Hook freeing{nullptr};  // Before any thread frees any array. Does not throw.
+  Hook freeing{nullptr};  // Called before any thread frees an array. Must not throw.
 };
 
 }  // namespace apio::foam
 
-// Is absent from a solver that has no directives.
+// Weak: its address is null in a solver that has no directives.
 extern "C" [[gnu::weak]] apio::foam::Hooks apio_foam_hooks;

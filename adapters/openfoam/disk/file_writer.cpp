@@ -51,7 +51,7 @@ void FileWriter::add(const Numbers& part, std::uint64_t first) {
   }
 }
 
-// No part is larger than a piece of the pipeline, so its size fits zlib's.
+// `bytes` is at most one piece of the pipeline, so its size fits zlib's 32-bit counts.
 void FileWriter::compress(std::string_view bytes, int mode) {
   gzip_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   gzip_.avail_in = static_cast<uInt>(bytes.size());

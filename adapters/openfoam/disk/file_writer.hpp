@@ -1,4 +1,4 @@
-// One file, on the writer's thread: formats, compresses, writes and syncs. Throws a Failure.
+// Formats, compresses, writes and syncs one file. Runs on the writer's thread, and throws Failure.
 #pragma once
 
 #include <zlib.h>
@@ -11,7 +11,7 @@
 
 namespace apio::foam {
 
-// OpenFOAM keeps only one of `name` and `name.gz`. Given either, this is the other.
+// OpenFOAM keeps only one of `name` and `name.gz`. Given either, returns the other.
 std::string other_variant(const std::string& path);
 
 class FileWriter {
@@ -23,7 +23,7 @@ class FileWriter {
   FileWriter& operator=(const FileWriter&) = delete;
 
   void add(std::string_view bytes);
-  // A part of a list, which begins at its scalar `first`.
+  // Adds some of a list's numbers. `first` is the index in the whole list of the first of them.
   void add(const Numbers& part, std::uint64_t first);
   // Returns the file's size.
   std::uint64_t close();
@@ -33,7 +33,7 @@ class FileWriter {
 
   PagedFile file_;
   Style style_;
-  std::string text_;  // On its way to gzip_.
+  std::string text_;  // Formatted numbers that are about to be compressed.
   z_stream gzip_{};
 };
 

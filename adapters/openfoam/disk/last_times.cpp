@@ -3,14 +3,14 @@
 #include <thread>
 
 #include "base/error.hpp"
-#include "disk/staging.hpp"
+#include "disk/hidden_directory.hpp"
 
 namespace apio::foam {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds patience{50};
+constexpr std::chrono::seconds longest_wait{50};
 
 bool pause_before(Clock::time_point deadline) {
   std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -19,44 +19,44 @@ bool pause_before(Clock::time_point deadline) {
 
 Outcome publish_for_all(const LastTimes& times) {
   const Clock::time_point start = Clock::now();
-  const std::vector<Staging> stagings(times.roots.begin(), times.roots.end());
-  std::uint64_t sealed = times.wanted;
-  for (const Staging& staging : stagings) {
+  const std::vector<HiddenDirectory> directories(times.roots.begin(), times.roots.end());
+  std::uint64_t synced = times.wanted;
+  for (const HiddenDirectory& hidden : directories) {
     std::uint64_t here = 0;
     do {
-      if (!staging.is_in_use()) return Outcome::out_of_reach;
-      const std::optional<Mark> mark = staging.mark();
-      if (mark && mark->run == times.run) here = mark->sealed;
-    } while (here < sealed &&
-             pause_before(start + (here < times.certain ? patience : times.grace)));
-    sealed = std::min(sealed, here);
+      if (!hidden.is_in_use()) return Outcome::out_of_reach;
+      const std::optional<Progress> progress = hidden.progress();
+      if (progress && progress->run == times.run) here = progress->synced;
+    } while (here < synced &&
+             pause_before(start + (here < times.certain ? longest_wait : times.grace)));
+    synced = std::min(synced, here);
   }
-  // Time by time, so that a kill now finds at most one that only some ranks show.
-  std::vector<std::vector<SealedTime>> hidden;
-  std::uint64_t first = sealed;
-  for (const Staging& staging : stagings) {
-    hidden.push_back(staging.sealed_times());
-    if (!hidden.back().empty()) first = std::min(first, hidden.back().front().write);
+  // One time on all ranks, then the next, so that a kill here leaves at most one partial time.
+  std::vector<std::vector<SyncedTime>> unpublished;
+  std::uint64_t first = synced;
+  for (const HiddenDirectory& hidden : directories) {
+    unpublished.push_back(hidden.synced_times());
+    if (!unpublished.back().empty()) first = std::min(first, unpublished.back().front().write);
   }
-  for (std::uint64_t write = first; write <= sealed; ++write) {
-    for (std::size_t i = 0; i < stagings.size(); ++i) {
-      for (const SealedTime& time : hidden[i]) {
-        if (time.write == write) stagings[i].publish(time);
+  for (std::uint64_t write = first; write <= synced; ++write) {
+    for (std::size_t i = 0; i < directories.size(); ++i) {
+      for (const SyncedTime& time : unpublished[i]) {
+        if (time.write == write) directories[i].publish(time);
       }
     }
   }
-  return sealed == times.wanted ? Outcome::all_published : Outcome::some_unsealed;
+  return synced == times.wanted ? Outcome::all_published : Outcome::some_unsynced;
 }
 
 }  // namespace
 
-// A signal comes to all ranks. So that they do not each visit every directory, one at a time has
-// the turn, and leaves word of what it has done.
+// A signal reaches all ranks, but one is enough to visit every directory. The directory `turn` is a
+// mutex, and the rank that succeeds creates `shown_<n>` to tell the others that the work is done.
 Outcome publish_last_times(const LastTimes& times) {
-  const std::string meeting = Staging(times.roots.front()).directory();
-  const std::string turn = meeting + "/turn";
-  const std::string done = fmt::format("{}/shown_{}", meeting, times.wanted);
-  const Clock::time_point deadline = Clock::now() + patience + times.grace;
+  const std::string common = HiddenDirectory(times.roots.front()).directory();
+  const std::string turn = common + "/turn";
+  const std::string done = fmt::format("{}/shown_{}", common, times.wanted);
+  const Clock::time_point deadline = Clock::now() + longest_wait + times.grace;
   while (!storage::exists(done)) {
     const int result = storage::file_system().make_directory(turn);
     if (result == 0) {
@@ -66,7 +66,7 @@ Outcome publish_last_times(const LastTimes& times) {
       return outcome;
     }
     if (result != -EEXIST) return Outcome::out_of_reach;
-    if (!pause_before(deadline)) return Outcome::some_unsealed;
+    if (!pause_before(deadline)) return Outcome::some_unsynced;
   }
   return Outcome::all_published;
 }

@@ -1,7 +1,8 @@
-// The end of a parallel run that can no longer use MPI. A rank that is dying, or leaving by exit(),
-// learns from the disk which times all ranks have sealed, and publishes them for all.
+// Publishes the last time directories of a parallel run that can no longer use MPI. A rank that is
+// dying, or leaving by exit(), reads from the disk which times every rank has synced, and publishes
+// those for all ranks.
 //
-// No MPI and no OpenFOAM. Failures are thrown.
+// Uses neither MPI nor OpenFOAM. Failures are thrown.
 #pragma once
 
 #include <chrono>
@@ -12,10 +13,10 @@
 namespace apio::foam {
 
 struct LastTimes {
-  std::vector<std::string> roots;  // Of all ranks.
+  std::vector<std::string> roots;  // The directories in which the ranks keep their times.
   std::uint64_t run = 0;
-  // Counts of runTime.write(). All ranks are going to seal the first; others may be stuck in MPI
-  // ahead of the second, and are given only so much `grace` for it.
+  // Both count calls of runTime.write(). Every rank is sure to sync `certain` of them. A rank that
+  // is stuck in MPI may never reach `wanted`, so the wait for those ends after `grace`.
   std::uint64_t certain = 0;
   std::uint64_t wanted = 0;
   std::chrono::steady_clock::duration grace{};
@@ -23,7 +24,7 @@ struct LastTimes {
 
 enum class Outcome : std::uint8_t {
   all_published,
-  some_unsealed,
+  some_unsynced,
   out_of_reach,  // A directory is on another node's own disk, or its rank has finished.
 };
 

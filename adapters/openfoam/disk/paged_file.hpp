@@ -1,5 +1,6 @@
-// A file that is written from start to end, through a buffer. Its bulk goes past the page cache,
-// which would cost the writer more than formatting does. For the writer's thread. Throws a Failure.
+// A file that is written from start to end, through a buffer. Whole pages use direct I/O, because
+// the page cache would cost the writer more CPU time than formatting does. Runs on the writer's
+// thread, and throws Failure.
 #pragma once
 
 #include <optional>
@@ -21,14 +22,14 @@ class PagedFile {
  public:
   static constexpr std::size_t least_room = std::size_t{64} << 10;
 
-  // Its directory must exist.
+  // The directory of `path` must exist.
   PagedFile(std::string path, Workspace& workspace);
 
   // Where the next bytes go. room() is then at least least_room.
   char* next();
   std::size_t room() const { return buffer_.size() - used_; }
   void advance(std::size_t size) { used_ += size; }
-  // Syncs it, and returns its size.
+  // Syncs the file, and returns its size.
   std::uint64_t close();
   const std::string& path() const { return path_; }
 

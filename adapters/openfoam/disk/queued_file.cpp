@@ -15,16 +15,16 @@ std::unique_ptr<pipeline::BoxSource> source_of(const void* data, std::size_t siz
   return std::make_unique<pipeline::BoxSource>(data, base::Shape{1}, base::Box{{0}, {1}}, size);
 }
 
-// What the queue refers to.
+// The state that the queued jobs use, which may outlive the QueuedFile.
 struct QueuedFile::Shared : std::enable_shared_from_this<Shared> {
-  Shared(Writer& its_writer, std::string its_path, Tally& its_tally)
-      : writer(its_writer), path(std::move(its_path)), tally(its_tally) {}
+  Shared(Writer& its_writer, std::string its_path, FieldStats& its_stats)
+      : writer(its_writer), path(std::move(its_path)), stats(its_stats) {}
 
   template <class Work>
   void post(Work work, std::size_t bytes = 0) {
     writer.post(
         [self = shared_from_this(), work = std::move(work)] {
-          const Stopwatch stopwatch(self->tally.writer);
+          const Stopwatch stopwatch(self->stats.writer);
           work(*self);
         },
         bytes);
@@ -35,7 +35,7 @@ struct QueuedFile::Shared : std::enable_shared_from_this<Shared> {
     // A batch has one piece, since no other task has this sink.
     auto sink = std::make_shared<const pipeline::Sink>(
         [self = shared_from_this(), work](const pipeline::Batch& batch) {
-          const Stopwatch stopwatch(self->tally.writer);
+          const Stopwatch stopwatch(self->stats.writer);
           self->writer.attempt([&] { work(*self->file, batch.front()); });
         });
     return writer.pipeline().submit(std::move(source), {std::move(sink), 0},
@@ -44,12 +44,12 @@ struct QueuedFile::Shared : std::enable_shared_from_this<Shared> {
 
   Writer& writer;
   const std::string path;
-  Tally& tally;
-  std::optional<FileWriter> file;  // The writer's.
+  FieldStats& stats;
+  std::optional<FileWriter> file;  // Used only on the writer's thread.
 };
 
-QueuedFile::QueuedFile(Writer& writer, const std::string& path, Style style, Tally& tally)
-    : shared_(std::make_shared<Shared>(writer, style.compressed ? path + ".gz" : path, tally)) {
+QueuedFile::QueuedFile(Writer& writer, const std::string& path, Style style, FieldStats& stats)
+    : shared_(std::make_shared<Shared>(writer, style.compressed ? path + ".gz" : path, stats)) {
   shared_->post([style](Shared& shared) {
     const std::string directory = std::filesystem::path(shared.path).parent_path();
     if (!storage::exists(directory)) storage::make_unsynced_directories(directory);
@@ -90,14 +90,14 @@ std::shared_ptr<pipeline::Task> QueuedFile::lend(std::unique_ptr<pipeline::Sourc
 }
 
 void QueuedFile::copy(pipeline::Task& task) {
-  shared_->tally.history.costs.spilled +=
+  shared_->stats.history.costs.spilled +=
       shared_->writer.pipeline().release(task, pipeline::Release::spill).spilled;
 }
 
 void QueuedFile::close() {
   closed_ = true;
   shared_->post([](Shared& shared) {
-    shared.tally.stored += shared.file->close();
+    shared.stats.stored += shared.file->close();
     shared.file.reset();
   });
 }

@@ -19,11 +19,11 @@ void sync_file(const std::string& path) {
   }
 }
 
-// False if the two are on different file systems.
-bool rename_if_near(const std::string& from, const std::string& to) {
+// Returns false, and does nothing, if the two paths are on different file systems.
+bool rename_within_file_system(const std::string& from, const std::string& to) {
   const int result = storage::file_system().rename(from, to);
   if (result == -EXDEV) return false;
-  if (result == -EINTR) return rename_if_near(from, to);
+  if (result == -EINTR) return rename_within_file_system(from, to);
   if (result != 0) {
     throw std::system_error(-result, std::generic_category(),
                             "cannot rename a file to '" + to + "'");
@@ -32,8 +32,8 @@ bool rename_if_near(const std::string& from, const std::string& to) {
 }
 
 void move_file(const std::string& from, const std::string& to) {
-  if (!rename_if_near(from, to)) {
-    // OpenFOAM passes over a name that ends in a tilde.
+  if (!rename_within_file_system(from, to)) {
+    // OpenFOAM ignores a name that ends in a tilde.
     const std::string copy = to + "~tmp~";
     storage::remove(copy);
     fs::copy(from, copy, fs::copy_options::copy_symlinks);
@@ -67,7 +67,7 @@ void sync_tree(const std::string& directory, bool files_too) {
 void merge_tree(const std::string& from, const std::string& to) {
   if (!fs::is_directory(fs::symlink_status(from))) return move_file(from, to);
   if (!fs::is_directory(to)) {
-    if (rename_if_near(from, to)) return;
+    if (rename_within_file_system(from, to)) return;
     storage::make_one_directory(to);
   }
   for (const std::string& name : storage::list(from)) {

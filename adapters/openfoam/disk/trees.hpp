@@ -1,4 +1,4 @@
-// Whole directory trees. Failures are thrown.
+// Removes, syncs and merges whole directory trees. Failures are thrown.
 #pragma once
 
 #include <string>

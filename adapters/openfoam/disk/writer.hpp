@@ -22,15 +22,16 @@ class Writer {
   Writer(std::uint64_t buffer, storage::Direct direct);
   pipeline::Pipeline& pipeline() { return pipeline_; }
 
-  // Runs `work` after all that is queued. It holds so many `bytes`; if too many are held already,
-  // this waits for the writer.
+  // Queues `work` behind everything else. `bytes` is the memory that it holds. If the queued work
+  // holds too much already, this call first waits for the writer.
   void post(Work work, std::size_t bytes = 0);
   void post_urgent(Work work);
   void drain();
 
   // For the writer's thread.
   Workspace& workspace() { return workspace_; }
-  // For any thread.
+  // These three are for any thread. attempt() runs `work` at once, unless there has been a failure,
+  // and records what it throws.
   void attempt(const Work& work);
   void fail(const std::string& cause);
   std::optional<std::string> failure() const;

@@ -1,4 +1,5 @@
-// Rounds a double to so many decimal digits with one multiplication, where that is surely exact.
+// Rounds a double to a given number of decimal digits with one multiplication. It declines the
+// numbers for which that might not be exact.
 #pragma once
 
 #include <array>
@@ -27,7 +28,8 @@ struct Power {
 
 constexpr int largest_power = 330;
 
-// They are worked out to 120 bits, so the errors of 330 steps stay far below the 64 that are kept.
+// The powers are worked out to 120 bits, so the errors of 330 steps stay far below the 64 that are
+// kept.
 constexpr std::array<Power, 2 * largest_power + 1> make_powers() {
   std::array<Power, 2 * largest_power + 1> powers{};
   for (const int direction : {1, -1}) {
@@ -58,8 +60,8 @@ constexpr std::uint64_t power_of_ten(int exponent) {
   return detail::tens[exponent];
 }
 
-// Of the double with these bits, whatever its sign. Nothing if it is not a normal number, or is too
-// near a tie to tell.
+// Rounds the magnitude of the double that has these bits. Returns nothing if it is not a normal
+// number, or is so near a tie that the direction is uncertain.
 inline std::optional<Decimal> round_to_decimal(std::uint64_t bits, int precision) {
   const int biased = static_cast<int>(bits >> 52 & 0x7ff);
   if (biased == 0 || biased == 0x7ff || precision < 1 || precision > most_fast_digits) return {};

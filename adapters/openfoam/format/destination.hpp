@@ -17,9 +17,9 @@ class Destination {
   virtual void add(const Numbers& numbers) = 0;
 };
 
-class Memory final : public Destination {
+class StringDestination final : public Destination {
  public:
-  explicit Memory(Style style) : style_(style) {}
+  explicit StringDestination(Style style) : style_(style) {}
 
   void add(std::string_view more) override { bytes.append(more); }
   void add(const Numbers& numbers) override {

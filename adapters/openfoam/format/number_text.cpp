@@ -12,7 +12,8 @@ namespace {
 // A store of this many bytes may run past a number's end, but stays within longest_number().
 constexpr std::size_t chunk = 16;
 
-// Eight digits, the first in the lowest byte. Each step splits every lane in two.
+// Returns eight decimal digits, one in each byte, the first in the lowest. Each step splits every
+// lane in two.
 std::uint64_t eight_digits(std::uint64_t value) {
   std::uint64_t high = value / 10'000;
   std::uint64_t lanes = high | (value - high * 10'000) << 32;
@@ -22,8 +23,8 @@ std::uint64_t eight_digits(std::uint64_t value) {
   return high | (lanes - high * 10) << 8;
 }
 
-// printf's %g: no trailing zeros, and an exponent only for what is very small or has too many
-// digits.
+// Follows printf's %g: no trailing zeros, and an exponent only for what is very small or has too
+// many digits.
 char* lay_out(Decimal number, int precision, char* out) {
   constexpr std::uint64_t zeros = 0x3030'3030'3030'3030;
   constexpr std::uint64_t half = 100'000'000;
@@ -62,7 +63,7 @@ char* lay_out(Decimal number, int precision, char* out) {
 }  // namespace
 
 // With every core computing, this is most of what ascii output costs. So the usual numbers take a
-// way that is several times as fast as std::to_chars, and all others go to that.
+// path that is several times as fast as std::to_chars, and all others go to that.
 char* format_number(double number, int precision, char* out) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &number, sizeof bits);

@@ -1,4 +1,4 @@
-// One number in ascii.
+// Formats one number as text.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@ constexpr std::size_t longest_number(int precision) {
   return static_cast<std::size_t>(precision) + 32;
 }
 
-// As a std::ostream would. Returns the end of the text.
+// Writes what a std::ostream of that precision would. Returns the end of the text.
 char* format_number(double number, int precision, char* out);
 
 }  // namespace apio::foam

@@ -11,8 +11,8 @@ namespace apio::foam {
 
 struct Numbers {
   const Foam::scalar* data = nullptr;
-  std::size_t count = 0;  // Of scalars.
-  int components = 0;     // In each pair of brackets. Scalars have none.
+  std::size_t count = 0;  // Counts scalars, not vectors or tensors.
+  int components = 0;     // Scalars in each pair of brackets, or 0 for a field of plain scalars.
 
   std::size_t bytes() const { return count * sizeof(Foam::scalar); }
 };
@@ -28,7 +28,8 @@ struct Style {
   }
 };
 
-// A part of a list, which begins at its scalar `first`. Each item starts a new line.
+// Formats some of a list's numbers, with each item on a new line. `first` is the index in the whole
+// list of the first of them. Returns the end of the text.
 char* format_numbers(const Numbers& part, std::uint64_t first, int precision, char* out);
 
 }  // namespace apio::foam

@@ -18,8 +18,8 @@ using Foam::regIOobject;
 // Well above the ten items that OpenFOAM puts on one line.
 constexpr Foam::label shortest_list = 64;
 
-// What one class writes before and after its list.
-struct Kind {
+// How one of OpenFOAM's field classes is written: its list, and the text before and after that.
+struct FieldClass {
   Numbers (*numbers)(const regIOobject&);
   bool (*splits)(const regIOobject&);
   void (*before)(const regIOobject&, Ostream&);
@@ -58,7 +58,7 @@ void after(const Foam::GeometricField<Type, Patch, Mesh>& field, Ostream& out) {
 }
 
 template <class Type, class Field>
-std::pair<std::type_index, Kind> kind() {
+std::pair<std::type_index, FieldClass> field_class() {
   static constexpr auto list = [](const regIOobject& object) -> const Foam::UList<Type>& {
     return static_cast<const Field&>(object);
   };
@@ -84,18 +84,19 @@ std::pair<std::type_index, Kind> kind() {
 }
 
 template <class... Types>
-std::unordered_map<std::type_index, Kind> kinds() {
+std::unordered_map<std::type_index, FieldClass> field_classes() {
   using namespace Foam;
-  return {kind<Types, GeometricField<Types, fvPatchField, volMesh>>()...,
-          kind<Types, GeometricField<Types, fvsPatchField, surfaceMesh>>()...,
-          kind<Types, GeometricField<Types, pointPatchField, pointMesh>>()...,
-          kind<Types, DimensionedField<Types, volMesh>>()..., kind<Types, IOField<Types>>()...};
+  return {field_class<Types, GeometricField<Types, fvPatchField, volMesh>>()...,
+          field_class<Types, GeometricField<Types, fvsPatchField, surfaceMesh>>()...,
+          field_class<Types, GeometricField<Types, pointPatchField, pointMesh>>()...,
+          field_class<Types, DimensionedField<Types, volMesh>>()...,
+          field_class<Types, IOField<Types>>()...};
 }
 
-// By the exact class, since a derived one may write something else.
-const Kind* kind_of(const regIOobject& object) {
+// Matches the exact class, because a derived one may write something else.
+const FieldClass* class_of(const regIOobject& object) {
   using namespace Foam;
-  static const auto all = kinds<scalar, vector, sphericalTensor, symmTensor, tensor>();
+  static const auto all = field_classes<scalar, vector, sphericalTensor, symmTensor, tensor>();
   const auto found = all.find(typeid(object));
   return found == all.end() ? nullptr : &found->second;
 }
@@ -103,15 +104,16 @@ const Kind* kind_of(const regIOobject& object) {
 }  // namespace
 
 std::optional<Numbers> numbers_of(const regIOobject& object) {
-  const Kind* kind = kind_of(object);
-  return kind == nullptr ? std::nullopt : std::optional(kind->numbers(object));
+  const FieldClass* field_class = class_of(object);
+  return field_class == nullptr ? std::nullopt : std::optional(field_class->numbers(object));
 }
 
 ObjectFile::ObjectFile(const regIOobject& object, Foam::IOstreamOption option, Framing framing)
     : object_(object), option_(option), framing_(framing) {
   const_cast<regIOobject&>(object).updateMetaData();
-  const Kind* kind = kind_of(object);
-  if (kind != nullptr && kind->splits(object)) numbers_ = kind->numbers(object);
+  const FieldClass* field_class = class_of(object);
+  if (field_class != nullptr && field_class->splits(object))
+    numbers_ = field_class->numbers(object);
 }
 
 Style ObjectFile::style() const {
@@ -130,17 +132,17 @@ bool ObjectFile::write_header(Ostream& out) const {
 }
 
 std::string ObjectFile::head() const {
-  Memory head(style());
+  StringDestination head(style());
   Recorder out(head, object_.objectPath(), option_);
   write_header(out);
-  kind_of(object_)->before(object_, out);
+  class_of(object_)->before(object_, out);
   out.pass_on();
   return std::move(head.bytes);
 }
 
 bool ObjectFile::write_tail(Destination& destination) const {
   Recorder out(destination, object_.objectPath(), option_);
-  kind_of(object_)->after(object_, out);
+  class_of(object_)->after(object_, out);
   if (framing_ == Framing::file) Foam::IOobject::writeEndDivider(out);
   out.pass_on();
   return out.good();

@@ -17,7 +17,7 @@ namespace apio::foam {
 // What surrounds the object's data. In a collated file, each rank's data is a block.
 enum class Framing : std::uint8_t { file, first_block, later_block };
 
-// The numbers of a volume, surface, point or plain field, whether or not it can be split.
+// Returns the numbers of a volume, surface, point or plain field, whether or not it can be split.
 std::optional<Numbers> numbers_of(const Foam::regIOobject& object);
 
 class ObjectFile {
@@ -25,10 +25,11 @@ class ObjectFile {
   ObjectFile(const Foam::regIOobject& object, Foam::IOstreamOption option, Framing framing);
 
   Style style() const;
-  // Nothing for other objects, and for short or uniform lists, which have forms of their own.
+  // Empty unless the object is a field that can be split. OpenFOAM writes short and uniform lists
+  // in other forms, so those are not split.
   const std::optional<Numbers>& numbers() const { return numbers_; }
 
-  // These two need numbers().
+  // These two require that numbers() is not empty.
   std::string head() const;
   bool write_tail(Destination& destination) const;
 

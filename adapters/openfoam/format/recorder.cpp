@@ -13,7 +13,7 @@ constexpr int most_digits = 32;
 RecorderBuffer::RecorderBuffer(Destination& destination)
     : destination_(destination), space_(new char[buffer_size]) {
   setp(space_.get(), space_.get() + buffer_size);
-  // Or the stream would swallow what the destination throws, and the file would have a gap.
+  // Otherwise the stream would swallow what the destination throws, and the file would have a gap.
   text.exceptions(std::ios::badbit);
 }
 
@@ -38,7 +38,7 @@ Recorder::Recorder(Destination& destination, const Foam::fileName& name,
                    Foam::IOstreamOption option)
     : RecorderBuffer(destination), Foam::OSstream(text, name, option) {}
 
-// An object may have asked for a width, a sign or a notation.
+// False if the object has asked for a width, a sign or a notation, which the fast path lacks.
 bool Recorder::is_plain() const {
   return text.flags() == (std::ios::dec | std::ios::skipws) && text.width() == 0 &&
          text.precision() >= 0 && text.precision() <= most_digits;

@@ -1,4 +1,4 @@
-// An OpenFOAM output stream that gives a Destination the bytes of an OFstream.
+// An OpenFOAM output stream that sends to a Destination the bytes that an OFstream would write.
 #pragma once
 
 #include <memory>

@@ -77,30 +77,31 @@ constexpr Call file_calls[] = {
     {"unlinkat", Use::any, at(0)},
     {"mkdir", Use::make_directory, plain(0)},
     {"mkdirat", Use::make_directory, at(0)},
-    {"access", Use::look, plain(0)},
-    {"faccessat", Use::look, at(0)},
-    {"readlink", Use::look, plain(0)},
-    {"readlinkat", Use::look, at(0)},
-    {"statfs", Use::look, plain(0)},
-    {"statfs64", Use::look, plain(0)},
-    {"statvfs", Use::look, plain(0)},
-    {"statvfs64", Use::look, plain(0)},
-    {"stat", Use::look, plain(0)},
-    {"stat64", Use::look, plain(0)},
-    {"lstat", Use::look, plain(0)},
-    {"lstat64", Use::look, plain(0)},
-    {"fstatat", Use::look, at(0)},
-    {"fstatat64", Use::look, at(0)},
-    {"statx", Use::look, at(0)},
-    {"__xstat", Use::look, plain(1)},
-    {"__xstat64", Use::look, plain(1)},
-    {"__lxstat", Use::look, plain(1)},
-    {"__lxstat64", Use::look, plain(1)},
-    {"__fxstatat", Use::look, at(1)},
-    {"__fxstatat64", Use::look, at(1)},
+    {"access", Use::query, plain(0)},
+    {"faccessat", Use::query, at(0)},
+    {"readlink", Use::query, plain(0)},
+    {"readlinkat", Use::query, at(0)},
+    {"statfs", Use::query, plain(0)},
+    {"statfs64", Use::query, plain(0)},
+    {"statvfs", Use::query, plain(0)},
+    {"statvfs64", Use::query, plain(0)},
+    {"stat", Use::query, plain(0)},
+    {"stat64", Use::query, plain(0)},
+    {"lstat", Use::query, plain(0)},
+    {"lstat64", Use::query, plain(0)},
+    {"fstatat", Use::query, at(0)},
+    {"fstatat64", Use::query, at(0)},
+    {"statx", Use::query, at(0)},
+    {"__xstat", Use::query, plain(1)},
+    {"__xstat64", Use::query, plain(1)},
+    {"__lxstat", Use::query, plain(1)},
+    {"__lxstat64", Use::query, plain(1)},
+    {"__fxstatat", Use::query, at(1)},
+    {"__fxstatat64", Use::query, at(1)},
 };
 
-// Nothing can stand in front of vfork, so OpenFOAM's three callers of it are added to these.
+// The calls that start a program. vfork cannot be wrapped, so the three overloads of Foam::system,
+// which call it, are intercepted too.
 constexpr const char* program_calls[] = {"system", "popen", "fork", "posix_spawn", "posix_spawnp"};
 constexpr std::size_t program_call_count = std::size(program_calls) + 3;
 
@@ -130,9 +131,10 @@ std::optional<std::string> redirected(int directory, std::string_view path, Use 
     const std::string time(path.substr(start, end - start));
     std::string rest = std::filesystem::path(path.substr(start)).lexically_normal();
     if ((rest + "/").rfind(time + "/", 0) != 0) {
-      // It leaves the time again, by "..". That needs no detour unless the time is hidden.
+      // The path leaves the time directory again, by "..". That works as it is, unless the time is
+      // hidden.
       if (faccessat(directory, (parent + time).c_str(), F_OK, 0) == 0) continue;
-      if (!watcher.locate({{status.st_dev, status.st_ino}, time, "", Use::look})) break;
+      if (!watcher.locate({{status.st_dev, status.st_ino}, time, "", Use::query})) break;
       return redirected(directory, parent + rest, use).value_or(parent + rest);
     }
     rest.erase(0, time.size() + 1);
@@ -146,7 +148,7 @@ std::optional<std::string> redirected(int directory, std::string_view path, Use 
   return std::nullopt;
 }
 
-// `space` keeps the new path.
+// Replaces one path among the call's arguments, if need be. `space` owns the new path.
 void redirect(std::array<Word, 6>& words, PathArgument argument, Use use, std::string& space) {
   if (!watched || argument.path == none || words[argument.path] == nullptr) return;
   const int directory =

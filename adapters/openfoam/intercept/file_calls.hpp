@@ -1,5 +1,5 @@
-// Lets the adapter see the C library's calls that name a file in a time directory. Code that goes
-// past OpenFOAM's file handler, as OFstream does, expects to find the time that it has just
+// Lets the adapter see the C library's calls that name a file in a time directory. Code that
+// bypasses OpenFOAM's file handler, as OFstream does, expects to find the time that it has just
 // written.
 #pragma once
 
@@ -14,21 +14,22 @@ namespace apio::foam {
 
 // The same for all the paths that lead to one directory: its device and its inode.
 using DirectoryId = std::pair<dev_t, ino_t>;
-// Zeros if there is no such directory.
+// Returns zeros if there is no such directory.
 DirectoryId id_of(const std::string& directory);
 
+// What an intercepted call does with its path.
 enum class Use : std::uint8_t {
-  look,            // Asks about the name itself, as stat does.
-  make_directory,  // Of a name that may exist.
-  make_time,       // Of the time itself, which does not.
-  any,
+  query,           // Only asks about the path, as stat does.
+  make_directory,  // mkdir, in every case but the next.
+  make_time,       // mkdir of the time directory itself, which does not exist yet.
+  any,             // May read or change what is there.
 };
 
 // A path through a directory whose name is a number.
 struct TimePath {
   DirectoryId parent;
   std::string time;
-  std::string name;  // Inside the time. It may be empty.
+  std::string name;  // The rest of the path, inside the time directory. It may be empty.
   Use use;
 };
 
@@ -40,7 +41,7 @@ struct FileWatcher {
   void (*starting_program)();
 };
 
-// Once. False if this system does not let the calls be seen.
+// Call it only once. Returns false if the calls cannot be intercepted on this system.
 bool watch_file_calls(FileWatcher watcher);
 
 // For the adapter's own threads, which must see the disk as it is.

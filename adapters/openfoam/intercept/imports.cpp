@@ -22,7 +22,7 @@ struct Interception {
 
 struct Registry {
   std::map<std::string, Interception, std::less<>> functions;
-  unsigned long long loads = 0;  // The loader's count, when they were last applied.
+  unsigned long long loads = 0;  // dlpi_adds at the last apply_interceptions().
 };
 
 Registry& registry() {
@@ -86,7 +86,7 @@ class Module {
     return entry->d_tag == tag ? entry->d_un.d_val : 0;
   }
 
-  // The loader adds the base to these, except where it may not write.
+  // The loader relocates the addresses in the dynamic section, unless that section is read-only.
   template <class Entry>
   const Entry* table(Elf64_Sxword tag) const {
     const Address address = value(tag);

@@ -1,8 +1,8 @@
-// Puts a function of ours in front of one that the program and its libraries import. The adapter is
+// Interposes a function of ours on one that the program and its libraries import. The adapter is
 // loaded too late to do that by defining the name, so it changes their global offset tables, as
 // LLNL's GOTCHA does for I/O tracers. The adapter's own calls stay as they are.
 //
-// For the solver's thread. No OpenFOAM.
+// For the solver's thread. Does not use OpenFOAM.
 #pragma once
 
 #include <string>
@@ -13,8 +13,7 @@ namespace apio::foam {
 // Nothing is ever undone.
 void intercept(const std::string& name, void* replacement, void** original);
 
-// Covers the libraries that are loaded now. It costs next to nothing if they are those of last
-// time.
+// Patches the libraries that are loaded now. It is cheap if none was loaded since the last call.
 void apply_interceptions();
 
 }  // namespace apio::foam

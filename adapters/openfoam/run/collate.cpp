@@ -15,8 +15,8 @@ using Foam::UPstream;
 bool collate(const Foam::regIOobject& object, Foam::IOstreamOption option, Foam::label communicator,
              Destination* file) {
   const ObjectFile own(object, option, file ? Framing::first_block : Framing::later_block);
-  Memory block(own.style());
-  // Kept, since touching fresh memory costs more than filling it.
+  StringDestination block(own.style());
+  // The buffer is reused, because touching fresh memory costs more than filling it.
   thread_local std::string space;
   block.bytes.swap(space);
   block.bytes.clear();

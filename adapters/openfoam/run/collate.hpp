@@ -6,7 +6,7 @@
 
 namespace apio::foam {
 
-// Collective. `file` is null but on the communicator's master. Returns what writeData does.
+// Collective. `file` is null except on the communicator's master. Returns writeData's result.
 bool collate(const Foam::regIOobject& object, Foam::IOstreamOption option, Foam::label communicator,
              Destination* file);
 

@@ -16,13 +16,14 @@
 namespace apio::foam {
 namespace {
 
-// These end the run whoever handles them, so our handler goes first.
+// These signals end the run whoever handles them, so our handler goes first.
 constexpr int faults[] = {SIGFPE, SIGSEGV, SIGBUS, SIGILL, SIGABRT};
-// These may be orders to go on, as stopAtWriteNowSignal is. They count only once the default action
-// is due: when nobody handles them, or when a handler gives up and raises them again.
-constexpr int requests[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
+// The solver may handle these and go on, as with stopAtWriteNowSignal. They count as fatal only
+// once the default action is due: when nobody handles them, or when a handler gives up and raises
+// them again.
+constexpr int termination_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU};
 
-constexpr std::chrono::seconds patience{60};
+constexpr std::chrono::seconds longest_wait{60};
 constexpr unsigned seconds_for_a_stack_trace = 20;
 
 // Never destroyed, since a run may die while it exits.
@@ -30,7 +31,7 @@ struct Watch {
   std::function<void(bool)> dying;
   std::atomic<bool> armed = false;
   std::atomic<bool> busy = false;
-  std::atomic<bool> by_itself = false;
+  std::atomic<bool> from_solver = false;
   sem_t alarm{};
   pid_t process = 0;
   pthread_t solver{};
@@ -39,10 +40,10 @@ struct Watch {
   // Safe in a signal handler.
   void fire(bool own_doing) {
     if (getpid() != process || !armed.exchange(false)) return;
-    by_itself = own_doing && pthread_equal(pthread_self(), solver) != 0;
+    from_solver = own_doing && pthread_equal(pthread_self(), solver) != 0;
     busy = true;
     sem_post(&alarm);
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+    const auto deadline = std::chrono::steady_clock::now() + longest_wait;
     while (busy && std::chrono::steady_clock::now() < deadline) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
@@ -55,7 +56,7 @@ struct Watch {
     stop_watching_this_thread();
     for (;;) {
       if (sem_wait(&alarm) != 0) continue;
-      dying(by_itself);
+      dying(from_solver);
       busy = false;
     }
   }
@@ -82,7 +83,7 @@ void on_signal(int number, siginfo_t* info, void* /*context*/) {
     std::signal(SIGALRM, SIG_DFL);
     alarm(seconds_for_a_stack_trace);
   }
-  if (!fault) raise(number);  // A fault comes again by itself.
+  if (!fault) raise(number);  // A fault recurs when this handler returns.
 }
 
 void* real_raise = nullptr;
@@ -90,7 +91,8 @@ void* real_abort = nullptr;
 void* real_mpi_abort = nullptr;
 
 int on_raise(int number) {
-  const bool request = std::count(std::begin(requests), std::end(requests), number) != 0;
+  const bool request =
+      std::count(std::begin(termination_signals), std::end(termination_signals), number) != 0;
   if (request && action_of(number).sa_handler == SIG_DFL) watch().fire(false);
   return reinterpret_cast<int (*)(int)>(real_raise)(number);
 }
@@ -137,7 +139,7 @@ void CrashWatch::renew() {
       sigaction(number, &ours, &watch().before[number]);
     }
   }
-  for (const int number : requests) {
+  for (const int number : termination_signals) {
     if (action_of(number).sa_handler == SIG_DFL) sigaction(number, &ours, &watch().before[number]);
   }
   watch().armed = true;

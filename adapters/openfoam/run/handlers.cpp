@@ -3,8 +3,8 @@
 #include "addToRunTimeSelectionTable.H"
 #include "argList.H"
 #include "hostCollatedFileOperation.H"
-#include "run/half_times.hpp"
 #include "run/output.hpp"
+#include "run/partial_times.hpp"
 #include "uncollatedFileOperation.H"
 
 namespace apio::foam {
@@ -16,12 +16,12 @@ using Ranks = Tuple2<label, labelList>;
 template <class Stock>
 class Handler : public Stock {
  public:
-  explicit Handler(bool verbose) : Stock(false) { announce(verbose); }
+  explicit Handler(bool verbose) : Stock(false) { print_banner(verbose); }
   Handler(const Ranks& ranks, bool distributed, bool verbose) : Stock(ranks, distributed, false) {
-    announce(verbose);
+    print_banner(verbose);
   }
 
-  // Every handler of this type is ours from now on, and so is the one in use.
+  // Makes OpenFOAM construct ours in place of the stock handler, and replaces the one in use.
   static void replace_stock() {
     fileOperation::wordConstructorTablePtr_->set(Stock::typeName, make<bool>);
     fileOperation::commConstructorTablePtr_->set(Stock::typeName, make<const Ranks&, bool, bool>);
@@ -37,10 +37,10 @@ class Handler : public Stock {
   }
 
   bool writeObject(const regIOobject& object, IOstreamOption option, bool here) const override {
-    const Sharing sharing = sharing_of(object);
-    if (!output_->takes(object, sharing)) return Stock::writeObject(object, option, here);
-    // A serial collated run writes a file even if it has nothing to say, as of an empty cloud.
-    return output_->write(object, option, here || (collates && !UPstream::parRun()), sharing);
+    const WriteTarget target = target_of(object);
+    if (!output_->takes(object, target)) return Stock::writeObject(object, option, here);
+    // A serial collated run writes a file even for an object with no data, such as an empty cloud.
+    return output_->write(object, option, here || (collates && !UPstream::parRun()), target);
   }
 
   void setTime(const Time& time) const override {
@@ -63,8 +63,8 @@ class Handler : public Stock {
   instantList findTimes(const fileName& directory, const word& constant) const override {
     instantList times = Stock::findTimes(directory, constant);
     if (directory.name().starts_with("processor")) {
-      const auto half = [](const instant& time) { return is_half_time(time.name()); };
-      times.resize(label(std::remove_if(times.begin(), times.end(), half) - times.begin()));
+      const auto partial = [](const instant& time) { return is_partial_time(time.name()); };
+      times.resize(label(std::remove_if(times.begin(), times.end(), partial) - times.begin()));
     }
     for (const std::string& name : output_->hidden_times(directory)) {
       const auto same = [&](const instant& time) { return time.name() == name; };
@@ -87,16 +87,16 @@ class Handler : public Stock {
   static autoPtr<fileOperation> make(Arguments... arguments) {
     return autoPtr<fileOperation>(new Handler(arguments...));
   }
-  static void announce(bool verbose) {
+  static void print_banner(bool verbose) {
     if (verbose) DetailInfo << "I/O    : AP-IO, " << Stock::typeName << endl;
   }
-  Sharing sharing_of(const IOobject& object) const {
+  WriteTarget target_of(const IOobject& object) const {
     if (!collates || !UPstream::parRun()) return {object.time().path()};
     return {this->processorsCasePath(object, this->processorsDir(object)), this->comm()};
   }
 
   const std::shared_ptr<Output> output_ = Output::shared();
-  refPtr<fileOperation> replaced_;  // It may own our communicator.
+  refPtr<fileOperation> replaced_;  // Kept alive, because it may own our communicator.
 };
 
 // A case may also ask for the adapter by these names.
@@ -123,7 +123,7 @@ addToRunTimeSelectionTable(fileOperation, Collated, comm);
 
 // Time loads a case's libraries before it looks for the latest time.
 [[maybe_unused]] const bool loaded = [] {
-  find_half_times();
+  find_partial_times();
   Handler<fileOperations::uncollatedFileOperation>::replace_stock();
   Handler<fileOperations::collatedFileOperation>::replace_stock();
   Handler<fileOperations::hostCollatedFileOperation>::replace_stock();

@@ -23,15 +23,15 @@ using Foam::UPstream;
 std::atomic<Output*> active = nullptr;
 pid_t process = 0;  // A forked child has no writer.
 
-// A launcher drops what it has not yet passed on when a rank aborts.
-void announce(const std::string& cause) {
+// Pauses after printing, because mpirun drops the output that it still holds when a rank aborts.
+void print_failure(const std::string& cause) {
   std::cout << std::flush;
   std::cerr << "\nAP-IO: " + cause + "\n";
   if (UPstream::parRun()) std::this_thread::sleep_for(std::chrono::milliseconds(200));
 }
 
 [[noreturn]] void stop(const std::string& cause) {
-  if (UPstream::parRun()) announce(cause);
+  if (UPstream::parRun()) print_failure(cause);
   FatalErrorIn("AP-IO") << "AP-IO: " << cause.c_str() << Foam::exit(FatalError);
   std::abort();
 }
@@ -95,14 +95,14 @@ Output::Output() : options_(read_options()) {
   }
   active = this;
   if (&apio_foam_hooks == nullptr || options_.mode == Mode::copy) return;
-  loans_.emplace(writer_.emplace(options_.buffer, options_.direct));
+  lent_fields_.emplace(writer_.emplace(options_.buffer, options_.direct));
   apio_foam_hooks.first_update = [](const void* array) { active.load()->first_update(array); };
   apio_foam_hooks.last_update = [](const void* array) { active.load()->last_update(array); };
 }
 
 Output::~Output() {
   if (active != this) return;
-  if (loans_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
+  if (lent_fields_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
   active = nullptr;
   if (!snapshots_) return;
   const Lock lock(mutex_);
@@ -111,60 +111,60 @@ Output::~Output() {
   snapshots_->finish();
   if (const auto failure = writer_->failure()) {
     // A FatalError would call exit(), which would destroy the handler again.
-    announce(*failure);
+    print_failure(*failure);
     if (UPstream::parRun()) UPstream::shutdown(EXIT_FAILURE);
     std::_Exit(EXIT_FAILURE);
   }
   if (!options_.report || snapshots_->written() == 0) return;
   print_report({snapshots_->written(), mean_step_, Clock::now() - start,
                 writer_->pipeline().cpu_time(), writer_->pipeline().spill_memory()},
-               tallies_);
+               stats_);
 }
 
 // exit() was called, as by a FatalError in a serial run. MPI may be gone.
 void Output::at_exit(int status, void* /*unused*/) {
   Output* const output = getpid() == process ? active.exchange(nullptr) : nullptr;
   if (output == nullptr) return;
-  if (output->loans_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
-  if (!output->snapshots_ || output->stopped_) return;
+  if (output->lent_fields_) apio_foam_hooks.first_update = apio_foam_hooks.last_update = nullptr;
+  if (!output->snapshots_ || output->failure_reported_) return;
   output->crash_watch_.reset();
   output->dying(true, status == EXIT_SUCCESS);
   if (output->writer_->failure()) std::_Exit(EXIT_FAILURE);
 }
 
 // A signal from outside may come while function objects are adding to the open time.
-void Output::dying(bool by_itself, bool orderly) {
-  if (stopped_) return;
-  const Lock lock = by_itself ? Lock(mutex_, std::try_to_lock) : Lock();
+void Output::dying(bool from_solver, bool clean_exit) {
+  if (failure_reported_) return;
+  const Lock lock = from_solver ? Lock(mutex_, std::try_to_lock) : Lock();
   if (lock && !in_write_ && !may_be_writing_a_time()) close();
-  if (snapshots_->finish_alone(orderly) && lock) snapshots_->clean_up();
-  if (const auto failure = writer_->failure()) announce(*failure);
+  if (snapshots_->finish_alone(clean_exit) && lock) snapshots_->clean_up();
+  if (const auto failure = writer_->failure()) print_failure(*failure);
 }
 
-bool Output::takes(const Foam::regIOobject& object, const Sharing& sharing) const {
+bool Output::takes(const Foam::regIOobject& object, const WriteTarget& target) const {
   const Foam::Time& time = object.time();
   const bool in_time_loop = time.writeTime() || !time.functionObjects().empty();
   return active == this && in_time_loop && !time.subCycling() &&
          object.instance() == time.timeName() && time.processorCase() == UPstream::parRun() &&
-         (time_ == nullptr || (time_ == &time && case_ == time.path() && sharing_ == sharing));
+         (time_ == nullptr || (time_ == &time && case_ == time.path() && target_ == target));
 }
 
-void Output::start(const Foam::Time& time, const Sharing& sharing) {
+void Output::start(const Foam::Time& time, const WriteTarget& target) {
   if (!writer_) writer_.emplace(options_.buffer, options_.direct);
-  const bool writes = sharing.communicator < 0 || UPstream::master(sharing.communicator);
+  const bool writes = target.communicator < 0 || UPstream::master(target.communicator);
   const auto failure =
-      base::attempt([&] { snapshots_.emplace(*writer_, writes ? sharing.root : ""); });
+      base::attempt([&] { snapshots_.emplace(*writer_, writes ? target.root : ""); });
   if (failure) writer_->fail(failure->what());
-  check();
+  stop_on_failure();
   time_ = &time;
   case_ = time.path();
-  sharing_ = sharing;
+  target_ = target;
   first_step_ = time.timeIndex();
   started_ = Clock::now();
   last_value_ = time.value();
-  root_ = id_of(sharing.root);
+  root_ = id_of(target.root);
   has_root_ = writes;
-  crash_watch_.emplace([this](bool by_itself) { dying(by_itself, false); });
+  crash_watch_.emplace([this](bool from_solver) { dying(from_solver, false); });
 }
 
 void Output::open(const Foam::Time& time) {
@@ -175,15 +175,15 @@ void Output::open(const Foam::Time& time) {
 }
 
 void Output::close() {
-  if (loans_) loans_->end_step();
+  if (lent_fields_) lent_fields_->end_step();
   if (snapshots_) snapshots_->close();
 }
 
 // A function object may catch the error, so it is raised again at every call.
-void Output::check() {
+void Output::stop_on_failure() {
   if (!writer_) return;
   if (const auto failure = writer_->failure()) {
-    stopped_ = true;
+    failure_reported_ = true;
     stop(*failure);
   }
 }
@@ -200,22 +200,22 @@ void Output::set_time(const Foam::Time& time) {
     just_made_.clear();
   }
   apply_interceptions();
-  check();
+  stop_on_failure();
   const bool forward = time.value() > std::exchange(last_value_, time.value());
   if (snapshots_ && forward && time.processorCase() == UPstream::parRun()) snapshots_->step();
-  check();
+  stop_on_failure();
 }
 
 bool Output::write(const Foam::regIOobject& object, Foam::IOstreamOption option, bool on_this_rank,
-                   const Sharing& sharing) {
+                   const WriteTarget& target) {
   const Lock lock(mutex_);
   const Foam::Time& time = object.time();
   const std::string name = name_in_time(object);
-  const Stopwatch stopwatch(tallies_[name].solver);
-  if (!snapshots_) start(time, sharing);
-  check();
+  const Stopwatch stopwatch(stats_[name].solver);
+  if (!snapshots_) start(time, target);
+  stop_on_failure();
   open(time);
-  // Time writes this first.
+  // runTime.write() always begins with this file.
   if (name == "uniform/time" && !object.registered()) {
     snapshots_->count_write();
     watch_for_write_end(time);
@@ -226,13 +226,13 @@ bool Output::write(const Foam::regIOobject& object, Foam::IOstreamOption option,
     }
   }
   in_write_ = true;
-  const bool written = sharing_.communicator >= 0
-                           ? write_shared(object, option, name, on_this_rank)
+  const bool written = target_.communicator >= 0
+                           ? write_collated(object, option, name, on_this_rank)
                            : !on_this_rank || write_file(object, option, name);
   in_write_ = false;
-  // No step is left to hide it behind.
+  // No computation is left to overlap with the writing.
   if (is_last_step(time)) writer_->drain();
-  check();
+  stop_on_failure();
   return written;
 }
 
@@ -240,22 +240,22 @@ bool Output::write_file(const Foam::regIOobject& object, Foam::IOstreamOption op
                         const std::string& name) {
   const ObjectFile contents(object, option, Framing::file);
   const std::string path = snapshots_->path_for(name);
-  // First, since the object may write a file of its own beside this one.
+  // Added before it is written, since the object may write a file of its own beside this one.
   snapshots_->add(name);
-  Tally& tally = tallies_[name];
+  FieldStats& stats = stats_[name];
   bool written = true;
-  if (!loans_ || !loans_->finish({contents, name, path, tally})) {
-    QueuedFile file(*writer_, path, contents.style(), tally);
+  if (!lent_fields_ || !lent_fields_->finish({contents, name, path, stats})) {
+    QueuedFile file(*writer_, path, contents.style(), stats);
     written = contents.write(file);
     file.close();
   }
-  ++tally.files;
+  ++stats.files;
   return written;
 }
 
-bool Output::write_shared(const Foam::regIOobject& object, Foam::IOstreamOption option,
-                          const std::string& name, bool on_this_rank) {
-  const bool master = UPstream::master(sharing_.communicator);
+bool Output::write_collated(const Foam::regIOobject& object, Foam::IOstreamOption option,
+                            const std::string& name, bool on_this_rank) {
+  const bool master = UPstream::master(target_.communicator);
   const bool global = object.global() || object.globalObject();
   // On all ranks, so that all of them list the time.
   if (on_this_rank || !global) snapshots_->add(name);
@@ -263,35 +263,35 @@ bool Output::write_shared(const Foam::regIOobject& object, Foam::IOstreamOption 
     if (master && on_this_rank) return write_file(object, option, name);
     // Its writeData may be collective.
     const ObjectFile contents(object, option, Framing::file);
-    Memory ignored(contents.style());
+    StringDestination ignored(contents.style());
     return contents.write(ignored);
   }
-  if (!master) return collate(object, option, sharing_.communicator, nullptr);
-  Tally& tally = tallies_[name];
+  if (!master) return collate(object, option, target_.communicator, nullptr);
+  FieldStats& stats = stats_[name];
   const Style style{false, option.compression() == Foam::IOstreamOption::COMPRESSED, 0};
-  QueuedFile file(*writer_, snapshots_->path_for(name), style, tally);
-  const bool written = collate(object, option, sharing_.communicator, &file);
+  QueuedFile file(*writer_, snapshots_->path_for(name), style, stats);
+  const bool written = collate(object, option, target_.communicator, &file);
   file.close();
-  ++tally.files;
+  ++stats.files;
   return written;
 }
 
 void Output::first_update(const void* array) {
   const Lock lock(mutex_);
-  loans_->first_update(array);
-  check();
+  lent_fields_->first_update(array);
+  stop_on_failure();
 }
 
 void Output::last_update(const void* array) {
   const Lock lock(mutex_);
-  if (!loans_->last_update(array) || !time_is_current_ || sharing_.communicator >= 0) return;
+  if (!lent_fields_->last_update(array) || !time_is_current_ || target_.communicator >= 0) return;
   if (!time_->writeTime() || time_->subCycling()) return;
   const Foam::regIOobject* field = field_at(*time_, array);
   if (field == nullptr || field->writeOpt() != Foam::IOobject::AUTO_WRITE) return;
   const std::string name = name_in_time(*field);
-  Tally& tally = tallies_[name];
-  if (!tally.history.trusted()) return;
-  const Stopwatch stopwatch(tally.solver);
+  FieldStats& stats = stats_[name];
+  if (!stats.history.trusted()) return;
+  const Stopwatch stopwatch(stats.solver);
   open(*time_);
   if (snapshots_->has(name)) return;
 
@@ -299,14 +299,14 @@ void Output::last_update(const void* array) {
   Foam::fileName& instance = const_cast<Foam::regIOobject*>(field)->instance();
   const Foam::fileName before = std::exchange(instance, time_->timeName());
   const ObjectFile contents(*field, time_->writeStreamOption(), Framing::file);
-  if (contents.numbers()) loans_->lend({contents, name, snapshots_->path_for(name), tally});
+  if (contents.numbers()) lent_fields_->lend({contents, name, snapshots_->path_for(name), stats});
   instance = before;
 }
 
-// What follows the directory of the times.
-std::optional<std::string> Output::inside(const std::string& path) const {
+// Returns the path relative to the directory that holds the times, or nothing if it is outside.
+std::optional<std::string> Output::relative_to_root(const std::string& path) const {
   if (!snapshots_ || active != this) return std::nullopt;
-  for (const std::string& root : {case_, sharing_.root}) {
+  for (const std::string& root : {case_, target_.root}) {
     if ((path + "/").rfind(root + "/", 0) == 0) {
       return path.substr(std::min(path.size(), root.size() + 1));
     }
@@ -316,7 +316,7 @@ std::optional<std::string> Output::inside(const std::string& path) const {
 
 bool Output::may_purge(const Foam::fileName& path) const {
   const Lock lock(mutex_);
-  const auto time = inside(path);
+  const auto time = relative_to_root(path);
   return time && snapshots_->may_purge(*time);
 }
 
@@ -325,7 +325,8 @@ void Output::purge(const Foam::fileName& path) {
   snapshots_->purge(path.name());
 }
 
-// For any thread. MPI's own have business with other numbered directories, and must not wait here.
+// For any thread. MPI's threads use other directories with numeric names, so those paths must
+// return before the mutex is taken.
 std::optional<std::string> Output::locate(const TimePath& path) {
   const bool ours = has_root_ && path.parent == root_;
   if (!ours && path.use != Use::make_time) return std::nullopt;
@@ -342,7 +343,7 @@ std::optional<std::string> Output::locate(const TimePath& path) {
 }
 
 void Output::publish_open() {
-  if (loans_) loans_->end_step();
+  if (lent_fields_) lent_fields_->end_step();
   snapshots_->publish_open();
 }
 
@@ -355,7 +356,8 @@ void Output::publish_now() {
 
 std::vector<std::string> Output::hidden_times(const Foam::fileName& directory) const {
   const Lock lock(mutex_);
-  return inside(directory) == "" ? snapshots_->unpublished_times() : std::vector<std::string>();
+  return relative_to_root(directory) == "" ? snapshots_->unpublished_times()
+                                           : std::vector<std::string>();
 }
 
 }  // namespace apio::foam

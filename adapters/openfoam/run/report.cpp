@@ -11,7 +11,7 @@ namespace {
 
 using Row = Foam::List<double>;
 
-// The first two are added over the ranks. Of the others, the largest counts.
+// The first two columns are summed over the ranks, and the others take the maximum.
 enum Column : std::uint8_t { stored, copied, files, lent, solver, writer, window, distrust };
 
 // In the order of windows::Distrust.
@@ -22,7 +22,7 @@ constexpr const char* reasons[] = {"",
                                    "its array was replaced after its #LU",
                                    "the allocator hides when an array is freed"};
 
-double seconds(Tally::Duration time) {
+double seconds(FieldStats::Duration time) {
   return std::chrono::duration<double>(time).count();
 }
 
@@ -30,17 +30,17 @@ double mib(std::uint64_t bytes) {
   return static_cast<double>(bytes) / (1 << 20);
 }
 
-Row row_of(const Tally& tally, Tally::Duration step) {
-  const windows::Costs& costs = tally.history.costs;
+Row row_of(const FieldStats& stats, FieldStats::Duration step) {
+  const windows::Costs& costs = stats.history.costs;
   const double steps = static_cast<double>(costs.windows) * seconds(step);
-  return {mib(tally.stored),
+  return {mib(stats.stored),
           mib(costs.spilled),
-          static_cast<double>(tally.files),
+          static_cast<double>(stats.files),
           static_cast<double>(costs.queued_at_lu),
-          seconds(tally.solver),
-          seconds(tally.writer),
+          seconds(stats.solver),
+          seconds(stats.writer),
           steps > 0 ? seconds(costs.in_windows) / steps : -1,
-          static_cast<double>(tally.history.distrust.load())};
+          static_cast<double>(stats.history.distrust.load())};
 }
 
 void combine(Row& row, const Row& other) {
@@ -52,13 +52,13 @@ void combine(Row& row, const Row& other) {
 
 }  // namespace
 
-void print_report(const RunTotals& run, const std::map<std::string, Tally>& fields) {
+void print_report(const RunTotals& run, const std::map<std::string, FieldStats>& fields) {
   Foam::HashTable<Row, Foam::string> rows;
-  Tally::Duration in_solver = run.last_drain;
+  FieldStats::Duration in_solver = run.last_drain;
   std::size_t width = 5;
-  for (const auto& [name, tally] : fields) {
-    if (tally.files > 0) rows.set(name, row_of(tally, run.step));
-    in_solver += tally.solver;
+  for (const auto& [name, stats] : fields) {
+    if (stats.files > 0) rows.set(name, row_of(stats, run.step));
+    in_solver += stats.solver;
   }
   Row totals{0, 0, seconds(in_solver), seconds(run.writer_cpu), mib(run.pool_bytes)};
   Foam::Pstream::mapCombineGather(rows, combine);

@@ -10,7 +10,8 @@ using Table = Foam::HashTable<Foam::regIOobject*>;
 
 std::atomic<bool> writing = false;
 
-// A table is walked bucket by bucket. This name is in the last, of any table up to that size.
+// A hash table is walked bucket by bucket. Returns a name that falls in the last bucket of any
+// table with up to 4096 buckets.
 Foam::word name_in_last_bucket() {
   constexpr unsigned buckets = 4096;
   for (int number = 0;; ++number) {

@@ -1,5 +1,6 @@
-// Tells whether the solver is inside runTime.write(), whose end OpenFOAM tells no file handler.
-// That call writes the Time's objects in order, so one that writes nothing is put last among them.
+// Tells whether the solver is inside runTime.write(), because OpenFOAM does not tell a file handler
+// when that call ends. The call writes the Time's objects in order, so a sentinel object, which
+// writes nothing, is registered last.
 #pragma once
 
 #include "Time.H"

@@ -8,15 +8,15 @@
 
 namespace apio::foam {
 
-struct Tally {
+struct FieldStats {
   using Duration = std::chrono::steady_clock::duration;
 
-  // The solver's.
+  // Updated by the solver's thread.
   std::uint64_t files = 0;
   Duration solver{};
   windows::History history;
 
-  // The writer's, until it is drained.
+  // Updated by the writer's thread. The solver may read them after Writer::drain().
   std::uint64_t stored = 0;
   Duration writer{};
 };
@@ -24,13 +24,13 @@ struct Tally {
 // Adds its own lifetime to a total.
 class Stopwatch {
  public:
-  explicit Stopwatch(Tally::Duration& total) : total_(total) {}
+  explicit Stopwatch(FieldStats::Duration& total) : total_(total) {}
   ~Stopwatch() { total_ += std::chrono::steady_clock::now() - start_; }
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
 
  private:
-  Tally::Duration& total_;
+  FieldStats::Duration& total_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 

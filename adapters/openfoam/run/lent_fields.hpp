@@ -19,38 +19,39 @@
 
 namespace apio::foam {
 
-// A field's file, in the time that is being written.
+// A field's file in the time directory that is being written.
 struct FieldFile {
   const ObjectFile& object;
-  const std::string& name;  // In the time directory.
+  const std::string& name;  // Relative to the time directory.
   const std::string& path;
-  Tally& tally;
+  FieldStats& stats;
 };
 
-class Loans {
+class LentFields {
  public:
-  // At most one at a time.
-  explicit Loans(Writer& writer);
-  ~Loans();
-  Loans(const Loans&) = delete;
-  Loans& operator=(const Loans&) = delete;
+  // At most one may exist at a time.
+  explicit LentFields(Writer& writer);
+  ~LentFields();
+  LentFields(const LentFields&) = delete;
+  LentFields& operator=(const LentFields&) = delete;
 
   void first_update(const void* array);
-  // True if it is worth looking for the array's field, to lend() it if that is trusted.
+  // Returns true if the caller should find the array's field, and lend() it if it is trusted.
   bool last_update(const void* array);
   void lend(const FieldFile& field);
 
-  // At runTime.write(). False if the field has yet to be written, by a copy.
+  // Completes a lent field's file at runTime.write(). Returns false if the caller must copy the
+  // field instead.
   bool finish(const FieldFile& field);
-  // Takes back what was lent for a write that has not come.
+  // Withdraws the fields that were lent for a runTime.write() that did not happen.
   void end_step();
 
  private:
   struct Window : windows::Window {
-    Tally* tally = nullptr;
+    FieldStats* stats = nullptr;
     std::string path;
     Numbers numbers;
-    std::unique_ptr<QueuedFile> file;  // Until runTime.write(). None in a rehearsal.
+    std::unique_ptr<QueuedFile> file;  // Open until runTime.write(). Null in a rehearsal.
     std::string head;
     Style style;
   };
@@ -65,7 +66,7 @@ class Loans {
   const std::thread::id solver_ = std::this_thread::get_id();
   bool sees_frees_ = false;
   bool rehearsed_any_ = false;
-  std::map<const void*, Clock::time_point> last_updates_;  // Of this step, with no FU since.
+  std::map<const void*, Clock::time_point> last_updates_;  // This step's LUs with no FU since.
   windows::Tracker tracker_{Check::guard};
 };
 

@@ -1,4 +1,4 @@
-#include "run/loans.hpp"
+#include "run/lent_fields.hpp"
 
 #include <fmt/core.h>
 
@@ -12,9 +12,9 @@ namespace {
 
 using windows::Distrust;
 
-Loans* loans = nullptr;
+LentFields* instance = nullptr;
 
-// A preloaded allocator would take the place of our delete[].
+// Tests whether our operator delete[] is in use. A preloaded allocator would replace it.
 bool frees_are_seen() {
   static std::atomic<const void*> wanted;
   Foam::scalarList list(1000);
@@ -29,17 +29,17 @@ bool frees_are_seen() {
 
 }  // namespace
 
-Loans::Loans(Writer& writer) : writer_(writer), sees_frees_(frees_are_seen()) {
-  loans = this;
+LentFields::LentFields(Writer& writer) : writer_(writer), sees_frees_(frees_are_seen()) {
+  instance = this;
   apio_foam_hooks.freeing = freeing;
 }
 
-Loans::~Loans() {
+LentFields::~LentFields() {
   for (windows::Window* window : tracker_.all()) give_up(static_cast<Window&>(*window));
   apio_foam_hooks.freeing = nullptr;
 }
 
-Loans::Window* Loans::window_at(const void* array) const {
+LentFields::Window* LentFields::window_at(const void* array) const {
   std::vector<windows::Window*> found;
   tracker_.find({array, 0}, found);
   for (windows::Window* window : found) {
@@ -48,21 +48,21 @@ Loans::Window* Loans::window_at(const void* array) const {
   return nullptr;
 }
 
-void Loans::freeing(const void* array) noexcept {
-  if (std::this_thread::get_id() != loans->solver_) return;
-  loans->last_updates_.erase(array);
-  Window* window = loans->window_at(array);
+void LentFields::freeing(const void* array) noexcept {
+  if (std::this_thread::get_id() != instance->solver_) return;
+  instance->last_updates_.erase(array);
+  Window* window = instance->window_at(array);
   if (window == nullptr) return;
   if (!window->ended) window->field->stop_trusting(Distrust::moved);
-  loans->tracker_.first_update(*window, pipeline::Release::spill);
+  instance->tracker_.first_update(*window, pipeline::Release::spill);
 }
 
-Loans::Window& Loans::open(const FieldFile& field) {
+LentFields::Window& LentFields::open(const FieldFile& field) {
   const Numbers& numbers = *field.object.numbers();
   auto made = std::make_unique<Window>();
-  made->field = &field.tally.history;
+  made->field = &field.stats.history;
   made->array = {numbers.data, numbers.bytes()};
-  made->tally = &field.tally;
+  made->stats = &field.stats;
   made->path = field.path;
   made->numbers = numbers;
   const auto stop = [&writer = writer_, name = field.name] {
@@ -77,8 +77,8 @@ Loans::Window& Loans::open(const FieldFile& field) {
   return static_cast<Window&>(window);
 }
 
-// Ends a window that no FU has. A file that runTime.write() has closed is still written whole.
-void Loans::give_up(Window& window, Distrust reason) {
+// Ends a window without an FU. A file that runTime.write() has closed is still written whole.
+void LentFields::give_up(Window& window, Distrust reason) {
   window.field->stop_trusting(reason);
   if (window.ended) {
     tracker_.close(window, pipeline::Release::spill, false);
@@ -87,25 +87,25 @@ void Loans::give_up(Window& window, Distrust reason) {
   }
 }
 
-void Loans::first_update(const void* array) {
+void LentFields::first_update(const void* array) {
   last_updates_.erase(array);
   Window* window = window_at(array);
   if (window == nullptr) return;
-  const Stopwatch stopwatch(window->tally->solver);
+  const Stopwatch stopwatch(window->stats->solver);
   tracker_.first_update(*window, pipeline::Release::spill);
 }
 
-bool Loans::last_update(const void* array) {
+bool LentFields::last_update(const void* array) {
   if (!last_updates_.emplace(array, Clock::now()).second) return false;
   if (Window* window = window_at(array)) give_up(*window, Distrust::no_fu);
   return rehearsed_any_;
 }
 
-void Loans::lend(const FieldFile& field) {
+void LentFields::lend(const FieldFile& field) {
   Window& window = open(field);
   window.head = field.object.head();
   window.style = field.object.style();
-  window.file = std::make_unique<QueuedFile>(writer_, field.path, window.style, field.tally);
+  window.file = std::make_unique<QueuedFile>(writer_, field.path, window.style, field.stats);
   window.file->add(window.head);
   const auto transfer = std::make_shared<pipeline::Transfer>(writer_.pipeline());
   transfer->task = window.file->lend(window.guard->source(), window.numbers.components);
@@ -113,20 +113,20 @@ void Loans::lend(const FieldFile& field) {
 }
 
 // The caller copies the field, so the window has no transfer.
-void Loans::rehearse(const FieldFile& field) {
+void LentFields::rehearse(const FieldFile& field) {
   const auto& numbers = field.object.numbers();
   if (!numbers || last_updates_.count(numbers->data) == 0 || window_at(numbers->data) != nullptr) {
     return;
   }
-  windows::History& history = field.tally.history;
+  windows::History& history = field.stats.history;
   if (!sees_frees_) history.stop_trusting(Distrust::unseen_frees);
   if (history.distrusted() || history.rehearsed) return;
   tracker_.end_step(open(field));
   rehearsed_any_ = true;
 }
 
-bool Loans::finish(const FieldFile& field) {
-  const auto& open = field.tally.history.open;
+bool LentFields::finish(const FieldFile& field) {
+  const auto& open = field.stats.history.open;
   if (open.empty()) {
     rehearse(field);
     return false;
@@ -134,7 +134,7 @@ bool Loans::finish(const FieldFile& field) {
   auto& window = static_cast<Window&>(*open.front());
   const auto& numbers = field.object.numbers();
   if (window.ended) {
-    // It is written again: twice in one step, or with no FU since the last time.
+    // The field is written again: twice in one step, or with no FU since the last write.
     if (window.path != field.path) give_up(window, Distrust::no_fu);
   } else if (numbers && (numbers->data != window.numbers.data)) {
     give_up(window, Distrust::moved);
@@ -145,7 +145,7 @@ bool Loans::finish(const FieldFile& field) {
     give_up(window, Distrust::changed_early);
   } else if (tracker_.end_step(window)) {
     const std::unique_ptr<QueuedFile> file = std::move(window.file);
-    ++field.tally.history.costs.queued_at_lu;
+    ++field.stats.history.costs.queued_at_lu;
     field.object.write_tail(*file);
     file->close();
     return true;
@@ -153,7 +153,7 @@ bool Loans::finish(const FieldFile& field) {
   return false;
 }
 
-void Loans::end_step() {
+void LentFields::end_step() {
   last_updates_.clear();
   for (windows::Window* window : tracker_.all()) {
     if (!window->ended) tracker_.withdraw(*window);

@@ -32,8 +32,10 @@ numberOfSubdomains 2; method hierarchical; coeffs { n (2 1 1); } hierarchicalCoe
 # another way, as the adapter's run has, since some models order their particles by address.
 OTHER_HEAPS = [f"glibc.malloc.tcache_count={count}" for count in (0, 1, 100)]
 FAILURE = re.compile(rb"FOAM FATAL|::sigHandler|core dumped|MPI_Abort|BAD TERMINATION|: not found")
-# Logs hold clock times, and the others name the library or are built in the case.
-NOT_COMPARED = re.compile(r"(^|/)(log(\.[^/]*)?|controlDict[^/]*|dynamicCode|Make|lnInclude)(/|$)")
+NOT_COMPARED = re.compile(
+    r"(^|/)(log(\.[^/]*)?|(execution|clock)Time_\d+|CPUcost"  # These hold clock times.
+    r"|controlDict[^/]*|dynamicCode|Make|lnInclude)(/|$)"  # These name the library, or are built.
+)
 
 EQUAL = "equal"
 EQUAL_FAILING = "equal, and a program of the shortened Allrun fails both ways"
@@ -67,8 +69,12 @@ def shorten(case, library):
     for file in [each for each in case.rglob("*Dict*") if each.is_file() and not each.is_symlink()]:
         if file.name.startswith("decomposeParDict"):
             file.write_text(file.read_text() + TWO_RANKS)
+        elif file.name.startswith("optimisationDict"):
+            file.write_text(re.sub(r"\b(n(Initial)?Iters)\s+\d+", r"\1 2", file.read_text()))
         elif file.name.startswith("controlDict"):
             text = file.read_text() + SHORT_RUN
+            # An optimisation takes its number of cycles from endTime, and its steps from nIters.
+            text += "endTime 2;\n" if "adjointOptimisationFoam" in text else ""
             if library:
                 text, found = re.subn(r"(?m)^libs\s*\(", f'libs ("{library}" ', text)
                 text += "" if found else f'libs ("{library}");\n'

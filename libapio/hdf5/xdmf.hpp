@@ -2,7 +2,7 @@
 //
 // ParaView has two readers of XDMF, here called reader 2 (vtkXdmfReader) and reader 3
 // (vtkXdmf3Reader). They need different things, above all on several ranks. So the text has parts
-// that only one of them sees, and docs/paraview.md lists those.
+// that only one of them sees, and docs/xdmf.md lists those.
 #pragma once
 
 #include <cstdint>

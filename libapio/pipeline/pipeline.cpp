@@ -22,7 +22,8 @@ struct Pipeline::Taken {
 
 Pipeline::Pipeline(Clock::duration longest_linger, const char* thread_name)
     : longest_linger_(longest_linger) {
-  // The writer has nobody to report a failed allocation to.
+  // The writer has nobody to report a failed allocation to. It keeps the default scheduling policy:
+  // under SCHED_BATCH it would wait for a core after each system call.
   taken_.reserve(largest_piece / base::page_size);
   batch_.reserve(largest_piece / base::page_size);
   const base::SignalsBlocked blocked;

@@ -20,7 +20,8 @@
 
 namespace apio::pipeline {
 
-// Pieces start at multiples of the smallest size.
+// Pieces start at multiples of the smallest size. Pieces of 1 MiB take about 40% more CPU time than
+// those of 4 MiB, and give no more bandwidth.
 constexpr std::size_t smallest_piece = std::size_t{256} << 10;
 constexpr std::size_t largest_piece = std::size_t{4} << 20;
 

@@ -1,4 +1,4 @@
-// What the figures of report.json mean, and what to change. docs/options.md defines them.
+// What the figures of report.json mean, and what to change. docs/profiling.md defines them.
 #pragma once
 
 #include <cstdint>

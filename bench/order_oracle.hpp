@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "analysis/order.hpp"
+#include "schedule/order.hpp"
 
 namespace bench {
 

@@ -105,7 +105,7 @@ class Flattener {
     const File& file = unit_.files[id];
     std::vector<Edit> edits = edits_of(edits_, id);
     if (id != 0) {
-      edits.insert(edits.end(), file.source.pragma_once.begin(), file.source.pragma_once.end());
+      append(edits, file.source.pragma_once);
     }
     open_.insert(id);
     for (const HeaderName& header : file.source.headers) {
@@ -147,8 +147,8 @@ std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
   for (const auto& [id, path] : copies) {
     const File& file = unit.files[id];
     std::vector<Edit> all = edits_of(edits, id);
-    const bool root = id == 0 || std::any_of(unit.forced.begin(), unit.forced.end(),
-                                             [id = id](auto& entry) { return entry.second == id; });
+    const bool root =
+        id == 0 || any_of(unit.forced, [id = id](auto& entry) { return entry.second == id; });
     for (const HeaderName& header : file.source.headers) {
       if (const auto edit = pin(unit, file, header, copies)) all.push_back(*edit);
     }

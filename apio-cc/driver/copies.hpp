@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "driver/process.hpp"
-#include "frontend/unit.hpp"
+#include "frontend/parse.hpp"
+#include "wrapper/process.hpp"
 
 namespace apio::cc {
 

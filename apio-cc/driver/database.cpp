@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
+
+#include "frontend/compile_commands.hpp"
 
 namespace apio::cc {
 namespace {
@@ -66,30 +67,23 @@ Database::Database(const std::string& directory, const Command& command,
   const std::string own_target = target_of(own, fs::current_path());
   const fs::path home = fs::absolute(path_).parent_path();
   std::map<std::string, std::size_t> indices;
-  try {
-    const auto all = nlohmann::json::parse(read_file(path_));
-    if (!all.is_array()) throw Failure("'" + path_ + "' is not a list of commands");
-    for (const nlohmann::json& given : all) {
-      Entry entry;
-      entry.directory = home / given.at("directory").get<std::string>();
-      entry.path = real_path(fs::path(entry.directory) / given.at("file").get<std::string>());
-      const Words words = given.contains("arguments")
-                              ? given.at("arguments").get<Words>()
-                              : split_words(given.at("command").get<std::string>());
-      std::copy_if(words.begin(), words.end(), std::back_inserter(entry.words), [](auto& word) {
-        return base_name(word) != "apio-cc" && !starts_with(word, "--apio-");
-      });
-      entry.same_target = !own_target.empty() && target_of(words, entry.directory) == own_target;
-      if (entry.words.empty() || !is_file(entry.path)) continue;
-      const auto [known, fresh] = indices.emplace(entry.path, entries_.size());
-      if (fresh) {
-        entries_.push_back(std::move(entry));
-      } else if (entry.same_target) {
-        entries_[known->second] = std::move(entry);
-      }
+  for (const CompileCommand& given : read_compile_commands(path_)) {
+    Entry entry;
+    entry.directory = home / given.directory;
+    entry.path = real_path(path_in(entry.directory, given.file));
+    entry.words = given.words;
+    erase_if(entry.words, [](const std::string& word) {
+      return base_name(word) == "apio-cc" || starts_with(word, "--apio-");
+    });
+    entry.same_target =
+        !own_target.empty() && target_of(given.words, entry.directory) == own_target;
+    if (entry.words.empty() || !is_file(entry.path)) continue;
+    const auto [known, fresh] = indices.emplace(entry.path, entries_.size());
+    if (fresh) {
+      entries_.push_back(std::move(entry));
+    } else if (entry.same_target) {
+      entries_[known->second] = std::move(entry);
     }
-  } catch (const nlohmann::json::exception& error) {
-    throw Failure("cannot read '" + path_ + "': " + error.what());
   }
 }
 
@@ -195,8 +189,7 @@ std::vector<Program> Database::complete(Program program) {
     read(*entry, whole);
     read_callees(whole);
     const std::set<Id> reached = whole.reachable({whole.main()});
-    if (std::any_of(reached.begin(), reached.end(),
-                    [&](Id id) { return whole.units[whole.functions[id].unit].own; })) {
+    if (any_of(reached, [&](Id id) { return whole.units[whole.functions[id].unit].own; })) {
       programs.push_back(std::move(whole));
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "driver/command.hpp"
+#include "wrapper/command.hpp"
 
 namespace apio::cc {
 

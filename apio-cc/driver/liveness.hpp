@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "frontend/unit.hpp"
+#include "frontend/parse.hpp"
 
 namespace apio::cc {
 

@@ -1,30 +1,266 @@
-// apio-cc: becomes the real compiler, or apio-frontend if a source may hold or get a directive.
-#include <algorithm>
+// apio-frontend: apio-cc for commands that may hold a directive. frontend/unit.hpp has the stages.
+#include <unistd.h>
 
-#include "driver/invocation.hpp"
-#include "driver/process.hpp"
-#include "driver/scan.hpp"
+#include <algorithm>
+#include <iostream>
+#include <optional>
+
+#include "driver/copies.hpp"
+#include "driver/database.hpp"
+#include "driver/liveness.hpp"
+#include "driver/outputs.hpp"
+#include "driver/pipeline.hpp"
+#include "wrapper/invocation.hpp"
 
 namespace apio::cc {
 namespace {
 
-int dispatch(const Invocation& invocation) {
+// One source of the command.
+struct Job {
+  Job(const Argument& source, Reading made)
+      : input(&source), reading(std::move(made)), unit(*reading.unit) {}
+
+  const Argument* input;
+  Reading reading;
+  Unit& unit;
+  Id in_program = 0;  // Its index in Program::units.
+  Edits edits;
+  std::map<FileId, std::string> copies;
+};
+
+// Whether a source in a language that cannot be rewritten is free of directives.
+bool accepts_unread(const Argument& input) {
+  const Source source(input_name(input), read_input(input));
+  for (const Directive& directive : source.directives) {
+    std::cerr << source.error_at(directive.begin,
+                                 "apio-cc rewrites only C and C++ source that is not yet "
+                                 "preprocessed, and this is '" +
+                                     input.language + "'");
+  }
+  return source.directives.empty();
+}
+
+void add_originals(const Job& job, Originals& originals) {
+  for (const auto& [id, path] : job.copies) originals[path] = job.unit.files[id].source.name;
+}
+
+Words forced_include(const Argument& flag, const Job& job) {
+  const auto forced = job.unit.forced.find(flag.value);
+  if (forced == job.unit.forced.end() || job.copies.count(forced->second) == 0) return flag.words;
+  return {flag.name, job.copies.at(forced->second)};
+}
+
+// Has the real compiler read the job's source as its edits stand, and write no file.
+Finished try_compiler(const Command& command, Job& job, TemporaryDirectory& directory,
+                      const Words& flags) {
+  job.copies = write_copies(job.unit, job.edits, directory);
+  Words words = command.preprocessor();
+  for (const Argument& flag : command.arguments) {
+    if (flag.role == Role::forced_include) append(words, forced_include(flag, job));
+  }
+  append(words, flags);
+  append(words, {"-w", "-x", is_cxx(*job.input) ? "c++" : "c",
+                 job.copies.empty() ? job.input->value : job.copies.at(0)});
+  Finished finished = run(words, Capture::both, &job.unit.files.front().source.text);
+  Originals originals;
+  add_originals(job, originals);
+  finished.out = with_original_names(std::move(finished.out), originals);
+  finished.err = with_original_names(std::move(finished.err), originals);
+  return finished;
+}
+
+void replace(Job& job, const Site& site, std::string text) {
+  const Directive& directive = job.unit.directive(site);
+  job.edits[site.file].push_back({directive.begin, directive.end, std::move(text)});
+}
+
+// Nothing if the real preprocessor fails, which has then been reported.
+std::optional<Liveness> find_live_sites(const Command& command, Job& job,
+                                        TemporaryDirectory& directory) {
+  const Unit& unit = job.unit;
+  Liveness liveness;
+  if (command.has("-MG")) {
+    // Headers may be missing, which stops a preprocessor; and no code comes of this command.
+    for (std::size_t i = 0; i < unit.sites.size(); ++i) {
+      if (unit.sites[i].met > 0) liveness.met[i] = unit.sites[i].met;
+    }
+    return liveness;
+  }
+  for (std::size_t i = 0; i < unit.sites.size(); ++i) replace(job, unit.sites[i], marker(i));
+  const Finished finished = try_compiler(command, job, directory, {"-E"});
+  job.edits.clear();
+  if (finished.status == 0) return read_liveness(finished.out);
+  std::cerr << finished.err;
+  return std::nullopt;
+}
+
+// Clang's complaint about a directive may stem from its first error, which is either the user's
+// or a matter of dialect.
+void explain_clang_error(const Command& command, Job& job, TemporaryDirectory& directory) {
+  for (auto& [file, edits] : job.edits) {
+    for (Edit& edit : edits) edit.text.clear();
+  }
+  const Finished finished = try_compiler(command, job, directory, {"-fsyntax-only"});
+  if (finished.status != 0) {
+    std::cerr << finished.err;
+  } else {
+    std::string note = job.unit.first_clang_error;
+    replace_all(note, ": error: ", ": note: Clang, which checks the directives, says: ");
+    std::cerr << note;
+  }
+}
+
+// Leaves in the job an edit for each live directive, or reports why not and returns false.
+bool rewrite(const Command& command, Job& job, TemporaryDirectory& directory) {
+  const auto liveness = find_live_sites(command, job, directory);
+  if (!liveness) return false;
+  std::string errors = liveness->errors;
+  for (const auto& [number, met] : liveness->met) {
+    const Site& site = job.unit.sites.at(number);
+    errors += errors_of(job.unit, site, met, !command.lists_dependencies());
+    replace(job, site, lower(job.unit.directive(site), job.reading.cxx));
+  }
+  std::cerr << errors;
+  if (!errors.empty() && !job.unit.first_clang_error.empty()) {
+    explain_clang_error(command, job, directory);
+  }
+  return errors.empty();
+}
+
+Words rewritten_command(const Command& command, const std::vector<Job>& jobs) {
+  Words words = command.compiler;
+  for (const Argument& argument : command.arguments) {
+    Words replacement = argument.words;
+    for (const Job& job : jobs) {
+      if (job.input == &argument && !job.copies.empty()) {
+        replacement = {job.copies.at(0)};
+        if (argument.value == "-" && !command.has("-x")) {
+          replacement = {"-x", "c", job.copies.at(0)};
+        }
+      } else if (argument.role == Role::forced_include &&
+                 forced_include(argument, job) != argument.words) {
+        if (jobs.size() > 1) {
+          throw Failure("'" + argument.name + " " + argument.value +
+                        "' leads to a directive, so compile one source at a time");
+        }
+        replacement = forced_include(argument, job);
+      }
+    }
+    append(words, replacement);
+  }
+  return words;
+}
+
+// Adds the analysis's edits to the jobs, and what else it read to `read`. False after an error.
+bool analyse_jobs(const Invocation& invocation, Program program, const std::vector<Job*>& jobs,
+                  Words& read) {
+  AnalysisOptions options = invocation.analysis;
+  bool has_directive = false;
+  for (Id id = 1; id < program.functions.size(); ++id)
+    has_directive |= program.functions[id].has_directive;
+  if (!has_directive && !options.concerns_every_source()) return true;
+
+  std::optional<Database> database;
+  std::vector<Program> programs;
+  if (invocation.database.empty()) {
+    programs.push_back(std::move(program));
+  } else {
+    database.emplace(invocation.database, invocation.command, invocation.include_directory);
+    programs = database->complete(std::move(program));
+    append(read, database->files_read());
+  }
+  if (!options.costs.empty()) read.push_back(real_path(options.costs));
+  for (const Job* job : jobs) {
+    if (jobs.size() > 1) append(read, users_files(job->unit));
+  }
+  // What suits one program that links this source may not be safe in another.
+  if (programs.size() > 1) options = {options.strict, false, false, "", "", ""};
+
+  bool sound = true;
+  std::set<std::string> said;
+  for (Program& whole : programs) {
+    const Outcome outcome = analyse(whole, options);
+    if (said.insert(outcome.diagnostics).second) std::cerr << outcome.diagnostics;
+    // Standard output may be taken.
+    (invocation.emit || invocation.command.has("-E") ? std::cerr : std::cout)
+        << outcome.report << std::flush;
+    sound = sound && !outcome.failed;
+    for (const auto& [id, edits] : outcome.edits) {
+      for (Job* job : jobs) {
+        if (job->in_program != whole.files[id].unit) continue;
+        std::vector<Edit>& list = job->edits[whole.files[id].index];
+        append(list, edits);
+      }
+    }
+  }
+  return sound;
+}
+
+Job read_job(const Invocation& invocation, const Argument& input, Program& program) {
+  const Id next = program.units.size();
+  Job job(input, read_source(invocation.command, input, invocation.include_directory, program));
+  if (program.units.size() > next) program.units[job.in_program = next].own = true;
+  return job;
+}
+
+// Sources with a main each are separate programs, which the command only compiles.
+bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>& jobs,
+                 Words& read) {
+  std::vector<Job*> all;
+  all.reserve(jobs.size());
+  for (Job& job : jobs) all.push_back(&job);
+  if (program.functions[program.main()].rival == 0)
+    return analyse_jobs(invocation, std::move(program), all, read);
+  bool sound = true;
+  for (Job* job : all) {
+    Program alone;
+    const Job again = read_job(invocation, *job->input, alone);
+    job->in_program = again.in_program;
+    sound = analyse_jobs(invocation, std::move(alone), {job}, read) && sound;
+  }
+  return sound;
+}
+
+int build(const Invocation& invocation) {
   const Command& command = invocation.command;
-  const bool needs_frontend =
-      invocation.emit ||
-      std::any_of(command.arguments.begin(), command.arguments.end(), [&](const Argument& input) {
-        if (is_rewritable(input) && invocation.analysis.concerns_every_source()) return true;
-        return is_c_family(input) && may_hold_directive(command, input);
-      });
-  if (!needs_frontend) become(invocation.words);
-  Words frontend{own_directory() + APIO_LIBEXEC_FROM_BIN "/apio/apio-frontend"};
-  append(frontend, invocation.given);
-  become(frontend);
+  bool sound = true;
+  Program program;
+  std::vector<Job> jobs;
+  for (const Argument& input : command.arguments) {
+    if (is_rewritable(input)) {
+      jobs.push_back(read_job(invocation, input, program));
+    } else if (is_c_family(input)) {
+      sound = accepts_unread(input) && sound;
+    }
+  }
+  if (invocation.emit && jobs.empty()) throw Failure("--apio-emit needs a C or C++ source");
+
+  TemporaryDirectory directory;
+  for (Job& job : jobs) sound = rewrite(command, job, directory) && sound;
+  Words read;
+  if (!sound ||
+      (!command.lists_dependencies() && !analyse_all(invocation, std::move(program), jobs, read)))
+    return 1;
+  if (invocation.emit) {
+    for (const Job& job : jobs) write_all(STDOUT_FILENO, flatten(job.unit, job.edits));
+    return 0;
+  }
+
+  Originals originals;
+  for (Job& job : jobs) {
+    job.copies = write_copies(job.unit, job.edits, directory);
+    add_originals(job, originals);
+  }
+  if (originals.empty()) return compile(command, invocation.words, originals, read);
+  Words words = rewritten_command(command, jobs);
+  append(words, prefix_maps(command, originals, jobs.front().reading.clang));
+  return compile(command, words, originals, read);
 }
 
 }  // namespace
 }  // namespace apio::cc
 
 int main(int argc, char** argv) {
-  return apio::cc::with_invocation(argc, argv, apio::cc::own_directory(), apio::cc::dispatch);
+  const std::string bin = apio::cc::own_directory() + APIO_BIN_FROM_FRONTEND "/";
+  return apio::cc::with_invocation(argc, argv, bin, apio::cc::build);
 }

@@ -7,7 +7,7 @@
 #include <functional>
 #include <set>
 
-#include "driver/process.hpp"
+#include "wrapper/process.hpp"
 
 namespace apio::cc {
 namespace {
@@ -38,12 +38,13 @@ std::set<std::string> possible_depfiles(const Command& command) {
   if (const auto named = command.value_of("-MF")) return {*named};
   if (!command.has("-MD -MMD")) return paths;
   const std::string output = command.value_of("-o").value_or("a.out");
-  paths.insert({without_extension(output) + ".d", output + ".d"});
+  const std::string stem = std::filesystem::path(output).replace_extension();
+  paths.insert({stem + ".d", output + ".d"});
   for (const Argument& input : command.arguments) {
     if (input.role != Role::input) continue;
-    const std::string name = without_extension(base_name(input.value)) + ".d";
-    for (const std::string& prefix : {std::string(), output + "-", without_extension(output) + "-",
-                                      command.value_of("-dumpdir").value_or("")}) {
+    const std::string name = std::filesystem::path(input.value).stem().string() + ".d";
+    for (const std::string& prefix :
+         {std::string(), output + "-", stem + "-", command.value_of("-dumpdir").value_or("")}) {
       paths.insert(prefix + name);
     }
   }

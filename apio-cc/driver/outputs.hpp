@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "driver/command.hpp"
+#include "wrapper/command.hpp"
 
 namespace apio::cc {
 

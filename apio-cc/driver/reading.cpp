@@ -1,8 +1,8 @@
 #include "driver/reading.hpp"
 
-#include "driver/invocation.hpp"
-#include "driver/toolchain.hpp"
-#include "frontend/flags.hpp"
+#include "driver/flags.hpp"
+#include "wrapper/invocation.hpp"
+#include "wrapper/toolchain.hpp"
 
 namespace apio::cc {
 

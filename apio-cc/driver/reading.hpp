@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "analysis/program.hpp"
-#include "driver/command.hpp"
-#include "frontend/unit.hpp"
+#include "frontend/parse.hpp"
+#include "ir/program.hpp"
+#include "wrapper/command.hpp"
 
 namespace apio::cc {
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "frontend/unit.hpp"
+#include "frontend/parse.hpp"
 
 namespace apio::cc {
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "analysis/program.hpp"
+#include "ir/program.hpp"
 
 namespace clang {
 class ASTContext;

@@ -1,4 +1,5 @@
-// Runs Clang over one source, and records in a Unit what it includes, meets and objects to.
+#include "frontend/parse.hpp"
+
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -207,8 +208,7 @@ class Consumer : public clang::ASTConsumer {
            decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation()) &&
            !is_std(*decl) && !is_in_namespace(*decl, "apio") &&
            !starts_with(name_of(*function), "apio_") &&
-           std::none_of(unit.sites.begin(), unit.sites.end(),
-                        [&](const Site& site) { return unit.files[site.file].system; });
+           !any_of(unit.sites, [&](const Site& site) { return unit.files[site.file].system; });
   }
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "text/files.hpp"
+#include "base/strings.hpp"
 
 namespace apio::cc {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "text/files.hpp"
+#include "base/files.hpp"
 
 namespace apio::cc {
 namespace {

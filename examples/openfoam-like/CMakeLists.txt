@@ -11,8 +11,6 @@ apio_warnings(finite-volume)
 
 add_library(case-runner STATIC run/job.cpp run/run.cpp run/settings.cpp run/time_loop.cpp)
 target_link_libraries(case-runner PUBLIC finite-volume PRIVATE CLI11::CLI11)
-# Optimising CLI11 would double the time that the example takes to build.
-set_source_files_properties(run/settings.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # Its pragmas are for apio-cc to read while it compiles a case. They make no code.
 set_source_files_properties(run/time_loop.cpp PROPERTIES COMPILE_OPTIONS -Wno-unknown-pragmas)
 apio_warnings(case-runner)

@@ -33,8 +33,8 @@ foreach(sanitizer thread address)
 endforeach()
 
 # The scheduler's numbers need no Clang, so this builds without the rest of apio-cc.
-set(schedule_sources analysis/order.cpp analysis/paper_order.cpp analysis/best_order.cpp
-    analysis/costs.cpp text/files.cpp)
+set(schedule_sources schedule/order.cpp schedule/paper_order.cpp schedule/best_order.cpp
+    schedule/costs.cpp base/files.cpp base/strings.cpp)
 list(TRANSFORM schedule_sources PREPEND ${PROJECT_SOURCE_DIR}/apio-cc/)
 add_executable(schedule_tests order_test.cpp costs_test.cpp ${schedule_sources})
 target_include_directories(schedule_tests PRIVATE
@@ -43,7 +43,7 @@ target_link_libraries(schedule_tests PRIVATE
   GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 target_compile_definitions(schedule_tests PRIVATE _GLIBCXX_ASSERTIONS)
 set_source_files_properties(order_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
-set_source_files_properties(costs_test.cpp ${PROJECT_SOURCE_DIR}/apio-cc/analysis/costs.cpp
+set_source_files_properties(costs_test.cpp ${PROJECT_SOURCE_DIR}/apio-cc/schedule/costs.cpp
   PROPERTIES COMPILE_OPTIONS -O0)
 apio_warnings(schedule_tests)
 add_test(NAME schedule COMMAND schedule_tests)

@@ -1,4 +1,4 @@
-#include "analysis/costs.hpp"
+#include "schedule/costs.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -6,7 +6,7 @@
 
 #include <cstdio>
 
-#include "text/files.hpp"
+#include "base/files.hpp"
 
 namespace apio::cc {
 namespace {

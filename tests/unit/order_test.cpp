@@ -1,4 +1,4 @@
-#include "analysis/order.hpp"
+#include "schedule/order.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,9 +4,9 @@
 #include <clang/Basic/Builtins.h>
 #include <clang/Lex/Lexer.h>
 
-#include "analysis/known_calls.hpp"
-#include "analysis/lengths.hpp"
 #include "frontend/lower/lowering.hpp"
+#include "ir/known_calls.hpp"
+#include "ir/lengths.hpp"
 
 namespace apio::cc {
 

@@ -1,9 +1,9 @@
 // Functions and globals: which are lowered, under which identity, and their prologues.
 #pragma once
 
-#include "analysis/known_calls.hpp"
 #include "frontend/lower/lowering.hpp"
 #include "frontend/lower/openfoam.hpp"
+#include "ir/known_calls.hpp"
 
 namespace apio::cc {
 

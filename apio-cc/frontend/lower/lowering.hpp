@@ -8,9 +8,9 @@
 #include <functional>
 #include <optional>
 
-#include "analysis/program.hpp"
 #include "frontend/clang_view.hpp"
 #include "frontend/lower/types.hpp"
+#include "ir/program.hpp"
 
 namespace apio::cc {
 

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-#include "text/files.hpp"
+#include "base/strings.hpp"
 
 namespace apio::cc {
 

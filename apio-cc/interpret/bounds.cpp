@@ -1,0 +1,152 @@
+// The part of Places that knows how large data members are, and so when a pointer leaves one.
+#include <algorithm>
+#include <cmath>
+
+#include "interpret/places.hpp"
+
+namespace apio::cc {
+namespace {
+
+using Kind = Place::Kind;
+
+// A double holds every integer up to here, so the arithmetic on ranges is exact and cannot
+// overflow.
+constexpr double largest_size = 0x1p52;
+
+std::optional<Range> spanning(std::initializer_list<double> values) {
+  const auto [low, high] = std::minmax(values);
+  if (std::max(std::abs(low), std::abs(high)) > largest_size) return std::nullopt;
+  return Range{static_cast<std::int64_t>(low), static_cast<std::int64_t>(high)};
+}
+
+std::pair<double, double> ends(Range range) {
+  return {static_cast<double>(range.low), static_cast<double>(range.high)};
+}
+
+}  // namespace
+
+std::optional<Range> sum(std::optional<Range> a, std::optional<Range> b) {
+  if (!a || !b) return std::nullopt;
+  const auto [a_low, a_high] = ends(*a);
+  const auto [b_low, b_high] = ends(*b);
+  return spanning({a_low + b_low, a_high + b_high});
+}
+
+std::optional<Range> product(std::optional<Range> a, std::optional<Range> b) {
+  if (!a || !b) return std::nullopt;
+  const auto [a_low, a_high] = ends(*a);
+  const auto [b_low, b_high] = ends(*b);
+  return spanning({a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high});
+}
+
+Id Places::add_step(Id parent, Kind kind, std::int64_t key) {
+  const Place& outer = places_[parent];
+  const bool single = kind == Kind::member || kind == Kind::owned || kind == Kind::element;
+  Place made{
+      kind, outer.single && single, static_cast<std::uint8_t>(outer.depth + 1), parent, outer.root,
+      key};
+  if (kind != Kind::owned) made.bounds = outer.bounds;
+  const auto member =
+      kind == Kind::member ? program_.members.find(static_cast<Id>(key)) : program_.members.end();
+  if (member != program_.members.end()) {
+    made.layout = &member->second;
+    made.size = made.layout->sizes.front();
+    const std::int64_t start = made.layout->offset;
+    // The pointer to `outer` may have been cast to a larger struct.
+    const Bounds whole =
+        bounds(parent, Range{start, start + std::max<std::int64_t>(made.size, 1) - 1});
+    if (whole == Bounds::outside && made.size != 0) return surroundings(parent);
+    made.bounds = std::max(made.bounds, std::min(whole, Bounds::unknown));
+  } else if (made.is_element() && outer.layout != nullptr && outer.layout->sizes.front() != 0) {
+    made.layout = outer.layout;
+    const std::size_t dimension = made.depth - places_[array_of(parent)].depth;
+    if (dimension < made.layout->sizes.size()) made.size = made.layout->sizes[dimension];
+    if (kind == Kind::element && made.size != 0) {
+      const auto start = product(Range{key, key}, Range{made.size, made.size});
+      made.bounds = bounds(parent, sum(start, Range{0, made.size - 1}));
+    } else if ((kind != Kind::element || key != 0) && (kind != Kind::any || key == 0)) {
+      made.bounds = std::max(made.bounds, Bounds::unknown);
+    }
+  }
+  return add(made);
+}
+
+Bounds Places::bounds(Id address, std::optional<Range> bytes) const {
+  const MemberLayout* layout = places_[address].layout;
+  const Bounds of_member = places_[array_of(address)].bounds;
+  if (layout == nullptr || layout->sizes.front() == 0) return places_[address].bounds;
+  const std::int64_t room = layout->sizes.front();
+  if (!bytes) return std::max(of_member, Bounds::unknown);
+  if (bytes->high - bytes->low >= room) return Bounds::outside;
+  for (; places_[address].is_element(); address = places_[address].parent) {
+    const Place& place = places_[address];
+    if (place.kind != Kind::element || (place.size == 0 && place.key != 0)) {
+      const bool in_element = bytes->low >= 0 && bytes->high < place.size;
+      return std::max(place.bounds, in_element ? Bounds::inside : Bounds::unknown);
+    }
+    bytes = sum(bytes, product(Range{place.key, place.key}, Range{place.size, place.size}));
+    if (!bytes) return Bounds::outside;
+  }
+  return bytes->low >= 0 && bytes->high < room ? of_member : Bounds::outside;
+}
+
+Id Places::surroundings(Id place) {
+  while (places_[place].depth > 0 && places_[place].kind != Kind::owned) {
+    place = places_[place].parent;
+  }
+  return step(place, Kind::contents);
+}
+
+bool Places::counts_in(Id address, std::int64_t size) {
+  if (size == 0 || !places_[address].is_element()) return true;
+  Unit& unit = units_.try_emplace(places_[address].parent, Unit{size, false}).first->second;
+  unit.mixed = unit.mixed || unit.size != size;
+  return unit.size == size;
+}
+
+Id Places::outermost_mixed(Id place) const {
+  for (Id outer = place; places_[outer].depth > 0 && places_[outer].kind != Kind::owned;) {
+    outer = places_[outer].parent;
+    const auto unit = units_.find(outer);
+    if (unit != units_.end() && unit->second.mixed) place = outer;
+  }
+  return place;
+}
+
+Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
+  const Place& place = places_[address];
+  const auto index = by && by->low == by->high ? std::optional(by->low) : std::nullopt;
+  if (index == 0) return address;
+  if (place.layout == nullptr) {
+    return element(address, counts_in(address, stride) ? index : std::nullopt);
+  }
+  if (place.kind == Kind::member) {
+    // It is walked as an array of smaller things, or else the walk leads to its neighbours.
+    const bool walks_inside = place.size == 0 || (stride != 0 && stride < place.size);
+    return walks_inside ? offset(first(address), by, stride) : surroundings(address);
+  }
+  if (stride == 0) stride = place.size;
+  // The pointer may rest out of bounds, as an end pointer does. Only an access there counts.
+  if (index && stride == place.size) return element(address, index);
+  const auto bytes =
+      stride == 0 ? std::nullopt : sum(product(by, Range{stride, stride}), Range{0, stride - 1});
+  const Bounds reached = bounds(address, bytes);
+  if (reached == Bounds::outside) return surroundings(address);
+  const bool inside = reached == Bounds::inside && stride >= place.size;
+  return inside ? step(place.parent, Kind::any, 1) : element(address);
+}
+
+Id Places::cast(Id address, std::int64_t size) {
+  const Place& place = places_[address];
+  if (place.layout == nullptr) {
+    const bool keeps_index =
+        counts_in(address, size) || place.kind != Kind::element || place.key == 0;
+    return keeps_index ? address : element(address);
+  }
+  if (size <= place.size) return address;
+  const Bounds reached = bounds(address, Range{0, size - 1});
+  if (reached == Bounds::outside) return surroundings(address);
+  return reached > place.bounds ? element(address) : address;
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,164 @@
+// The part of Memory that keeps track of what unseen code can reach.
+#include <algorithm>
+#include <limits>
+
+#include "interpret/memory.hpp"
+
+namespace apio::cc {
+namespace {
+
+using Kind = Place::Kind;
+
+// So many pointers are followed from one foreign object to the next.
+constexpr int deepest_foreign = 4;
+
+}  // namespace
+
+Id Memory::foreign(Id origin) {
+  const auto outer = foreign_depths_.find(places_[origin].root);
+  const int depth = outer == foreign_depths_.end() ? 1 : outer->second + 1;
+  if (depth > deepest_foreign) return Places::anywhere;
+  const Id object = places_.root(Kind::foreign, origin, places_[origin].single);
+  foreign_depths_[object] = depth;
+  return places_.first(object);
+}
+
+Id Memory::escaped_at(Id place) const {
+  const Id root = places_[place].root;
+  if (places_[root].kind == Kind::foreign || place == Places::anywhere) return 0;
+  Id epoch = std::numeric_limits<Id>::max();
+  if (const auto found = escaped_.find(root); found != escaped_.end()) {
+    for (const auto& [part, since] : found->second) {
+      if (places_.may_overlap(part, place)) epoch = std::min(epoch, since);
+    }
+  }
+  return epoch;
+}
+
+bool Memory::may_alias(Id a, Id b, Id epoch) const {
+  const auto outside = [&](Id place) {
+    return place == Places::anywhere || places_[places_[place].root].kind == Kind::foreign;
+  };
+  if (!(places_[a].is_memory() || outside(a)) || !(places_[b].is_memory() || outside(b)))
+    return false;
+  if (places_[a].root == places_[b].root)
+    return places_.may_overlap(places_.array_of(a), places_.array_of(b));
+  return (outside(a) && escaped_at(b) <= epoch) || (outside(b) && escaped_at(a) <= epoch);
+}
+
+bool Memory::may_alias(Value a, Value b) const {
+  for (const Id x : places_.members(a)) {
+    for (const Id y : places_.members(b)) {
+      if (may_alias(x, y, epoch_)) return true;
+    }
+  }
+  return false;
+}
+
+Ids Memory::lent_functions() const {
+  Ids functions;
+  for (const Id place : escaped_functions_)
+    functions.push_back(static_cast<Id>(places_[place].key));
+  return functions;
+}
+
+void Memory::collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals) {
+  for (Ids work{function}; !work.empty();) {
+    const Id id = work.back();
+    work.pop_back();
+    if (!seen.insert(id).second) continue;
+    const Function& next = program_.functions[id];
+    append(work, next.functions);
+    for (const Id global : next.globals) {
+      const Global& facts = program_.globals[global];
+      if (!facts.constant || facts.holds_pointers) {
+        globals.push_back(places_.root(Kind::global, global));
+      }
+    }
+  }
+}
+
+Value Memory::globals_of(Id function) {
+  std::unordered_set<Id> seen;
+  Ids globals;
+  collect_globals(function, seen, globals);
+  return places_.value(std::move(globals));
+}
+
+void Memory::escape(const State& state, Value value) {
+  for (const Id place : reach(state, value)) {
+    if (places_[place].kind == Kind::function) {
+      // Unseen code may call it.
+      if (!escaped_functions_.insert(place).second) continue;
+      Ids globals;
+      collect_globals(places_[place].key, lent_, globals);
+      escape(state, places_.value(std::move(globals)));
+    } else if (places_[place].is_memory()) {
+      auto& parts = escaped_[places_[place].root];
+      if (!any_of(parts, [&](const auto& part) { return places_.is_within(place, part.first); })) {
+        parts.emplace_back(place, ++epoch_);
+      }
+    }
+  }
+}
+
+void Memory::disguise(State& state, Value address, bool writes) {
+  for (const Id place : places_.members(address)) {
+    // What a container holds is lumped together, numbers and pointers alike.
+    if (!places_[place].is_memory() || places_[place].kind == Kind::contents) continue;
+    if (held(state, place) == 0) continue;
+    const State before = state;
+    for (const Cell& cell : before.of(places_[place].root)) {
+      if (places_[cell.place].kind == Kind::contents || !places_.may_overlap(cell.place, place) ||
+          places_.are_punned(cell.place, place)) {
+        continue;
+      }
+      // The cell may also be that of an integer whose value is followed.
+      const Ids& values = places_.members(cell.value);
+      const auto is_number = [&](Id value) {
+        return value == Places::unknown ||
+               (places_[value].kind == Kind::number && value != Places::null);
+      };
+      if (all_of(values, is_number)) continue;
+      escape(state, cell.value);
+      if (writes) put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
+    }
+  }
+}
+
+void Memory::bridge(const State& state, Value a, Value b) {
+  const Place& x = places_[places_.sole(a)];
+  const Place& y = places_[places_.sole(b)];
+  if (x.is_memory() && y.is_memory() && x.root != y.root) escape(state, places_.unite(a, b));
+}
+
+void Memory::escape_globals(const State& state) {
+  if (std::exchange(globals_escaped_, true)) return;
+  Ids exported;
+  for (Id global = 1; global < program_.globals.size(); ++global) {
+    const Global& facts = program_.globals[global];
+    if (facts.exported && (!facts.constant || facts.holds_pointers)) {
+      exported.push_back(places_.root(Kind::global, global));
+    }
+  }
+  for (Id function = 1; function < program_.functions.size(); ++function) {
+    if (program_.functions[function].exported && function != program_.main()) {
+      exported.push_back(places_.root(Kind::function, function));
+    }
+  }
+  escape(state, places_.value(std::move(exported)));
+}
+
+void Memory::clobber(State& state) {
+  for (Id before = 0; before != epoch_;) {
+    before = epoch_;
+    for (const Cell& cell : state.cells()) {
+      if (escaped_.count(cell.root) == 0 && places_[cell.root].kind != Kind::foreign) continue;
+      if (escaped_at(cell.place) > epoch_) continue;
+      escape(state, cell.value);
+      put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
+    }
+  }
+}
+
+}  // namespace apio::cc

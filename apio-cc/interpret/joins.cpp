@@ -1,0 +1,134 @@
+// The part of Memory that makes one state of two, where paths meet.
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "interpret/memory.hpp"
+
+namespace apio::cc {
+
+using Kind = Place::Kind;
+
+bool Memory::are_distinct(const State& a, const State& b, bool all_arrays) const {
+  Ids left;
+  Ids right;
+  const bool watched = a.differs(b, [&](const Cell* cell, const Cell* other) {
+    if (cell == nullptr || other == nullptr) return false;
+    const Id x = places_.sole(cell->value);
+    const Id y = places_.sole(other->value);
+    if (!places_.is_exact(x) || !places_.is_exact(y) ||
+        places_.array_of(x) == places_.array_of(y)) {
+      return false;
+    }
+    left.push_back(x);
+    right.push_back(y);
+    return watched_.count(places_.array_of(x)) != 0 || watched_.count(places_.array_of(y)) != 0;
+  });
+  if (watched || !all_arrays) return watched;
+  std::sort(right.begin(), right.end());
+  return any_of(left, [&](Id x) { return std::binary_search(right.begin(), right.end(), x); });
+}
+
+// One of two states that are being joined.
+class Memory::Side {
+ public:
+  Side(const Places& places, const State& whole) : state(whole), places_(places) {}
+
+  bool refers_to(Id root) {
+    if (roots_.empty()) {
+      roots_.resize(places_.size());
+      state.any([&](const Cell& cell) {
+        for (const Id place : places_.members(cell.value)) roots_[places_[place].root] = true;
+        return false;
+      });
+    }
+    return root < roots_.size() && roots_[root];
+  }
+
+  const State& state;
+
+ private:
+  const Places& places_;
+  std::vector<bool> roots_;
+};
+
+Value Memory::joined(Side& a, Value in_a, Side& b, Value in_b) {
+  const Value null = places_.only(Places::null);
+  if (in_b == null && in_a != null) return joined(b, in_b, a, in_a);
+  const Id root = places_[places_.sole(in_b)].root;
+  const bool unborn = in_a == null && places_[root].kind == Kind::heap && !a.refers_to(root);
+  return places_.unite(unborn ? places_.only(Places::unborn) : in_a, in_b);
+}
+
+// An array that is allocated in one arm of a choice, and its counterpart in the other, never exist
+// together. One name for both lets later code be sure of which array it has.
+bool Memory::rename_counterparts(Side& a, State& b) {
+  const auto is_new = [&](Id root, Side& other) {
+    return places_[root].kind == Kind::heap && places_[root].single &&
+           watched_roots_.count(root) == 0 && !other.refers_to(root);
+  };
+  const State before = b;
+  Side old(places_, before);
+  std::map<Id, Id> names;
+  std::set<Id> taken;
+  a.state.differs(before, [&](const Cell* cell, const Cell* other) {
+    if (cell == nullptr || other == nullptr) return false;
+    const Id x = places_[places_.sole(cell->value)].root;
+    const Id y = places_[places_.sole(other->value)].root;
+    if (x != y && names.count(y) == 0 && is_new(x, old) && is_new(y, a) && taken.insert(x).second) {
+      names[y] = x;
+    }
+    return false;
+  });
+  if (names.empty()) return false;
+  const auto renamed = [&](Id place) {
+    const auto found = names.find(places_[place].root);
+    return found != names.end() ? places_.rebase(place, found->first, found->second) : place;
+  };
+  const auto is_renamed = [&](Id place) { return names.count(places_[place].root) != 0; };
+  for (const auto& [from, to] : names) {
+    erase(b, from);
+    erase(b, to);
+  }
+  for (const Cell& cell : before.cells()) {
+    const Ids& held = places_.members(cell.value);
+    if (taken.count(cell.root) != 0 || (!is_renamed(cell.place) && !any_of(held, is_renamed))) {
+      continue;
+    }
+    Ids members(held.size());
+    std::transform(held.begin(), held.end(), members.begin(), renamed);
+    put(b, renamed(cell.place), places_.value(std::move(members)));
+  }
+  for (const auto& [from, to] : names) {
+    if (escaped_.count(from) != 0) escape(b, places_.only(to));
+  }
+  return true;
+}
+
+State Memory::join(const State& a, State b) {
+  Side left(places_, a);
+  while (rename_counterparts(left, b)) continue;
+  Side right(places_, b);
+  State result = a;
+  a.differs(b, [&](const Cell* x, const Cell* y) {
+    Cell cell = x != nullptr ? *x : *y;
+    if (x != nullptr && y != nullptr) {
+      cell.value = joined(left, x->value, right, y->value);
+    } else if (places_[cell.place].single) {
+      Side& lacking = x != nullptr ? right : left;
+      // An object that exists on one path only has the cells that it has there.
+      const bool absent = places_[cell.root].kind == Kind::heap && !lacking.refers_to(cell.root);
+      const bool unmade = places_[cell.place].key == buffer_member &&
+                          escaped_at(cell.place) > epoch_ && places_[cell.root].kind != Kind::heap;
+      if (!absent && !unmade) {
+        cell.value = joined(lacking, look_up(lacking.state, cell.place),
+                            x != nullptr ? left : right, cell.value);
+      }
+    }
+    result.put(cell);
+    return false;
+  });
+  return result;
+}
+
+}  // namespace apio::cc

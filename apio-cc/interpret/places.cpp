@@ -1,0 +1,181 @@
+#include "interpret/places.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+namespace apio::cc {
+namespace {
+
+using Kind = Place::Kind;
+
+// A longer path stands for all that lies below it, so that a walk along a list ends.
+constexpr int deepest = 24;
+
+template <class Item>
+std::size_t hash_of(const Item* items, std::size_t count) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(items), count * sizeof(Item)});
+}
+
+}  // namespace
+
+std::size_t Places::Hash::operator()(const Key& key) const {
+  const std::int64_t words[] = {(std::int64_t{key.parent} << 8) + static_cast<int>(key.kind),
+                                key.key};
+  return hash_of(words, 2);
+}
+
+std::size_t Places::Hash::operator()(const Ids& ids) const {
+  return hash_of(ids.data(), ids.size());
+}
+
+Places::Places(const Program& program) : program_(program) {
+  for (const Kind kind : {Kind::unknown, Kind::anywhere, Kind::unborn, Kind::number}) root(kind, 0);
+  value({});
+}
+
+Id Places::add(Place place) {
+  const auto id = static_cast<Id>(places_.size());
+  if (place.depth == 0) place.root = id;
+  places_.push_back(place);
+  singletons_.push_back(0);
+  return id;
+}
+
+Id Places::root(Kind kind, std::int64_t key, bool single) {
+  const auto [at, fresh] = place_ids_.try_emplace({0, kind, key}, 0);
+  if (fresh) at->second = add({kind, single, 0, 0, 0, key});
+  return at->second;
+}
+
+Id Places::locals(Id count) {
+  const auto base = static_cast<Id>(places_.size());
+  for (Id i = 0; i < count; ++i) add({Kind::local, true, 0, 0, 0, base});
+  return base;
+}
+
+Id Places::step(Id parent, Kind kind, std::int64_t key) {
+  const Place& outer = places_[parent];
+  if (!outer.is_memory() || outer.kind == Kind::contents) return parent;
+  if (outer.kind == Kind::marked || outer.kind == Kind::beyond) {
+    return step(step(outer.parent, Kind::any), kind, key);
+  }
+  if (outer.depth >= deepest) {
+    kind = Kind::contents;
+    key = 0;
+  }
+  const auto known = place_ids_.find({parent, kind, key});
+  if (known != place_ids_.end()) return known->second;
+  const Id id = add_step(parent, kind, key);
+  return place_ids_[{parent, kind, key}] = id;
+}
+
+Id Places::element(Id address, std::optional<std::int64_t> by) {
+  const Place& place = places_[address];
+  if (!place.is_element()) return address;
+  if (place.kind == Kind::marked || place.kind == Kind::beyond) {
+    return step(place.parent, Kind::beyond, place.key);
+  }
+  if (place.kind == Kind::element && by) return step(place.parent, Kind::element, place.key + *by);
+  return step(place.parent, Kind::any);
+}
+
+Id Places::rebase(Id place, Id from, Id to) {
+  const Place& inner = places_[place];
+  if (inner.depth <= places_[from].depth) return to;
+  return step(rebase(inner.parent, from, to), inner.kind, inner.key);
+}
+
+Id Places::array_of(Id address) const {
+  while (places_[address].is_element()) address = places_[address].parent;
+  return address;
+}
+
+Id Places::start_of(Id address) const {
+  while (places_[address].kind == Kind::element && places_[address].key == 0) {
+    address = places_[address].parent;
+  }
+  return address;
+}
+
+Places::Overlap Places::overlap(Id a, Id b) const {
+  if (places_[a].root != places_[b].root) return Overlap::no;
+  while (places_[a].depth > places_[b].depth) a = places_[a].parent;
+  while (places_[b].depth > places_[a].depth) b = places_[b].parent;
+  // The step nearest the root that tells the paths apart, or confounds them, decides.
+  Overlap found = Overlap::yes;
+  for (; a != b; a = places_[a].parent, b = places_[b].parent) {
+    const Place& x = places_[a];
+    const Place& y = places_[b];
+    if (x.kind == y.kind && x.kind == Kind::member) {
+      if (x.key == y.key) continue;
+      const bool punned = x.layout != nullptr && y.layout != nullptr &&
+                          x.layout->record != y.layout->record &&
+                          program_.related.count({x.layout->record, y.layout->record}) == 0;
+      found = punned ? Overlap::punned : Overlap::no;
+    } else if (x.kind == y.kind && x.kind == Kind::element) {
+      // The indices of two types count in different units.
+      if (x.key != y.key && found != Overlap::punned) found = Overlap::no;
+    } else if (x.kind == Kind::contents || y.kind == Kind::contents ||
+               x.is_element() != y.is_element()) {
+      found = Overlap::yes;
+    } else if (x.kind != y.kind && !x.is_element()) {
+      found = Overlap::no;
+    }
+  }
+  return found;
+}
+
+bool Places::is_within(Id place, Id outer) const {
+  while (places_[place].depth > places_[outer].depth) place = places_[place].parent;
+  return place == outer;
+}
+
+bool Places::is_exact(Id address) const {
+  const Place& place = places_[address];
+  return place.is_memory() &&
+         (place.kind == Kind::marked ? places_[place.parent].single : place.single);
+}
+
+Value Places::value(Ids places) {
+  sort_unique(places);
+  const auto [at, fresh] = set_ids_.try_emplace(places, static_cast<Value>(sets_.size()));
+  if (fresh) sets_.push_back(std::move(places));
+  return at->second;
+}
+
+Value Places::only(Id place) {
+  if (singletons_[place] == 0) singletons_[place] = value({place});
+  return singletons_[place];
+}
+
+Value Places::unite(Value a, Value b) {
+  if (a == b || b == 0) return a;
+  if (a == 0) return b;
+  Ids all = sets_[a];
+  append(all, sets_[b]);
+  // Several elements of one array become any element, so that a pointer's walk along it ends.
+  const Ids given = all;
+  for (Id& place : all) {
+    const Place& one = places_[place];
+    if (one.is_element() && any_of(given, [&](Id other) {
+          return other != place && places_[other].is_element() &&
+                 places_[other].parent == one.parent;
+        })) {
+      place = step(one.parent, Kind::any);
+    }
+  }
+  return value(std::move(all));
+}
+
+Id Places::sole(Value value) const {
+  Id found = unknown;
+  for (const Id place : sets_[value]) {
+    if (is_null(place)) continue;
+    if (found != unknown || place == unknown) return unknown;
+    found = place;
+  }
+  return found;
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,162 @@
+// Names for parts of memory, and sets of them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace apio::cc {
+
+// The numbers from `low` to `high`, both included.
+struct Range {
+  std::int64_t low = 0;
+  std::int64_t high = 0;
+};
+
+// Nothing if an operand is unknown, or if the result is too large to be a size in memory.
+std::optional<Range> sum(std::optional<Range> a, std::optional<Range> b);
+std::optional<Range> product(std::optional<Range> a, std::optional<Range> b);
+
+// Whether an access stays in the data member where its pointer was taken. Whole variables and
+// allocations are taken never to be overrun.
+enum class Bounds : std::uint8_t { inside, unknown, outside };
+
+// An object, or a path into one. Numbers and functions are places too, so that a cell can hold
+// them.
+struct Place {
+  enum class Kind : std::uint8_t {
+    unknown,
+    anywhere,
+    unborn,  // Null, on paths where the cell's other values had not been allocated.
+    number,
+    selector,
+    function,
+    text,
+    // Objects.
+    local,
+    global,
+    heap,
+    foreign,  // Made by unseen code. It may be the same as any other that unseen code knows.
+    // Steps from `parent`.
+    member,
+    owned,     // The buffer of a container whose making was not seen.
+    contents,  // Everything in a std:: container.
+    element,   // With the index `key`.
+    marked,    // An element with an unknown index, but always the same one.
+    beyond,    // Any element, reached from the marked one.
+    any        // Any element. With `key`, its index is known to be in bounds.
+  };
+  Kind kind = Kind::unknown;
+  bool single = true;  // It stands for one part of memory, not for several.
+  std::uint8_t depth = 0;
+  Id parent = 0;
+  Id root = 0;
+  std::int64_t key = 0;
+  // These are set for a data member, and for the elements of one.
+  const MemberLayout* layout = nullptr;
+  std::int64_t size = 0;  // In bytes, or 0 if unknown.
+  Bounds bounds = Bounds::inside;
+
+  bool is_memory() const { return kind >= Kind::local; }
+  bool is_element() const { return kind >= Kind::element; }
+};
+
+// A set of places. Equal sets have equal ids.
+using Value = Id;
+
+class Places {
+ public:
+  static constexpr Id unknown = 0, anywhere = 1, unborn = 2, null = 3;
+
+  explicit Places(const Program& program);
+
+  const Place& operator[](Id id) const { return places_[id]; }
+  std::size_t size() const { return places_.size(); }
+
+  Id root(Place::Kind kind, std::int64_t key, bool single = true);
+  // The first of `count` locals with consecutive ids.
+  Id locals(Id count);
+  Id step(Id parent, Place::Kind kind, std::int64_t key = 0);
+  Id first(Id array) { return step(array, Place::Kind::element, 0); }
+  // The element with the index `by` from `address`, or with any. Other places stay as they are.
+  Id element(Id address, std::optional<std::int64_t> by = std::nullopt);
+  // `place`, which lies in `from`, as it would lie in `to`.
+  Id rebase(Id place, Id from, Id to);
+
+  // The address `by` elements of `stride` bytes on. A stride of 0 is the size of what is there.
+  Id offset(Id address, std::optional<Range> by, std::int64_t stride);
+  // What an object of `size` bytes at the address covers.
+  Id cast(Id address, std::int64_t size);
+  // Of an access to these bytes, which are counted from the address.
+  Bounds bounds(Id address, std::optional<Range> bytes) const;
+  // Any part of the variable or allocation that `place` lies in.
+  Id surroundings(Id place);
+  // The place itself; or its surroundings, if its index is out of bounds.
+  Id resolved(Id place) {
+    return places_[place].bounds == Bounds::outside ? surroundings(place) : place;
+  }
+
+  // The outermost array around `place` that has been indexed or cast in units of different sizes,
+  // so that its elements may overlap one another. With none, the place itself.
+  Id outermost_mixed(Id place) const;
+
+  // The whole array that `address` points into.
+  Id array_of(Id address) const;
+  // One name for an address: a first element has its array's.
+  Id start_of(Id address) const;
+  bool may_overlap(Id a, Id b) const { return overlap(a, b) != Overlap::no; }
+  // Whether they may overlap only because one object is seen as two different structs.
+  bool are_punned(Id a, Id b) const { return overlap(a, b) == Overlap::punned; }
+  bool is_within(Id place, Id outer) const;
+  // Whether it is the same address whenever it is met.
+  bool is_exact(Id address) const;
+  bool is_null(Id place) const { return place == null || place == unborn; }
+
+  const Ids& members(Value value) const { return sets_[value]; }
+  Value value(Ids places);
+  Value only(Id place);
+  Value unite(Value a, Value b);
+  // The one place in `value`, leaving out null pointers; or `unknown`.
+  Id sole(Value value) const;
+
+ private:
+  struct Key {
+    Id parent;
+    Place::Kind kind;
+    std::int64_t key;
+    bool operator==(const Key& other) const {
+      return parent == other.parent && kind == other.kind && key == other.key;
+    }
+  };
+  struct Hash {
+    std::size_t operator()(const Key& key) const;
+    std::size_t operator()(const Ids& ids) const;
+  };
+
+  enum class Overlap : std::uint8_t { no, punned, yes };
+
+  // What an array's indices count: objects of the size that it was first used with.
+  struct Unit {
+    std::int64_t size;
+    bool mixed;
+  };
+
+  // Notes that the element is used as an object of this size, and says if that is its array's unit.
+  bool counts_in(Id address, std::int64_t size);
+  Id add(Place place);
+  Id add_step(Id parent, Place::Kind kind, std::int64_t key);
+  Overlap overlap(Id a, Id b) const;
+
+  const Program& program_;
+  std::deque<Place> places_;
+  std::unordered_map<Key, Id, Hash> place_ids_;
+  std::unordered_map<Id, Unit> units_;  // By array. Data members have their layout instead.
+  std::deque<Ids> sets_;
+  std::unordered_map<Ids, Value, Hash> set_ids_;
+  std::vector<Value> singletons_;  // By place; 0 where there is none yet.
+};
+
+}  // namespace apio::cc

@@ -1,0 +1,179 @@
+#include "schedule/segments.hpp"
+
+#include <algorithm>
+
+#include "base/strings.hpp"
+
+namespace apio::cc {
+namespace {
+
+constexpr double smallest_block = 0.25;
+
+// The first word of each line that starts with '#', and where that line starts.
+std::vector<std::pair<std::string_view, std::size_t>> hash_lines(const Source& source, Span span) {
+  std::vector<std::pair<std::string_view, std::size_t>> lines;
+  const std::string_view text = std::string_view(source.text).substr(0, span.end);
+  for (std::size_t at = text.find('#', span.begin); at != std::string_view::npos;
+       at = text.find('#', at + 1)) {
+    const std::size_t word = std::min(text.find_first_not_of(" \t", at + 1), text.size());
+    const std::size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_", word);
+    lines.emplace_back(text.substr(word, end - word), at);
+  }
+  return lines;
+}
+
+// How many more #if it has than #endif.
+int open_conditions(const Source& source, Span span) {
+  int open = 0;
+  for (const auto& [word, at] : hash_lines(source, span)) {
+    open += starts_with(word, "if") ? 1 : word == "endif" ? -1 : 0;
+  }
+  return open;
+}
+
+// Whether the text, with what it includes, leaves the preprocessor and the compiler as they were.
+// NOLINTNEXTLINE(misc-no-recursion): `depth` ends it
+bool is_self_contained(const Program& program, Id id, Span span, int depth) {
+  const SourceFile& file = program.files[id];
+  int open = 0;
+  for (const auto& [word, at] : hash_lines(*file.source, span)) {
+    open += starts_with(word, "if") ? 1 : word == "endif" ? -1 : 0;
+    if (is_one_of(word, "define undef line") || open < 0 || (open == 0 && starts_with(word, "el")))
+      return false;
+    if (word == "pragma") {
+      const Lexed line = lex(std::string_view(file.source->text).substr(at, 64));
+      const auto& tokens = line.lines.front().tokens;
+      if (tokens.size() < 2 || !is_one_of(tokens[1].text, "omp apio ivdep simd vector unroll")) {
+        if (tokens.size() < 3 || !is_one_of(tokens[2].text, "ivdep unroll loop")) return false;
+      }
+    }
+    for (auto [each, end] = file.includes.equal_range(at); each != end; ++each) {
+      const std::size_t size = program.files[each->second].source->text.size();
+      if (depth == 0 || !is_self_contained(program, each->second, {0, size}, depth - 1))
+        return false;
+    }
+  }
+  return open == 0;
+}
+
+// Whether a break, a continue or a goto in it leads out of it.
+bool jumps_out(const Program& program, Ids work) {
+  std::set<Id> targets;
+  std::set<Id> labels;
+  while (!work.empty()) {
+    const Statement& statement = program.statements[work.back()];
+    work.pop_back();
+    if (statement.kind == Statement::Kind::jump) targets.insert(statement.detail);
+    if (statement.kind == Statement::Kind::label) labels.insert(statement.detail);
+    append(work, statement.parts);
+  }
+  return !std::includes(labels.begin(), labels.end(), targets.begin(), targets.end());
+}
+
+bool is_directive(const Program& program, Spot start, Directive::Kind kind) {
+  if (start.file == 0) return false;
+  const auto& all = program.files[start.file].source->directives;
+  const auto found = std::partition_point(all.begin(), all.end(),
+                                          [&](auto& each) { return each.begin < start.offset; });
+  return found != all.end() && found->begin == start.offset && found->kind == kind;
+}
+
+std::optional<Block> cut(const Program& program, const Gaps& gaps, Id sequence) {
+  Block block{sequence, 0, {}, {}};
+  bool after_fu = false;
+  for (const Id part : program.statements[sequence].parts) {
+    if (program.statements[part].kind != Statement::Kind::passage) return std::nullopt;
+    const Id id = program.statements[part].detail;
+    const Passage& passage = program.passages[id];
+    if (block.segments.empty()) {
+      const Gap* gap = gaps.before(id);
+      if (gap == nullptr || gap->passages.size() != 1) return std::nullopt;
+      block.file = gap->spot.file;
+      block.inlined = gap->inlined;
+    }
+    const Source& source = *program.files[block.file].source;
+    const bool is_last = part == program.statements[sequence].parts.back();
+    // An FU goes with the next statement, and an LU with the one before.
+    if (block.segments.empty() ||
+        (passage.gap.file == block.file && (!after_fu || is_last) &&
+         !is_directive(program, passage.start, Directive::Kind::lu) &&
+         open_conditions(source, {block.segments.back().text.begin, passage.gap.offset}) <= 0)) {
+      if (!block.segments.empty()) block.segments.back().text.end = passage.gap.offset;
+      Segment& segment = block.segments.emplace_back();
+      segment.text = {passage.gap.offset, passage.gap.offset};
+      segment.name =
+          program.spell(passage.start) + ":" +
+          std::to_string(program.files[passage.start.file].source->column_of(passage.start.offset));
+    }
+    block.segments.back().statements.push_back(part);
+    block.segments.back().passages.push_back(id);
+    block.segments.back().pinned |= passage.pinned || is_last;
+    block.segments.back().timed = !is_last;
+    after_fu = is_directive(program, passage.start, Directive::Kind::fu);
+  }
+  constexpr int deepest_include = 8;
+  for (Segment& segment : block.segments) {
+    segment.pinned = segment.pinned || jumps_out(program, segment.statements) ||
+                     !is_self_contained(program, block.file, segment.text, deepest_include);
+  }
+  return block;
+}
+
+}  // namespace
+
+std::vector<std::size_t> segments_of_visits(const Trace& trace, const Block& block) {
+  std::map<Id, std::size_t> by_passage;
+  for (std::size_t i = 0; i < block.segments.size(); ++i) {
+    for (const Id passage : block.segments[i].passages) by_passage[passage] = i + 1;
+  }
+  std::vector<std::size_t> found(trace.visits.size());
+  for (Id id = 1; id < trace.visits.size(); ++id) {
+    const auto own = by_passage.find(trace.visits[id].passage);
+    found[id] = own != by_passage.end() ? own->second : found[trace.visits[id].parent];
+  }
+  return found;
+}
+
+std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
+                               const Shares& shares, bool with_correctors) {
+  const Program& program = interpreter.program();
+  const Trace& trace = interpreter.trace();
+  std::vector<double> cost(trace.visits.size());
+  std::vector<bool> untimed(trace.visits.size());
+  for (Id id = 1; id < trace.nodes.size(); ++id) {
+    cost[trace.nodes[id].visit] += shares.of(id);
+    if (trace.nodes[id].kind > Node::Kind::lu) untimed[trace.nodes[id].visit] = true;
+  }
+  std::map<std::pair<Id, Id>, double> runs;  // By block and enclosing visit.
+  for (Id id = trace.visits.size(); id-- > 1;) {
+    const Visit& visit = trace.visits[id];
+    cost[visit.parent] += cost[id];
+    if (with_correctors ? shares.in_time_loop(visit.loop) : trace.loops[visit.loop].steps)
+      runs[{program.passages[visit.passage].block, visit.parent}] += cost[id];
+  }
+  std::vector<Block> blocks;
+  for (const auto& [run, share] : runs) {
+    if (share < smallest_block && run.second != shares.time_loop()) continue;
+    if (blocks.empty() || blocks.back().sequence != run.first) {
+      auto block = cut(program, gaps, run.first);
+      if (!block || (block->segments.size() < 3 && run.second != shares.time_loop())) continue;
+      blocks.push_back(std::move(*block));
+    }
+    untimed[run.second] = true;
+  }
+  std::set<Id> holding;
+  for (Id id = trace.visits.size(); id-- > 1;) {
+    if (!untimed[id]) continue;
+    untimed[trace.visits[id].parent] = true;
+    holding.insert(trace.visits[id].passage);
+  }
+  for (Block& block : blocks) {
+    for (Segment& segment : block.segments) {
+      for (const Id passage : segment.passages)
+        segment.timed = segment.timed && holding.count(passage) == 0;
+    }
+  }
+  return blocks;
+}
+
+}  // namespace apio::cc

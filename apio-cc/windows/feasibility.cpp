@@ -1,0 +1,154 @@
+#include "windows/feasibility.hpp"
+
+#include <algorithm>
+
+namespace apio::cc {
+namespace {
+
+// The choices on the way from an LU to a write, and whether they can all go that way in one run.
+class Way {
+ public:
+  Way(Interpreter& interpreter, const Windows& windows, const Window& window, Id reach)
+      : program_(interpreter.program()),
+        trace_(interpreter.trace()),
+        windows_(windows),
+        window_(window),
+        path_(window.path_to(reach)) {
+    std::vector<bool> open(trace_.nodes.size());
+    for (const Window::Reach& each : window.reaches) open[each.node] = true;
+    std::vector<bool> is_lu(trace_.nodes.size());
+    for (const Id lu : window.lus) is_lu[windows.marks()[lu].node] = true;
+    const auto exposed =
+        flood(trace_, {path_.back()}, false, [&](Id id) { return open[id] && !is_lu[id]; });
+    const auto leading = flood(trace_, {path_.back()}, false, [&](Id id) { return !is_lu[id]; });
+
+    bool ended = false;
+    for (std::size_t i = 1; i < path_.size(); ++i) {
+      const Node& node = trace_.nodes[path_[i]];
+      ended = ended || node.kind == Node::Kind::end_step;
+      if (path_[i] <= path_[i - 1])
+        (ended || trace_.loops[node.loop].steps ? next_step_ : next_pass_) = true;
+      if (node.kind != Node::Kind::arm) continue;
+      for (const Id other : trace_.nodes[path_[i - 1]].after) {
+        const Node& sibling = trace_.nodes[other];
+        if (sibling.kind != Node::Kind::arm || sibling.arm == node.arm ||
+            trace_.arms[sibling.arm].choice != trace_.arms[node.arm].choice || exposed[other]) {
+          continue;
+        }
+        if (leading[other] && !encloses(node.arm, path_.back())) {
+          bypasses_.emplace_back(node.arm, sibling.arm);
+        } else if (is_written(node.arm)) {
+          guards_.push_back({node.arm, next_step_ || next_pass_});
+        }
+      }
+    }
+  }
+
+  // The choice that may rule the path out, if any.
+  Id suspect() const {
+    for (const auto& [taken, other] : bypasses_) {
+      if (!guards_.empty() || looks_deliberate(taken, other)) return taken;
+    }
+    for (const Guard& guard : guards_) {
+      if (guard.comes_round && condition(guard.arm).first_time) return guard.arm;
+    }
+    for (Id arm = trace_.nodes[path_.front()].arm; arm != 0; arm = trace_.arms[arm].parent) {
+      if (!is_written(arm)) continue;
+      if (next_pass_ && !encloses(arm, path_.back())) return arm;
+      for (const Guard& guard : guards_) {
+        if (may_exclude(arm, guard.arm)) return guard.arm;
+      }
+      for (const auto& [taken, other] : bypasses_) {
+        if (may_exclude(arm, taken)) return taken;
+      }
+    }
+    return 0;
+  }
+
+ private:
+  struct Guard {
+    Id arm;
+    bool comes_round;  // It is met in a later pass than the LU.
+  };
+
+  const Condition& condition(Id arm) const {
+    return program_.conditions[trace_.arms[arm].condition];
+  }
+  // Whether it is an arm of the user's own `if`, and not of a loop's test.
+  bool is_written(Id arm) const {
+    return trace_.arms[arm].condition != 0 && !condition(arm).guards_loop;
+  }
+
+  bool encloses(Id arm, Id node) const {
+    Id inner = trace_.nodes[node].arm;
+    while (inner != 0 && inner != arm) inner = trace_.arms[inner].parent;
+    return inner != 0;
+  }
+
+  // Whether the FU in the arm `other` seems to be left out just where it is not needed.
+  bool looks_deliberate(Id taken, Id other) const {
+    const Condition& test = condition(taken);
+    if (program_.files[trace_.arms[taken].spot.file].system || test.clause || test.guards_loop ||
+        (test.first_time && test.varies)) {
+      return true;
+    }
+    if (!any_of(window_.closers, [&](Id id) { return encloses(other, id); })) {
+      return false;
+    }
+    if (!test.flag) return test.first_time;
+    for (Id id = 1; id < trace_.nodes.size() && !test.first_time; ++id) {
+      if (encloses(other, id) && windows_.change_at(id, window_.address) != nullptr) return false;
+    }
+    return true;
+  }
+
+  bool may_exclude(Id first, Id second) const {
+    const Condition& a = condition(first);
+    const Condition& b = condition(second);
+    if (trace_.arms[first].choice == trace_.arms[second].choice) {
+      return first != second && (!a.varies || a.first_time);
+    }
+    return std::find_first_of(a.variables.begin(), a.variables.end(), b.variables.begin(),
+                              b.variables.end()) != a.variables.end();
+  }
+
+  const Program& program_;
+  const Trace& trace_;
+  const Windows& windows_;
+  const Window& window_;
+  Ids path_;
+  std::vector<std::pair<Id, Id>> bypasses_;  // Arms that go round an FU, each with its other side.
+  std::vector<Guard> guards_;                // Arms without which there is no write.
+  bool next_step_ = false;
+  bool next_pass_ = false;
+};
+
+}  // namespace
+
+std::string doubt_about(Interpreter& interpreter, const Windows& windows, const Window& window,
+                        const Window::Hit& hit) {
+  const Places& places = interpreter.places();
+  const Trace& trace = interpreter.trace();
+  if (windows.core(windows.marks()[window.lus.front()].event.operand) != window.address) {
+    return "the LU may name another array";
+  }
+  if (window.reaches[hit.reach].shaky) return "an FU on the way may or may not name the same array";
+
+  const Place& written = places[hit.access->place];
+  bool shared = places[window.address].is_element() || trace.carved.count(window.address) != 0 ||
+                (written.is_element() && !interpreter.memory().is_restless(hit.access->place));
+  for (Id field = 1; field < trace.fields.size(); ++field) {
+    for (const Id address : windows.addresses(field)) {
+      shared = shared || (address != window.address && places.array_of(address) == window.address);
+    }
+  }
+  const bool whole =
+      hit.access->kind == Access::Kind::release || hit.access->kind == Access::Kind::expiry;
+  if (shared && !whole) return "it may be to another part of the same allocation";
+
+  const Id arm = Way(interpreter, windows, window, hit.reach).suspect();
+  if (arm == 0) return "";
+  return "that depends on the condition at " + interpreter.program().spell(trace.arms[arm].spot);
+}
+
+}  // namespace apio::cc

@@ -1,0 +1,33 @@
+// What apio-cc was asked to do.
+#pragma once
+
+#include <string>
+
+#include "wrapper/command.hpp"
+#include "wrapper/options.hpp"
+
+namespace apio::cc {
+
+struct Invocation {
+  Words given;  // The arguments of apio-cc.
+  bool emit = false;
+  AnalysisOptions analysis;
+  std::string database;  // The directory of compile_commands.json.
+  Words words;      // The real compiler's command as given, plus AP-IO's include and link flags.
+  Command command;  // The same, taken apart.
+  std::string include_directory;
+};
+
+// The directory of the running program, with links resolved and a final '/'.
+std::string own_directory();
+
+// Reads the arguments and APIO_CC_FLAGS, and calls `run`. `bin` is the directory of apio-cc.
+// Answers --help and --version, prints a Failure, and returns the exit status.
+int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(const Invocation&));
+
+// An input's text. Standard input is left unread for the next reader.
+std::string read_input(const Argument& input);
+// Its name as the compiler would print it.
+std::string input_name(const Argument& input);
+
+}  // namespace apio::cc

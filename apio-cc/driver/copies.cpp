@@ -56,8 +56,8 @@ std::string header_name(const std::string& path) {
 }
 
 // The edit that keeps `header` meaning the same file, or that file's copy, from another directory.
-std::optional<Edit> pin(const Unit& unit, const File& file, const HeaderName& header,
-                        const std::map<FileId, std::string>& copies) {
+std::optional<Edit> redirect(const Unit& unit, const File& file, const HeaderName& header,
+                             const std::map<FileId, std::string>& copies) {
   std::set<std::string> targets;  // Empty where the search path finds it from anywhere.
   for (const Inclusion& inclusion : inclusions_at(file, header)) {
     const auto copy = copies.find(inclusion.file);
@@ -118,7 +118,7 @@ class Flattener {
                  line_directive(file.source.line_of(header.end), file.source);
         }
         edits.push_back({header.hash, header.end, text});
-      } else if (const auto edit = id == 0 ? std::nullopt : pin(unit_, file, header, {})) {
+      } else if (const auto edit = id == 0 ? std::nullopt : redirect(unit_, file, header, {})) {
         edits.push_back(*edit);
       }
     }
@@ -150,7 +150,7 @@ std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
     const bool root =
         id == 0 || any_of(unit.forced, [id = id](auto& entry) { return entry.second == id; });
     for (const HeaderName& header : file.source.headers) {
-      if (const auto edit = pin(unit, file, header, copies)) all.push_back(*edit);
+      if (const auto edit = redirect(unit, file, header, copies)) all.push_back(*edit);
     }
     write_file(path, std::string(root ? preamble : "") +
                          (file.system ? "#pragma GCC system_header\n" : "") +

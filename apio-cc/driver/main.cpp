@@ -17,11 +17,11 @@ namespace {
 
 // One source of the command.
 struct Job {
-  Job(const Argument& source, Reading made)
-      : input(&source), reading(std::move(made)), unit(*reading.unit) {}
+  Job(const Argument& source, ParsedSource made)
+      : input(&source), parsed(std::move(made)), unit(*parsed.unit) {}
 
   const Argument* input;
-  Reading reading;
+  ParsedSource parsed;
   Unit& unit;
   Id in_program = 0;  // Its index in Program::units.
   Edits edits;
@@ -51,8 +51,8 @@ Words forced_include(const Argument& flag, const Job& job) {
 }
 
 // Has the real compiler read the job's source as its edits stand, and write no file.
-Finished try_compiler(const Command& command, Job& job, TemporaryDirectory& directory,
-                      const Words& flags) {
+ProcessResult try_compiler(const Command& command, Job& job, TemporaryDirectory& directory,
+                           const Words& flags) {
   job.copies = write_copies(job.unit, job.edits, directory);
   Words words = command.preprocessor();
   for (const Argument& flag : command.arguments) {
@@ -61,12 +61,12 @@ Finished try_compiler(const Command& command, Job& job, TemporaryDirectory& dire
   append(words, flags);
   append(words, {"-w", "-x", is_cxx(*job.input) ? "c++" : "c",
                  job.copies.empty() ? job.input->value : job.copies.at(0)});
-  Finished finished = run(words, Capture::both, &job.unit.files.front().source.text);
+  ProcessResult result = run(words, Capture::both, &job.unit.files.front().source.text);
   Originals originals;
   add_originals(job, originals);
-  finished.out = with_original_names(std::move(finished.out), originals);
-  finished.err = with_original_names(std::move(finished.err), originals);
-  return finished;
+  result.out = with_original_names(std::move(result.out), originals);
+  result.err = with_original_names(std::move(result.err), originals);
+  return result;
 }
 
 void replace(Job& job, const Site& site, std::string text) {
@@ -87,10 +87,10 @@ std::optional<Liveness> find_live_sites(const Command& command, Job& job,
     return liveness;
   }
   for (std::size_t i = 0; i < unit.sites.size(); ++i) replace(job, unit.sites[i], marker(i));
-  const Finished finished = try_compiler(command, job, directory, {"-E"});
+  const ProcessResult result = try_compiler(command, job, directory, {"-E"});
   job.edits.clear();
-  if (finished.status == 0) return read_liveness(finished.out);
-  std::cerr << finished.err;
+  if (result.status == 0) return read_liveness(result.out);
+  std::cerr << result.err;
   return std::nullopt;
 }
 
@@ -100,9 +100,9 @@ void explain_clang_error(const Command& command, Job& job, TemporaryDirectory& d
   for (auto& [file, edits] : job.edits) {
     for (Edit& edit : edits) edit.text.clear();
   }
-  const Finished finished = try_compiler(command, job, directory, {"-fsyntax-only"});
-  if (finished.status != 0) {
-    std::cerr << finished.err;
+  const ProcessResult result = try_compiler(command, job, directory, {"-fsyntax-only"});
+  if (result.status != 0) {
+    std::cerr << result.err;
   } else {
     std::string note = job.unit.first_clang_error;
     replace_all(note, ": error: ", ": note: Clang, which checks the directives, says: ");
@@ -118,7 +118,7 @@ bool rewrite(const Command& command, Job& job, TemporaryDirectory& directory) {
   for (const auto& [number, met] : liveness->met) {
     const Site& site = job.unit.sites.at(number);
     errors += errors_of(job.unit, site, met, !command.lists_dependencies());
-    replace(job, site, lower(job.unit.directive(site), job.reading.cxx));
+    replace(job, site, lower(job.unit.directive(site), job.parsed.cxx));
   }
   std::cerr << errors;
   if (!errors.empty() && !job.unit.first_clang_error.empty()) {
@@ -209,7 +209,7 @@ bool analyse_all(const Invocation& invocation, Program program, std::vector<Job>
   std::vector<Job*> all;
   all.reserve(jobs.size());
   for (Job& job : jobs) all.push_back(&job);
-  if (program.functions[program.main()].rival == 0)
+  if (program.functions[program.main()].other_definition == 0)
     return analyse_jobs(invocation, std::move(program), all, read);
   bool sound = true;
   for (Job* job : all) {
@@ -253,7 +253,7 @@ int build(const Invocation& invocation) {
   }
   if (originals.empty()) return compile(command, invocation.words, originals, read);
   Words words = rewritten_command(command, jobs);
-  append(words, prefix_maps(command, originals, jobs.front().reading.clang));
+  append(words, prefix_maps(command, originals, jobs.front().parsed.clang));
   return compile(command, words, originals, read);
 }
 

@@ -65,10 +65,11 @@ std::string with_more_dependencies(std::string text, const Words& read, bool pho
   return text.insert(end, more);
 }
 
-void mend(const std::string& path, const std::function<std::string(std::string)>& mended) {
+void rewrite_file(const std::string& path,
+                  const std::function<std::string(std::string)>& rewritten) {
   if (!is_file(path)) return;
   const std::string before = read_file(path);
-  const std::string after = mended(before);
+  const std::string after = rewritten(before);
   if (after != before) write_file(path, after);
 }
 
@@ -126,14 +127,14 @@ int compile(const Command& command, const Words& words, const Originals& origina
     if (!is_stdout(path)) depfiles[path] = std::filesystem::last_write_time(path, absent);
   }
   const bool captured = piped_depfile || (prints && is_stdout(output));
-  const Finished finished = run(words, captured ? Capture::out : Capture::nothing);
-  write_all(STDOUT_FILENO, printed(finished.out));
-  if (prints && !is_stdout(output)) mend(output, printed);
+  const ProcessResult result = run(words, captured ? Capture::out : Capture::nothing);
+  write_all(STDOUT_FILENO, printed(result.out));
+  if (prints && !is_stdout(output)) rewrite_file(output, printed);
   for (const auto& [path, time] : depfiles) {
     if (depfiles.size() == 1 || std::filesystem::last_write_time(path, absent) != time)
-      mend(path, depfile);
+      rewrite_file(path, depfile);
   }
-  return finished.status;
+  return result.status;
 }
 
 }  // namespace apio::cc

@@ -6,8 +6,8 @@
 
 namespace apio::cc {
 
-Reading read_source(const Command& command, const Argument& input,
-                    const std::string& include_directory, Program& program) {
+ParsedSource read_source(const Command& command, const Argument& input,
+                         const std::string& include_directory, Program& program) {
   const Toolchain toolchain(command, input);
   ParseRequest request;
   request.name = input_name(input);
@@ -18,7 +18,7 @@ Reading read_source(const Command& command, const Argument& input,
   request.cxx = toolchain.number("__cplusplus") >= 201103;
   request.preprocess_only = command.lists_dependencies();
   if (toolchain.number("_OPENACC") != 0)
-    program.blind = "OpenACC's copies to the host are not followed";
+    program.unsupported = "OpenACC's copies to the host are not followed";
   return {parse(request, program), request.cxx, toolchain.number("__clang__") != 0};
 }
 

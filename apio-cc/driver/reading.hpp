@@ -9,15 +9,15 @@
 
 namespace apio::cc {
 
-struct Reading {
+struct ParsedSource {
   std::unique_ptr<Unit> unit;
   bool cxx = false;
   bool clang = false;  // The real compiler is.
 };
 
 // Adds it to `program`, unless the command only lists dependencies.
-Reading read_source(const Command& command, const Argument& input,
-                    const std::string& include_directory, Program& program);
+ParsedSource read_source(const Command& command, const Argument& input,
+                         const std::string& include_directory, Program& program);
 
 // The paths of the source and of what it includes, but for system headers.
 Words users_files(const Unit& unit);

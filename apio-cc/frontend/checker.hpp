@@ -16,11 +16,11 @@ inline std::string not_an_array(const Operand& operand) {
 }
 
 // NOLINTBEGIN(misc-no-recursion,readability-identifier-naming): an AST is a tree; Clang's names
-class Checker : public clang::RecursiveASTVisitor<Checker> {
+class DirectiveChecker : public clang::RecursiveASTVisitor<DirectiveChecker> {
  public:
   // `markers` are the places where the preprocessor met a directive, in order.
-  Checker(clang::ASTContext& context, const ClangView& view, Unit& unit, bool cxx,
-          const std::vector<clang::SourceLocation>& markers)
+  DirectiveChecker(clang::ASTContext& context, const ClangView& view, Unit& unit, bool cxx,
+                   const std::vector<clang::SourceLocation>& markers)
       : context_(context), view_(view), unit_(unit), cxx_(cxx), markers_(markers) {}
 
   static bool shouldVisitTemplateInstantiations() { return true; }

@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* real_prefix = "__apio_real_";
 
-struct Reading {
+struct ParseState {
   const ParseRequest& request;
   Unit& unit;
   const ClangView& view;
@@ -30,28 +30,28 @@ struct Reading {
 // Counts markers. Any other "#pragma apio" came from a macro; driver/liveness refuses those.
 class MarkerHandler : public clang::PragmaHandler {
  public:
-  explicit MarkerHandler(Reading& reading) : PragmaHandler("apio"), reading_(reading) {}
+  explicit MarkerHandler(ParseState& state) : PragmaHandler("apio"), state_(state) {}
 
   void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
                     clang::Token& /*name*/) override {
     const auto& sources = preprocessor.getSourceManager();
-    const auto position = reading_.view.locate(sources, introducer.Loc);
+    const auto position = state_.view.locate(sources, introducer.Loc);
     if (!position || !position->site) return;
-    ++reading_.unit.sites[*position->site].met;
-    reading_.markers.push_back(sources.getExpansionLoc(introducer.Loc));
+    ++state_.unit.sites[*position->site].met;
+    state_.markers.push_back(sources.getExpansionLoc(introducer.Loc));
   }
 
  private:
-  Reading& reading_;
+  ParseState& state_;
 };
 
 class IncludeRecorder : public clang::PPCallbacks {
  public:
-  IncludeRecorder(Reading& reading, const clang::SourceManager& sources)
-      : reading_(reading), sources_(sources) {}
+  IncludeRecorder(ParseState& state, const clang::SourceManager& sources)
+      : state_(state), sources_(sources) {}
 
   // A missing header is for the real compiler to report, if it takes the same arm.
-  bool FileNotFound(llvm::StringRef /*name*/) override { return reading_.unit.lacks_header = true; }
+  bool FileNotFound(llvm::StringRef /*name*/) override { return state_.unit.lacks_header = true; }
 
   void InclusionDirective(clang::SourceLocation hash, const clang::Token& keyword,
                           llvm::StringRef name, bool angled, clang::CharSourceRange /*range*/,
@@ -59,14 +59,14 @@ class IncludeRecorder : public clang::PPCallbacks {
                           llvm::StringRef /*relative*/, const clang::Module* /*module*/,
                           bool /*imported*/, clang::SrcMgr::CharacteristicKind kind) override {
     last_ = nullptr;
-    const auto id = entry ? reading_.view.id_of(entry->getNameAsRequested()) : std::nullopt;
+    const auto id = entry ? state_.view.id_of(entry->getNameAsRequested()) : std::nullopt;
     if (!id) return;
-    Unit& unit = reading_.unit;
+    Unit& unit = state_.unit;
     File& file = unit.files[*id];
-    const auto from = reading_.view.locate(sources_, hash);
+    const auto from = state_.view.locate(sources_, hash);
     std::string home = from ? directory_of(unit.files[from->file].source.name) : "";
     // Clang calls a neighbour "./x.h" where GCC calls it "x.h".
-    if (home.empty() && reading_.request.macros.count("__clang__") != 0) home = "./";
+    if (home.empty() && state_.request.macros.count("__clang__") != 0) home = "./";
     const std::string sibling = path_in(home, name.str());
     const bool beside = !angled && real_path(sibling) == file.path &&
                         keyword.getIdentifierInfo()->getName() != "include_next";
@@ -88,7 +88,7 @@ class IncludeRecorder : public clang::PPCallbacks {
   }
 
  private:
-  Reading& reading_;
+  ParseState& state_;
   const clang::SourceManager& sources_;
   std::set<FileId> named_{0};
   Inclusion* last_ = nullptr;
@@ -96,9 +96,9 @@ class IncludeRecorder : public clang::PPCallbacks {
 
 // Shows the user's files the real compiler's predefined macros, so that they take its #if arms.
 // System headers keep Clang's, or they would use extensions that Clang lacks.
-class Disguise : public clang::PPCallbacks {
+class MacroSwapper : public clang::PPCallbacks {
  public:
-  Disguise(const ParseRequest& request, clang::Preprocessor& preprocessor)
+  MacroSwapper(const ParseRequest& request, clang::Preprocessor& preprocessor)
       : request_(request), preprocessor_(preprocessor) {}
 
   void FileChanged(clang::SourceLocation location, FileChangeReason /*reason*/,
@@ -106,8 +106,8 @@ class Disguise : public clang::PPCallbacks {
     const auto& sources = preprocessor_.getSourceManager();
     const bool user = !clang::SrcMgr::isSystem(kind) &&
                       sources.getFileEntryRefForID(sources.getFileID(location)).has_value();
-    if (user == worn_ || (hidden_.empty() && !collect())) return;
-    worn_ = user;
+    if (user == swapped_ || (hidden_.empty() && !collect())) return;
+    swapped_ = user;
     for (auto& [name, other] : hidden_) {
       clang::MacroInfo* current = preprocessor_.getMacroInfo(name);
       if (other != nullptr) {
@@ -145,13 +145,13 @@ class Disguise : public clang::PPCallbacks {
   const ParseRequest& request_;
   clang::Preprocessor& preprocessor_;
   std::map<clang::IdentifierInfo*, clang::MacroInfo*> hidden_;  // The definitions not in force.
-  bool worn_ = false;
+  bool swapped_ = false;
 };
 
 // An error inside a directive is the directive's. Others are the real compiler's to judge.
 class ErrorRecorder : public clang::DiagnosticConsumer {
  public:
-  explicit ErrorRecorder(Reading& reading) : reading_(reading) {}
+  explicit ErrorRecorder(ParseState& state) : state_(state) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override {
@@ -159,14 +159,14 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
     llvm::SmallString<128> formatted;
     diagnostic.FormatDiagnostic(formatted);
     std::string message = formatted.str().str();
-    Unit& unit = reading_.unit;
+    Unit& unit = state_.unit;
     if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
-      reading_.errors.push_back(
+      state_.errors.push_back(
           diagnostic.getSourceManager().getExpansionLoc(diagnostic.getLocation()));
     }
     const auto position =
         diagnostic.hasSourceManager()
-            ? reading_.view.locate(diagnostic.getSourceManager(), diagnostic.getLocation())
+            ? state_.view.locate(diagnostic.getSourceManager(), diagnostic.getLocation())
             : std::nullopt;
     if (position && position->site) {
       const Source& source = unit.files[position->file].source;
@@ -185,23 +185,23 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
   }
 
  private:
-  Reading& reading_;
+  ParseState& state_;
 };
 
 class Consumer : public clang::ASTConsumer {
  public:
-  explicit Consumer(Reading& reading) : reading_(reading) {}
+  explicit Consumer(ParseState& state) : state_(state) {}
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
-    Checker(context, reading_.view, reading_.unit, reading_.request.cxx, reading_.markers)
+    DirectiveChecker(context, state_.view, state_.unit, state_.request.cxx, state_.markers)
         .TraverseAST(context);
-    lower(context, reading_.view, reading_.unit, reading_.program, reading_.errors);
+    lower(context, state_.view, state_.unit, state_.program, state_.errors);
   }
 
   // The bodies of libraries are not followed, but for the standard one's and ours. A template's may
   // instantiate code of the user's.
   bool shouldSkipFunctionBody(clang::Decl* decl) override {
-    const Unit& unit = reading_.unit;
+    const Unit& unit = state_.unit;
     const clang::FunctionDecl* function = decl->getAsFunction();
     return function != nullptr && !function->isTemplated() &&
            !function->isTemplateInstantiation() &&
@@ -212,31 +212,31 @@ class Consumer : public clang::ASTConsumer {
   }
 
  private:
-  Reading& reading_;
+  ParseState& state_;
 };
 
 template <class Base>
 class Action : public Base {
  public:
-  explicit Action(Reading& reading) : reading_(reading) {}
+  explicit Action(ParseState& state) : state_(state) {}
 
  protected:
   bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
     clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-    preprocessor.AddPragmaHandler(std::make_unique<MarkerHandler>(reading_).release());
+    preprocessor.AddPragmaHandler(std::make_unique<MarkerHandler>(state_).release());
     preprocessor.addPPCallbacks(
-        std::make_unique<IncludeRecorder>(reading_, compiler.getSourceManager()));
-    preprocessor.addPPCallbacks(std::make_unique<Disguise>(reading_.request, preprocessor));
+        std::make_unique<IncludeRecorder>(state_, compiler.getSourceManager()));
+    preprocessor.addPPCallbacks(std::make_unique<MacroSwapper>(state_.request, preprocessor));
     return true;
   }
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<Consumer>(reading_);
+    return std::make_unique<Consumer>(state_);
   }
 
  private:
-  Reading& reading_;
+  ParseState& state_;
 };
 
 }  // namespace
@@ -245,8 +245,8 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
   auto made = std::make_unique<Unit>();
   Unit& unit = *made;
   const auto view = llvm::makeIntrusiveRefCnt<ClangView>(request, unit);
-  Reading reading{request, unit, *view, program, {}, {}};
-  ErrorRecorder errors(reading);
+  ParseState state{request, unit, *view, program, {}, {}};
+  ErrorRecorder errors(state);
 
   std::vector<const char*> arguments{"clang", "-fsyntax-only", "-include", request.header.c_str()};
   for (const std::string& flag : request.flags) arguments.push_back(flag.c_str());
@@ -270,10 +270,10 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
   compiler.createDiagnostics(&errors, false);
   compiler.createFileManager(view);
   if (request.preprocess_only) {
-    Action<clang::PreprocessOnlyAction> action(reading);
+    Action<clang::PreprocessOnlyAction> action(state);
     compiler.ExecuteAction(action);
   } else {
-    Action<clang::ASTFrontendAction> action(reading);
+    Action<clang::ASTFrontendAction> action(state);
     compiler.ExecuteAction(action);
   }
   return made;

@@ -55,7 +55,7 @@ Id Places::add_step(Id parent, Kind kind, std::int64_t key) {
     // The pointer to `outer` may have been cast to a larger struct.
     const Bounds whole =
         bounds(parent, Range{start, start + std::max<std::int64_t>(made.size, 1) - 1});
-    if (whole == Bounds::outside && made.size != 0) return surroundings(parent);
+    if (whole == Bounds::outside && made.size != 0) return whole_object(parent);
     made.bounds = std::max(made.bounds, std::min(whole, Bounds::unknown));
   } else if (made.is_element() && outer.layout != nullptr && outer.layout->sizes.front() != 0) {
     made.layout = outer.layout;
@@ -90,7 +90,7 @@ Bounds Places::bounds(Id address, std::optional<Range> bytes) const {
   return bytes->low >= 0 && bytes->high < room ? of_member : Bounds::outside;
 }
 
-Id Places::surroundings(Id place) {
+Id Places::whole_object(Id place) {
   while (places_[place].depth > 0 && places_[place].kind != Kind::owned) {
     place = places_[place].parent;
   }
@@ -123,7 +123,7 @@ Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   if (place.kind == Kind::member) {
     // It is walked as an array of smaller things, or else the walk leads to its neighbours.
     const bool walks_inside = place.size == 0 || (stride != 0 && stride < place.size);
-    return walks_inside ? offset(first(address), by, stride) : surroundings(address);
+    return walks_inside ? offset(first(address), by, stride) : whole_object(address);
   }
   if (stride == 0) stride = place.size;
   // The pointer may rest out of bounds, as an end pointer does. Only an access there counts.
@@ -131,7 +131,7 @@ Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   const auto bytes =
       stride == 0 ? std::nullopt : sum(product(by, Range{stride, stride}), Range{0, stride - 1});
   const Bounds reached = bounds(address, bytes);
-  if (reached == Bounds::outside) return surroundings(address);
+  if (reached == Bounds::outside) return whole_object(address);
   const bool inside = reached == Bounds::inside && stride >= place.size;
   return inside ? step(place.parent, Kind::any, 1) : element(address);
 }
@@ -145,7 +145,7 @@ Id Places::cast(Id address, std::int64_t size) {
   }
   if (size <= place.size) return address;
   const Bounds reached = bounds(address, Range{0, size - 1});
-  if (reached == Bounds::outside) return surroundings(address);
+  if (reached == Bounds::outside) return whole_object(address);
   return reached > place.bounds ? element(address) : address;
 }
 

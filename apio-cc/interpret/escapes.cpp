@@ -55,7 +55,7 @@ bool Memory::may_alias(Value a, Value b) const {
   return false;
 }
 
-Ids Memory::lent_functions() const {
+Ids Memory::escaped_functions() const {
   Ids functions;
   for (const Id place : escaped_functions_)
     functions.push_back(static_cast<Id>(places_[place].key));
@@ -91,7 +91,7 @@ void Memory::escape(const State& state, Value value) {
       // Unseen code may call it.
       if (!escaped_functions_.insert(place).second) continue;
       Ids globals;
-      collect_globals(places_[place].key, lent_, globals);
+      collect_globals(places_[place].key, externally_called_, globals);
       escape(state, places_.value(std::move(globals)));
     } else if (places_[place].is_memory()) {
       auto& parts = escaped_[places_[place].root];
@@ -102,31 +102,31 @@ void Memory::escape(const State& state, Value value) {
   }
 }
 
-void Memory::disguise(State& state, Value address, bool writes) {
+void Memory::type_pun(State& state, Value address, bool writes) {
   for (const Id place : places_.members(address)) {
     // What a container holds is lumped together, numbers and pointers alike.
     if (!places_[place].is_memory() || places_[place].kind == Kind::contents) continue;
     if (held(state, place) == 0) continue;
     const State before = state;
-    for (const Cell& cell : before.of(places_[place].root)) {
-      if (places_[cell.place].kind == Kind::contents || !places_.may_overlap(cell.place, place) ||
-          places_.are_punned(cell.place, place)) {
+    for (const Slot& slot : before.of(places_[place].root)) {
+      if (places_[slot.place].kind == Kind::contents || !places_.may_overlap(slot.place, place) ||
+          places_.are_punned(slot.place, place)) {
         continue;
       }
-      // The cell may also be that of an integer whose value is followed.
-      const Ids& values = places_.members(cell.value);
+      // The slot may also be that of an integer whose value is followed.
+      const Ids& values = places_.members(slot.value);
       const auto is_number = [&](Id value) {
         return value == Places::unknown ||
                (places_[value].kind == Kind::number && value != Places::null);
       };
       if (all_of(values, is_number)) continue;
-      escape(state, cell.value);
-      if (writes) put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
+      escape(state, slot.value);
+      if (writes) put(state, slot.place, places_.unite(slot.value, places_.only(Places::anywhere)));
     }
   }
 }
 
-void Memory::bridge(const State& state, Value a, Value b) {
+void Memory::subtract(const State& state, Value a, Value b) {
   const Place& x = places_[places_.sole(a)];
   const Place& y = places_[places_.sole(b)];
   if (x.is_memory() && y.is_memory() && x.root != y.root) escape(state, places_.unite(a, b));
@@ -152,11 +152,11 @@ void Memory::escape_globals(const State& state) {
 void Memory::clobber(State& state) {
   for (Id before = 0; before != epoch_;) {
     before = epoch_;
-    for (const Cell& cell : state.cells()) {
-      if (escaped_.count(cell.root) == 0 && places_[cell.root].kind != Kind::foreign) continue;
-      if (escaped_at(cell.place) > epoch_) continue;
-      escape(state, cell.value);
-      put(state, cell.place, places_.unite(cell.value, places_.only(Places::anywhere)));
+    for (const Slot& slot : state.slots()) {
+      if (escaped_.count(slot.root) == 0 && places_[slot.root].kind != Kind::foreign) continue;
+      if (escaped_at(slot.place) > epoch_) continue;
+      escape(state, slot.value);
+      put(state, slot.place, places_.unite(slot.value, places_.only(Places::anywhere)));
     }
   }
 }

@@ -50,13 +50,13 @@ void Interpreter::call_external(const Call& call, Path& path) {
   if (!function.method) {
     if (call_apio(call, path)) return;
     const auto effects = effects_of(function.name);
-    if (effects && function.plain && function.kind == Function::Kind::library &&
+    if (effects && function.global_name && function.kind == Function::Kind::library &&
         !prints_with_side_effect(program_, places_, function, call.arguments)) {
       return call_known(call, *effects, path);
     }
-    if (function.plain && function.name == "realloc" && call.arguments.size() == 2) {
+    if (function.global_name && function.name == "realloc" && call.arguments.size() == 2) {
       // The new array stands for the old, which has its pointers.
-      access(path, Kind::release, call.arguments[0], call.statement.spot, call.function);
+      access(path, Kind::release, call.arguments[0], call.statement.location, call.function);
       if (places_[places_.sole(call.arguments[0])].is_memory()) {
         return give_result(call, places_.only(places_.sole(call.arguments[0])), path);
       }
@@ -74,7 +74,7 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
   const bool object = call.statement.detail == object_result;
   const Id origin =
       places_.root(Place::Kind::heap, -std::int64_t{site_of(call.statement)}, !now_.in_loop);
-  if (!now_.vouched) {
+  if (!now_.effects_declared) {
     if (reaches_globals) {
       trace_.calls_unseen = true;
       memory_.escape_globals(path.state);
@@ -83,16 +83,16 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
     if (object) memory_.escape(path.state, call.result);
     memory_.clobber(path.state);
   }
-  note(path, Kind::unseen, call.statement.spot, call.function);
-  for (std::size_t i = 0; i < call.arguments.size() && !now_.vouched; ++i) {
+  note(path, Kind::unseen, call.statement.location, call.function);
+  for (std::size_t i = 0; i < call.arguments.size() && !now_.effects_declared; ++i) {
     if (!call.statement.arguments[i].by_value) continue;
-    overrun(call, Kind::write, overrun_of(call.arguments[i], std::nullopt, Certainty::possible),
-            path);
+    add_overrun(call, Kind::write, overrun_of(call.arguments[i], std::nullopt, Certainty::possible),
+                path);
   }
   if (starts_with(program_.functions[call.function].name, "MPI_")) ++landmarks_;
   // The user's routine is taken to be a walk over the cells.
   const double walks = program_.functions[call.function].openfoam_cost.value_or(10);
-  spend(path, reaches_globals && !now_.walking && walks > 0 ? walks * cells_in_a_walk : 10);
+  spend(path, reaches_globals && !now_.in_long_loop && walks > 0 ? walks * long_loop_trips : 10);
   if (is_one_of(program_.functions[call.function].name,
                 "pthread_create thrd_create thread jthread async MPI_Win_create MPI_Win_attach")) {
     // From here on, it may be written at any time.
@@ -105,13 +105,13 @@ void Interpreter::call_unseen(const Call& call, Path& path, bool reaches_globals
         append(shared, more);
       }
     }
-    const Id cell = places_.step(origin, Place::Kind::member, threaded_member);
-    memory_.add(path.state, cell, places_.value(std::move(shared)));
-    started_[cell] = {Kind::pending, Certainty::possible, 0, memory_.epoch(),
-                      now_.context,  call.function,       0, call.statement.spot};
+    const Id slot = places_.step(origin, Place::Kind::member, threaded_member);
+    memory_.add(path.state, slot, places_.value(std::move(shared)));
+    started_[slot] = {Kind::pending, Certainty::possible, 0, memory_.epoch(),
+                      now_.context,  call.function,       0, call.statement.location};
   }
   if (!object) give_result(call, places_.only(memory_.foreign(origin)), path);
-  if (now_.attempting && !now_.vouched) jump(raise_label, {path});
+  if (now_.in_try && !now_.effects_declared) jump(throw_label, {path});
 }
 
 // A few activations of the function have shown what it calls. A deeper one may write and repoint
@@ -123,7 +123,7 @@ void Interpreter::call_recursive(const Call& call, Path& path) {
     append(start, places_.members(argument));
   }
   const Value reached = places_.value(memory_.reach(path.state, places_.value(std::move(start))));
-  access(path, Kind::write, reached, call.statement.spot, call.function, Certainty::possible);
+  access(path, Kind::write, reached, call.statement.location, call.function, Certainty::possible);
   if (program_.moves_pointers(call.function)) {
     memory_.escape(path.state, reached);
     if (call.statement.detail == object_result) memory_.escape(path.state, call.result);
@@ -145,19 +145,19 @@ void Interpreter::copy_bytes(const Call& call, std::size_t to, Path& path) {
     holds_pointers = holds_pointers || (call.statement.arguments[to + 1].holds_pointers &&
                                         memory_.held(path.state, object) != 0);
   }
-  if (holds_pointers) memory_.copy(path.state, into, from, added_copy);
+  if (holds_pointers) memory_.copy(path.state, into, from, weak_copy);
   const auto counts = [&](const Overrun& side) {
     return side.known || (holds_pointers && side.certainty != Certainty::unchecked);
   };
   if (!counts(target) && !counts(source)) return;
   // Which member lands on which is not followed.
   Value pointers = 0;
-  for (const Id object : places_.members(counts(source) ? source.surroundings : from)) {
+  for (const Id object : places_.members(counts(source) ? source.whole_object : from)) {
     if (places_[object].is_memory()) {
       pointers = places_.unite(pointers, memory_.held(path.state, object));
     }
   }
-  for (const Id object : places_.members(counts(target) ? target.surroundings : into)) {
+  for (const Id object : places_.members(counts(target) ? target.whole_object : into)) {
     memory_.add(path.state, places_.step(object, Place::Kind::contents), pointers);
   }
 }
@@ -167,26 +167,27 @@ void Interpreter::use_argument(const Call& call, std::size_t index, char letter,
   if (letter == '-') return;
   const auto is = [&](std::string_view any) { return any.find(letter) != std::string_view::npos; };
   const Value argument = call.arguments[index];
-  const Spot spot = call.statement.spot;
-  const Overrun beyond = overrun_of(call, index, path.state);
-  const Value whole = beyond.certainty == Certainty::unchecked
+  const Location location = call.statement.location;
+  const Overrun overrun = overrun_of(call, index, path.state);
+  const Value whole = overrun.certainty == Certainty::unchecked
                           ? argument
-                          : places_.unite(argument, beyond.surroundings);
+                          : places_.unite(argument, overrun.whole_object);
   if (is("rRwzWacsqQtTx")) {
     const Kind kind = is("rR") ? Kind::read : Kind::write;
-    access(path, kind, argument, spot, call.function);
-    overrun(call, kind, beyond, path);
+    access(path, kind, argument, location, call.function);
+    add_overrun(call, kind, overrun, path);
   }
-  if (is("wzW") && (call.statement.arguments[index].holds_pointers || beyond.known)) {
-    const Value librarys = places_.only(places_.first(places_.root(Place::Kind::heap, 0, false)));
+  if (is("wzW") && (call.statement.arguments[index].holds_pointers || overrun.known)) {
+    const Value library_memory =
+        places_.only(places_.first(places_.root(Place::Kind::heap, 0, false)));
     for (const Id object : places_.members(whole)) {
       if (!places_[object].is_memory()) continue;
-      memory_.overwrite(path.state, places_.array_of(object), is("z") ? 0 : librarys);
+      memory_.overwrite(path.state, places_.array_of(object), is("z") ? 0 : library_memory);
     }
   }
   if (is("f")) {
-    overrun(call, Kind::release, beyond, path);
-    release(path, argument, spot);
+    add_overrun(call, Kind::release, overrun, path);
+    release(path, argument, location);
   }
   if (is("a")) memory_.store(path.state, argument, allocate(call.statement, path));
   if (is("c") && index + 1 < call.arguments.size()) copy_bytes(call, index, path);
@@ -207,19 +208,20 @@ void Interpreter::call_known(const Call& call, std::string_view effects, Path& p
   const std::string_view letters = effects.substr(0, effects.find(' '));
   const std::string_view whole = effects.substr(letters.size());
   const auto has = [&](char letter) { return whole.find(letter) != std::string_view::npos; };
-  const Spot spot = call.statement.spot;
+  const Location location = call.statement.location;
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     use_argument(call, i, letters[std::min(i, letters.size() - 1)], path);
   }
-  note(path, has('E') ? Kind::uses_errno : Kind::sets_errno, spot, call.function);
+  note(path, has('E') ? Kind::uses_errno : Kind::sets_errno, location, call.function);
   // A segment directive promises that its communication may move.
-  if (has('o') || (has('m') && !now_.vouched)) note(path, Kind::ordered, spot, call.function);
-  if (has('b')) note(path, Kind::barrier, spot, call.function);
+  if (has('o') || (has('m') && !now_.effects_declared))
+    note(path, Kind::ordered, location, call.function);
+  if (has('b')) note(path, Kind::barrier, location, call.function);
   if (has('m')) ++landmarks_;
   if (has('m') || has('d')) touch(call, addressed_, path);
   const bool walks = letters.front() == 'c' || letters.front() == 'z';
-  if (!now_.walking && (walks || has('m'))) spend(path, cells_in_a_walk / 4);
-  if (has('e')) event(path, Node::Kind::close, 0, spot);
+  if (!now_.in_long_loop && (walks || has('m'))) spend(path, long_loop_trips / 4);
+  if (has('e')) event(path, Node::Kind::close, 0, location);
   if (has('n')) {
     give_result(call, allocate(call.statement, path), path);
   } else if (has('0') && !call.arguments.empty()) {

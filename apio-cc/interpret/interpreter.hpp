@@ -19,8 +19,8 @@ struct TooComplex {};
 
 class Interpreter {
  public:
-  // With `gaps`, the trace has the state at each gap.
-  Interpreter(const Program& program, bool gaps);
+  // With `points`, the trace has the state at each point.
+  Interpreter(const Program& program, bool points);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
@@ -33,7 +33,7 @@ class Interpreter {
   Memory& memory() { return memory_; }
 
   // These leave the trace as it is.
-  Value evaluate(const Moment& moment, Id term);
+  Value evaluate(const SavedState& saved, Id term);
   Value result_of(const State& state, Id function, Value argument);
   Value address_of(const State& state, const Field& field);
   Event event_at(const State& state, Node::Kind kind, Value operand);
@@ -46,10 +46,10 @@ class Interpreter {
     State state;
     Ids tails;
   };
-  using Flow = std::vector<Path>;
+  using Paths = std::vector<Path>;
   using Values = std::vector<Value>;
-  using Uses = std::set<std::pair<Access::Kind, Id>>;  // Each with its array.
-  using Waiting = std::map<std::pair<Id, int>, Flow>;  // By label and depth of scope.
+  using Uses = std::set<std::pair<Access::Kind, Id>>;   // Each with its array.
+  using Waiting = std::map<std::pair<Id, int>, Paths>;  // By label and depth of scope.
 
   struct Call {
     const Statement& statement;
@@ -60,29 +60,29 @@ class Interpreter {
 
   // What a library may use beyond the data member that it is given the address of.
   struct Overrun {
-    Value surroundings = 0;  // Nothing if it stays inside.
+    Value whole_object = 0;  // Nothing if it stays inside.
     Access::Certainty certainty = Access::Certainty::unchecked;
     bool known = false;  // The length is known, and is too long.
   };
 
   // What a call did, where it changed no pointer but its result.
   struct Summary {
-    std::vector<Memory::Answer> answers;
+    std::vector<Memory::Query> queries;
     std::vector<Access> accesses;
     Value result = 0;
     Id context = 0;
     double cost = 0;
-    std::size_t news = 0;
+    std::size_t version = 0;
     Ids entered;
     bool has_landmark = false;
     bool raises = false;
   };
 
   // All that a call or a statement sets for what runs inside it.
-  struct Setting {
+  struct Mode {
     Id frame = 0;
     Id context = 0;
-    Id visit = 0;
+    Id instance = 0;
     Id arm = 0;
     int depth = 0;
     std::uint64_t passes = 0;  // Tells apart the passes of the enclosing unrolled loops.
@@ -90,32 +90,32 @@ class Interpreter {
     Id loop = 0;
     bool in_loop = false;
     bool parallel = false;
-    bool stepping = false;   // Inside a time loop, where the arrays that matter are known.
-    bool walking = false;    // Inside a long loop.
-    bool in_cell = false;    // Inside any loop that is not worth a directive.
-    bool hot_frame = false;  // So was the call.
-    bool attempting = false;
-    bool expiring = false;
-    bool vouched = false;  // Inside a segment directive.
+    bool in_time_loop = false;   // Inside a time loop, where the arrays that matter are known.
+    bool in_long_loop = false;   // Inside a long loop.
+    bool in_inner_loop = false;  // Inside any loop that is not worth a directive.
+    bool called_in_inner_loop = false;  // So was the call.
+    bool in_try = false;
+    bool in_cleanup = false;
+    bool effects_declared = false;  // Inside a segment directive.
     bool silent = false;
     Value ghosts = 0;
   };
   class Within;
 
   // interpreter.cpp
-  void execute(Id id, Flow& flow);
+  void execute(Id id, Paths& paths);
   void execute_simple(const Statement& statement, Path& path);
-  void execute_passage(const Statement& statement, Flow& flow);
-  void execute_scope(const Statement& statement, Flow& flow);
-  void execute_choice(Id id, Flow& flow);
-  void execute_loop(Id id, Flow& flow);
-  void execute_attempt(const Statement& statement, Flow& flow);
-  void execute_vouched(const Statement& statement, Flow& flow);
+  void execute_item(const Statement& statement, Paths& paths);
+  void execute_scope(const Statement& statement, Paths& paths);
+  void execute_choice(Id id, Paths& paths);
+  void execute_loop(Id id, Paths& paths);
+  void execute_attempt(const Statement& statement, Paths& paths);
+  void execute_vouched(const Statement& statement, Paths& paths);
   void burn(std::size_t statements);
   bool holds_step(Id statement);
-  void merge(Flow& flow, Flow more);
-  void jump(Id label, Flow flow);
-  Flow land(Id label);
+  void merge(Paths& paths, Paths more);
+  void jump(Id label, Paths paths);
+  Paths land(Id label);
 
   // terms.cpp
   Value evaluate(const State& state, Id id);
@@ -129,21 +129,21 @@ class Interpreter {
   Node& work_node(Path& path);
   void spend(Path& path, double cost);
   void record(Path& path, Access access);
-  void access(Path& path, Access::Kind kind, Value address, Spot spot, Id cause = 0,
+  void access(Path& path, Access::Kind kind, Value address, Location location, Id cause = 0,
               Access::Certainty at_most = Access::Certainty::sure);
-  void note(Path& path, Access::Kind kind, Spot spot, Id cause);
-  void event(Path& path, Node::Kind kind, Value operand, Spot spot, Id spelling = 0);
-  void release(Path& path, Value address, Spot spot);
-  void disown(Path& path, Value address, Spot spot);
-  Id context_of(Id parent, Id function, Spot call);
+  void note(Path& path, Access::Kind kind, Location location, Id cause);
+  void event(Path& path, Node::Kind kind, Value operand, Location location, Id spelling = 0);
+  void release(Path& path, Value address, Location location);
+  void disown(Path& path, Value address, Location location);
+  Id context_of(Id parent, Id function, Location call);
   Id site_of(const Statement& statement);
 
   // calls.cpp
-  void execute_call(const Statement& statement, Flow& flow);
-  void enter(const Call& call, Flow& flow);
+  void execute_call(const Statement& statement, Paths& paths);
+  void enter(const Call& call, Paths& paths);
   void mark_hot(Id function);
-  void recur(Call call, Flow& flow);
-  void run_body(Id id, Id frame, Flow& flow);
+  void recur(Call call, Paths& paths);
+  void run_body(Id id, Id frame, Paths& paths);
   bool replay(const Summary& summary, const Call& call, Path& path);
   Id rebased(Id context, Id from, Id to);
   Id frame_of(Id function, int activation);
@@ -167,7 +167,7 @@ class Interpreter {
   // overruns.cpp
   Overrun overrun_of(const Call& call, std::size_t argument, const State& state);
   Overrun overrun_of(Value address, std::optional<Range> bytes, Access::Certainty if_unknown);
-  void overrun(const Call& call, Access::Kind kind, const Overrun& beyond, Path& path);
+  void add_overrun(const Call& call, Access::Kind kind, const Overrun& overrun, Path& path);
 
   // requests.cpp
   void begin_request(const Call& call, char letter, Value buffer, Path& path);
@@ -176,7 +176,7 @@ class Interpreter {
   void abandon_requests(const Call& call, Value requests, Path& path);
   void copy_requests(Value address, Path& path);
   void hold(const Call& call, Value requests, Id member, Value buffer, Path& path);
-  std::vector<std::pair<Cell, bool>> request_cells(const Call& call, Value requests, bool several,
+  std::vector<std::pair<Slot, bool>> request_slots(const Call& call, Value requests, bool several,
                                                    Path& path);
   void loosen(Access::Kind use, Value buffers, Uses& uses);
   void touch(const Call& call, const Uses& uses, Path& path);
@@ -187,14 +187,14 @@ class Interpreter {
   void add_guarded_field(const Statement& directive, Value field);
   void add_list_layout(const Call& call, Path& path);
   void add_box(const State& state, Value address, Value layout);
-  void belie_ghosts(Value written, Spot spot, Path& path);
+  void belie_ghosts(Value written, Location location, Path& path);
 
   const Program& program_;
-  bool gaps_;
+  bool points_;
   Places places_;
   Memory memory_;
   Trace trace_;
-  Setting now_;
+  Mode now_;
   Waiting waiting_;
   Ids stack_;    // The functions that are running.
   Ids entered_;  // Those entered, in order.
@@ -215,10 +215,10 @@ class Interpreter {
   Ids heated_;
   std::map<std::pair<Id, Values>, Summary> summaries_;
   std::map<std::tuple<Id, Id, Id, std::uint32_t>, Id> context_ids_;
-  std::map<std::tuple<Id, Id, Id>, Id> visit_ids_;
+  std::map<std::tuple<Id, Id, Id>, Id> instance_ids_;
   std::map<std::tuple<Id, Id, Id>, Id> arm_ids_;
   std::map<std::pair<Id, Id>, Id> loop_ids_;
-  std::map<Id, Access> started_;  // By the cell that holds a pending write's memory.
+  std::map<Id, Access> started_;  // By the slot that holds a pending write's memory.
   std::set<Id> request_roots_;
   bool streams_throw_ = false;  // Some stream has been told to throw exceptions.
   Uses loose_;                  // By requests that were copied.
@@ -238,11 +238,11 @@ class Interpreter::Within {
   ~Within() { now_ = before_; }
 
  private:
-  Setting& now_;
-  Setting before_;
+  Mode& now_;
+  Mode before_;
 };
 
-// For estimates of cost: how many cells a walk visits.
-constexpr double cells_in_a_walk = 10000;
+// For estimates of cost: how many cells a walk instances.
+constexpr double long_loop_trips = 10000;
 
 }  // namespace apio::cc

@@ -12,9 +12,9 @@ using Kind = Place::Kind;
 bool Memory::are_distinct(const State& a, const State& b, bool all_arrays) const {
   Ids left;
   Ids right;
-  const bool watched = a.differs(b, [&](const Cell* cell, const Cell* other) {
-    if (cell == nullptr || other == nullptr) return false;
-    const Id x = places_.sole(cell->value);
+  const bool watched = a.differs(b, [&](const Slot* slot, const Slot* other) {
+    if (slot == nullptr || other == nullptr) return false;
+    const Id x = places_.sole(slot->value);
     const Id y = places_.sole(other->value);
     if (!places_.is_exact(x) || !places_.is_exact(y) ||
         places_.array_of(x) == places_.array_of(y)) {
@@ -37,8 +37,8 @@ class Memory::Side {
   bool refers_to(Id root) {
     if (roots_.empty()) {
       roots_.resize(places_.size());
-      state.any([&](const Cell& cell) {
-        for (const Id place : places_.members(cell.value)) roots_[places_[place].root] = true;
+      state.any([&](const Slot& slot) {
+        for (const Id place : places_.members(slot.value)) roots_[places_[place].root] = true;
         return false;
       });
     }
@@ -56,8 +56,8 @@ Value Memory::joined(Side& a, Value in_a, Side& b, Value in_b) {
   const Value null = places_.only(Places::null);
   if (in_b == null && in_a != null) return joined(b, in_b, a, in_a);
   const Id root = places_[places_.sole(in_b)].root;
-  const bool unborn = in_a == null && places_[root].kind == Kind::heap && !a.refers_to(root);
-  return places_.unite(unborn ? places_.only(Places::unborn) : in_a, in_b);
+  const bool unallocated = in_a == null && places_[root].kind == Kind::heap && !a.refers_to(root);
+  return places_.unite(unallocated ? places_.only(Places::unallocated) : in_a, in_b);
 }
 
 // An array that is allocated in one arm of a choice, and its counterpart in the other, never exist
@@ -71,9 +71,9 @@ bool Memory::rename_counterparts(Side& a, State& b) {
   Side old(places_, before);
   std::map<Id, Id> names;
   std::set<Id> taken;
-  a.state.differs(before, [&](const Cell* cell, const Cell* other) {
-    if (cell == nullptr || other == nullptr) return false;
-    const Id x = places_[places_.sole(cell->value)].root;
+  a.state.differs(before, [&](const Slot* slot, const Slot* other) {
+    if (slot == nullptr || other == nullptr) return false;
+    const Id x = places_[places_.sole(slot->value)].root;
     const Id y = places_[places_.sole(other->value)].root;
     if (x != y && names.count(y) == 0 && is_new(x, old) && is_new(y, a) && taken.insert(x).second) {
       names[y] = x;
@@ -90,14 +90,14 @@ bool Memory::rename_counterparts(Side& a, State& b) {
     erase(b, from);
     erase(b, to);
   }
-  for (const Cell& cell : before.cells()) {
-    const Ids& held = places_.members(cell.value);
-    if (taken.count(cell.root) != 0 || (!is_renamed(cell.place) && !any_of(held, is_renamed))) {
+  for (const Slot& slot : before.slots()) {
+    const Ids& held = places_.members(slot.value);
+    if (taken.count(slot.root) != 0 || (!is_renamed(slot.place) && !any_of(held, is_renamed))) {
       continue;
     }
     Ids members(held.size());
     std::transform(held.begin(), held.end(), members.begin(), renamed);
-    put(b, renamed(cell.place), places_.value(std::move(members)));
+    put(b, renamed(slot.place), places_.value(std::move(members)));
   }
   for (const auto& [from, to] : names) {
     if (escaped_.count(from) != 0) escape(b, places_.only(to));
@@ -110,22 +110,22 @@ State Memory::join(const State& a, State b) {
   while (rename_counterparts(left, b)) continue;
   Side right(places_, b);
   State result = a;
-  a.differs(b, [&](const Cell* x, const Cell* y) {
-    Cell cell = x != nullptr ? *x : *y;
+  a.differs(b, [&](const Slot* x, const Slot* y) {
+    Slot slot = x != nullptr ? *x : *y;
     if (x != nullptr && y != nullptr) {
-      cell.value = joined(left, x->value, right, y->value);
-    } else if (places_[cell.place].single) {
+      slot.value = joined(left, x->value, right, y->value);
+    } else if (places_[slot.place].single) {
       Side& lacking = x != nullptr ? right : left;
-      // An object that exists on one path only has the cells that it has there.
-      const bool absent = places_[cell.root].kind == Kind::heap && !lacking.refers_to(cell.root);
-      const bool unmade = places_[cell.place].key == buffer_member &&
-                          escaped_at(cell.place) > epoch_ && places_[cell.root].kind != Kind::heap;
+      // An object that exists on one path only has the slots that it has there.
+      const bool absent = places_[slot.root].kind == Kind::heap && !lacking.refers_to(slot.root);
+      const bool unmade = places_[slot.place].key == buffer_member &&
+                          escaped_at(slot.place) > epoch_ && places_[slot.root].kind != Kind::heap;
       if (!absent && !unmade) {
-        cell.value = joined(lacking, look_up(lacking.state, cell.place),
-                            x != nullptr ? left : right, cell.value);
+        slot.value = joined(lacking, look_up(lacking.state, slot.place),
+                            x != nullptr ? left : right, slot.value);
       }
     }
-    result.put(cell);
+    result.put(slot);
     return false;
   });
   return result;

@@ -8,78 +8,79 @@ namespace {
 using Kind = Place::Kind;
 
 // So many objects from one allocation are told apart. The rest count as one.
-constexpr int instances = 3;
+constexpr int objects_per_site = 3;
 
 }  // namespace
 
-Value Memory::unset(Id cell) {
-  const Place& place = places_[cell];
+Value Memory::unset(Id slot) {
+  const Place& place = places_[slot];
   if (place.kind == Kind::member && place.key == buffer_member) {
     return places_.only(places_.first(places_.step(place.parent, Kind::owned)));
   }
   const Place& root = places_[place.root];
   const bool elsewhere = root.kind == Kind::global && !program_.globals[root.key].defined;
-  return places_.only(elsewhere || escaped_at(cell) <= epoch_ ? foreign(cell) : Places::null);
+  return places_.only(elsewhere || escaped_at(slot) <= epoch_ ? foreign(slot) : Places::null);
 }
 
-Value Memory::look_up(const State& state, Id cell) {
-  cell = places_.resolved(cell);
-  const Place& place = places_[cell];
-  if (!place.is_memory()) return cell == Places::anywhere ? places_.only(cell) : 0;
-  if (const Cell* own = place.single ? state.find(place.root, cell) : nullptr) return own->value;
+Value Memory::look_up(const State& state, Id slot) {
+  slot = places_.resolved(slot);
+  const Place& place = places_[slot];
+  if (!place.is_memory()) return slot == Places::anywhere ? places_.only(slot) : 0;
+  if (const Slot* own = place.single ? state.find(place.root, slot) : nullptr) return own->value;
   Value value = 0;
-  for (const Cell& other : state.of(place.root)) {
-    if (places_.may_overlap(other.place, cell)) value = places_.unite(value, other.value);
+  for (const Slot& other : state.of(place.root)) {
+    if (places_.may_overlap(other.place, slot)) value = places_.unite(value, other.value);
   }
-  if (place.kind == Kind::contents) value = places_.unite(value, places_.only(cell));
-  if (value == 0) return unset(cell);
-  // Some of the cells that the others stand for may never have been set.
+  if (place.kind == Kind::contents) value = places_.unite(value, places_.only(slot));
+  if (value == 0) return unset(slot);
+  // Some of the slots that the others stand for may never have been set.
   const Value null = places_.only(Places::null);
-  const Value rest = unset(cell);
-  if (rest == null) return places_.unite(value, places_.only(Places::unborn));
+  const Value rest = unset(slot);
+  if (rest == null) return places_.unite(value, places_.only(Places::unallocated));
   return place.single ? value : places_.unite(value, rest);
 }
 
-bool Memory::is_punned(const State& state, Id cell) const {
-  const State::Range others = state.of(places_[cell].root);
-  return any_of(others, [&](const Cell& other) { return places_.are_punned(other.place, cell); });
+bool Memory::is_punned(const State& state, Id slot) const {
+  const State::Range others = state.of(places_[slot].root);
+  return any_of(others, [&](const Slot& other) { return places_.are_punned(other.place, slot); });
 }
 
-Value Memory::load(const State& state, Id cell) {
-  const Value value = look_up(state, cell);
-  answers_.push_back({cell, false, value});
+Value Memory::load(const State& state, Id slot) {
+  const Value value = look_up(state, slot);
+  queries_.push_back({slot, false, value});
   return value;
 }
 
-Value Memory::load_array(const State& state, Id cell) {
-  const Value value = load(state, cell);
+Value Memory::load_array(const State& state, Id slot) {
+  const Value value = load(state, slot);
   const Place& target = places_[places_.sole(value)];
-  if (target.kind != Kind::any || !places_[cell].single || restless_.count(cell) != 0) return value;
-  Ids& named = named_[places_[cell].root];
-  if (std::find(named.begin(), named.end(), cell) == named.end()) {
-    named.push_back(cell);
-    ++news_;
+  if (target.kind != Kind::any || !places_[slot].single || reassigned_.count(slot) != 0)
+    return value;
+  Ids& named = named_[places_[slot].root];
+  if (std::find(named.begin(), named.end(), slot) == named.end()) {
+    named.push_back(slot);
+    ++version_;
   }
-  return places_.only(places_.step(target.parent, Kind::marked, cell));
+  return places_.only(places_.step(target.parent, Kind::symbolic, slot));
 }
 
-void Memory::unsettle(Id cell, Value value) {
-  const auto named = named_.find(places_[cell].root);
+void Memory::note_assignment(Id slot, Value value) {
+  const auto named = named_.find(places_[slot].root);
   if (named == named_.end() || places_.sole(value) == Places::unknown) return;
   for (const Id other : named->second) {
-    if (places_.may_overlap(other, cell) && restless_.insert(other).second) ++news_;
+    if (places_.may_overlap(other, slot) && reassigned_.insert(other).second) ++version_;
   }
 }
 
 Value Memory::held(const State& state, Id object) {
   Ids all;
-  for (const Cell& cell : state.of(places_[object].root)) {
-    if (!places_.may_overlap(cell.place, object)) continue;
-    const Ids& members = places_.members(cell.value);
+  for (const Slot& slot : state.of(places_[object].root)) {
+    if (!places_.may_overlap(slot.place, object)) continue;
+    const Ids& members = places_.members(slot.value);
     append(all, members);
   }
   const Value value = places_.value(std::move(all));
-  answers_.push_back({object, true, value});
+  queries_.push_back({object, true, value});
   return value;
 }
 
@@ -102,42 +103,42 @@ Ids Memory::reach(const State& state, Value value) {
   return found;
 }
 
-void Memory::put(State& state, Id cell, Value value) {
-  state.put({places_[cell].root, cell, value});
+void Memory::put(State& state, Id slot, Value value) {
+  state.put({places_[slot].root, slot, value});
 }
 
-void Memory::add(State& state, Id cell, Value value) {
-  if (cell == Places::anywhere) {
+void Memory::add(State& state, Id slot, Value value) {
+  if (slot == Places::anywhere) {
     escape(state, value);
     clobber(state);
   }
-  if (!places_[cell].is_memory() || value == 0) return;
-  cell = places_.resolved(cell);
-  unsettle(cell, value);
-  Value own = places_[cell].single ? look_up(state, cell) : 0;
+  if (!places_[slot].is_memory() || value == 0) return;
+  slot = places_.resolved(slot);
+  note_assignment(slot, value);
+  Value own = places_[slot].single ? look_up(state, slot) : 0;
   const State before = state;
-  for (const Cell& other : before.of(places_[cell].root)) {
-    if (other.place == cell) {
+  for (const Slot& other : before.of(places_[slot].root)) {
+    if (other.place == slot) {
       own = other.value;
-    } else if (places_[other.place].single && places_.may_overlap(other.place, cell)) {
+    } else if (places_[other.place].single && places_.may_overlap(other.place, slot)) {
       put(state, other.place, places_.unite(other.value, value));
     }
   }
-  put(state, cell, places_.unite(own, value));
+  put(state, slot, places_.unite(own, value));
 }
 
-void Memory::store(State& state, Value cells, Value value) {
+void Memory::store(State& state, Value slots, Value value) {
   if (value == 0) value = places_.only(Places::null);
-  const Id cell = places_.sole(cells);
-  if (places_[cell].is_memory() && places_[cell].single &&
-      places_[cell].bounds != Bounds::outside && !is_punned(state, cell)) {
-    unsettle(cell, value);
-    put(state, cell, value);
+  const Id slot = places_.sole(slots);
+  if (places_[slot].is_memory() && places_[slot].single &&
+      places_[slot].bounds != Bounds::outside && !is_punned(state, slot)) {
+    note_assignment(slot, value);
+    put(state, slot, value);
   } else {
-    for (const Id each : places_.members(cells)) add(state, each, value);
+    for (const Id each : places_.members(slots)) add(state, each, value);
   }
   // What is stored in a foreign object may be loaded from another.
-  for (const Id each : places_.members(cells)) {
+  for (const Id each : places_.members(slots)) {
     if (places_[places_[each].root].kind == Kind::foreign) escape(state, value);
   }
 }
@@ -151,33 +152,33 @@ void Memory::copy(State& state, Value to, Value from, Copy kind) {
       if (outside) {
         copies.emplace_back(places_.step(target, Kind::contents), places_.only(Places::anywhere));
       }
-      for (const Cell& cell : state.of(places_[source].root)) {
-        const Place& place = places_[cell.place];
-        if (kind == added_copy && place.kind == Kind::member && place.key == buffer_member)
-          continue;
-        if (!places_.may_overlap(cell.place, source)) continue;
-        const Id copy = places_.rebase(cell.place, source, target);
+      for (const Slot& slot : state.of(places_[source].root)) {
+        const Place& place = places_[slot.place];
+        if (kind == weak_copy && place.kind == Kind::member && place.key == buffer_member) continue;
+        if (!places_.may_overlap(slot.place, source)) continue;
+        const Id copy = places_.rebase(slot.place, source, target);
         copies.emplace_back(place.kind == Kind::contents ? places_.step(copy, place.kind) : copy,
-                            cell.value);
+                            slot.value);
       }
     }
   }
   const Place& target = places_[places_.sole(to)];
-  const bool replaces = kind == exact_copy && target.is_memory() && target.single &&
+  const bool replaces = kind == strong_copy && target.is_memory() && target.single &&
                         places_.members(from).size() == 1 && places_[places_.sole(from)].single;
   if (replaces) erase(state, places_.sole(to));
-  for (const auto& [cell, value] : copies) {
-    replaces ? store(state, places_.only(cell), value) : add(state, cell, value);
+  for (const auto& [slot, value] : copies) {
+    replaces ? store(state, places_.only(slot), value) : add(state, slot, value);
   }
 }
 
 void Memory::overwrite(State& state, Id object, Value other) {
   const State before = state;
-  for (const Cell& cell : before.of(places_[object].root)) {
-    if (!places_.may_overlap(cell.place, object)) continue;
-    const Ids& held = places_.members(cell.value);
+  for (const Slot& slot : before.of(places_[object].root)) {
+    if (!places_.may_overlap(slot.place, object)) continue;
+    const Ids& held = places_.members(slot.value);
     const bool null = all_of(held, [&](Id p) { return places_.is_null(p); });
-    put(state, cell.place, places_.unite(cell.value, null ? other : places_.only(Places::unborn)));
+    put(state, slot.place,
+        places_.unite(slot.value, null ? other : places_.only(Places::unallocated)));
   }
   const Id rest = places_.step(object, Kind::contents);
   if (other != 0 && state.find(places_[object].root, rest) == nullptr) put(state, rest, other);
@@ -186,22 +187,22 @@ void Memory::overwrite(State& state, Id object, Value other) {
 void Memory::erase(State& state, Id object) {
   const Id root = places_[object].root;
   Ids inside;
-  for (const Cell& cell : state.of(root)) {
-    if (places_.is_within(cell.place, object)) inside.push_back(cell.place);
+  for (const Slot& slot : state.of(root)) {
+    if (places_.is_within(slot.place, object)) inside.push_back(slot.place);
   }
   for (const Id place : inside) state.erase(root, place);
 }
 
 bool Memory::refers_to(const State& state, Id root) const {
-  return state.any([&](const Cell& cell) {
-    const Ids& members = places_.members(cell.value);
+  return state.any([&](const Slot& slot) {
+    const Ids& members = places_.members(slot.value);
     return any_of(members, [&](Id place) { return places_[place].root == root; });
   });
 }
 
 Id Memory::allocate(const State& state, Id site) {
   for (int instance = 0;; ++instance) {
-    const bool last = instance == instances;
+    const bool last = instance == objects_per_site;
     const Id object = places_.root(Kind::heap, (std::int64_t{site} << 8) + instance, !last);
     if (last || (escaped_.count(object) == 0 && !refers_to(state, object))) return object;
   }
@@ -210,13 +211,13 @@ Id Memory::allocate(const State& state, Id site) {
 void Memory::release(State& state, Id object) {
   if (places_[object].kind != Kind::heap || !places_[object].single) return;
   erase(state, object);
-  for (const Cell& cell : state.cells()) {
+  for (const Slot& slot : state.slots()) {
     const auto dangles = [&](Id place) { return places_[place].root == object; };
-    const Ids& members = places_.members(cell.value);
+    const Ids& members = places_.members(slot.value);
     if (!any_of(members, dangles)) continue;
     Ids rest = members;
-    std::replace_if(rest.begin(), rest.end(), dangles, Places::unborn);
-    put(state, cell.place, places_.value(std::move(rest)));
+    std::replace_if(rest.begin(), rest.end(), dangles, Places::unallocated);
+    put(state, slot.place, places_.value(std::move(rest)));
   }
 }
 

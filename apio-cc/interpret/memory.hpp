@@ -1,4 +1,4 @@
-// What each cell may point to at one moment, and what unseen code has been shown.
+// What each slot may point to at one saved, and what unseen code has been shown.
 #pragma once
 
 #include <set>
@@ -14,7 +14,7 @@ namespace apio::cc {
 class Memory {
  public:
   // A question that a state was asked. A call that gets the same answers does the same again.
-  struct Answer {
+  struct Query {
     Id place;
     bool whole;  // It was held(), not load().
     Value value;
@@ -22,17 +22,17 @@ class Memory {
 
   Memory(const Program& program, Places& places) : program_(program), places_(places) {}
 
-  Value load(const State& state, Id cell);
-  // Gives an unknown element of one array a name, for as long as the cell keeps its value.
-  Value load_array(const State& state, Id cell);
-  // All that the cells in an object hold.
+  Value load(const State& state, Id slot);
+  // Gives an unknown element of one array a name, for as long as the slot keeps its value.
+  Value load_array(const State& state, Id slot);
+  // All that the slots in an object hold.
   Value held(const State& state, Id object);
   // The objects that can be reached from `value`, with the functions among them.
   Ids reach(const State& state, Value value);
 
-  // Replaces the cell's value if `cells` is one single cell, and else adds to each.
-  void store(State& state, Value cells, Value value);
-  void add(State& state, Id cell, Value value);
+  // Replaces the slot's value if `slots` is one single slot, and else adds to each.
+  void store(State& state, Value slots, Value value);
+  void add(State& state, Id slot, Value value);
   void copy(State& state, Value to, Value from, Copy kind);
   // A library has filled the object with bytes. Each of its pointers may now be null or not, and
   // those that were null may be `other`.
@@ -47,7 +47,7 @@ class Memory {
   bool are_distinct(const State& a, const State& b, bool all_arrays) const;
   State join(const State& a, State b);
   void watch(Id array) {
-    news_ += watched_.insert(array).second ? 1 : 0;
+    version_ += watched_.insert(array).second ? 1 : 0;
     watched_roots_.insert(places_[array].root);
   }
   std::size_t watched() const { return watched_.size(); }
@@ -62,30 +62,30 @@ class Memory {
   // Whether the arrays that two addresses lie in may be one, as things stood at `epoch`.
   bool may_alias(Id a, Id b, Id epoch) const;
   bool may_alias(Value a, Value b) const;
-  bool is_restless(Id marked) const { return restless_.count(places_[marked].key) != 0; }
+  bool is_reassigned(Id symbolic) const { return reassigned_.count(places_[symbolic].key) != 0; }
   // A pointer that is read as a number escapes, and one that is written so may point anywhere.
-  void disguise(State& state, Value address, bool writes);
+  void type_pun(State& state, Value address, bool writes);
   // The distance between two objects leads from one to the other, as in an MPI datatype.
-  void bridge(const State& state, Value a, Value b);
+  void subtract(const State& state, Value a, Value b);
   void escape_globals(const State& state);
   Value globals_of(Id function);
   // The functions that unseen code may call directly.
-  Ids lent_functions() const;
+  Ids escaped_functions() const;
 
   // Grows with each fact learnt. A loop is run again until it learns none.
-  std::size_t news() const { return news_ + epoch_; }
-  void learn() { ++news_; }
-  std::vector<Answer>& answers() { return answers_; }
+  std::size_t version() const { return version_ + epoch_; }
+  void bump_version() { ++version_; }
+  std::vector<Query>& queries() { return queries_; }
 
  private:
   class Side;
 
-  Value look_up(const State& state, Id cell);
-  Value unset(Id cell);
-  // Whether the state may know the cell under another name, as a member of another struct.
-  bool is_punned(const State& state, Id cell) const;
-  void put(State& state, Id cell, Value value);
-  void unsettle(Id cell, Value value);
+  Value look_up(const State& state, Id slot);
+  Value unset(Id slot);
+  // Whether the state may know the slot under another name, as a member of another struct.
+  bool is_punned(const State& state, Id slot) const;
+  void put(State& state, Id slot, Value value);
+  void note_assignment(Id slot, Value value);
   void collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals);
   bool refers_to(const State& state, Id root) const;
   bool rename_counterparts(Side& a, State& b);
@@ -95,16 +95,16 @@ class Memory {
   Places& places_;
   std::unordered_map<Id, std::vector<std::pair<Id, Id>>> escaped_;  // By root: place and epoch.
   std::unordered_set<Id> escaped_functions_;
-  std::unordered_set<Id> lent_;  // Those, and all that they call.
+  std::unordered_set<Id> externally_called_;  // Those, and all that they call.
   Id epoch_ = 1;
   bool globals_escaped_ = false;
   std::unordered_set<Id> watched_;  // The arrays of fields and LUs.
   std::unordered_set<Id> watched_roots_;
-  std::unordered_map<Id, Ids> named_;  // By root, the cells that have named an element.
-  std::unordered_set<Id> restless_;    // Those that were given another afterwards.
+  std::unordered_map<Id, Ids> named_;  // By root, the slots that have named an element.
+  std::unordered_set<Id> reassigned_;  // Those that were given another afterwards.
   std::unordered_map<Id, int> foreign_depths_;
-  std::size_t news_ = 0;
-  std::vector<Answer> answers_;
+  std::size_t version_ = 0;
+  std::vector<Query> queries_;
 };
 
 }  // namespace apio::cc

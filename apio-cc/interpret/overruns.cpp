@@ -16,8 +16,8 @@ Interpreter::Overrun Interpreter::overrun_of(Value address, std::optional<Range>
     if (places_[place].layout == nullptr) continue;
     const Bounds bounds = places_.bounds(place, bytes);
     if (bounds == Bounds::inside) continue;
-    found.surroundings =
-        places_.unite(found.surroundings, places_.only(places_.surroundings(place)));
+    found.whole_object =
+        places_.unite(found.whole_object, places_.only(places_.whole_object(place)));
     if (bounds == Bounds::outside) {
       found.known = true;
       found.certainty = Certainty::possible;
@@ -34,7 +34,7 @@ Interpreter::Overrun Interpreter::overrun_of(const Call& call, std::size_t argum
   const Actual& actual = actuals[argument];
   if (!actual.by_value) return {};
   const Function& function = program_.functions[call.function];
-  const Lengths* lengths = function.plain ? lengths_of(function.name) : nullptr;
+  const Lengths* lengths = function.global_name ? lengths_of(function.name) : nullptr;
   std::optional<Range> bytes;
   bool has_length = actual.untyped || function.kind == Function::Kind::standard_io;
   if (lengths != nullptr) {
@@ -62,10 +62,11 @@ Interpreter::Overrun Interpreter::overrun_of(const Call& call, std::size_t argum
                     has_length && !from_library ? Certainty::possible : Certainty::unchecked);
 }
 
-void Interpreter::overrun(const Call& call, Access::Kind kind, const Overrun& beyond, Path& path) {
-  for (const Id place : places_.members(beyond.surroundings)) {
-    record(path, {kind, beyond.certainty, place, memory_.epoch(), now_.context, call.function, 0,
-                  call.statement.spot});
+void Interpreter::add_overrun(const Call& call, Access::Kind kind, const Overrun& overrun,
+                              Path& path) {
+  for (const Id place : places_.members(overrun.whole_object)) {
+    record(path, {kind, overrun.certainty, place, memory_.epoch(), now_.context, call.function, 0,
+                  call.statement.location});
   }
 }
 

@@ -30,7 +30,8 @@ std::size_t Places::Hash::operator()(const Ids& ids) const {
 }
 
 Places::Places(const Program& program) : program_(program) {
-  for (const Kind kind : {Kind::unknown, Kind::anywhere, Kind::unborn, Kind::number}) root(kind, 0);
+  for (const Kind kind : {Kind::unknown, Kind::anywhere, Kind::unallocated, Kind::number})
+    root(kind, 0);
   value({});
 }
 
@@ -57,7 +58,7 @@ Id Places::locals(Id count) {
 Id Places::step(Id parent, Kind kind, std::int64_t key) {
   const Place& outer = places_[parent];
   if (!outer.is_memory() || outer.kind == Kind::contents) return parent;
-  if (outer.kind == Kind::marked || outer.kind == Kind::beyond) {
+  if (outer.kind == Kind::symbolic || outer.kind == Kind::from_symbolic) {
     return step(step(outer.parent, Kind::any), kind, key);
   }
   if (outer.depth >= deepest) {
@@ -73,8 +74,8 @@ Id Places::step(Id parent, Kind kind, std::int64_t key) {
 Id Places::element(Id address, std::optional<std::int64_t> by) {
   const Place& place = places_[address];
   if (!place.is_element()) return address;
-  if (place.kind == Kind::marked || place.kind == Kind::beyond) {
-    return step(place.parent, Kind::beyond, place.key);
+  if (place.kind == Kind::symbolic || place.kind == Kind::from_symbolic) {
+    return step(place.parent, Kind::from_symbolic, place.key);
   }
   if (place.kind == Kind::element && by) return step(place.parent, Kind::element, place.key + *by);
   return step(place.parent, Kind::any);
@@ -134,7 +135,7 @@ bool Places::is_within(Id place, Id outer) const {
 bool Places::is_exact(Id address) const {
   const Place& place = places_[address];
   return place.is_memory() &&
-         (place.kind == Kind::marked ? places_[place.parent].single : place.single);
+         (place.kind == Kind::symbolic ? places_[place.parent].single : place.single);
 }
 
 Value Places::value(Ids places) {

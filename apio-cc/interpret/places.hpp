@@ -24,13 +24,13 @@ std::optional<Range> product(std::optional<Range> a, std::optional<Range> b);
 // allocations are taken never to be overrun.
 enum class Bounds : std::uint8_t { inside, unknown, outside };
 
-// An object, or a path into one. Numbers and functions are places too, so that a cell can hold
+// An object, or a path into one. Numbers and functions are places too, so that a slot can hold
 // them.
 struct Place {
   enum class Kind : std::uint8_t {
     unknown,
     anywhere,
-    unborn,  // Null, on paths where the cell's other values had not been allocated.
+    unallocated,  // Null, on paths where the slot's other values had not been allocated.
     number,
     selector,
     function,
@@ -42,12 +42,12 @@ struct Place {
     foreign,  // Made by unseen code. It may be the same as any other that unseen code knows.
     // Steps from `parent`.
     member,
-    owned,     // The buffer of a container whose making was not seen.
-    contents,  // Everything in a std:: container.
-    element,   // With the index `key`.
-    marked,    // An element with an unknown index, but always the same one.
-    beyond,    // Any element, reached from the marked one.
-    any        // Any element. With `key`, its index is known to be in bounds.
+    owned,          // The buffer of a container whose making was not seen.
+    contents,       // Everything in a std:: container.
+    element,        // With the index `key`.
+    symbolic,       // An element with an unknown index, but always the same one.
+    from_symbolic,  // Any element, reached from the marked one.
+    any             // Any element. With `key`, its index is known to be in bounds.
   };
   Kind kind = Kind::unknown;
   bool single = true;  // It stands for one part of memory, not for several.
@@ -69,7 +69,7 @@ using Value = Id;
 
 class Places {
  public:
-  static constexpr Id unknown = 0, anywhere = 1, unborn = 2, null = 3;
+  static constexpr Id unknown = 0, anywhere = 1, unallocated = 2, null = 3;
 
   explicit Places(const Program& program);
 
@@ -93,10 +93,10 @@ class Places {
   // Of an access to these bytes, which are counted from the address.
   Bounds bounds(Id address, std::optional<Range> bytes) const;
   // Any part of the variable or allocation that `place` lies in.
-  Id surroundings(Id place);
-  // The place itself; or its surroundings, if its index is out of bounds.
+  Id whole_object(Id place);
+  // The place itself; or its whole_object, if its index is out of bounds.
   Id resolved(Id place) {
-    return places_[place].bounds == Bounds::outside ? surroundings(place) : place;
+    return places_[place].bounds == Bounds::outside ? whole_object(place) : place;
   }
 
   // The outermost array around `place` that has been indexed or cast in units of different sizes,
@@ -113,7 +113,7 @@ class Places {
   bool is_within(Id place, Id outer) const;
   // Whether it is the same address whenever it is met.
   bool is_exact(Id address) const;
-  bool is_null(Id place) const { return place == null || place == unborn; }
+  bool is_null(Id place) const { return place == null || place == unallocated; }
 
   const Ids& members(Value value) const { return sets_[value]; }
   Value value(Ids places);

@@ -11,7 +11,7 @@ constexpr std::size_t most_nodes = 2'000'000;
 // A pointer that is less far into an array is taken to skip ghost cells, not to start another.
 constexpr std::int64_t shortest_array = 8;
 
-Id Interpreter::context_of(Id parent, Id function, Spot call) {
+Id Interpreter::context_of(Id parent, Id function, Location call) {
   Id& id = context_ids_[{parent, function, call.file, call.offset}];
   return id != 0 ? id : id = trace_.contexts.add({parent, function, call, false});
 }
@@ -29,7 +29,7 @@ Node& Interpreter::add_node(Path& path, Node::Kind kind, Id detail) {
   sort_unique(before);
   return trace_.nodes.emplace_back(Node{kind,
                                         detail,
-                                        now_.visit,
+                                        now_.instance,
                                         now_.arm,
                                         now_.loop,
                                         next_access,
@@ -44,7 +44,7 @@ Node& Interpreter::work_node(Path& path) {
   Node& last = trace_.nodes.back();
   const auto newest = static_cast<Id>(trace_.nodes.size() - 1);
   const bool fits = path.tails.size() == 1 && path.tails[0] == newest && newest >= sealed_ &&
-                    last.kind == Node::Kind::work && last.visit == now_.visit &&
+                    last.kind == Node::Kind::work && last.instance == now_.instance &&
                     last.arm == now_.arm && last.loop == now_.loop;
   return fits ? last : add_node(path, Node::Kind::work);
 }
@@ -59,9 +59,10 @@ void Interpreter::record(Path& path, Access access) {
   if (now_.silent) return;
   using Kind = Access::Kind;
   const Place& root = places_[places_[access.place].root];
-  if (now_.hot_frame && root.kind == Place::Kind::local && root.key == now_.frame) return;
-  if (now_.vouched) {
-    if (access.kind == Kind::unseen || access.kind == Kind::chaos || access.kind == Kind::pending) {
+  if (now_.called_in_inner_loop && root.kind == Place::Kind::local && root.key == now_.frame)
+    return;
+  if (now_.effects_declared) {
+    if (access.kind == Kind::unseen || access.kind == Kind::havoc || access.kind == Kind::pending) {
       return;
     }
     // The promise is about unseen code, so it covers only the memory that such code knows.
@@ -74,8 +75,8 @@ void Interpreter::record(Path& path, Access access) {
   if (access.kind == Kind::write && contains(ghosts, places_.array_of(access.place))) {
     access.kind = Kind::ghost_write;
   }
-  if (now_.expiring && (access.kind == Kind::write || access.kind == Kind::release)) {
-    access.kind = Kind::expiry;
+  if (now_.in_cleanup && (access.kind == Kind::write || access.kind == Kind::release)) {
+    access.kind = Kind::destruction;
   }
   access.ghosts = now_.ghosts;
   Node& node = work_node(path);
@@ -92,7 +93,7 @@ void Interpreter::record(Path& path, Access access) {
   ++node.last_access;
 }
 
-void Interpreter::access(Path& path, Access::Kind kind, Value address, Spot spot, Id cause,
+void Interpreter::access(Path& path, Access::Kind kind, Value address, Location location, Id cause,
                          Certainty at_most) {
   const Ids& members = places_.members(address);
   Id array = 0;
@@ -107,47 +108,48 @@ void Interpreter::access(Path& path, Access::Kind kind, Value address, Spot spot
   for (const Id place : members) {
     if (!places_[place].is_memory() && place != Places::anywhere) continue;
     const Place::Kind last = places_[place].kind;
-    const bool from_mark = last == Place::Kind::marked || last == Place::Kind::beyond;
+    const bool symbolic = last == Place::Kind::symbolic || last == Place::Kind::from_symbolic;
     record(path, {kind, place == Places::anywhere ? Certainty::possible : certainty,
-                  from_mark ? place : places_.array_of(place), memory_.epoch(), now_.context, cause,
-                  0, spot});
+                  symbolic ? place : places_.array_of(place), memory_.epoch(), now_.context, cause,
+                  0, location});
     const Bounds bounds = places_[place].bounds;
     if (bounds == Bounds::inside) continue;
     record(path, {kind, bounds == Bounds::outside ? Certainty::possible : Certainty::unchecked,
-                  places_.surroundings(place), memory_.epoch(), now_.context, cause, 0, spot});
+                  places_.whole_object(place), memory_.epoch(), now_.context, cause, 0, location});
   }
   // What is in a register costs nothing.
   const Place& target = places_[places_[array].root];
   if (target.kind != Place::Kind::local || members.size() != 1 || members[0] != array) {
-    if (places_[members.empty() ? 0 : members.back()].is_element() || !now_.walking) spend(path, 1);
+    if (places_[members.empty() ? 0 : members.back()].is_element() || !now_.in_long_loop)
+      spend(path, 1);
   }
 }
 
-void Interpreter::note(Path& path, Access::Kind kind, Spot spot, Id cause) {
-  record(path, {kind, Certainty::possible, 0, memory_.epoch(), now_.context, cause, 0, spot});
+void Interpreter::note(Path& path, Access::Kind kind, Location location, Id cause) {
+  record(path, {kind, Certainty::possible, 0, memory_.epoch(), now_.context, cause, 0, location});
 }
 
-void Interpreter::release(Path& path, Value address, Spot spot) {
+void Interpreter::release(Path& path, Value address, Location location) {
   Value objects = 0;
   for (const Id place : places_.members(address)) {
     objects = places_.unite(objects, places_.only(places_.array_of(place)));
   }
-  access(path, Access::Kind::release, objects, spot);
+  access(path, Access::Kind::release, objects, location);
   memory_.release(path.state, places_.sole(objects));
 }
 
-void Interpreter::disown(Path& path, Value address, Spot spot) {
+void Interpreter::disown(Path& path, Value address, Location location) {
   ++one_offs_;
   const Id object = places_.sole(address);
-  const bool shared = path.state.any([&](const Cell& cell) {
-    return places_[cell.place].kind == Place::Kind::member &&
-           places_[cell.place].key == buffer_member && places_.sole(cell.value) == object;
+  const bool shared = path.state.any([&](const Slot& slot) {
+    return places_[slot.place].kind == Place::Kind::member &&
+           places_[slot.place].key == buffer_member && places_.sole(slot.value) == object;
   });
   if (shared && object != Places::unknown) return;
-  access(path, Access::Kind::release, address, spot);
+  access(path, Access::Kind::release, address, location);
   // What it owns dies with it.
-  access(path, Access::Kind::release, places_.value(memory_.reach(path.state, address)), spot, 0,
-         Certainty::possible);
+  access(path, Access::Kind::release, places_.value(memory_.reach(path.state, address)), location,
+         0, Certainty::possible);
 }
 
 Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) {
@@ -164,19 +166,20 @@ Event Interpreter::event_at(const State& state, Node::Kind kind, Value operand) 
   return made;
 }
 
-void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, Id spelling) {
+void Interpreter::event(Path& path, Node::Kind kind, Value operand, Location location,
+                        Id spelling) {
   if (now_.silent) return;
   ++landmarks_;
   ++one_offs_;
   if (kind == Node::Kind::begin_step || kind == Node::Kind::end_step) ++steps_;
   Event made = event_at(path.state, kind, operand);
-  made.spot = spot;
+  made.location = location;
   made.spelling = spelling;
   if (kind == Node::Kind::begin_step) {
-    for (const Cell& cell : path.state.cells()) {
-      const Place& target = places_[places_.sole(cell.value)];
+    for (const Slot& slot : path.state.slots()) {
+      const Place& target = places_[places_.sole(slot.value)];
       if (target.kind == Place::Kind::element && target.key >= shortest_array)
-        trace_.carved.insert(target.parent);
+        trace_.subdivided.insert(target.parent);
     }
   }
   if (kind == Node::Kind::end_step) {
@@ -189,7 +192,7 @@ void Interpreter::event(Path& path, Node::Kind kind, Value operand, Spot spot, I
   if (kind != Node::Kind::lu) return;
   for (const Id place : places_.members(operand)) memory_.watch(places_.array_of(place));
   const Within within(*this);
-  now_.vouched = false;
+  now_.effects_declared = false;
   for (const Access& write : pending(path.state)) {
     if (memory_.may_alias(places_.only(write.place), operand)) record(path, write);
   }

@@ -12,7 +12,7 @@ using Certainty = Access::Certainty;
 // What a function of the standard library may do besides using its arguments.
 void Interpreter::add_hidden_effects(const Call& call, Path& path) {
   const Function& function = program_.functions[call.function];
-  const Spot spot = call.statement.spot;
+  const Location location = call.statement.location;
   const bool is_io = function.kind == Function::Kind::standard_io;
   // A stream calls the buffer that it is given, and a buffer fills the array that it is given.
   const bool adopts = is_io && (function.name == function.owner ||
@@ -27,16 +27,16 @@ void Interpreter::add_hidden_effects(const Call& call, Path& path) {
     for (const Id place : memory_.reach(path.state, call.arguments[i])) {
       if (places_[place].kind != Place::Kind::function) {
         record(path, {Kind::read, Certainty::unchecked, place, memory_.epoch(), now_.context,
-                      call.function, 0, spot});
+                      call.function, 0, location});
       } else if (!program_.functions[places_[place].key].system) {
         calls_back = true;
       }
     }
   }
-  note(path, calls_back ? Kind::barrier : Kind::sets_errno, spot, call.function);
+  note(path, calls_back ? Kind::barrier : Kind::sets_errno, location, call.function);
   if (is_io && function.name == "exceptions" && !std::exchange(streams_throw_, true))
-    memory_.learn();
-  if (now_.attempting && (function.throws || (is_io && streams_throw_))) jump(raise_label, {path});
+    memory_.bump_version();
+  if (now_.in_try && (function.throws || (is_io && streams_throw_))) jump(throw_label, {path});
 }
 
 // Pointers to the elements stay valid, so each container now leads to the other's.
@@ -48,24 +48,24 @@ void Interpreter::share_elements(const Call& call, Path& path) {
                                return places_.step(container, Place::Kind::contents);
                              }));
   }
-  for (const Id cell : places_.members(elements)) {
-    if (places_[cell].is_memory()) memory_.add(path.state, cell, elements);
+  for (const Id slot : places_.members(elements)) {
+    if (places_[slot].is_memory()) memory_.add(path.state, slot, elements);
   }
 }
 
 // The object keeps what it is given among its contents, and hands out pointers to those.
 void Interpreter::call_standard(const Call& call, Path& path) {
   const Function& function = program_.functions[call.function];
-  const Spot spot = call.statement.spot;
+  const Location location = call.statement.location;
   Ids given;
   Ids inside;
   for (std::size_t i = 0; i < call.arguments.size(); ++i) {
     const Value argument = call.arguments[i];
     const Kind kind = call.statement.arguments[i].writable ? Kind::write : Kind::read;
     copy_requests(argument, path);
-    access(path, kind, argument, spot, call.function,
+    access(path, kind, argument, location, call.function,
            i == 0 && function.method ? Certainty::possible : Certainty::sure);
-    if (!function.keeps_pointers) overrun(call, kind, overrun_of(call, i, path.state), path);
+    if (!function.keeps_pointers) add_overrun(call, kind, overrun_of(call, i, path.state), path);
     for (const Id place : places_.members(argument)) {
       if (places_[place].kind == Place::Kind::text) given.push_back(place);
       if (!places_[place].is_memory() && place != Places::anywhere) continue;
@@ -84,7 +84,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
         if (is_contents || function.keeps_pointers) {
           // An iterator leads to its container, and a container may own what it points to.
           if (is_contents || function.owns) {
-            access(path, kind, places_.only(held), spot, call.function, Certainty::possible);
+            access(path, kind, places_.only(held), location, call.function, Certainty::possible);
           }
           given.push_back(held);
           // So does a braced list, or an iterator of an array, lead to what is copied.
@@ -100,7 +100,7 @@ void Interpreter::call_standard(const Call& call, Path& path) {
   add_hidden_effects(call, path);
   if (function.takes_elements) share_elements(call, path);
   if (function.kind == Function::Kind::standard_io) {
-    note(path, Kind::ordered, spot, call.function);
+    note(path, Kind::ordered, location, call.function);
     // A stream returns itself.
     if (call.statement.detail == reference_result && !call.arguments.empty()) {
       return give_result(call, call.arguments.front(), path);

@@ -20,20 +20,20 @@ Id digit(Id root, int level) {
   return (leaf_of(root) >> ((levels - 1 - level) * digit_bits)) % digits;
 }
 
-bool before(const Cell& a, const Cell& b) {
+bool before(const Slot& a, const Slot& b) {
   return a.root != b.root ? a.root < b.root : a.place < b.place;
 }
 
 template <class Cells>
-auto first_from(Cells& cells, Id root, Id place = 0) {
-  return std::lower_bound(cells.begin(), cells.end(), Cell{root, place, 0}, before);
+auto first_from(Cells& slots, Id root, Id place = 0) {
+  return std::lower_bound(slots.begin(), slots.end(), Slot{root, place, 0}, before);
 }
 
 }  // namespace
 
 struct State::Branch {
   std::array<Link, digits> branches;
-  std::vector<Cell> cells;  // In a leaf.
+  std::vector<Slot> slots;  // In a leaf.
 };
 
 const State::Branch* State::leaf(Id root) const {
@@ -44,11 +44,11 @@ const State::Branch* State::leaf(Id root) const {
   return at;
 }
 
-std::vector<Cell>& State::leaf_to_edit(Id root) {
+std::vector<Slot>& State::leaf_to_edit(Id root) {
   Link* at = &top_;
   for (int level = 0;; ++level) {
     if (at->use_count() != 1) *at = std::make_shared<Branch>(*at ? **at : Branch());
-    if (level == levels) return (*at)->cells;
+    if (level == levels) return (*at)->slots;
     at = &(*at)->branches[digit(root, level)];
   }
 }
@@ -57,33 +57,33 @@ State::Range State::of(Id root) const {
   const Branch* at = leaf(root);
   if (at == nullptr) return {};
   const auto address = [&](Id from) {
-    return at->cells.data() + (first_from(at->cells, from) - at->cells.begin());
+    return at->slots.data() + (first_from(at->slots, from) - at->slots.begin());
   };
   return {address(root), address(root + 1)};
 }
 
-const Cell* State::find(Id root, Id place) const {
+const Slot* State::find(Id root, Id place) const {
   const Branch* at = leaf(root);
   if (at == nullptr) return nullptr;
-  const auto found = first_from(at->cells, root, place);
-  return found != at->cells.end() && found->place == place ? &*found : nullptr;
+  const auto found = first_from(at->slots, root, place);
+  return found != at->slots.end() && found->place == place ? &*found : nullptr;
 }
 
-bool State::any(const Branch* branch, const std::function<bool(const Cell&)>& test) {
+bool State::any(const Branch* branch, const std::function<bool(const Slot&)>& test) {
   return branch != nullptr &&
-         (any_of(branch->cells, std::cref(test)) || any_of(branch->branches, [&](const Link& link) {
+         (any_of(branch->slots, std::cref(test)) || any_of(branch->branches, [&](const Link& link) {
             return link && any(link.get(), test);
           }));
 }
 
-bool State::any(const std::function<bool(const Cell&)>& test) const {
+bool State::any(const std::function<bool(const Slot&)>& test) const {
   return any(top_.get(), test);
 }
 
-std::vector<Cell> State::cells() const {
-  std::vector<Cell> all;
-  any([&](const Cell& cell) {
-    all.push_back(cell);
+std::vector<Slot> State::slots() const {
+  std::vector<Slot> all;
+  any([&](const Slot& slot) {
+    all.push_back(slot);
     return false;
   });
   return all;
@@ -99,11 +99,11 @@ bool State::differ(const Branch* a, const Branch* b, const PairTest& test) {
     const Branch* y = right.branches[i].get();
     if (x != y && differ(x, y, test)) return true;
   }
-  auto x = left.cells.begin();
-  auto y = right.cells.begin();
-  while (x != left.cells.end() || y != right.cells.end()) {
-    const bool in_a = y == right.cells.end() || (x != left.cells.end() && !before(*y, *x));
-    const bool in_b = x == left.cells.end() || (y != right.cells.end() && !before(*x, *y));
+  auto x = left.slots.begin();
+  auto y = right.slots.begin();
+  while (x != left.slots.end() || y != right.slots.end()) {
+    const bool in_a = y == right.slots.end() || (x != left.slots.end() && !before(*y, *x));
+    const bool in_b = x == left.slots.end() || (y != right.slots.end() && !before(*x, *y));
     const bool same = in_a && in_b && x->value == y->value;
     if (!same && test(in_a ? &*x : nullptr, in_b ? &*y : nullptr)) return true;
     if (in_a) ++x;
@@ -116,31 +116,31 @@ bool State::differs(const State& other, const PairTest& test) const {
   return differ(top_.get(), other.top_.get(), test);
 }
 
-void State::put(const Cell& cell) {
-  const Cell* old = find(cell.root, cell.place);
-  if (old != nullptr && old->value == cell.value) return;
-  std::vector<Cell>& cells = leaf_to_edit(cell.root);
-  const auto at = first_from(cells, cell.root, cell.place);
+void State::put(const Slot& slot) {
+  const Slot* old = find(slot.root, slot.place);
+  if (old != nullptr && old->value == slot.value) return;
+  std::vector<Slot>& slots = leaf_to_edit(slot.root);
+  const auto at = first_from(slots, slot.root, slot.place);
   if (old != nullptr) {
-    *at = cell;
+    *at = slot;
   } else {
-    cells.insert(at, cell);
+    slots.insert(at, slot);
   }
 }
 
 void State::erase(Id root, Id place) {
   if (find(root, place) == nullptr) return;
-  std::vector<Cell>& cells = leaf_to_edit(root);
-  cells.erase(first_from(cells, root, place));
+  std::vector<Slot>& slots = leaf_to_edit(root);
+  slots.erase(first_from(slots, root, place));
 }
 
 void State::erase_roots(Id first, Id last) {
   if (first >= last) return;
   for (Id index = leaf_of(first); index <= leaf_of(last - 1); ++index) {
     const Branch* at = leaf(index << leaf_bits);
-    if (at == nullptr || first_from(at->cells, first) == first_from(at->cells, last)) continue;
-    std::vector<Cell>& cells = leaf_to_edit(index << leaf_bits);
-    cells.erase(first_from(cells, first), first_from(cells, last));
+    if (at == nullptr || first_from(at->slots, first) == first_from(at->slots, last)) continue;
+    std::vector<Slot>& slots = leaf_to_edit(index << leaf_bits);
+    slots.erase(first_from(slots, first), first_from(slots, last));
   }
 }
 

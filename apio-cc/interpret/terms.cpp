@@ -31,10 +31,10 @@ std::optional<bool> Interpreter::truth(Value value) const {
   return result;
 }
 
-Value Interpreter::evaluate(const Moment& moment, Id term) {
+Value Interpreter::evaluate(const SavedState& saved, Id term) {
   const Within within(*this);
-  now_.frame = moment.frame;
-  return evaluate(moment.state, term);
+  now_.frame = saved.frame;
+  return evaluate(saved.state, term);
 }
 
 Value Interpreter::evaluate(const State& state, Id id) {
@@ -109,10 +109,10 @@ Value Interpreter::evaluate(const State& state, Id id) {
     case Kind::load:
     case Kind::load_array: {
       Value value = 0;
-      for (const Id cell : places_.members(a)) {
-        const bool names = term.kind == Kind::load_array && cell == places_.sole(a);
+      for (const Id slot : places_.members(a)) {
+        const bool names = term.kind == Kind::load_array && slot == places_.sole(a);
         value = places_.unite(value,
-                              names ? memory_.load_array(state, cell) : memory_.load(state, cell));
+                              names ? memory_.load_array(state, slot) : memory_.load(state, slot));
       }
       return value;
     }
@@ -181,15 +181,15 @@ void Interpreter::assume(State& state, Id condition, bool holds) {
     return assume(state, term.b, true);
   }
   if (term.kind != Kind::load && term.kind != Kind::load_array) return;
-  const Value cells = evaluate(state, term.a);
-  const Id cell = places_.sole(cells);
-  if (!places_[cell].is_memory() || !places_[cell].single) return;
-  const Ids& before = places_.members(memory_.load(state, cell));
+  const Value slots = evaluate(state, term.a);
+  const Id slot = places_.sole(slots);
+  if (!places_[slot].is_memory() || !places_[slot].single) return;
+  const Ids& before = places_.members(memory_.load(state, slot));
   Ids after;
   std::copy_if(before.begin(), before.end(), std::back_inserter(after),
                [&](Id place) { return places_.is_null(place) != holds; });
   if (after.empty() || after == before || before.front() == Places::unknown) return;
-  memory_.store(state, cells, places_.value(std::move(after)));
+  memory_.store(state, slots, places_.value(std::move(after)));
 }
 
 }  // namespace apio::cc

@@ -13,14 +13,14 @@ namespace apio::cc {
 struct Context {
   Id parent = 0;
   Id function = 0;
-  Spot call;
+  Location call;
   bool indirect = false;
 };
 
-// A passage, in one context.
-struct Visit {
+// A item, in one context.
+struct Instance {
   Id parent = 0;
-  Id passage = 0;
+  Id item = 0;
   Id context = 0;
   Id loop = 0;
 };
@@ -28,7 +28,7 @@ struct Visit {
 // A loop that may hold a directive, in one context. A walk over cells is none.
 struct Loop {
   Id parent = 0;
-  Id visit = 0;
+  Id instance = 0;
   double passes = 1;   // An estimate.
   bool steps = false;  // It holds a step.
 };
@@ -39,7 +39,7 @@ struct Arm {
   Id choice = 0;  // Shared with the other side.
   Id condition = 0;
   bool holds = false;
-  Spot spot;
+  Location location;
 };
 
 struct Access {
@@ -48,11 +48,11 @@ struct Access {
     ghost_write,
     write,
     release,
-    expiry,   // A write or a release as a variable dies.
-    unseen,   // Unseen code may read and write all that has escaped, and any library's state.
-    chaos,    // Anything may be written.
-    ordered,  // Input, output, communication, or another use of a library's state.
-    barrier,  // It may affect any statement, or depend on any: libapio, or the rounding mode.
+    destruction,  // A write or a release as a variable dies.
+    unseen,       // Unseen code may read and write all that has escaped, and any library's state.
+    havoc,        // Anything may be written.
+    ordered,      // Input, output, communication, or another use of a library's state.
+    barrier,      // It may affect any statement, or depend on any: libapio, or the rounding mode.
     sets_errno,
     uses_errno,  // Also a barrier.
     pending      // A write by an operation that was started earlier and may not be complete.
@@ -65,17 +65,17 @@ struct Access {
   Id place = 0;
   Id epoch = 0;
   Id context = 0;
-  Id cause = 0;      // The function called, or for chaos the name of the reason.
+  Id cause = 0;      // The function called, or for havoc the name of the reason.
   Value ghosts = 0;  // The arrays that a ghosts directive covers here.
-  Spot spot;
+  Location location;
 };
 
 struct Node {
   enum class Kind : std::uint8_t {
     work,
     arm,
-    gap,  // The start of its visit. `detail` is an index into Trace::moments.
-    fu,   // This and the next four have an index into Trace::events.
+    point,  // The start of its instance. `detail` is an index into Trace::saved_states.
+    fu,     // This and the next four have an index into Trace::events.
     lu,
     begin_step,
     end_step,
@@ -84,7 +84,7 @@ struct Node {
   };
   Kind kind = Kind::work;
   Id detail = 0;
-  Id visit = 0;
+  Id instance = 0;
   Id arm = 0;
   Id loop = 0;
   Id first_access = 0;
@@ -100,20 +100,20 @@ struct Event {
   Id spelling = 0;
   Id context = 0;
   Id epoch = 0;
-  Spot spot;
+  Location location;
   // The fields that may be at the operand, and at the end of a step all: each with its address.
   std::vector<std::pair<Id, Value>> fields;
   bool parallel = false;  // It is in an OpenMP region.
 };
 
-struct Moment {
+struct SavedState {
   State state;
   Id frame = 0;  // The place of local 0.
 };
 
 struct Field {
   std::string name;
-  Spot spot;
+  Location location;
   Value streams = 0;
   Value data = 0;  // Its address; or, if it moves, the context for `locate`.
   bool moving = false;
@@ -127,18 +127,18 @@ struct Trace {
   std::vector<Node> nodes{1};
   std::vector<Access> accesses;
   std::vector<Event> events;
-  std::vector<Moment> moments;
+  std::vector<SavedState> saved_states;
   Table<Context> contexts;
-  Table<Visit> visits;
+  Table<Instance> instances;
   Table<Arm> arms;
   Table<Loop> loops;
   Table<Field> fields;
-  // Functions that also run where no gap was recorded: for each cell, or on several threads.
+  // Functions that also run where no point was recorded: for each cell, or on several threads.
   std::set<Id> hot;
   std::set<Id> entered;
   std::set<Id> roots;       // The functions that a run started from.
   std::map<Id, Id> frames;  // The function of each, by the place of its local 0.
-  std::set<Id> carved;      // Arrays that some variable points into the middle of as a step begins.
+  std::set<Id> subdivided;  // Arrays that some variable points into the middle of as a step begins.
   bool calls_unseen = false;
 };
 

@@ -31,7 +31,7 @@ std::set<Id> Program::reachable(Ids from) const {
     from.pop_back();
     if (id == 0 || !seen.insert(id).second) continue;
     append(from, functions[id].functions);
-    from.push_back(functions[id].rival);
+    from.push_back(functions[id].other_definition);
   }
   return seen;
 }
@@ -64,16 +64,16 @@ bool Program::holds_step(Id statement) const {
   return calls("apio_begin_step") && calls("apio_end_step");
 }
 
-std::string Program::spell(Spot spot) const {
-  if (spot.file == 0) return "?";
-  const Source& source = *files[spot.file].source;
-  return base_name(source.name) + ":" + std::to_string(source.line_of(spot.offset));
+std::string Program::spell(Location location) const {
+  if (location.file == 0) return "?";
+  const Source& source = *files[location.file].source;
+  return base_name(source.name) + ":" + std::to_string(source.line_of(location.offset));
 }
 
-std::string Program::diagnostic(Spot spot, const std::string& severity,
+std::string Program::diagnostic(Location location, const std::string& severity,
                                 const std::string& message) const {
-  if (spot.file == 0) return "apio-cc: " + severity + ": " + message + "\n";
-  return files[spot.file].source->diagnostic_at(spot.offset, severity, message);
+  if (location.file == 0) return "apio-cc: " + severity + ": " + message + "\n";
+  return files[location.file].source->diagnostic_at(location.offset, severity, message);
 }
 
 }  // namespace apio::cc

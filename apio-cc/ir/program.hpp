@@ -5,12 +5,12 @@
 //   windows      follows the Trace from each LU to the FUs, and lists the writes on the way
 //   check        tells the writes that are errors from those that only cannot be ruled out
 //   schedule     reorders the statements of the step
-//   place        chooses the gaps between statements where an FU or an LU goes
+//   place        chooses the points between statements where an FU or an LU goes
 //   report       draws the step and its windows
 //
 // analyse.hpp runs them in turn.
 //
-// Every variable is a cell in memory. A reference is a cell that holds an address, and an object
+// Every variable is a slot in memory. A reference is a slot that holds an address, and an object
 // is passed and returned by its address.
 #pragma once
 
@@ -33,11 +33,13 @@ using Id = std::uint32_t;
 using Ids = std::vector<Id>;
 
 // A place in the user's text.
-struct Spot {
+struct Location {
   Id file = 0;
   std::uint32_t offset = 0;
-  bool operator==(const Spot& other) const { return file == other.file && offset == other.offset; }
-  bool operator<(const Spot& other) const {
+  bool operator==(const Location& other) const {
+    return file == other.file && offset == other.offset;
+  }
+  bool operator<(const Location& other) const {
     return file != other.file ? file < other.file : offset < other.offset;
   }
 };
@@ -47,9 +49,10 @@ enum Member : Id {
   buffer_member = 1,  // Of a vector or a smart pointer.
   receiving_member,   // Of an MPI request: the buffers that are in use until it is complete.
   sending_member,
-  persistent_member,  // The buffers that each start of the request receives into, and sends.
-  resending_member,
-  ghost_member,
+  persistent_receive_member,  // The buffers that each start of the request receives into, and
+                              // sends.
+  persistent_send_member,
+  ghost_receive_member,
   threaded_member  // What another thread may be writing.
 };
 
@@ -72,7 +75,7 @@ struct Term {
     offset,      // The pointer `a`, moved by `b` elements of `value` bytes, or of its own size.
     interior,    // The pointer `a`, which may be to the middle of the element that stands for it.
     cast,        // The pointer `a`, as one to an object of `value` bytes.
-    load,        // What the cell at `a` holds.
+    load,        // What the slot at `a` holds.
     load_array,  // The same, for a pointer to numbers.
     enclosing,   // The whole variable or allocation that `a` lies in.
     either,      // `a` or `b`.
@@ -103,7 +106,7 @@ struct Actual {
 struct Statement {
   enum class Kind : std::uint8_t {
     sequence,  // `parts`, in order.
-    passage,   // `parts[0]`, which is Program::passages[detail] in the user's text.
+    item,      // `parts[0]`, which is Program::items[detail] in the user's text.
     scope,     // `parts[0]`, then `parts[1]` however it was left. The locals in [a, b) then die.
     choice,    // `parts[0]` if `a`, else `parts[1]`. See Program::conditions[detail].
     loop,      // `parts[0]`, until it jumps out. See Program::loops[detail].
@@ -117,15 +120,15 @@ struct Statement {
     read,      // Of the memory at `a`; with `detail`, only to compare it.
     write,     //
     release,   // The memory at `a` is freed; with `detail`, only if it has no other owner.
-    store,     // The cell at `a` gets `b`. Like copy and allocate, it is not a write by itself.
-    copy,      // The cells in the object at `a` get those at `b`. `detail` is a Copy.
-    allocate,  // The cell at `a` gets new memory.
+    store,     // The slot at `a` gets `b`. Like copy and allocate, it is not a write by itself.
+    copy,      // The slots in the object at `a` get those at `b`. `detail` is a Copy.
+    allocate,  // The slot at `a` gets new memory.
     escape,    // Unseen code may come to know `a`.
-    disguise,  // The memory at `a` is read, or with `detail` written, as a number. It may be a
+    type_pun,  // The memory at `a` is read, or with `detail` written, as a number. It may be a
                // pointer.
     distance,  // The pointer `b` is subtracted from `a`.
     call,      // Of `a`, with `arguments`. The result goes to `b`; `detail` is a Result.
-    chaos,     // Anything may happen, for the reason with the name `detail`.
+    havoc,     // Anything may happen, for the reason with the name `detail`.
     order,     // An effect outside the program's memory. `detail` is an Ordering.
     fu,        // Of `a`, which is spelt as the name `detail`.
     lu,        // For both, `b` is the number of components if it is OpenFOAM's field, or else 0.
@@ -137,16 +140,16 @@ struct Statement {
   Id a = 0;
   Id b = 0;
   Id detail = 0;
-  Spot spot;
+  Location location;
   Ids parts;
   std::vector<Actual> arguments;
 };
 
 // Labels that mean the same in every function.
-enum Label : Id { return_label = 1, raise_label, first_free_label };
+enum Label : Id { return_label = 1, throw_label, first_free_label };
 
 // A container's copy has no buffer in common with it, unless it was moved.
-enum Copy : Id { added_copy, exact_copy, added_move };
+enum Copy : Id { weak_copy, strong_copy, weak_move };
 
 // What a statement must keep its order with.
 enum Ordering : Id { with_errno, with_output, with_everything };
@@ -155,26 +158,26 @@ enum Result : Id { no_result, pointer_result, reference_result, object_result };
 
 // What tells whether two branches might always be taken together.
 struct Condition {
-  Ids variables;            // Their names, sorted.
-  bool varies = false;      // Plainly differs from step to step.
-  bool first_time = false;  // Looks like a test for the first step or pass.
-  bool flag = false;        // Is one variable.
-  bool clause = false;      // Is a directive's own.
+  Ids variables;                  // Their names, sorted.
+  bool varies = false;            // Plainly differs from step to step.
+  bool tests_first_step = false;  // Looks like a test for the first step or pass.
+  bool flag = false;              // Is one variable.
+  bool clause = false;            // Is a directive's own.
   bool guards_loop = false;
   double chance = 0;  // That it holds, if that can be guessed.
 };
 
-struct LoopFacts {
+struct LoopInfo {
   std::int64_t trips = 0;  // 0 if unknown.
   bool repeats = false;    // It does one thing again, and is not a walk over cells.
   bool parallel = false;
 };
 
 // A statement directly inside a block of the user's text, or the end of that block.
-struct Passage {
-  Spot start;
-  Spot gap;      // Just after what precedes it, if a statement can be put there.
-  Id scope = 0;  // The innermost variable that can be named in the gap.
+struct BlockItem {
+  Location start;
+  Location point;  // Just after what precedes it, if a statement can be put there.
+  Id scope = 0;    // The innermost variable that can be named in the point.
   Id function = 0;
   Id block = 0;          // The sequence that it is part of.
   bool pinned = false;   // Nothing may be moved past it.
@@ -184,20 +187,20 @@ struct Passage {
 };
 
 // The ways to spell an array, starting from an object of some type.
-struct Route {
-  enum class Hop : std::uint8_t { member, element, follow, array, pointer, buffer, accessor };
-  Hop hop = Hop::member;
-  Id detail = 0;  // The member's name, the element's index or the accessor.
-  Id shape = 0;   // Of what it leads to; 0 if that is an array of numbers.
+struct Projection {
+  enum class Kind : std::uint8_t { member, element, follow, array, pointer, buffer, accessor };
+  Kind kind = Kind::member;
+  Id detail = 0;       // The member's name, the element's index or the accessor.
+  Id projections = 0;  // Of what it leads to; 0 if that is an array of numbers.
   std::string prefix;
   std::string suffix;
 };
-using Shape = std::vector<Route>;
+using Projections = std::vector<Projection>;
 
 struct Variable {
   std::string name;
   Id address = 0;  // A term.
-  Id shape = 0;
+  Id projections = 0;
   Id outer = 0;  // The variable declared before it, in this or an enclosing scope.
 };
 
@@ -212,16 +215,17 @@ struct Function {
   Kind kind = Kind::unseen;
   std::string name;   // Unqualified, as it is spelt.
   std::string owner;  // A method's class.
-  Spot spot;
+  Location location;
   Id unit = 0;
   Id body = 0;
-  Id rival = 0;  // Another source's definition of it, which may be the one that is linked.
+  Id other_definition =
+      0;  // Another source's definition of it, which may be the one that is linked.
   // Local 0 holds the result's address. The parameters follow, `this` first.
   Id locals = 1;
   std::vector<bool> tracked;  // For each parameter, whether its value can matter.
   bool method = false;
   bool system = false;
-  bool plain = false;          // It has C linkage, so its name says which function it is.
+  bool global_name = false;    // It has C linkage, so its name says which function it is.
   bool exported = false;       // Another file can call it.
   bool has_directive = false;  // Or a plain call of apio_iwrite.
   bool stores_pointers = false;
@@ -239,9 +243,9 @@ struct Function {
   std::optional<double> openfoam_cost;
   // It is in a header, so the linker may choose another source's copy of it. Making it
   // always_inline, by an attribute here if there can be one, keeps this source on its own copy.
-  bool shared = false;
+  bool in_header = false;
   bool is_inline = false;
-  Spot attribute;
+  Location attribute;
   std::set<Id> globals;  // Those that it names.
   std::set<Id> functions;
 };
@@ -308,26 +312,27 @@ struct Program {
   bool holds_step(Id statement) const;
   // The functions that these may call, themselves included.
   std::set<Id> reachable(Ids from) const;
-  bool is_own(Spot spot) const { return units[files[spot.file].unit].own; }
+  bool is_own(Location location) const { return units[files[location.file].unit].own; }
   // "file:line".
-  std::string spell(Spot spot) const;
-  std::string diagnostic(Spot spot, const std::string& severity, const std::string& message) const;
+  std::string spell(Location location) const;
+  std::string diagnostic(Location location, const std::string& severity,
+                         const std::string& message) const;
 
   Table<std::string> names;
   Table<Term> terms;
   Table<Statement> statements;
   Table<Condition> conditions;
-  Table<LoopFacts> loops;
-  Table<Passage> passages;
-  Table<Shape> shapes;
+  Table<LoopInfo> loops;
+  Table<BlockItem> items;
+  Table<Projections> projections;
   Table<Variable> variables;
   Table<Function> functions;
   Table<Global> globals;
   Table<SourceFile> files;
   Table<TranslationUnit> units;
-  std::string blind;                   // Why any memory may change at any time, if it may.
+  std::string unsupported;             // Why any memory may change at any time, if it may.
   std::map<Id, MemberLayout> members;  // By name.
-  // The pairs of records that some class is, or has as bases. Their members share one object.
+  // The pairs of records that some class is, or has as bases. Their members fraction one object.
   std::set<std::pair<Id, Id>> related;
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // What the linker would join.

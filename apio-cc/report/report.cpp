@@ -9,7 +9,7 @@
 namespace apio::cc {
 namespace {
 
-const Picture::Line& before(const Report& report, const Picture::Line& after) {
+const Timeline::Line& before(const Report& report, const Timeline::Line& after) {
   const auto& lines = report.before.fields;
   const auto found =
       std::find_if(lines.begin(), lines.end(), [&](auto& line) { return line.name == after.name; });
@@ -23,24 +23,24 @@ char letter(std::size_t field) {
 }  // namespace
 
 std::string as_text(const Report& report) {
-  const Picture& step = report.after;
+  const Timeline& step = report.after;
   std::size_t widest = 0;
-  for (const Picture::Row& row : step.rows) widest = std::max(widest, row.place.size());
+  for (const Timeline::Row& row : step.rows) widest = std::max(widest, row.location.size());
   std::string text = fmt::format(
       "The step at {}, {}, with {} costs. '#' updates a field; '|' is its window.\n\n  cost ",
       step.loop, report.reordered ? "reordered" : "in its own order",
       report.measured ? "measured" : "estimated");
   for (std::size_t i = 0; i < step.fields.size(); ++i) text += fmt::format(" {}", letter(i));
-  for (const Picture::Row& row : step.rows) {
-    text += row.heading && row.share < 0.005 ? "\n       "
-                                             : fmt::format("\n  {:3.0f}% ", 100 * row.share);
+  for (const Timeline::Row& row : step.rows) {
+    text += row.heading && row.fraction < 0.005 ? "\n       "
+                                                : fmt::format("\n  {:3.0f}% ", 100 * row.fraction);
     for (const char mark : row.marks) text += fmt::format(" {}", mark);
-    text += fmt::format("  {:{}}  {}", row.place, widest + (2 * row.depth), row.text);
+    text += fmt::format("  {:{}}  {}", row.location, widest + (2 * row.depth), row.text);
   }
   text += "\n";
   for (std::size_t i = 0; i < step.fields.size(); ++i) {
-    const Picture::Line& field = step.fields[i];
-    const Picture::Line& old = before(report, field);
+    const Timeline::Line& field = step.fields[i];
+    const Timeline::Line& old = before(report, field);
     text += fmt::format("\n{} {}: {}{}{}\n  before {:3.0f}% [{}]   after {:3.0f}% [{}]\n",
                         letter(i), field.name, field.verdict, field.reason.empty() ? "" : ", as ",
                         field.reason, 100 * old.window, old.bar, 100 * field.window, field.bar);
@@ -52,9 +52,9 @@ std::string as_text(const Report& report) {
 
 std::string as_json(const Report& report) {
   using Json = nlohmann::ordered_json;
-  const auto rounded = [](double share) { return std::round(share * 1e4) / 1e4; };
+  const auto rounded = [](double fraction) { return std::round(fraction * 1e4) / 1e4; };
   Json fields = Json::array();
-  for (const Picture::Line& field : report.after.fields) {
+  for (const Timeline::Line& field : report.after.fields) {
     fields.push_back({{"name", field.name},
                       {"verdict", field.verdict},
                       {"reason", field.reason},

@@ -7,11 +7,11 @@
 namespace apio::cc {
 
 // The step as it runs with some order and directives.
-struct Picture {
+struct Timeline {
   struct Row {
-    double share = 0;
+    double fraction = 0;
     std::string marks;  // A character for each field.
-    std::string place;
+    std::string location;
     std::string text;
     std::size_t depth = 0;
     bool heading = false;  // The rows inside it follow.
@@ -30,12 +30,13 @@ struct Picture {
 };
 
 // `copied` has the reasons why no directive was placed.
-Picture draw(Interpreter& interpreter, Windows& windows, const Shares& shares,
-             const std::vector<Finding>& findings, const std::map<Id, std::string>& copied);
+Timeline make_timeline(Interpreter& interpreter, Windows& windows, const Profile& profile,
+                       const std::vector<Finding>& findings,
+                       const std::map<Id, std::string>& copied);
 
 struct Report {
-  Picture before;
-  Picture after;
+  Timeline before;
+  Timeline after;
   bool reordered = false;
   bool measured = false;
 };

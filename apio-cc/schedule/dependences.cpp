@@ -28,19 +28,19 @@ struct Effects {
   Ids mentions;
 };
 
-class Matrix {
+class DependenceFinder {
  public:
-  Matrix(Interpreter& interpreter, const Block& block)
+  DependenceFinder(Interpreter& interpreter, const Block& block)
       : program_(interpreter.program()),
         trace_(interpreter.trace()),
         places_(interpreter.places()),
         memory_(interpreter.memory()),
         block_(block),
-        segment_of_(segments_of_visits(trace_, block)),
+        segment_of_(segments_of_instances(trace_, block)),
         effects_(block.segments.size()) {
-    for (Id id = 1; id < trace_.visits.size(); ++id) {
-      if (program_.passages[trace_.visits[id].passage].block != block.sequence) continue;
-      for (Id context = trace_.visits[id].context; context != 0;
+    for (Id id = 1; id < trace_.instances.size(); ++id) {
+      if (program_.items[trace_.instances[id].item].block != block.sequence) continue;
+      for (Id context = trace_.instances[id].context; context != 0;
            context = trace_.contexts[context].parent) {
         running_.insert(trace_.contexts[context].function);
       }
@@ -95,7 +95,7 @@ class Matrix {
 
   void add_node(Id id) {
     const Node& node = trace_.nodes[id];
-    const std::size_t segment = segment_of_[node.visit];
+    const std::size_t segment = segment_of_[node.instance];
     if (segment == 0) return;
     Effects& effects = effects_[segment - 1];
     if (node.kind == Node::Kind::fu || node.kind == Node::Kind::lu) {
@@ -105,12 +105,12 @@ class Matrix {
     for (Id i = node.first_access; i < node.last_access; ++i)
       add_access(trace_.accesses[i], effects);
     for (const Id next : node.after) {
-      if (segment_of_[trace_.nodes[next].visit] == 0) effects.exits.push_back(next);
+      if (segment_of_[trace_.nodes[next].instance] == 0) effects.exits.push_back(next);
     }
   }
 
   // Such as optind, or what localtime returns.
-  bool is_librarys(Id place) const {
+  bool belongs_to_library(Id place) const {
     const Place& root = places_[places_[place].root];
     if (root.kind == Place::Kind::heap) return root.key <= 0;
     return root.kind == Place::Kind::global && program_.globals[root.key].system &&
@@ -127,7 +127,7 @@ class Matrix {
     switch (access.kind) {
       // Unseen code may change what all code depends on, such as the rounding mode.
       case Kind::unseen:
-      case Kind::chaos:
+      case Kind::havoc:
       case Kind::barrier:
       case Kind::uses_errno:
         effects.barrier = true;
@@ -141,7 +141,7 @@ class Matrix {
         effects.ordered = true;
         return use(effects, Places::anywhere, writes);
       default:
-        if (is_librarys(access.place) && !is_mpi(access.cause)) {
+        if (belongs_to_library(access.place) && !is_mpi(access.cause)) {
           effects.ordered = true;
           effects.barrier = effects.barrier || is_filled_in(access.place);
         }
@@ -173,13 +173,14 @@ class Matrix {
     const auto with = [&](Kind kind) {
       return nodes_with([&](const Node&, const Access& access) { return access.kind == kind; });
     };
-    const auto before_use = flood(trace_, with(Kind::uses_errno), false, [](Id) { return true; });
-    const auto before_unseen = flood(trace_, with(Kind::unseen), false, [&](Id id) {
+    const auto before_use =
+        reachable_nodes(trace_, with(Kind::uses_errno), false, [](Id) { return true; });
+    const auto before_unseen = reachable_nodes(trace_, with(Kind::unseen), false, [&](Id id) {
       return trace_.nodes[id].kind != Node::Kind::end_step;
     });
     bool used = false;
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
-      const std::size_t segment = segment_of_[trace_.nodes[id].visit];
+      const std::size_t segment = segment_of_[trace_.nodes[id].instance];
       if (segment == 0 || effects_[segment - 1].barrier || !effects_[segment - 1].sets_errno)
         continue;
       used = used || before_use[id] || before_unseen[id];
@@ -198,10 +199,11 @@ class Matrix {
     const Ids users = nodes_with([&](const Node& node, const Access& access) {
       if (access.kind == Kind::barrier)
         return program_.functions[access.cause].name == "apio_end_step";
-      return access.kind == Kind::read && segment_of_[node.visit] == 0 &&
+      return access.kind == Kind::read && segment_of_[node.instance] == 0 &&
              written.count(places_[access.place].root) != 0;
     });
-    const std::vector<bool> matters = flood(trace_, users, false, [](Id) { return true; });
+    const std::vector<bool> matters =
+        reachable_nodes(trace_, users, false, [](Id) { return true; });
     for (Effects& effects : effects_) {
       for (const Id exit : effects.exits) effects.barrier = effects.barrier || matters[exit];
     }
@@ -209,13 +211,11 @@ class Matrix {
 
   void add_names(const Segment& segment, Effects& effects) const {
     effects.barrier = effects.barrier || segment.pinned;
-    for (const Id id : segment.passages) {
-      const Passage& passage = program_.passages[id];
-      effects.ordered = effects.ordered || passage.ordered;
-      effects.declares.insert(effects.declares.end(), passage.declares.begin(),
-                              passage.declares.end());
-      effects.mentions.insert(effects.mentions.end(), passage.mentions.begin(),
-                              passage.mentions.end());
+    for (const Id id : segment.items) {
+      const BlockItem& item = program_.items[id];
+      effects.ordered = effects.ordered || item.ordered;
+      effects.declares.insert(effects.declares.end(), item.declares.begin(), item.declares.end());
+      effects.mentions.insert(effects.mentions.end(), item.mentions.begin(), item.mentions.end());
     }
     // Types have names too, as in decltype(x), which no expression mentions.
     const std::string_view text = program_.files[block_.file].source->text;
@@ -239,7 +239,7 @@ class Matrix {
 }  // namespace
 
 std::vector<std::vector<std::size_t>> dependences(Interpreter& interpreter, const Block& block) {
-  return Matrix(interpreter, block).run();
+  return DependenceFinder(interpreter, block).run();
 }
 
 }  // namespace apio::cc

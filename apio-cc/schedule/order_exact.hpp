@@ -1,6 +1,6 @@
 // The best order of a small step, by branch and bound.
 //
-// A stage is a set of segments that can have run. There are far fewer stages than orders, so the
+// A prefix is a set of segments that can have run. There are far fewer prefixes than orders, so the
 // bounds on what the rest of the step must cost are worked out once for each.
 #pragma once
 
@@ -21,8 +21,9 @@ class ExactSearch {
   static bool improve(const Problem& problem, const Precedence& precedence, Order& order) {
     if (problem.size() > most_segments) return false;
     ExactSearch search(problem, precedence, order);
-    if (search.stage_of(0) == none) return false;
-    search.visit(search.stages_.back(), {problem.unchanged_writes, problem.unchanged_writes, 0, 0});
+    if (search.prefix_of(0) == none) return false;
+    search.visit(search.prefixes_.back(),
+                 {problem.unchanged_writes, problem.unchanged_writes, 0, 0});
     return search.budget_ > 0;
   }
 
@@ -31,14 +32,14 @@ class ExactSearch {
 
   static constexpr std::size_t always_complete = 10;  // Segments.
   static constexpr std::size_t most_segments = 64;
-  static constexpr std::size_t most_stages = 1 << 14;
+  static constexpr std::size_t most_prefixes = 1 << 14;
   static constexpr std::int64_t most_work = 12'000'000;  // Segments and fields looked at.
   static constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
   static constexpr double never = std::numeric_limits<double>::infinity();
 
   struct Move {
     std::size_t segment;
-    std::size_t stage;
+    std::size_t prefix;
     std::int64_t distance;
     double lateness;  // This and `spans` are lower bounds for the rest of the step, by this move.
     double spans;
@@ -47,7 +48,7 @@ class ExactSearch {
     std::size_t index;
     double earliest_lu;
   };
-  struct Stage {
+  struct Prefix {
     Set done = 0;
     double now = 0;
     std::vector<Move> moves;
@@ -59,7 +60,7 @@ class ExactSearch {
     double open_writes = 0;
   };
   // What the segments so far have led to.
-  struct Path {
+  struct Partial {
     double written;
     double lateness;
     double spans;
@@ -97,41 +98,41 @@ class ExactSearch {
     return sum;
   }
 
-  // Makes the stage after all those that follow it. Returns `none` if there are too many.
-  std::size_t stage_of(Set done) {
+  // Makes the prefix after all those that follow it. Returns `none` if there are too many.
+  std::size_t prefix_of(Set done) {
     if (const auto known = indices_.find(done); known != indices_.end()) return known->second;
     budget_ -= static_cast<std::int64_t>(problem_.size() + updaters_.size());
-    Stage stage;
-    stage.done = done;
-    stage.now = cost_of(done);
+    Prefix prefix;
+    prefix.done = done;
+    prefix.now = cost_of(done);
     for (std::size_t field = 0; field < updaters_.size(); ++field) {
       if ((updaters_[field] & done) == 0 || (updaters_[field] & ~done) == 0) continue;
-      stage.open.push_back({field, stage.now + cost_of(lu_needs_[field] & ~done)});
-      stage.open_writes += problem_.write_times[field];
+      prefix.open.push_back({field, prefix.now + cost_of(lu_needs_[field] & ~done)});
+      prefix.open_writes += problem_.write_times[field];
     }
-    stage.backlog = -never;
+    prefix.backlog = -never;
     for (std::size_t segment = 0; segment < problem_.size(); ++segment) {
       if ((done & only(segment)) != 0 || (needs_[segment] & ~done) != 0) continue;
-      const std::size_t next = stage_of(done | only(segment));
+      const std::size_t next = prefix_of(done | only(segment));
       if (next == none) return none;
-      add_move(stage, segment, next);
+      add_move(prefix, segment, next);
     }
-    if (stages_.size() == most_stages || budget_ <= 0) return none;
+    if (prefixes_.size() == most_prefixes || budget_ <= 0) return none;
     // A good order, found early, cuts off more of the others.
-    std::stable_sort(stage.moves.begin(), stage.moves.end(), [&](const Move& a, const Move& b) {
+    std::stable_sort(prefix.moves.begin(), prefix.moves.end(), [&](const Move& a, const Move& b) {
       return problem_.score(a.lateness, a.spans, 0) < problem_.score(b.lateness, b.spans, 0);
     });
-    stages_.push_back(std::move(stage));
-    return indices_[done] = stages_.size() - 1;
+    prefixes_.push_back(std::move(prefix));
+    return indices_[done] = prefixes_.size() - 1;
   }
 
-  void add_move(Stage& stage, std::size_t segment, std::size_t next_index) {
-    const Stage& next = stages_[next_index];
-    double spanned_writes = stage.open_writes;
+  void add_move(Prefix& prefix, std::size_t segment, std::size_t next_index) {
+    const Prefix& next = prefixes_[next_index];
+    double spanned_writes = prefix.open_writes;
     double queued = 0;
     double backlog = -never;
     for (const std::size_t field : problem_.updates[segment]) {
-      if ((updaters_[field] & stage.done) == 0) spanned_writes += problem_.write_times[field];
+      if ((updaters_[field] & prefix.done) == 0) spanned_writes += problem_.write_times[field];
       if ((updaters_[field] & ~next.done) != 0) continue;
       queued += problem_.write_times[field];
       const double latest_fu = next.now - cost_of(updaters_[field]);
@@ -139,50 +140,51 @@ class ExactSearch {
     }
     budget_ -= static_cast<std::int64_t>(problem_.updates[segment].size());
     backlog = std::max(backlog, queued + next.backlog);
-    const std::bitset<64> overtaken = (only(segment) - 1) & ~stage.done;
+    const std::bitset<64> overtaken = (only(segment) - 1) & ~prefix.done;
     const Move move{segment, next_index, static_cast<std::int64_t>(overtaken.count()),
                     std::max(next.lateness, next.now + backlog),
                     spanned_writes * problem_.costs[segment] + next.spans};
-    const bool first = stage.moves.empty();
-    stage.lateness = first ? move.lateness : std::min(stage.lateness, move.lateness);
-    stage.backlog = first ? backlog : std::min(stage.backlog, backlog);
-    stage.spans = first ? move.spans : std::min(stage.spans, move.spans);
-    stage.moves.push_back(move);
+    const bool first = prefix.moves.empty();
+    prefix.lateness = first ? move.lateness : std::min(prefix.lateness, move.lateness);
+    prefix.backlog = first ? backlog : std::min(prefix.backlog, backlog);
+    prefix.spans = first ? move.spans : std::min(prefix.spans, move.spans);
+    prefix.moves.push_back(move);
   }
 
-  void visit(const Stage& stage, const Path& path) {
-    double lateness = std::max({path.lateness, stage.lateness, path.written + stage.backlog});
-    for (const OpenField& field : stage.open) {
-      const double start = std::max(path.written, field.earliest_lu);
+  void visit(const Prefix& prefix, const Partial& partial) {
+    double lateness =
+        std::max({partial.lateness, prefix.lateness, partial.written + prefix.backlog});
+    for (const OpenField& field : prefix.open) {
+      const double start = std::max(partial.written, field.earliest_lu);
       lateness = std::max(lateness, start + problem_.write_times[field.index] - fu_[field.index]);
     }
-    budget_ -= static_cast<std::int64_t>(stage.open.size());
-    const Score bound = problem_.score(lateness, path.spans + stage.spans, path.distance);
+    budget_ -= static_cast<std::int64_t>(prefix.open.size());
+    const Score bound = problem_.score(lateness, partial.spans + prefix.spans, partial.distance);
     if (!(bound < best_score_)) return;
-    if (stage.moves.empty()) {
+    if (prefix.moves.empty()) {
       best_score_ = bound;
       best_ = order_;
     }
-    for (const Move& move : stage.moves) {
+    for (const Move& move : prefix.moves) {
       if (budget_ <= 0) return;
       order_.push_back(move.segment);
-      visit(stages_[move.stage], follow(stage, move, path));
+      visit(prefixes_[move.prefix], follow(prefix, move, partial));
       order_.pop_back();
     }
   }
 
-  Path follow(const Stage& stage, const Move& move, Path path) {
-    const Stage& next = stages_[move.stage];
+  Partial follow(const Prefix& prefix, const Move& move, Partial partial) {
+    const Prefix& next = prefixes_[move.prefix];
     for (const std::size_t field : problem_.updates[move.segment]) {
-      if ((updaters_[field] & stage.done) == 0) fu_[field] = stage.now;
+      if ((updaters_[field] & prefix.done) == 0) fu_[field] = prefix.now;
       if ((updaters_[field] & ~next.done) != 0) continue;
-      path.written = std::max(path.written, next.now) + problem_.write_times[field];
-      path.lateness = std::max(path.lateness, path.written - fu_[field]);
+      partial.written = std::max(partial.written, next.now) + problem_.write_times[field];
+      partial.lateness = std::max(partial.lateness, partial.written - fu_[field]);
     }
     budget_ -= static_cast<std::int64_t>(2 + problem_.updates[move.segment].size());
-    path.spans += move.spans - next.spans;
-    path.distance += move.distance;
-    return path;
+    partial.spans += move.spans - next.spans;
+    partial.distance += move.distance;
+    return partial;
   }
 
   const Problem& problem_;
@@ -192,7 +194,7 @@ class ExactSearch {
   std::vector<Set> needs_;     // For each segment, those that must run before it.
   std::vector<Set> updaters_;  // For each field.
   std::vector<Set> lu_needs_;  // For each field, those that must run before its LU.
-  std::vector<Stage> stages_;
+  std::vector<Prefix> prefixes_;
   std::unordered_map<Set, std::size_t> indices_;
   Order order_;             // The path being visited.
   std::vector<double> fu_;  // On that path, for the fields that it has updated.

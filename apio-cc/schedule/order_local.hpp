@@ -35,8 +35,8 @@ class LocalSearch {
     }
     search.budget_ += work / 2;
     keeps(search.descend(best.order));
-    for (int failures = 0; search.budget_ > 0 && failures < most_failed_shakes;) {
-      failures = keeps(search.descend(search.shaken(best.order))) ? 0 : failures + 1;
+    for (int failures = 0; search.budget_ > 0 && failures < most_failed_restarts;) {
+      failures = keeps(search.descend(search.perturbed(best.order))) ? 0 : failures + 1;
     }
     return best.order;
   }
@@ -47,7 +47,7 @@ class LocalSearch {
   static constexpr std::int64_t least_work = 16'000'000;
   static constexpr std::int64_t most_work = 100'000'000;
   static constexpr std::size_t tries_per_segment = 20;  // In vain, before a descent ends.
-  static constexpr int most_failed_shakes = 30;
+  static constexpr int most_failed_restarts = 30;
 
   struct Scored {
     Order order;
@@ -85,7 +85,7 @@ class LocalSearch {
     return best;
   }
 
-  Order shaken(Order order) {
+  Order perturbed(Order order) {
     for (std::size_t changes = 2 + below(12); changes > 0; --changes) change(order);
     return order;
   }
@@ -101,12 +101,12 @@ class LocalSearch {
     const auto last = here + static_cast<std::ptrdiff_t>(std::min(reach, order.size() - at));
     budget_ -= 10;
     if (kind < 2) {
-      return carry(std::make_reverse_iterator(here + 1), std::make_reverse_iterator(first),
-                   whole_field, [&](auto a, auto b) { return precedence_.holds(b, a); });
+      return move_later(std::make_reverse_iterator(here + 1), std::make_reverse_iterator(first),
+                        whole_field, [&](auto a, auto b) { return precedence_.holds(b, a); });
     }
     if (kind < 4) {
-      return carry(here, last, whole_field,
-                   [&](auto a, auto b) { return precedence_.holds(a, b); });
+      return move_later(here, last, whole_field,
+                        [&](auto a, auto b) { return precedence_.holds(a, b); });
     }
     // The way back to the original order.
     budget_ -= last - here;
@@ -119,12 +119,13 @@ class LocalSearch {
   // Moves the stretch's first segment to its end, perhaps with the other updaters of one of its
   // fields, and with every segment that one of those `pushes` ahead of itself.
   template <class Iterator, class Pushes>
-  bool carry(const Iterator& first, const Iterator& last, bool whole_field, const Pushes& pushes) {
+  bool move_later(const Iterator& first, const Iterator& last, bool whole_field,
+                  const Pushes& pushes) {
     const std::vector<std::size_t>& fields = problem_.updates[*first];
     const std::vector<std::size_t> alone{*first};
     const std::vector<std::size_t>& chosen =
         whole_field && !fields.empty() ? problem_.updaters[fields[below(fields.size())]] : alone;
-    carried_.clear();
+    moved_.clear();
     leaders_.clear();
     bool moved = false;
     Iterator kept = first;
@@ -134,16 +135,16 @@ class LocalSearch {
                                        [&](std::size_t leader) { return pushes(leader, segment); });
       budget_ -= 2 + (pusher - leaders_.begin());
       if (pusher != leaders_.end()) {
-        carried_.push_back(segment);
+        moved_.push_back(segment);
       } else if (std::binary_search(chosen.begin(), chosen.end(), segment)) {
-        carried_.push_back(segment);
+        moved_.push_back(segment);
         leaders_.push_back(segment);
       } else {
         *kept++ = segment;
         moved = true;
       }
     }
-    std::copy(carried_.begin(), carried_.end(), kept);
+    std::copy(moved_.begin(), moved_.end(), kept);
     return moved;
   }
 
@@ -153,8 +154,8 @@ class LocalSearch {
   std::int64_t budget_ = 0;
   std::int64_t timing_work_ = 0;
   std::size_t size_bits_ = 0;
-  std::vector<std::size_t> carried_;  // Scratch for carry.
-  std::vector<std::size_t> leaders_;  // Those of carried_ that no other pushes.
+  std::vector<std::size_t> moved_;    // Scratch for carry.
+  std::vector<std::size_t> leaders_;  // Those of moved_ that no other pushes.
 };
 
 }  // namespace apio::cc::ordering

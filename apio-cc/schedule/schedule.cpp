@@ -6,16 +6,16 @@
 
 namespace apio::cc {
 
-Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares,
+Order choose_order(Interpreter& interpreter, const Windows& windows, const Profile& profile,
                    const Block& block, const std::map<Id, double>& write_times,
                    Order (*method)(const StepModel&)) {
   const Trace& trace = interpreter.trace();
   // The rest of the step is two more segments, which stay first and last.
   const std::size_t last = block.segments.size() + 1;
-  std::vector<std::size_t> segment_of = segments_of_visits(trace, block);
+  std::vector<std::size_t> segment_of = segments_of_instances(trace, block);
   bool begun = false;
-  for (Id id = 1; id < trace.visits.size(); ++id) {
-    begun = begun || (segment_of[id] != 0 && shares.in_time_loop(trace.visits[id].loop));
+  for (Id id = 1; id < trace.instances.size(); ++id) {
+    begun = begun || (segment_of[id] != 0 && profile.in_time_loop(trace.instances[id].loop));
     if (segment_of[id] == 0 && begun) segment_of[id] = last;
   }
   StepModel step;
@@ -27,7 +27,7 @@ Order choose_order(Interpreter& interpreter, const Windows& windows, const Share
   }
   step.segments[last].after.push_back(last - 1);
   for (Id id = 1; id < trace.nodes.size(); ++id)
-    step.segments[segment_of[trace.nodes[id].visit]].cost += shares.of(id);
+    step.segments[segment_of[trace.nodes[id].instance]].cost += profile.of(id);
 
   for (const auto& [field, time] : write_times) {
     Ids nodes = windows.updaters(field);
@@ -40,8 +40,8 @@ Order choose_order(Interpreter& interpreter, const Windows& windows, const Share
     }
     std::set<std::size_t> updating;
     for (const Id node : nodes) {
-      if (shares.in_time_loop(trace.nodes[node].loop))
-        updating.insert(segment_of[trace.nodes[node].visit]);
+      if (profile.in_time_loop(trace.nodes[node].loop))
+        updating.insert(segment_of[trace.nodes[node].instance]);
     }
     for (const std::size_t segment : updating)
       step.segments[segment].updates.push_back(step.write_times.size());
@@ -68,16 +68,17 @@ void add_moves(const Program& program, const Block& block, const Order& order, T
     if (order[slot] == slot) continue;
     const Span text = block.segments[slot].text;
     edits[block.file].push_back({text.begin, text.end, "", block.segments[order[slot]].text});
-    Gaps::add_inlining(program, block.inlined, edits);
+    InsertionPoints::add_inlining(program, block.inlined, edits);
   }
 }
 
 void add_timers(const Program& program, const Block& block, TextEdits& edits) {
   for (const Segment& segment : block.segments) {
-    Gaps::insert(program, {block.file, static_cast<std::uint32_t>(segment.text.begin)},
-                 "apio_segment(" + (segment.timed ? c_string(segment.name) : "0") + ");", edits);
+    InsertionPoints::insert(program, {block.file, static_cast<std::uint32_t>(segment.text.begin)},
+                            "apio_segment(" + (segment.timed ? c_string(segment.name) : "0") + ");",
+                            edits);
   }
-  Gaps::add_inlining(program, block.inlined, edits);
+  InsertionPoints::add_inlining(program, block.inlined, edits);
 }
 
 }  // namespace apio::cc

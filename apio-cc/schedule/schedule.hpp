@@ -5,8 +5,8 @@
 
 namespace apio::cc {
 
-// `write_times` are shares of a step, by field. A field that is not among them is ignored.
-Order choose_order(Interpreter& interpreter, const Windows& windows, const Shares& shares,
+// `write_times` are profile of a step, by field. A field that is not among them is ignored.
+Order choose_order(Interpreter& interpreter, const Windows& windows, const Profile& profile,
                    const Block& block, const std::map<Id, double>& write_times,
                    Order (*method)(const StepModel&));
 

@@ -70,7 +70,7 @@ bool jumps_out(const Program& program, Ids work) {
   return !std::includes(labels.begin(), labels.end(), targets.begin(), targets.end());
 }
 
-bool is_directive(const Program& program, Spot start, Directive::Kind kind) {
+bool is_directive(const Program& program, Location start, Directive::Kind kind) {
   if (start.file == 0) return false;
   const auto& all = program.files[start.file].source->directives;
   const auto found = std::partition_point(all.begin(), all.end(),
@@ -78,38 +78,38 @@ bool is_directive(const Program& program, Spot start, Directive::Kind kind) {
   return found != all.end() && found->begin == start.offset && found->kind == kind;
 }
 
-std::optional<Block> cut(const Program& program, const Gaps& gaps, Id sequence) {
+std::optional<Block> cut(const Program& program, const InsertionPoints& points, Id sequence) {
   Block block{sequence, 0, {}, {}};
   bool after_fu = false;
   for (const Id part : program.statements[sequence].parts) {
-    if (program.statements[part].kind != Statement::Kind::passage) return std::nullopt;
+    if (program.statements[part].kind != Statement::Kind::item) return std::nullopt;
     const Id id = program.statements[part].detail;
-    const Passage& passage = program.passages[id];
+    const BlockItem& item = program.items[id];
     if (block.segments.empty()) {
-      const Gap* gap = gaps.before(id);
-      if (gap == nullptr || gap->passages.size() != 1) return std::nullopt;
-      block.file = gap->spot.file;
-      block.inlined = gap->inlined;
+      const InsertionPoint* point = points.before(id);
+      if (point == nullptr || point->items.size() != 1) return std::nullopt;
+      block.file = point->location.file;
+      block.inlined = point->inlined;
     }
     const Source& source = *program.files[block.file].source;
     const bool is_last = part == program.statements[sequence].parts.back();
     // An FU goes with the next statement, and an LU with the one before.
     if (block.segments.empty() ||
-        (passage.gap.file == block.file && (!after_fu || is_last) &&
-         !is_directive(program, passage.start, Directive::Kind::lu) &&
-         open_conditions(source, {block.segments.back().text.begin, passage.gap.offset}) <= 0)) {
-      if (!block.segments.empty()) block.segments.back().text.end = passage.gap.offset;
+        (item.point.file == block.file && (!after_fu || is_last) &&
+         !is_directive(program, item.start, Directive::Kind::lu) &&
+         open_conditions(source, {block.segments.back().text.begin, item.point.offset}) <= 0)) {
+      if (!block.segments.empty()) block.segments.back().text.end = item.point.offset;
       Segment& segment = block.segments.emplace_back();
-      segment.text = {passage.gap.offset, passage.gap.offset};
+      segment.text = {item.point.offset, item.point.offset};
       segment.name =
-          program.spell(passage.start) + ":" +
-          std::to_string(program.files[passage.start.file].source->column_of(passage.start.offset));
+          program.spell(item.start) + ":" +
+          std::to_string(program.files[item.start.file].source->column_of(item.start.offset));
     }
     block.segments.back().statements.push_back(part);
-    block.segments.back().passages.push_back(id);
-    block.segments.back().pinned |= passage.pinned || is_last;
+    block.segments.back().items.push_back(id);
+    block.segments.back().pinned |= item.pinned || is_last;
     block.segments.back().timed = !is_last;
-    after_fu = is_directive(program, passage.start, Directive::Kind::fu);
+    after_fu = is_directive(program, item.start, Directive::Kind::fu);
   }
   constexpr int deepest_include = 8;
   for (Segment& segment : block.segments) {
@@ -121,56 +121,55 @@ std::optional<Block> cut(const Program& program, const Gaps& gaps, Id sequence) 
 
 }  // namespace
 
-std::vector<std::size_t> segments_of_visits(const Trace& trace, const Block& block) {
-  std::map<Id, std::size_t> by_passage;
+std::vector<std::size_t> segments_of_instances(const Trace& trace, const Block& block) {
+  std::map<Id, std::size_t> by_item;
   for (std::size_t i = 0; i < block.segments.size(); ++i) {
-    for (const Id passage : block.segments[i].passages) by_passage[passage] = i + 1;
+    for (const Id item : block.segments[i].items) by_item[item] = i + 1;
   }
-  std::vector<std::size_t> found(trace.visits.size());
-  for (Id id = 1; id < trace.visits.size(); ++id) {
-    const auto own = by_passage.find(trace.visits[id].passage);
-    found[id] = own != by_passage.end() ? own->second : found[trace.visits[id].parent];
+  std::vector<std::size_t> found(trace.instances.size());
+  for (Id id = 1; id < trace.instances.size(); ++id) {
+    const auto own = by_item.find(trace.instances[id].item);
+    found[id] = own != by_item.end() ? own->second : found[trace.instances[id].parent];
   }
   return found;
 }
 
-std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
-                               const Shares& shares, bool with_correctors) {
+std::vector<Block> find_blocks(const Interpreter& interpreter, const InsertionPoints& points,
+                               const Profile& profile, bool with_correctors) {
   const Program& program = interpreter.program();
   const Trace& trace = interpreter.trace();
-  std::vector<double> cost(trace.visits.size());
-  std::vector<bool> untimed(trace.visits.size());
+  std::vector<double> cost(trace.instances.size());
+  std::vector<bool> untimed(trace.instances.size());
   for (Id id = 1; id < trace.nodes.size(); ++id) {
-    cost[trace.nodes[id].visit] += shares.of(id);
-    if (trace.nodes[id].kind > Node::Kind::lu) untimed[trace.nodes[id].visit] = true;
+    cost[trace.nodes[id].instance] += profile.of(id);
+    if (trace.nodes[id].kind > Node::Kind::lu) untimed[trace.nodes[id].instance] = true;
   }
-  std::map<std::pair<Id, Id>, double> runs;  // By block and enclosing visit.
-  for (Id id = trace.visits.size(); id-- > 1;) {
-    const Visit& visit = trace.visits[id];
-    cost[visit.parent] += cost[id];
-    if (with_correctors ? shares.in_time_loop(visit.loop) : trace.loops[visit.loop].steps)
-      runs[{program.passages[visit.passage].block, visit.parent}] += cost[id];
+  std::map<std::pair<Id, Id>, double> runs;  // By block and enclosing instance.
+  for (Id id = trace.instances.size(); id-- > 1;) {
+    const Instance& instance = trace.instances[id];
+    cost[instance.parent] += cost[id];
+    if (with_correctors ? profile.in_time_loop(instance.loop) : trace.loops[instance.loop].steps)
+      runs[{program.items[instance.item].block, instance.parent}] += cost[id];
   }
   std::vector<Block> blocks;
-  for (const auto& [run, share] : runs) {
-    if (share < smallest_block && run.second != shares.time_loop()) continue;
+  for (const auto& [run, fraction] : runs) {
+    if (fraction < smallest_block && run.second != profile.time_loop()) continue;
     if (blocks.empty() || blocks.back().sequence != run.first) {
-      auto block = cut(program, gaps, run.first);
-      if (!block || (block->segments.size() < 3 && run.second != shares.time_loop())) continue;
+      auto block = cut(program, points, run.first);
+      if (!block || (block->segments.size() < 3 && run.second != profile.time_loop())) continue;
       blocks.push_back(std::move(*block));
     }
     untimed[run.second] = true;
   }
   std::set<Id> holding;
-  for (Id id = trace.visits.size(); id-- > 1;) {
+  for (Id id = trace.instances.size(); id-- > 1;) {
     if (!untimed[id]) continue;
-    untimed[trace.visits[id].parent] = true;
-    holding.insert(trace.visits[id].passage);
+    untimed[trace.instances[id].parent] = true;
+    holding.insert(trace.instances[id].item);
   }
   for (Block& block : blocks) {
     for (Segment& segment : block.segments) {
-      for (const Id passage : segment.passages)
-        segment.timed = segment.timed && holding.count(passage) == 0;
+      for (const Id item : segment.items) segment.timed = segment.timed && holding.count(item) == 0;
     }
   }
   return blocks;

@@ -10,7 +10,7 @@ namespace apio::cc {
 // A statement, with its directives and whatever cannot be cut from it.
 struct Segment {
   Ids statements;
-  Ids passages;
+  Ids items;
   Span text;
   std::string name;  // "file:line:column".
   bool pinned = false;
@@ -27,11 +27,11 @@ struct Block {
 
 // The time loop's body, and the blocks in it, called or nested, that take a quarter of the step.
 // Those in its inner loops count only `with_correctors`, since --apio-measure cannot time them.
-std::vector<Block> find_blocks(const Interpreter& interpreter, const Gaps& gaps,
-                               const Shares& shares, bool with_correctors);
+std::vector<Block> find_blocks(const Interpreter& interpreter, const InsertionPoints& points,
+                               const Profile& profile, bool with_correctors);
 
-// For each visit, 1 + the index of the segment that it lies in; or 0.
-std::vector<std::size_t> segments_of_visits(const Trace& trace, const Block& block);
+// For each instance, 1 + the index of the segment that it lies in; or 0.
+std::vector<std::size_t> segments_of_instances(const Trace& trace, const Block& block);
 
 // For each segment, the earlier ones that must stay ahead of it.
 std::vector<std::vector<std::size_t>> dependences(Interpreter& interpreter, const Block& block);

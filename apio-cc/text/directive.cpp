@@ -81,7 +81,7 @@ bool is_meant_for_apio(const std::vector<Token>& tokens, std::size_t first) {
          !is_one_of(word(0), "MARK REGION ENDREGION MESSAGE WARNING ERROR");
 }
 
-struct Problem {
+struct SyntaxError {
   std::size_t token;
   std::string message;
 };
@@ -104,9 +104,9 @@ class Parser {
       const std::size_t first = parse_keyword();
       directive_.kind == Directive::Kind::segment ? parse_effects(first) : parse_clauses(first);
       if (is_one_of(line_.next, "else catch")) {
-        throw Problem{0, "a directive cannot stand just before '" + line_.next + "'"};
+        throw SyntaxError{0, "a directive cannot stand just before '" + line_.next + "'"};
       }
-    } catch (const Problem& problem) {
+    } catch (const SyntaxError& problem) {
       directive_.problem = problem.message;
       directive_.problem_offset =
           problem.token < tokens_.size() ? tokens_[problem.token].begin : line_.end;
@@ -121,17 +121,17 @@ class Parser {
   std::size_t parse_keyword() {
     const bool pragma = text(0) == "pragma";
     if (pragma ? text(1) != "apio" : nearest_keyword(text(0)).empty()) {
-      throw Problem{pragma ? 1U : 0U,
-                    "unknown directive; did you mean '#pragma apio FU(...)' or "
-                    "'#pragma apio LU(...)'?"};
+      throw SyntaxError{pragma ? 1U : 0U,
+                        "unknown directive; did you mean '#pragma apio FU(...)' or "
+                        "'#pragma apio LU(...)'?"};
     }
     const std::size_t at = pragma ? 2 : 0;
     const std::string prefix = pragma ? "#pragma apio " : "#";
     if (!is_one_of(text(at), pragma ? "FU LU ghosts segment" : "FU LU")) {
       const std::string nearest = pragma ? nearest_pragma(text(at)) : nearest_keyword(text(at));
-      throw Problem{at, "unknown directive '" + prefix + text(at) + "'; " +
-                            (nearest.empty() ? "expected FU, LU, ghosts or segment"
-                                             : "did you mean '" + prefix + nearest + "'?")};
+      throw SyntaxError{at, "unknown directive '" + prefix + text(at) + "'; " +
+                                (nearest.empty() ? "expected FU, LU, ghosts or segment"
+                                                 : "did you mean '" + prefix + nearest + "'?")};
     }
     using Kind = Directive::Kind;
     directive_.kind = text(at) == "FU"       ? Kind::fu
@@ -139,7 +139,7 @@ class Parser {
                       : text(at) == "ghosts" ? Kind::ghosts
                                              : Kind::segment;
     if (pragma && directive_.kind != Kind::segment && text(at + 1) != "(") {
-      throw Problem{at + 1, "expected '(' after " + text(at)};
+      throw SyntaxError{at + 1, "expected '(' after " + text(at)};
     }
     return at + 1;
   }
@@ -150,7 +150,7 @@ class Parser {
       directive_.reads = directive_.operands.size();
       for (std::size_t at = first; at < tokens_.size();) {
         if (!is_one_of(text(at), "reads writes") || text(at + 1) != "(") {
-          throw Problem{at, "expected 'reads(...)' or 'writes(...)'"};
+          throw SyntaxError{at, "expected 'reads(...)' or 'writes(...)'"};
         }
         const std::size_t end = past(at + 1);
         if (text(at) == wanted && end > at + 3) parse_operands(at + 1, end);
@@ -169,13 +169,14 @@ class Parser {
     parse_operands(first, last);
     if (text(last) == "if" && directive_.calls_runtime()) {
       if (text(last + 1) != "(" || text(last + 2) == ")") {
-        throw Problem{last + 1, "expected '(condition)' after 'if'"};
+        throw SyntaxError{last + 1, "expected '(condition)' after 'if'"};
       }
       const std::size_t end = past(last + 1);
       directive_.condition = operand(last + 2, end - 1);
       last = end;
     }
-    if (last < tokens_.size()) throw Problem{last, "unexpected '" + text(last) + "' in directive"};
+    if (last < tokens_.size())
+      throw SyntaxError{last, "unexpected '" + text(last) + "' in directive"};
   }
 
   // Parentheses around a list are dropped: as an expression it would mean its last operand alone.
@@ -186,9 +187,9 @@ class Parser {
       lists.pop_back();
       std::size_t comma = begin;
       for (; comma < end && text(comma) != ","; comma = past_operand_part(comma, end)) {
-        if (text(comma) == ";") throw Problem{comma, "unexpected ';' in directive"};
+        if (text(comma) == ";") throw SyntaxError{comma, "unexpected ';' in directive"};
       }
-      if (comma == begin) throw Problem{begin, "expected a field's array"};
+      if (comma == begin) throw SyntaxError{begin, "expected a field's array"};
       if (comma < end) lists.emplace_back(comma + 1, end);
       if (text(begin) == "(" && past(begin) == comma) {
         lists.emplace_back(begin + 1, comma - 1);
@@ -218,17 +219,19 @@ class Parser {
     std::string closers;
     std::size_t i = first;
     do {
-      if (i == tokens_.size()) throw Problem{i, std::string("expected '") + closers.back() + "'"};
+      if (i == tokens_.size())
+        throw SyntaxError{i, std::string("expected '") + closers.back() + "'"};
       const std::string& word = tokens_[i].text;
       const std::size_t opener = std::string_view("([{").find(word.front());
       if (opener != std::string_view::npos) {
         closers += ")]}"[opener];
       } else if (is_one_of(word, ") ] }")) {
-        if (!ends_with(closers, word)) throw Problem{i, "unexpected '" + word + "' in directive"};
+        if (!ends_with(closers, word))
+          throw SyntaxError{i, "unexpected '" + word + "' in directive"};
         closers.pop_back();
       } else if (is_one_of(word.substr(0, 1), "\" '") &&
                  (word.size() == 1 || word.back() != word.front())) {
-        throw Problem{i, "unclosed quote in directive"};
+        throw SyntaxError{i, "unclosed quote in directive"};
       }
       ++i;
     } while (!closers.empty());

@@ -10,8 +10,8 @@ struct Finding {
   bool is_error = false;
   bool own = false;  // The LU is in a source that is being compiled.
   bool placed = false;
-  Spot lu;
-  Spot cause;
+  Location lu;
+  Location cause;
   std::string operand;
   std::string reason;  // One clause, with the cause's place.
   std::string error;   // The whole message, for an error.
@@ -27,7 +27,7 @@ std::string diagnostics(const Program& program, const std::vector<Finding>& find
 // Why the access may change a field, as one clause with its place.
 std::string describe(const Interpreter& interpreter, const Access& access);
 
-// `spot`, or the user's call that leads to it if it is in a library.
-Spot users_spot(const Interpreter& interpreter, Spot spot, Id& context);
+// `location`, or the user's call that leads to it if it is in a library.
+Location user_location(const Interpreter& interpreter, Location location, Id& context);
 
 }  // namespace apio::cc

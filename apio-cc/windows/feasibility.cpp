@@ -6,21 +6,22 @@ namespace apio::cc {
 namespace {
 
 // The choices on the way from an LU to a write, and whether they can all go that way in one run.
-class Way {
+class PathConditions {
  public:
-  Way(Interpreter& interpreter, const Windows& windows, const Window& window, Id reach)
+  PathConditions(Interpreter& interpreter, const Windows& windows, const Window& window, Id at)
       : program_(interpreter.program()),
         trace_(interpreter.trace()),
         windows_(windows),
         window_(window),
-        path_(window.path_to(reach)) {
+        path_(window.path_to(at)) {
     std::vector<bool> open(trace_.nodes.size());
-    for (const Window::Reach& each : window.reaches) open[each.node] = true;
+    for (const Window::OpenNode& each : window.open_nodes) open[each.node] = true;
     std::vector<bool> is_lu(trace_.nodes.size());
     for (const Id lu : window.lus) is_lu[windows.marks()[lu].node] = true;
-    const auto exposed =
-        flood(trace_, {path_.back()}, false, [&](Id id) { return open[id] && !is_lu[id]; });
-    const auto leading = flood(trace_, {path_.back()}, false, [&](Id id) { return !is_lu[id]; });
+    const auto exposed = reachable_nodes(trace_, {path_.back()}, false,
+                                         [&](Id id) { return open[id] && !is_lu[id]; });
+    const auto leading =
+        reachable_nodes(trace_, {path_.back()}, false, [&](Id id) { return !is_lu[id]; });
 
     bool ended = false;
     for (std::size_t i = 1; i < path_.size(); ++i) {
@@ -50,7 +51,7 @@ class Way {
       if (!guards_.empty() || looks_deliberate(taken, other)) return taken;
     }
     for (const Guard& guard : guards_) {
-      if (guard.comes_round && condition(guard.arm).first_time) return guard.arm;
+      if (guard.comes_round && condition(guard.arm).tests_first_step) return guard.arm;
     }
     for (Id arm = trace_.nodes[path_.front()].arm; arm != 0; arm = trace_.arms[arm].parent) {
       if (!is_written(arm)) continue;
@@ -88,15 +89,15 @@ class Way {
   // Whether the FU in the arm `other` seems to be left out just where it is not needed.
   bool looks_deliberate(Id taken, Id other) const {
     const Condition& test = condition(taken);
-    if (program_.files[trace_.arms[taken].spot.file].system || test.clause || test.guards_loop ||
-        (test.first_time && test.varies)) {
+    if (program_.files[trace_.arms[taken].location.file].system || test.clause ||
+        test.guards_loop || (test.tests_first_step && test.varies)) {
       return true;
     }
-    if (!any_of(window_.closers, [&](Id id) { return encloses(other, id); })) {
+    if (!any_of(window_.ends, [&](Id id) { return encloses(other, id); })) {
       return false;
     }
-    if (!test.flag) return test.first_time;
-    for (Id id = 1; id < trace_.nodes.size() && !test.first_time; ++id) {
+    if (!test.flag) return test.tests_first_step;
+    for (Id id = 1; id < trace_.nodes.size() && !test.tests_first_step; ++id) {
       if (encloses(other, id) && windows_.change_at(id, window_.address) != nullptr) return false;
     }
     return true;
@@ -106,7 +107,7 @@ class Way {
     const Condition& a = condition(first);
     const Condition& b = condition(second);
     if (trace_.arms[first].choice == trace_.arms[second].choice) {
-      return first != second && (!a.varies || a.first_time);
+      return first != second && (!a.varies || a.tests_first_step);
     }
     return std::find_first_of(a.variables.begin(), a.variables.end(), b.variables.begin(),
                               b.variables.end()) != a.variables.end();
@@ -125,30 +126,33 @@ class Way {
 
 }  // namespace
 
-std::string doubt_about(Interpreter& interpreter, const Windows& windows, const Window& window,
-                        const Window::Hit& hit) {
+std::string caveat_about(Interpreter& interpreter, const Windows& windows, const Window& window,
+                         const Window::Conflict& conflict) {
   const Places& places = interpreter.places();
   const Trace& trace = interpreter.trace();
-  if (windows.core(windows.marks()[window.lus.front()].event.operand) != window.address) {
+  if (windows.sole_address(windows.marks()[window.lus.front()].event.operand) != window.address) {
     return "the LU may name another array";
   }
-  if (window.reaches[hit.reach].shaky) return "an FU on the way may or may not name the same array";
+  if (window.open_nodes[conflict.at].maybe_released)
+    return "an FU on the way may or may not name the same array";
 
-  const Place& written = places[hit.access->place];
-  bool shared = places[window.address].is_element() || trace.carved.count(window.address) != 0 ||
-                (written.is_element() && !interpreter.memory().is_restless(hit.access->place));
+  const Place& written = places[conflict.access->place];
+  bool shared =
+      places[window.address].is_element() || trace.subdivided.count(window.address) != 0 ||
+      (written.is_element() && !interpreter.memory().is_reassigned(conflict.access->place));
   for (Id field = 1; field < trace.fields.size(); ++field) {
     for (const Id address : windows.addresses(field)) {
       shared = shared || (address != window.address && places.array_of(address) == window.address);
     }
   }
-  const bool whole =
-      hit.access->kind == Access::Kind::release || hit.access->kind == Access::Kind::expiry;
+  const bool whole = conflict.access->kind == Access::Kind::release ||
+                     conflict.access->kind == Access::Kind::destruction;
   if (shared && !whole) return "it may be to another part of the same allocation";
 
-  const Id arm = Way(interpreter, windows, window, hit.reach).suspect();
+  const Id arm = PathConditions(interpreter, windows, window, conflict.at).suspect();
   if (arm == 0) return "";
-  return "that depends on the condition at " + interpreter.program().spell(trace.arms[arm].spot);
+  return "that depends on the condition at " +
+         interpreter.program().spell(trace.arms[arm].location);
 }
 
 }  // namespace apio::cc

@@ -7,7 +7,7 @@
 namespace apio::cc {
 
 // Why the hit may be harmless, as a clause; or nothing.
-std::string doubt_about(Interpreter& interpreter, const Windows& windows, const Window& window,
-                        const Window::Hit& hit);
+std::string caveat_about(Interpreter& interpreter, const Windows& windows, const Window& window,
+                         const Window::Conflict& conflict);
 
 }  // namespace apio::cc

@@ -19,7 +19,7 @@ constexpr double worth_inlining = 0.01;
 constexpr double rounding = 1e-12;
 
 struct Placed {
-  const Gap* gap = nullptr;
+  const InsertionPoint* point = nullptr;
   Kind kind = Kind::fu;
   std::string operand;
 };
@@ -27,19 +27,20 @@ struct Placed {
 // The directives of one field, in one unit.
 class Placer {
  public:
-  Placer(Interpreter& interpreter, Windows& windows, Gaps& gaps, const Shares& shares, Id field)
+  Placer(Interpreter& interpreter, Windows& windows, InsertionPoints& points,
+         const Profile& profile, Id field)
       : interpreter_(interpreter),
         program_(interpreter.program()),
         trace_(interpreter.trace()),
         windows_(windows),
-        gaps_(gaps),
-        shares_(shares),
+        points_(points),
+        profile_(profile),
         field_(field),
-        updated_(trace_.visits.size()) {
+        updated_(trace_.instances.size()) {
     for (const Id node : windows.updaters(field)) {
-      for (Id visit = trace_.nodes[node].visit; visit != 0 && !updated_[visit];
-           visit = trace_.visits[visit].parent) {
-        updated_[visit] = true;
+      for (Id instance = trace_.nodes[node].instance; instance != 0 && !updated_[instance];
+           instance = trace_.instances[instance].parent) {
+        updated_[instance] = true;
       }
     }
   }
@@ -55,9 +56,9 @@ class Placer {
       unit_ = unit;
       placed_.clear();
       if (place_lus() && place_fus()) {
-        const double share = std::min(score(), 1.0);
-        if (best.empty() || share > longest + worth_another_unit)
-          std::tie(best, longest) = std::pair(placed_, share);
+        const double fraction = std::min(score(), 1.0);
+        if (best.empty() || fraction > longest + worth_another_unit)
+          std::tie(best, longest) = std::pair(placed_, fraction);
       } else if (first_reason.empty()) {
         first_reason = reason;
       }
@@ -77,9 +78,9 @@ class Placer {
   }
 
   // For an array that unseen code knows, the first call of the user's own such code says more.
-  std::string blame_unseen(bool lent, const std::string& otherwise) const {
+  std::string blame_unseen(bool escaped, const std::string& otherwise) const {
     for (const Access& access : trace_.accesses) {
-      if (lent && access.kind == Access::Kind::unseen &&
+      if (escaped && access.kind == Access::Kind::unseen &&
           program_.functions[access.cause].kind == Function::Kind::unseen) {
         return describe(interpreter_, access) + "; --apio-compdb=DIR sees into other sources";
       }
@@ -87,19 +88,19 @@ class Placer {
     return otherwise;
   }
 
-  Id unit_of(Id visit) const {
-    return program_.functions[program_.passages[trace_.visits[visit].passage].function].unit;
+  Id unit_of(Id instance) const {
+    return program_.functions[program_.items[trace_.instances[instance].item].function].unit;
   }
 
   // The time loop's, then those that update the field, in an order that is the same in every
   // source.
   Ids units() const {
     std::map<std::string, Id> others;
-    for (Id visit = 1; visit < trace_.visits.size(); ++visit) {
-      if (!updated_[visit] || !shares_.in_time_loop(trace_.visits[visit].loop)) continue;
-      others[program_.units[unit_of(visit)].path] = unit_of(visit);
+    for (Id instance = 1; instance < trace_.instances.size(); ++instance) {
+      if (!updated_[instance] || !profile_.in_time_loop(trace_.instances[instance].loop)) continue;
+      others[program_.units[unit_of(instance)].path] = unit_of(instance);
     }
-    Ids all{unit_of(shares_.time_loop())};
+    Ids all{unit_of(profile_.time_loop())};
     for (const auto& [path, unit] : others) {
       if (unit != all.front()) all.push_back(unit);
     }
@@ -108,12 +109,13 @@ class Placer {
 
   // A caller in another source may be reordered without our knowing. A call that updates the field
   // keeps its place among the other updates.
-  const Gap* gap_at(Id node) const {
-    const Gap* gap = gaps_.at(node);
-    if (gap == nullptr || gap->unit != unit_) return nullptr;
-    Id caller = trace_.nodes[node].visit;
-    while (caller != 0 && unit_of(caller) == unit_) caller = trace_.visits[caller].parent;
-    return updated_[caller] || !shares_.in_time_loop(trace_.visits[caller].loop) ? gap : nullptr;
+  const InsertionPoint* point_at(Id node) const {
+    const InsertionPoint* point = points_.at(node);
+    if (point == nullptr || point->unit != unit_) return nullptr;
+    Id caller = trace_.nodes[node].instance;
+    while (caller != 0 && unit_of(caller) == unit_) caller = trace_.instances[caller].parent;
+    return updated_[caller] || !profile_.in_time_loop(trace_.instances[caller].loop) ? point
+                                                                                     : nullptr;
   }
 
   bool is_boundary(Id node, Kind kind) const {
@@ -135,26 +137,26 @@ class Placer {
       if (end.event.parallel) return fail("its step is inside an OpenMP parallel region");
       for (const auto& [field, value] : end.event.fields) {
         if (field != field_) continue;
-        if (!windows_.is_surely(value, windows_.core(value))) {
+        if (!windows_.is_surely(value, windows_.sole_address(value))) {
           const Ids& members = interpreter_.places().members(value);
-          const bool lent = contains(members, Places::anywhere);
+          const bool escaped = contains(members, Places::anywhere);
           Id context = end.event.context;
-          const Spot spot = users_spot(interpreter_, end.event.spot, context);
-          return fail(
-              blame_unseen(lent, "which array it is cannot be told at " + program_.spell(spot)));
+          const Location location = user_location(interpreter_, end.event.location, context);
+          return fail(blame_unseen(
+              escaped, "which array it is cannot be told at " + program_.spell(location)));
         }
-        ends[windows_.core(value)].push_back(end.node);
+        ends[windows_.sole_address(value)].push_back(end.node);
       }
     }
-    if (ends.empty() || shares_.time_loop() == 0)
+    if (ends.empty() || profile_.time_loop() == 0)
       return fail("no time loop with its steps is seen");
     clean_.assign(trace_.nodes.size(), 0);
-    std::vector<bool> spoilt(trace_.nodes.size());
+    std::vector<bool> disqualified(trace_.nodes.size());
     for (const auto& [address, nodes] : ends) {
       Ids last;
       for (const Id node : nodes) append(last, trace_.nodes[node].before);
       const auto inside = [&](Id node) { return !is_boundary(node); };
-      const auto leads = flood(trace_, last, false, inside);
+      const auto leads = reachable_nodes(trace_, last, false, inside);
       Ids writes;
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
         const bool is_fu =
@@ -164,26 +166,26 @@ class Placer {
         if (leads[node] && (is_fu || windows_.change_at(node, address) != nullptr))
           writes.push_back(node);
       }
-      const auto dirty = flood(trace_, writes, false, inside);
+      const auto dirty = reachable_nodes(trace_, writes, false, inside);
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
         if (!leads[node]) continue;
-        spoilt[node] = spoilt[node] || dirty[node] || clean_[node] != 0;
-        clean_[node] = spoilt[node] ? 0 : address;
+        disqualified[node] = disqualified[node] || dirty[node] || clean_[node] != 0;
+        clean_[node] = disqualified[node] ? 0 : address;
       }
     }
     return true;
   }
 
-  // The shortest expressions for `address` at `node` that can be evaluated wherever the gap runs.
-  std::vector<std::string> operands(const Gap& gap, Id node, Id address) {
+  // The shortest expressions for `address` at `node` that can be evaluated wherever the point runs.
+  std::vector<std::string> operands(const InsertionPoint& point, Id node, Id address) {
     std::vector<std::string> found;
-    for (const auto& [text, value] : gaps_.spellings(node)) {
+    for (const auto& [text, value] : points_.spellings(node)) {
       const bool indexes =
           text.find('[') != std::string::npos || text.find("(0") != std::string::npos;
-      if (windows_.is_surely(value, address) && all_of(gap.nodes, [&, &text = text](Id other) {
-            const auto there = gaps_.spellings(other).find(text);
+      if (windows_.is_surely(value, address) && all_of(point.nodes, [&, &text = text](Id other) {
+            const auto there = points_.spellings(other).find(text);
             // Only an element that is a field is known to exist.
-            return there != gaps_.spellings(other).end() && (!indexes || is_field(there->second));
+            return there != points_.spellings(other).end() && (!indexes || is_field(there->second));
           })) {
         found.push_back(text);
       }
@@ -196,21 +198,21 @@ class Placer {
   bool is_field(Value value) const {
     for (Id field = 1; field < trace_.fields.size(); ++field) {
       const Ids& addresses = windows_.addresses(field);
-      if (contains(addresses, windows_.core(value))) return true;
+      if (contains(addresses, windows_.sole_address(value))) return true;
     }
     return false;
   }
 
   Event event_of(const Placed& placed, Id node) {
-    Event event = interpreter_.event_at(gaps_.moment(node).state, placed.kind,
-                                        gaps_.spellings(node).at(placed.operand));
-    event.spot = placed.gap->spot;
-    event.context = trace_.visits[trace_.nodes[node].visit].context;
+    Event event = interpreter_.event_at(points_.saved(node).state, placed.kind,
+                                        points_.spellings(node).at(placed.operand));
+    event.location = placed.point->location;
+    event.context = trace_.instances[trace_.nodes[node].instance].context;
     return event;
   }
 
   void mark(const Placed& placed) {
-    for (const Id node : placed.gap->nodes) windows_.add({node, event_of(placed, node), true});
+    for (const Id node : placed.point->nodes) windows_.add({node, event_of(placed, node), true});
   }
 
   void add(Placed placed) {
@@ -221,133 +223,133 @@ class Placer {
   // Whether the LU would queue this field, in its final state, or else nothing.
   bool suits(const Placed& lu, Id node) {
     const Event event = event_of(lu, node);
-    const Id address = windows_.core(event.operand);
+    const Id address = windows_.sole_address(event.operand);
     if (trace_.calls_unseen && interpreter_.memory().escaped_at(address) == 0) return false;
     if (!windows_.is_surely(event.operand, address)) return false;
     if (!any_of(event.fields, [&](auto& entry) { return windows_.in_step(node, entry.first); })) {
       return !trace_.calls_unseen || !event.fields.empty() ||
              interpreter_.memory().escaped_at(address) > interpreter_.memory().epoch();
     }
-    for (const Access& write : interpreter_.pending(gaps_.moment(node).state)) {
+    for (const Access& write : interpreter_.pending(points_.saved(node).state)) {
       if (windows_.changes(write, address)) return fail(describe(interpreter_, write));
     }
-    return clean_[node] == address && is_here(node, address) && gap_at(node) != nullptr;
+    return clean_[node] == address && is_here(node, address) && point_at(node) != nullptr;
   }
 
   bool is_here(Id node, Id address) {
     return windows_.is_surely(
-        interpreter_.address_of(gaps_.moment(node).state, trace_.fields[field_]), address);
+        interpreter_.address_of(points_.saved(node).state, trace_.fields[field_]), address);
   }
 
   std::optional<Placed> lu_at(Id node) {
-    const Gap* gap = clean_[node] != 0 ? gap_at(node) : nullptr;
-    if (gap == nullptr || !is_here(node, clean_[node])) return std::nullopt;
-    for (const std::string& operand : operands(*gap, node, clean_[node])) {
-      Placed lu{gap, Kind::lu, operand};
-      if (all_of(gap->nodes, [&](Id each) { return suits(lu, each); })) return lu;
+    const InsertionPoint* point = clean_[node] != 0 ? point_at(node) : nullptr;
+    if (point == nullptr || !is_here(node, clean_[node])) return std::nullopt;
+    for (const std::string& operand : operands(*point, node, clean_[node])) {
+      Placed lu{point, Kind::lu, operand};
+      if (all_of(point->nodes, [&](Id each) { return suits(lu, each); })) return lu;
     }
     return std::nullopt;
   }
 
   bool queues(const Placed& lu, Id node) {
-    return windows_.is_surely(gaps_.spellings(node).at(lu.operand), clean_[node]);
+    return windows_.is_surely(points_.spellings(node).at(lu.operand), clean_[node]);
   }
 
-  // The first gaps on each path that suit. A second LU in a step would withdraw the first, so a
-  // gap that leads to another is passed over.
+  // The first points on each path that suit. A second LU in a step would withdraw the first, so a
+  // point that leads to another is passed over.
   bool place_lus() {
     const Ids& arrays = windows_.addresses(field_);
     const Memory& memory = interpreter_.memory();
-    const bool lent =
+    const bool escaped =
         any_of(arrays, [&](Id array) { return memory.escaped_at(array) <= memory.epoch(); });
     reason =
-        blame_unseen(lent, "it cannot be named between its last update and the end of the step");
+        blame_unseen(escaped, "it cannot be named between its last update and the end of the step");
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
       if (is_boundary(begin.node, Kind::begin_step) &&
-          shares_.in_time_loop(trace_.nodes[begin.node].loop)) {
+          profile_.in_time_loop(trace_.nodes[begin.node].loop)) {
         begins.push_back(begin.node);
       }
     }
     const auto in_step = [&](Id node) { return !is_boundary(node, Kind::end_step); };
-    std::vector<bool> early(trace_.nodes.size());  // It leads to a gap that was once chosen.
+    std::vector<bool> early(trace_.nodes.size());  // It leads to a point that was once chosen.
     const auto is_early = [&](const Placed& lu) {
-      return any_of(lu.gap->nodes, [&](Id node) { return early[node] && queues(lu, node); });
+      return any_of(lu.point->nodes, [&](Id node) { return early[node] && queues(lu, node); });
     };
-    std::map<Spot, Placed> chosen;
+    std::map<Location, Placed> chosen;
     do {
       chosen.clear();
-      flood(trace_, begins, true, [&](Id node) {
+      reachable_nodes(trace_, begins, true, [&](Id node) {
         const auto lu = early[node] ? std::nullopt : lu_at(node);
         if (!lu || is_early(*lu)) return in_step(node);
-        chosen.emplace(lu->gap->spot, *lu);
+        chosen.emplace(lu->point->location, *lu);
         return false;
       });
       Ids before;
-      for (const auto& [spot, lu] : chosen) {
-        for (const Id node : lu.gap->nodes) {
+      for (const auto& [location, lu] : chosen) {
+        for (const Id node : lu.point->nodes) {
           const Ids& more = trace_.nodes[node].before;
           if (queues(lu, node)) append(before, more);
         }
       }
-      flood(trace_, before, false, [&](Id node) {
+      reachable_nodes(trace_, before, false, [&](Id node) {
         const bool fresh = !early[node];
         early[node] = true;
         return fresh && !is_boundary(node);
       });
     } while (any_of(chosen, [&](const auto& entry) { return is_early(entry.second); }));
-    for (const auto& [spot, lu] : chosen) add(lu);
+    for (const auto& [location, lu] : chosen) add(lu);
     return !chosen.empty();
   }
 
   double score() {
-    return shares_.sum(shares_.cover(windows_, windows_.of_field(field_)), most_fus);
+    return profile_.sum(profile_.cover(windows_, windows_.of_field(field_)), most_fus);
   }
 
-  // The gaps on the way to a write that could take its FU, outermost first: those ahead of the
+  // The points on the way to a write that could take its FU, outermost first: those ahead of the
   // statements that it lies in, and the nearest other one.
-  std::vector<Placed> guards(const Window& window, const Window::Hit& hit) {
-    const Ids path = window.path_to(hit.reach);
+  std::vector<Placed> fu_candidates(const Window& window, const Window::Conflict& conflict) {
+    const Ids path = window.path_to(conflict.at);
     std::set<Id> around;
-    for (Id visit = trace_.nodes[path.back()].visit; visit != 0;
-         visit = trace_.visits[visit].parent)
-      around.insert(visit);
+    for (Id instance = trace_.nodes[path.back()].instance; instance != 0;
+         instance = trace_.instances[instance].parent)
+      around.insert(instance);
     std::vector<Placed> found;
     for (std::size_t i = path.size() - 1; i > 0; --i) {
-      const Gap* gap = gap_at(path[i]);
-      const bool encloses =
-          trace_.nodes[path[i]].kind == Kind::gap && around.erase(trace_.nodes[path[i]].visit) != 0;
-      if (gap == nullptr || (!encloses && !found.empty())) continue;
-      std::vector<std::string> texts = operands(*gap, path[i], window.address);
+      const InsertionPoint* point = point_at(path[i]);
+      const bool encloses = trace_.nodes[path[i]].kind == Kind::point &&
+                            around.erase(trace_.nodes[path[i]].instance) != 0;
+      if (point == nullptr || (!encloses && !found.empty())) continue;
+      std::vector<std::string> texts = operands(*point, path[i], window.address);
       // Naming the field releases its earlier buffers too.
-      if (texts.empty() && window.claims.size() == windows_.streams(field_).size()) {
+      if (texts.empty() && window.queued.size() == windows_.streams(field_).size()) {
         const Value now =
-            interpreter_.address_of(gaps_.moment(path[i]).state, trace_.fields[field_]);
-        if (windows_.is_surely(now, windows_.core(now)))
-          texts = operands(*gap, path[i], windows_.core(now));
+            interpreter_.address_of(points_.saved(path[i]).state, trace_.fields[field_]);
+        if (windows_.is_surely(now, windows_.sole_address(now)))
+          texts = operands(*point, path[i], windows_.sole_address(now));
       }
       for (std::size_t k = std::min(texts.size(), most_operands); k-- > 0;)
-        found.push_back({gap, Kind::fu, texts[k]});
+        found.push_back({point, Kind::fu, texts[k]});
     }
     std::reverse(found.begin(), found.end());
     return found;
   }
 
-  bool guard(const Window& window, const Window::Hit& hit) {
+  bool add_fu_before(const Window& window, const Window::Conflict& conflict) {
     const std::size_t marks = windows_.marks().size();
     std::optional<Placed> best;
     double longest = 0;
-    for (const Placed& fu : guards(window, hit)) {
+    for (const Placed& fu : fu_candidates(window, conflict)) {
       mark(fu);
-      const double share = score() - (fu.gap->inlined.empty() ? 0 : worth_inlining);
+      const double fraction = score() - (fu.point->inlined.empty() ? 0 : worth_inlining);
       windows_.keep_marks(marks);
-      if (!best || share > longest + rounding) std::tie(best, longest) = std::pair(fu, share);
+      if (!best || fraction > longest + rounding) std::tie(best, longest) = std::pair(fu, fraction);
     }
     if (best) add(*best);
     if (best && placed_.size() <= most_fus) return true;
-    return fail(hit.access == nullptr
+    return fail(conflict.access == nullptr
                     ? "its window would reach a caller that is not seen"
-                    : describe(interpreter_, *hit.access) + ", and no FU can go there");
+                    : describe(interpreter_, *conflict.access) + ", and no FU can go there");
   }
 
   bool place_fus() {
@@ -356,8 +358,8 @@ class Placer {
     for (bool again = true; again;) {
       again = false;
       for (const Window& window : windows_.of_field(field_)) {
-        if (window.hits.empty()) continue;
-        if (!guard(window, window.hits.front())) return false;
+        if (window.conflicts.empty()) continue;
+        if (!add_fu_before(window, window.conflicts.front())) return false;
         again = true;
         break;
       }
@@ -365,8 +367,8 @@ class Placer {
     drop_needless_fus(lus.size(), marks);
     // An LU queues only what an FU has released since the last LU.
     for (const Placed& lu : lus) {
-      if (any_of(lu.gap->nodes, [&](Id node) { return lacks_fu(lu, node); })) {
-        add({lu.gap, Kind::fu, lu.operand});
+      if (any_of(lu.point->nodes, [&](Id node) { return lacks_fu(lu, node); })) {
+        add({lu.point, Kind::fu, lu.operand});
       }
     }
     return true;
@@ -383,7 +385,7 @@ class Placer {
     for (std::size_t i = first; i + 1 < placed_.size();) {
       mark_all_but(i);
       const std::vector<Window> open = windows_.of_field(field_);
-      if (all_of(open, [](const Window& each) { return each.hits.empty(); })) {
+      if (all_of(open, [](const Window& each) { return each.conflicts.empty(); })) {
         placed_.erase(placed_.begin() + static_cast<std::ptrdiff_t>(i));
       } else {
         ++i;
@@ -396,7 +398,7 @@ class Placer {
     const Id address = clean_[node];
     if (!queues(lu, node)) return false;
     bool lacks = false;
-    flood(trace_, trace_.nodes[node].before, false, [&](Id id) {
+    reachable_nodes(trace_, trace_.nodes[node].before, false, [&](Id id) {
       bool released = false;
       for (const Id index : windows_.marks_at(id)) {
         const Event& event = windows_.marks()[index].event;
@@ -405,7 +407,7 @@ class Placer {
         released = released || event.kind == Kind::fu;
       }
       lacks = lacks || trace_.nodes[id].before.empty();
-      return !released && !lacks && !shares_.is_unlikely(id);
+      return !released && !lacks && !profile_.is_unlikely(id);
     });
     return lacks;
   }
@@ -414,44 +416,46 @@ class Placer {
   const Program& program_;
   const Trace& trace_;
   Windows& windows_;
-  Gaps& gaps_;
-  const Shares& shares_;
+  InsertionPoints& points_;
+  const Profile& profile_;
   Id field_;
   Id unit_ = 0;
-  std::vector<bool> updated_;  // By visit.
+  std::vector<bool> updated_;  // By instance.
   Ids clean_;                  // By node.
   std::vector<Placed> placed_;
 };
 
 }  // namespace
 
-std::map<Id, std::string> place(Interpreter& interpreter, Windows& windows, Gaps& gaps,
-                                const Shares& shares, TextEdits& edits) {
+std::map<Id, std::string> place_directives(Interpreter& interpreter, Windows& windows,
+                                           InsertionPoints& points, const Profile& profile,
+                                           TextEdits& edits) {
   const Program& program = interpreter.program();
   std::map<Id, std::string> reasons;
-  std::set<std::tuple<Spot, Kind, std::string>> calls;  // In a gap, the FUs come first.
+  std::set<std::tuple<Location, Kind, std::string>> calls;  // In a point, the FUs come first.
   for (Id field = 1; field < interpreter.trace().fields.size(); ++field) {
     if (!windows.of_field(field).empty()) continue;
-    if (!program.blind.empty()) {
-      reasons[field] = program.blind;
+    if (!program.unsupported.empty()) {
+      reasons[field] = program.unsupported;
       continue;
     }
     if (field * interpreter.trace().nodes.size() > most_work) {
       reasons[field] = "a program of this size has too many fields to place them all";
       continue;
     }
-    Placer placer(interpreter, windows, gaps, shares, field);
+    Placer placer(interpreter, windows, points, profile, field);
     const std::vector<Placed> placed = placer.run();
     if (placed.empty()) reasons[field] = placer.reason;
     for (const Placed& each : placed) {
-      if (!program.units[each.gap->unit].own) continue;
-      calls.emplace(each.gap->spot, each.kind, each.operand);
-      Gaps::add_inlining(program, each.gap->inlined, edits);
+      if (!program.units[each.point->unit].own) continue;
+      calls.emplace(each.point->location, each.kind, each.operand);
+      InsertionPoints::add_inlining(program, each.point->inlined, edits);
     }
   }
-  for (const auto& [spot, kind, operand] : calls) {
-    Gaps::insert(program, spot,
-                 (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
+  for (const auto& [location, kind, operand] : calls) {
+    InsertionPoints::insert(program, location,
+                            (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");",
+                            edits);
   }
   return reasons;
 }

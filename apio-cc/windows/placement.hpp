@@ -11,7 +11,8 @@ namespace apio::cc {
 
 // Adds marks to `windows` for the fields that have no LU, and edits for those in own units.
 // Returns, by field, why each of the rest is left to be copied.
-std::map<Id, std::string> place(Interpreter& interpreter, Windows& windows, Gaps& gaps,
-                                const Shares& shares, TextEdits& edits);
+std::map<Id, std::string> place_directives(Interpreter& interpreter, Windows& windows,
+                                           InsertionPoints& points, const Profile& profile,
+                                           TextEdits& edits);
 
 }  // namespace apio::cc

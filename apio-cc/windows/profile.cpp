@@ -5,13 +5,15 @@
 
 namespace apio::cc {
 
-Shares::Shares(const Interpreter& interpreter)
-    : program_(interpreter.program()), trace_(interpreter.trace()), shares_(trace_.nodes.size()) {
+Profile::Profile(const Interpreter& interpreter)
+    : program_(interpreter.program()),
+      trace_(interpreter.trace()),
+      fractions_(trace_.nodes.size()) {
   std::vector<double> in_loop(trace_.loops.size());
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     const Node& node = trace_.nodes[id];
     if (!in_time_loop(node.loop)) continue;
-    shares_[id] = node.cost;
+    fractions_[id] = node.cost;
     Id loop = node.loop;
     while (!trace_.loops[loop].steps) loop = trace_.loops[loop].parent;
     in_loop[loop] += node.cost + 1;
@@ -19,67 +21,68 @@ Shares::Shares(const Interpreter& interpreter)
   // A loop over streams, or over whole runs, also holds a step. The busiest one is the time loop.
   const auto busiest =
       static_cast<Id>(std::max_element(in_loop.begin(), in_loop.end()) - in_loop.begin());
-  time_loop_ = trace_.loops[busiest].visit;
+  time_loop_ = trace_.loops[busiest].instance;
   normalise();
 }
 
-void Shares::normalise() {
-  const double total = std::accumulate(shares_.begin(), shares_.end(), 0.0);
-  for (double& share : shares_) share = total > 0 ? share / total : 0;
+void Profile::normalise() {
+  const double total = std::accumulate(fractions_.begin(), fractions_.end(), 0.0);
+  for (double& fraction : fractions_) fraction = total > 0 ? fraction / total : 0;
 }
 
-bool Shares::in_time_loop(Id loop) const {
+bool Profile::in_time_loop(Id loop) const {
   while (loop != 0 && !trace_.loops[loop].steps) loop = trace_.loops[loop].parent;
   return loop != 0;
 }
 
-double Shares::measure(const std::vector<std::pair<Ids, double>>& seconds) {
-  std::map<Id, std::size_t> by_passage;
+double Profile::measure(const std::vector<std::pair<Ids, double>>& seconds) {
+  std::map<Id, std::size_t> by_item;
   for (std::size_t i = 0; i < seconds.size(); ++i) {
-    for (const Id passage : seconds[i].first) by_passage[passage] = i + 1;
+    for (const Id item : seconds[i].first) by_item[item] = i + 1;
   }
-  std::vector<std::size_t> part(trace_.visits.size());
-  for (Id id = 1; id < trace_.visits.size(); ++id) {
-    const auto found = by_passage.find(trace_.visits[id].passage);
-    part[id] = found != by_passage.end() ? found->second : part[trace_.visits[id].parent];
+  std::vector<std::size_t> part(trace_.instances.size());
+  for (Id id = 1; id < trace_.instances.size(); ++id) {
+    const auto found = by_item.find(trace_.instances[id].item);
+    part[id] = found != by_item.end() ? found->second : part[trace_.instances[id].parent];
   }
   std::vector<double> estimates(seconds.size() + 1);
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     // A part that was estimated to cost nothing has its time spread evenly.
-    if (in_time_loop(trace_.nodes[id].loop)) shares_[id] += 1e-15;
-    estimates[part[trace_.nodes[id].visit]] += shares_[id];
+    if (in_time_loop(trace_.nodes[id].loop)) fractions_[id] += 1e-15;
+    estimates[part[trace_.nodes[id].instance]] += fractions_[id];
   }
   double measured = 0;
-  for (const auto& [passages, time] : seconds) measured += time;
+  for (const auto& [items, time] : seconds) measured += time;
   const double step = measured / std::max(1 - estimates.front(), 1e-9);
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
-    const std::size_t in = part[trace_.nodes[id].visit];
-    if (shares_[id] > 0) shares_[id] *= in == 0 ? step : seconds[in - 1].second / estimates[in];
+    const std::size_t in = part[trace_.nodes[id].instance];
+    if (fractions_[id] > 0)
+      fractions_[id] *= in == 0 ? step : seconds[in - 1].second / estimates[in];
   }
   normalise();
   return step;
 }
 
-bool Shares::is_unlikely(Id node) const {
+bool Profile::is_unlikely(Id node) const {
   const Arm& arm = trace_.arms[trace_.nodes[node].arm];
   const Condition& condition = program_.conditions[arm.condition];
   return trace_.nodes[node].kind == Node::Kind::arm && !arm.holds &&
          (condition.guards_loop || condition.clause);
 }
 
-std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>& windows) const {
+std::vector<double> Profile::cover(const Windows& all, const std::vector<Window>& windows) const {
   std::vector<double> covered(trace_.nodes.size());
   for (const Window& window : windows) {
-    Ids ends = window.closers;
+    Ids ends = window.ends;
     std::set<Id> writing;  // A walk over cells has paths with no write, which are not taken.
-    for (const Window::Hit& hit : window.hits) {
-      ends.push_back(window.reaches[hit.reach].node);
-      writing.insert(trace_.nodes[ends.back()].visit);
+    for (const Window::Conflict& conflict : window.conflicts) {
+      ends.push_back(window.open_nodes[conflict.at].node);
+      writing.insert(trace_.nodes[ends.back()].instance);
     }
     std::vector<bool> inside(trace_.nodes.size());
-    for (const Window::Reach& reach : window.reaches) {
-      const Node& node = trace_.nodes[reach.node];
-      inside[reach.node] = node.kind != Node::Kind::work || writing.count(node.visit) == 0;
+    for (const Window::OpenNode& at : window.open_nodes) {
+      const Node& node = trace_.nodes[at.node];
+      inside[at.node] = node.kind != Node::Kind::work || writing.count(node.instance) == 0;
     }
     std::set<Id> closing_loops;
     for (const Id end : ends) {
@@ -93,10 +96,10 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
       starts.push_back(all.marks()[lu].node);
       is_start[starts.back()] = inside[starts.back()] = true;
     }
-    const auto open =
-        flood(trace_, starts, true, [&](Id id) { return inside[id] && !is_unlikely(id); });
-    const auto shut =
-        flood(trace_, ends, true, [&](Id id) { return !is_start[id] && !is_unlikely(id); });
+    const auto open = reachable_nodes(trace_, starts, true,
+                                      [&](Id id) { return inside[id] && !is_unlikely(id); });
+    const auto shut = reachable_nodes(trace_, ends, true,
+                                      [&](Id id) { return !is_start[id] && !is_unlikely(id); });
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
       if (!open[id] || !inside[id]) continue;
       // In a loop with an FU, it is open for one pass at most.
@@ -110,10 +113,10 @@ std::vector<double> Shares::cover(const Windows& all, const std::vector<Window>&
   return covered;
 }
 
-double Shares::sum(const std::vector<double>& cover, double at_most) const {
+double Profile::sum(const std::vector<double>& cover, double at_most) const {
   double total = 0;
   for (std::size_t id = 0; id < cover.size(); ++id)
-    total += shares_[id] * std::min(cover[id], at_most);
+    total += fractions_[id] * std::min(cover[id], at_most);
   return total;
 }
 

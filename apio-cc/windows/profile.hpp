@@ -5,17 +5,17 @@
 
 namespace apio::cc {
 
-class Shares {
+class Profile {
  public:
-  explicit Shares(const Interpreter& interpreter);
+  explicit Profile(const Interpreter& interpreter);
 
   // Whether the loop, or one around it, holds a step.
   bool in_time_loop(Id loop) const;
   // The statement that the innermost such loop is.
   Id time_loop() const { return time_loop_; }
-  // The node's share of a step.
-  double of(Id node) const { return shares_[node]; }
-  // Replaces estimates by the seconds measured for some passages, each with all that is inside it.
+  // The node's fraction of a step.
+  double of(Id node) const { return fractions_[node]; }
+  // Replaces estimates by the seconds measured for some items, each with all that is inside it.
   // Returns the seconds in a step.
   double measure(const std::vector<std::pair<Ids, double>>& seconds);
 
@@ -32,7 +32,7 @@ class Shares {
 
   const Program& program_;
   const Trace& trace_;
-  std::vector<double> shares_;
+  std::vector<double> fractions_;
   Id time_loop_ = 0;
 };
 

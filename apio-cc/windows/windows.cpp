@@ -9,7 +9,7 @@ namespace {
 using Certainty = Access::Certainty;
 using Kind = Node::Kind;
 
-constexpr std::size_t most_claims = 64;
+constexpr std::size_t most_queued = 64;
 
 Value address_in(const Event& event, Id field) {
   for (const auto& [id, address] : event.fields) {
@@ -21,31 +21,31 @@ Value address_in(const Event& event, Id field) {
 }  // namespace
 
 bool Window::holds(Id field) const {
-  return any_of(claims, [&](const Claim& claim) { return claim.field == field; });
+  return any_of(queued, [&](const QueuedWrite& write) { return write.field == field; });
 }
 
-Ids Window::path_to(Id reach) const {
-  Ids path{reaches[reach].node};
-  for (; reaches[reach].from != reach; reach = reaches[reach].from) {
-    path.push_back(reaches[reaches[reach].from].node);
+Ids Window::path_to(Id at) const {
+  Ids path{open_nodes[at].node};
+  for (; open_nodes[at].from != at; at = open_nodes[at].from) {
+    path.push_back(open_nodes[open_nodes[at].from].node);
   }
   std::reverse(path.begin(), path.end());
   return path;
 }
 
-std::vector<bool> flood(const Trace& trace, Ids from, bool forwards,
-                        const std::function<bool(Id)>& passes) {
-  std::vector<bool> marked(trace.nodes.size());
+std::vector<bool> reachable_nodes(const Trace& trace, Ids from, bool forwards,
+                                  const std::function<bool(Id)>& passes) {
+  std::vector<bool> reached(trace.nodes.size());
   while (!from.empty()) {
     const Id node = from.back();
     from.pop_back();
-    if (marked[node]) continue;
-    marked[node] = true;
+    if (reached[node]) continue;
+    reached[node] = true;
     if (!passes(node)) continue;
     const Ids& next = forwards ? trace.nodes[node].after : trace.nodes[node].before;
     append(from, next);
   }
-  return marked;
+  return reached;
 }
 
 Windows::Windows(Interpreter& interpreter)
@@ -54,7 +54,7 @@ Windows::Windows(Interpreter& interpreter)
       memory_(interpreter.memory()),
       marks_at_(trace_.nodes.size()),
       addresses_(trace_.fields.size()),
-      reaches_at_(trace_.nodes.size()),
+      open_at_(trace_.nodes.size()),
       guarded_(trace_.fields.size() > 1) {
   for (Id id = 1; id < trace_.fields.size(); ++id) guarded_ = guarded_ && trace_.fields[id].guarded;
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
@@ -87,12 +87,12 @@ void Windows::keep_marks(std::size_t count) {
   for (; marks_.size() > count; marks_.pop_back()) marks_at_[marks_.back().node].pop_back();
 }
 
-Id Windows::core(Value value) const {
+Id Windows::sole_address(Value value) const {
   Id found = Places::unknown;
   for (const Id member : places_.members(value)) {
     if (places_.is_null(member) || member == Places::anywhere) continue;
     if (!places_.is_exact(member) || found != Places::unknown) return Places::unknown;
-    if (places_[member].kind == Place::Kind::marked && memory_.is_restless(member)) {
+    if (places_[member].kind == Place::Kind::symbolic && memory_.is_reassigned(member)) {
       return Places::unknown;
     }
     found = places_.start_of(member);
@@ -102,21 +102,21 @@ Id Windows::core(Value value) const {
 
 bool Windows::is_surely(Value value, Id address) const {
   const Ids& members = places_.members(value);
-  return address != Places::unknown && core(value) == address && !contains(members, Places::null) &&
-         !contains(members, Places::anywhere);
+  return address != Places::unknown && sole_address(value) == address &&
+         !contains(members, Places::null) && !contains(members, Places::anywhere);
 }
 
 std::optional<Certainty> Windows::changes(const Access& access, Id address) const {
   const std::optional<Certainty> certainty = may_change(access, address);
   const bool left_to_guard =
-      certainty == Certainty::possible || access.kind == Access::Kind::expiry;
+      certainty == Certainty::possible || access.kind == Access::Kind::destruction;
   return guarded_ && left_to_guard ? std::nullopt : certainty;
 }
 
 std::optional<Certainty> Windows::may_change(const Access& access, Id address) const {
   if (access.certainty == Certainty::unchecked) return std::nullopt;
   switch (access.kind) {
-    case Access::Kind::chaos:
+    case Access::Kind::havoc:
       return Certainty::possible;
     case Access::Kind::unseen:
       if (memory_.escaped_at(address) > access.epoch ||
@@ -124,7 +124,7 @@ std::optional<Certainty> Windows::may_change(const Access& access, Id address) c
         return std::nullopt;
       }
       return Certainty::possible;
-    case Access::Kind::expiry:
+    case Access::Kind::destruction:
       // Without steps nothing is queued, and every local array would be at fault.
       if (!has_steps_) return std::nullopt;
       [[fallthrough]];
@@ -181,7 +181,7 @@ bool Windows::is_open(Id node, Id stream) {
         begins.push_back(mark.node);
       }
     }
-    known->second = flood(trace_, begins, true, [&](Id id) {
+    known->second = reachable_nodes(trace_, begins, true, [&](Id id) {
       const Node& at = trace_.nodes[id];
       return at.kind != Kind::end_step || !is_surely(trace_.events[at.detail].operand, stream);
     });
@@ -194,51 +194,51 @@ bool Windows::in_step(Id node, Id field) {
   return any_of(all, [&](Id stream) { return is_open(node, stream); });
 }
 
-std::vector<Window::Claim> Windows::claims_of(const Mark& lu, Id address) {
-  std::vector<Window::Claim> claims;
+std::vector<Window::QueuedWrite> Windows::queued_by(const Mark& lu, Id address) {
+  std::vector<Window::QueuedWrite> queued;
   for (const auto& [field, at] : lu.event.fields) {
     if (!memory_.may_alias(at, places_.only(address))) continue;
     const auto is_plain = [&](Id place) {
-      return places_.is_exact(place) && places_[place].kind != Place::Kind::marked;
+      return places_.is_exact(place) && places_[place].kind != Place::Kind::symbolic;
     };
-    const Id there = core(at);
+    const Id there = sole_address(at);
     if (is_plain(address) && is_plain(there) && there != address &&
         places_[there].root == places_[address].root) {
       continue;
     }
     for (const Id stream : streams(field)) {
-      if (is_open(lu.node, stream)) claims.push_back({field, stream});
+      if (is_open(lu.node, stream)) queued.push_back({field, stream});
     }
   }
-  return claims;
+  return queued;
 }
 
 std::vector<Window> Windows::all() {
-  std::map<std::tuple<Spot, Id, Id, std::vector<Window::Claim>>, Ids> groups;
-  std::set<std::pair<Spot, Id>> naming;  // The operands that queue a field somewhere.
+  std::map<std::tuple<Location, Id, Id, std::vector<Window::QueuedWrite>>, Ids> groups;
+  std::set<std::pair<Location, Id>> naming;  // The operands that queue a field somewhere.
   for (Id index = 0; index < marks_.size(); ++index) {
     const Event& event = marks_[index].event;
     if (event.kind != Kind::lu) continue;
     for (const Id member : places_.members(event.operand)) {
       if (!places_[member].is_memory() && member != Places::anywhere) continue;
       const Id address = places_.start_of(member);
-      const std::vector<Window::Claim> claims = claims_of(marks_[index], address);
-      if (!claims.empty() || marks_[index].placed) naming.emplace(event.spot, event.spelling);
-      groups[{event.spot, event.spelling, address, claims}].push_back(index);
+      const std::vector<Window::QueuedWrite> queued = queued_by(marks_[index], address);
+      if (!queued.empty() || marks_[index].placed) naming.emplace(event.location, event.spelling);
+      groups[{event.location, event.spelling, address, queued}].push_back(index);
     }
   }
   std::vector<Window> windows;
   for (const auto& [key, lus] : groups) {
-    auto [spot, spelling, address, claims] = key;
-    if (claims.empty()) {
+    auto [location, spelling, address, queued] = key;
+    if (queued.empty()) {
       // A routine with directives may also be given work space, or run outside the steps.
       const bool registered_unseen = trace_.calls_unseen &&
                                      marks_[lus.front()].event.fields.empty() &&
                                      memory_.escaped_at(address) <= memory_.epoch();
-      if (naming.count({spot, spelling}) != 0 && !registered_unseen) continue;
-      claims.emplace_back();
+      if (naming.count({location, spelling}) != 0 && !registered_unseen) continue;
+      queued.emplace_back();
     }
-    windows.push_back({address, lus, claims, {}, {}, {}, false});
+    windows.push_back({address, lus, queued, {}, {}, {}, false});
     follow(windows.back(), false);
   }
   return windows;
@@ -251,124 +251,126 @@ std::vector<Window> Windows::of_field(Id field) {
     if (mark.event.kind != Kind::lu || address_in(mark.event, field) == 0) continue;
     for (const Id member : places_.members(mark.event.operand)) {
       const Id address = places_.start_of(member);
-      const auto claims =
-          places_[member].is_memory() ? claims_of(mark, address) : std::vector<Window::Claim>();
-      if (any_of(claims, [&](auto claim) { return claim.field == field; })) {
+      const auto queued = places_[member].is_memory() ? queued_by(mark, address)
+                                                      : std::vector<Window::QueuedWrite>();
+      if (any_of(queued, [&](auto write) { return write.field == field; })) {
         groups[address].push_back(index);
       }
     }
   }
   std::vector<Window> windows;
   for (const auto& [address, lus] : groups) {
-    std::set<Window::Claim> claims;
+    std::set<Window::QueuedWrite> queued;
     for (const Id lu : lus) {
-      for (const Window::Claim claim : claims_of(marks_[lu], address)) claims.insert(claim);
+      for (const Window::QueuedWrite write : queued_by(marks_[lu], address)) queued.insert(write);
     }
-    windows.push_back({address, lus, {claims.begin(), claims.end()}, {}, {}, {}, false});
+    windows.push_back({address, lus, {queued.begin(), queued.end()}, {}, {}, {}, false});
     follow(windows.back(), true);
   }
   return windows;
 }
 
-void Windows::apply_fu(const Event& event, Window& window, Window::Reach& reach) const {
+void Windows::apply_fu(const Event& event, Window& window, Window::OpenNode& at) const {
   const Event& lu = marks_[window.lus.front()].event;
-  const Id named = core(event.operand);
+  const Id named = sole_address(event.operand);
   // Unseen code may have repointed a variable, but doing so in the window is a hit of its own.
   const bool same_words = event.spelling != 0 && event.spelling == lu.spelling &&
-                          named != Places::unknown && named == core(lu.operand) &&
+                          named != Places::unknown && named == sole_address(lu.operand) &&
                           (window.address == named || window.address == Places::anywhere);
-  if (same_words || is_surely(event.operand, window.address)) reach.pending = 0;
-  for (std::size_t i = 0; i < window.claims.size(); ++i) {
-    const Value there = address_in(event, window.claims[i].field);
+  if (same_words || is_surely(event.operand, window.address)) at.pending = 0;
+  for (std::size_t i = 0; i < window.queued.size(); ++i) {
+    const Value there = address_in(event, window.queued[i].field);
     if (there == 0) continue;
     // It also releases the earlier buffers of the field that is now there.
     if (guarded_ || (is_surely(event.operand, named) && is_surely(there, named))) {
-      reach.pending &= ~(std::uint64_t{1} << i);
+      at.pending &= ~(std::uint64_t{1} << i);
     } else {
-      reach.shaky = true;
+      at.maybe_released = true;
     }
   }
-  reach.shaky =
-      reach.shaky || (!guarded_ && memory_.may_alias(event.operand, places_.only(window.address)));
-  window.has_fu = window.has_fu || reach.pending == 0 || reach.shaky;
+  at.maybe_released = at.maybe_released ||
+                      (!guarded_ && memory_.may_alias(event.operand, places_.only(window.address)));
+  window.has_fu = window.has_fu || at.pending == 0 || at.maybe_released;
 }
 
-void Windows::apply(const Event& event, Window& window, Window::Reach& reach) const {
-  if (event.kind == Kind::fu) return apply_fu(event, window, reach);
+void Windows::apply(const Event& event, Window& window, Window::OpenNode& at) const {
+  if (event.kind == Kind::fu) return apply_fu(event, window, at);
   if (event.kind == Kind::lu || event.kind == Kind::leave) return;
-  for (std::size_t i = 0; i < window.claims.size(); ++i) {
+  for (std::size_t i = 0; i < window.queued.size(); ++i) {
     const std::uint64_t bit = std::uint64_t{1} << i;
-    const auto [field, stream] = window.claims[i];
+    const auto [field, stream] = window.queued[i];
     if (!may_be(event.operand, stream)) continue;
-    const bool sure = event.operand == 0 ||
-                      (stream == 0 ? stream_operands_.size() <= 1 : core(event.operand) == stream);
-    const bool fresh = (reach.fresh & bit) != 0;
+    const bool sure = event.operand == 0 || (stream == 0 ? stream_operands_.size() <= 1
+                                                         : sole_address(event.operand) == stream);
+    const bool fresh = (at.fresh & bit) != 0;
     bool releases = event.kind == Kind::close;
     if (event.kind == Kind::begin_step) releases = fresh && field != 0;
     if (event.kind == Kind::end_step) {
       releases = fresh && field != 0 &&
                  !memory_.may_alias(address_in(event, field), places_.only(window.address));
-      reach.fresh &= ~bit;
+      at.fresh &= ~bit;
     }
-    if (releases && sure) reach.pending &= ~bit;
-    reach.shaky = reach.shaky || (releases && !sure);
+    if (releases && sure) at.pending &= ~bit;
+    at.maybe_released = at.maybe_released || (releases && !sure);
   }
-  reach.fresh &= reach.pending;
+  at.fresh &= at.pending;
 }
 
-void Windows::find_hit(Window& window, Id index) {
-  Window::Reach& reach = window.reaches[index];
-  const Node& node = trace_.nodes[reach.node];
-  Window::Hit hit{index, nullptr, Certainty::possible};
+void Windows::find_conflict(Window& window, Id index) {
+  Window::OpenNode& at = window.open_nodes[index];
+  const Node& node = trace_.nodes[at.node];
+  Window::Conflict conflict{index, nullptr, Certainty::possible};
   for (Id i = node.first_access; i < node.last_access; ++i) {
     const Access& access = trace_.accesses[i];
-    for (std::size_t claim = 0; claim < window.claims.size() && access.kind == Access::Kind::unseen;
-         ++claim) {
+    for (std::size_t write = 0; write < window.queued.size() && access.kind == Access::Kind::unseen;
+         ++write) {
       // It may end the step.
-      if (memory_.escaped_at(window.claims[claim].stream) <= access.epoch) {
-        reach.fresh &= ~(std::uint64_t{1} << claim);
+      if (memory_.escaped_at(window.queued[write].stream) <= access.epoch) {
+        at.fresh &= ~(std::uint64_t{1} << write);
       }
     }
     const auto certainty = changes(access, window.address);
-    if (certainty && (hit.access == nullptr || *certainty > hit.certainty)) {
-      hit = {index, &access, *certainty};
+    if (certainty && (conflict.access == nullptr || *certainty > conflict.certainty)) {
+      conflict = {index, &access, *certainty};
     }
   }
-  if (hit.access != nullptr || (node.kind == Kind::leave && !guarded_)) window.hits.push_back(hit);
+  if (conflict.access != nullptr || (node.kind == Kind::leave && !guarded_))
+    window.conflicts.push_back(conflict);
 }
 
 void Windows::follow(Window& window, bool stops_at_writes) {
-  if (window.claims.size() > most_claims) window.claims = {{}};
-  const std::uint64_t all = ~std::uint64_t{0} >> (most_claims - window.claims.size());
-  std::vector<Window::Reach>& reaches = window.reaches;
+  if (window.queued.size() > most_queued) window.queued = {{}};
+  const std::uint64_t all = ~std::uint64_t{0} >> (most_queued - window.queued.size());
+  std::vector<Window::OpenNode>& open_nodes = window.open_nodes;
   for (const Id lu : window.lus) {
-    reaches.push_back({marks_[lu].node, static_cast<Id>(reaches.size()), all, all, false});
+    open_nodes.push_back({marks_[lu].node, static_cast<Id>(open_nodes.size()), all, all, false});
   }
-  for (Id index = 0; index < reaches.size(); ++index) {
-    const std::size_t hits = window.hits.size();
-    if (index >= window.lus.size()) find_hit(window, index);
-    if (stops_at_writes && hits != window.hits.size()) continue;
-    for (const Id node : trace_.nodes[reaches[index].node].after) {
-      Window::Reach next = reaches[index];
+  for (Id index = 0; index < open_nodes.size(); ++index) {
+    const std::size_t conflicts = window.conflicts.size();
+    if (index >= window.lus.size()) find_conflict(window, index);
+    if (stops_at_writes && conflicts != window.conflicts.size()) continue;
+    for (const Id node : trace_.nodes[open_nodes[index].node].after) {
+      Window::OpenNode next = open_nodes[index];
       next.node = node;
       next.from = index;
       for (const Id mark : marks_at_[node]) apply(marks_[mark].event, window, next);
       if (next.pending == 0) {
-        if (!contains(window.closers, node)) window.closers.push_back(node);
+        if (!contains(window.ends, node)) window.ends.push_back(node);
         continue;
       }
-      Ids& known = reaches_at_[node];
+      Ids& known = open_at_[node];
       if (!any_of(known, [&](Id id) {
-            const Window::Reach& other = reaches[id];
+            const Window::OpenNode& other = open_nodes[id];
             return (next.pending & ~other.pending) == 0 &&
-                   (other.fresh & next.pending & ~next.fresh) == 0 && (next.shaky || !other.shaky);
+                   (other.fresh & next.pending & ~next.fresh) == 0 &&
+                   (next.maybe_released || !other.maybe_released);
           })) {
-        known.push_back(static_cast<Id>(reaches.size()));
-        reaches.push_back(next);
+        known.push_back(static_cast<Id>(open_nodes.size()));
+        open_nodes.push_back(next);
       }
     }
   }
-  for (const Window::Reach& reach : reaches) reaches_at_[reach.node].clear();
+  for (const Window::OpenNode& at : open_nodes) open_at_[at.node].clear();
 }
 
 }  // namespace apio::cc

@@ -16,7 +16,7 @@ namespace apio::cc {
 namespace {
 
 // Our flags come before the compiler; those that start with --apio- may also come after it.
-void divide(const Words& words, Words& own, Words& compiler) {
+void separate_flags(const Words& words, Words& own, Words& compiler) {
   for (const std::string& word : words) {
     if (starts_with(word, compiler.empty() ? "-" : "--apio-")) {
       own.push_back(word);
@@ -69,7 +69,7 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
     Words own = split_words(environment != nullptr ? environment : "");
     Words words;
     const Words given(argv + 1, argv + argc);
-    divide(given, own, words);
+    separate_flags(given, own, words);
 
     bool emit = false;
     CLI::App app(
@@ -82,7 +82,8 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
     AnalysisOptions analysis;
     std::string database;
     app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
-    app.add_flag("--apio-auto", analysis.place, "Place FU and LU for the fields that have none");
+    app.add_flag("--apio-auto", analysis.auto_place,
+                 "Place FU and LU for the fields that have none");
     app.add_flag("--apio-schedule{best}", analysis.schedule, "Reorder the step's segments")
         ->option_text("[=best|paper]")
         ->transform(CLI::IsMember({"best", "paper"}, CLI::ignore_case));

@@ -15,10 +15,10 @@ int dispatch(const Invocation& invocation) {
         if (is_rewritable(input) && invocation.analysis.concerns_every_source()) return true;
         return is_c_family(input) && may_hold_directive(command, input);
       });
-  if (!needs_frontend) become(invocation.words);
+  if (!needs_frontend) exec(invocation.words);
   Words frontend{own_directory() + APIO_LIBEXEC_FROM_BIN "/apio/apio-frontend"};
   append(frontend, invocation.given);
-  become(frontend);
+  exec(frontend);
 }
 
 }  // namespace

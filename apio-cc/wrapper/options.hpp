@@ -8,11 +8,11 @@ namespace apio::cc {
 struct AnalysisOptions {
   // Whether a source with no directive needs it too.
   bool concerns_every_source() const {
-    return place || measure || !schedule.empty() || !report.empty();
+    return auto_place || measure || !schedule.empty() || !report.empty();
   }
 
   bool strict = false;
-  bool place = false;
+  bool auto_place = false;
   bool measure = false;
   std::string schedule;  // "best", "paper" or nothing.
   std::string report;    // "text", "json" or nothing.

@@ -71,12 +71,12 @@ void die_of(int signal) {
   std::_Exit(128 + signal);
 }
 
-void become(const Words& command) {
+void exec(const Words& command) {
   execvp(command.front().c_str(), argv_of(command).data());
   cannot_run(command, errno);
 }
 
-Finished run(const Words& command, Capture capture, const std::string* input) {
+ProcessResult run(const Words& command, Capture capture, const std::string* input) {
   const MemoryFile in;
   const MemoryFile out;
   const MemoryFile err;

@@ -15,9 +15,9 @@ struct Interrupted {
 [[noreturn]] void die_of(int signal);
 
 // Replaces this process.
-[[noreturn]] void become(const Words& command);
+[[noreturn]] void exec(const Words& command);
 
-struct Finished {
+struct ProcessResult {
   int status = 0;
   std::string out;
   std::string err;
@@ -26,7 +26,7 @@ struct Finished {
 enum class Capture : char { nothing, out, both };
 
 // `input`, if given, is the child's standard input.
-Finished run(const Words& command, Capture capture, const std::string* input = nullptr);
+ProcessResult run(const Words& command, Capture capture, const std::string* input = nullptr);
 
 // While one exists, a signal that would end the process goes to the child instead, and the next
 // run() or the destructor acts on it.

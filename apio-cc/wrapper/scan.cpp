@@ -145,7 +145,7 @@ class Scan {
     }
     append(words, {"-w", "-M", "-MT", "x", "-x", input_.language, input_.value});
     const std::string text = read_input(input_);
-    Finished listing = run(words, Capture::both, &text);
+    ProcessResult listing = run(words, Capture::both, &text);
     if (listing.status != 0) return true;
     replace_all(listing.out, "\\\n", " ");
     replace_all(listing.out, "$$", "$");

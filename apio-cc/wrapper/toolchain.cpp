@@ -9,7 +9,7 @@ namespace apio::cc {
 Toolchain::Toolchain(const Command& command, const Argument& input) {
   Words words = command.preprocessor();
   append(words, {"-w", "-E", "-dM", "-v", "-x", is_cxx(input) ? "c++" : "c", "/dev/null"});
-  const Finished probe = run(words, Capture::both);
+  const ProcessResult probe = run(words, Capture::both);
   if (probe.status != 0) {
     // Again without -v, which buries the cause.
     words.erase(words.end() - 4);

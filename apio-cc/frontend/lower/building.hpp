@@ -27,8 +27,8 @@ inline Id Lowering::emit(S kind, Id a, Id b, Id detail, Ids parts) {
   const bool has_label = kind == S::label || std::any_of(parts.begin(), parts.end(), [&](Id part) {
                            return program_.statements[part].has_label;
                          });
-  const Id id =
-      program_.statements.add({kind, has_label, a, b, detail, body_.spot, std::move(parts), {}});
+  const Id id = program_.statements.add(
+      {kind, has_label, a, b, detail, body_.location, std::move(parts), {}});
   body_.out->push_back(id);
   return id;
 }
@@ -43,21 +43,21 @@ inline Id Lowering::block(const Action& action) {
   return parts.empty() ? 0 : parts.front();
 }
 
-inline void Lowering::store(Id cell, Id value) {
-  Id base = cell;
+inline void Lowering::store(Id slot, Id value) {
+  Id base = slot;
   while (program_.terms[base].kind >= T::member && program_.terms[base].kind <= T::cast) {
     base = program_.terms[base].a;
   }
   if (program_.terms[base].kind != T::local) program_.functions[body_.id].stores_pointers = true;
-  emit(S::store, cell, value);
+  emit(S::store, slot, value);
 }
 
 inline void Lowering::choose(Id condition, const Expr* source, const Action& yes, const Action& no,
                              bool guards_loop) {
-  const Spot spot = source != nullptr ? spot_of(source->getBeginLoc()) : body_.spot;
+  const Location location = source != nullptr ? location_of(source->getBeginLoc()) : body_.location;
   const Ids sides{block(yes), block(no)};
   if (sides[0] == 0 && sides[1] == 0) return;
-  body_.spot = spot;
+  body_.location = location;
   emit(S::choice, condition, 0, condition_of(source, guards_loop), sides);
 }
 
@@ -71,13 +71,13 @@ inline void Lowering::maybe_often(const Action& action, bool parallel) {
   emit(S::label, 0, 0, done);
 }
 
-inline Spot Lowering::spot_of(FileId file, std::size_t offset) {
+inline Location Lowering::location_of(FileId file, std::size_t offset) {
   return {static_cast<Id>(first_file_ + file), static_cast<std::uint32_t>(offset)};
 }
 
-inline Spot Lowering::spot_of(clang::SourceLocation location) {
+inline Location Lowering::location_of(clang::SourceLocation location) {
   const auto position = view_.locate(sources_, location);
-  return position ? spot_of(position->file, position->offset) : body_.spot;
+  return position ? location_of(position->file, position->offset) : body_.location;
 }
 
 inline std::optional<std::int64_t> Lowering::constant(const Expr* expression) const {
@@ -133,12 +133,12 @@ inline Id Lowering::condition_of(const Expr* source, bool guards_loop) {
     const auto bound = constant(comparison->getRHS());
     const bool up_to =
         comparison->getOpcode() == clang::BO_LT || comparison->getOpcode() == clang::BO_GE;
-    condition.first_time =
+    condition.tests_first_step =
         comparison->isComparisonOp() && variable_in(comparison->getLHS()) != nullptr &&
         (bound ? *bound <= (up_to ? 2 : 1) : variable_in(comparison->getRHS()) != nullptr);
   } else {
     condition.flag = isa<clang::DeclRefExpr, clang::MemberExpr>(core);
-    condition.first_time =
+    condition.tests_first_step =
         (condition.flag && condition.varies) || llvm::any_of(condition.variables, [&](Id name) {
           return llvm::StringRef(program_.names[name]).contains_insensitive("first");
         });

@@ -86,14 +86,14 @@ inline Id Lowering::invoke(const clang::FunctionDecl& callee, std::vector<Actual
   if (is_lu && !program_.functions[body_.id].system)
     program_.functions[body_.id].has_directive = true;
   if (name.find("setjmp") != std::string::npos || name.find("longjmp") != std::string::npos) {
-    chaos("setjmp and longjmp are not followed");
+    havoc("setjmp and longjmp are not followed");
   }
   if (gives_index(callee)) {
-    const Id cell = temporary();
-    store(cell, 0);
+    const Id slot = temporary();
+    store(slot, 0);
     const Id target = term(T::function, 0, 0, function(callee));
-    program_.statements[emit(S::call, target, cell, pointer_result)].arguments = std::move(actuals);
-    return load(cell);
+    program_.statements[emit(S::call, target, slot, pointer_result)].arguments = std::move(actuals);
+    return load(slot);
   }
   const Id result = invoke(term(T::function, 0, 0, function(callee)), std::move(actuals),
                            callee.getReturnType(), into);
@@ -183,9 +183,9 @@ inline std::optional<Id> Lowering::plain_builtin(const clang::FunctionDecl& call
     return 0;
   if (name == "__builtin_operator_new" ||
       (callee.isReplaceableGlobalAllocationFunction() && callee.getReturnType()->isPointerType())) {
-    const Id cell = temporary();
-    emit(S::allocate, cell);
-    return load(cell);
+    const Id slot = temporary();
+    emit(S::allocate, slot);
+    return load(slot);
   }
   if (name == "__builtin_operator_delete" || callee.isReplaceableGlobalAllocationFunction()) {
     emit(S::release, value(arguments[0]));
@@ -229,7 +229,7 @@ inline bool Lowering::add_field(const clang::FunctionDecl& callee, Id self, Argu
   const clang::FunctionDecl* array_of = find(find(&callee, "locate"), "array_of");
   const clang::FunctionDecl* add = find(&callee, "apio_add_moving_field");
   if (array_of == nullptr || add == nullptr) return false;
-  const Spot spot = body_.spot;
+  const Location location = body_.location;
   const auto& stream = **llvm::cast<clang::CXXMethodDecl>(callee).getParent()->field_begin();
   const std::int64_t bytes =
       context_.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity() *
@@ -245,14 +245,14 @@ inline bool Lowering::add_field(const clang::FunctionDecl& callee, Id self, Argu
                               {number(byte_type)},
                               {number(bytes)},
                               actual(arguments[2])};
-  body_.spot = spot;
+  body_.location = location;
   invoke(*add, std::move(actuals));
   return true;
 }
 
 // An object that it returns is made in `into`.
 inline Id Lowering::call(const clang::CallExpr& source, Id into) {
-  const Spot spot = spot_of(source.getExprLoc());
+  const Location location = location_of(source.getExprLoc());
   const clang::FunctionDecl* callee = source.getDirectCallee();
   const Expr* named = source.getCallee()->IgnoreParens();
   Arguments arguments(source.getArgs(), source.getNumArgs());
@@ -260,7 +260,7 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
     return discard(trivial->getBase()), 0;
   const auto* method = dyn_cast_or_null<clang::CXXMethodDecl>(callee);
   if (callee != nullptr && method == nullptr) {
-    body_.spot = spot;
+    body_.location = location;
     if (const auto plain = plain_builtin(*callee, arguments)) return *plain;
   }
 
@@ -282,7 +282,7 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
     target = either(source.getCallee());
   }
   if (method != nullptr && !method->isInstance()) actuals.clear();
-  body_.spot = spot;
+  body_.location = location;
   if (method != nullptr && !actuals.empty()) {
     const Id self = actuals[0].term;
     const QualType type = context_.getRecordType(method->getParent());
@@ -292,22 +292,22 @@ inline Id Lowering::call(const clang::CallExpr& source, Id into) {
     if (add_field(*method, self, arguments)) return 0;
     if (method->isTrivial() && arguments.size() == 1) {
       const Id original = address(arguments[0]);
-      body_.spot = spot;
+      body_.location = location;
       emit(S::read, original);
       emit(S::write, self);
       copy(self, original, type);
       return self;
     }
-    if (dispatches) target = load(virtual_cells(self, *method).front());
+    if (dispatches) target = load(virtual_slots(self, *method).front());
   }
   if (callee != nullptr && is_std(*callee) && name_of(*callee) == "make_shared" && into != 0) {
-    emit(S::allocate, buffer_cell(into));
-    emplace(*callee, load(buffer_cell(into)), first_argument(*source.getType()->getAsRecordDecl()),
+    emit(S::allocate, buffer_slot(into));
+    emplace(*callee, load(buffer_slot(into)), first_argument(*source.getType()->getAsRecordDecl()),
             arguments);
     return into;
   }
   for (const Expr* argument : arguments) actuals.push_back(actual(argument));
-  body_.spot = spot;
+  body_.location = location;
   if (callee == nullptr || target != 0) {
     return invoke(target, std::move(actuals), source.getCallReturnType(context_), into);
   }

@@ -1,4 +1,4 @@
-// std::vector, std::valarray and the smart pointers, each as one cell that points to its buffer.
+// std::vector, std::valarray and the smart pointers, each as one slot that points to its buffer.
 // A vector that grows is taken to write its buffer, and to keep it.
 #pragma once
 
@@ -40,12 +40,12 @@ inline bool has_unfollowed_policy(const clang::RecordDecl& record) {
 
 inline void Lowering::drop_buffer(Id self, const clang::RecordDecl& record) {
   if (has_unfollowed_policy(record)) keep_order(with_everything);
-  const Id buffer = load(buffer_cell(self));
+  const Id buffer = load(buffer_slot(self));
   const QualType held = first_argument(record);
   if (model_of(&record) == Model::shared) {
     const Id kept = temporary();
     store(kept, buffer);
-    store(buffer_cell(self), number(0));
+    store(buffer_slot(self), number(0));
     emit(S::release, load(kept), 0, 1);
     // The destructor that the last owner runs is not followed. Nor is a deleter, which has escaped.
     const bool destructs = held.isDestructedType() != QualType::DK_none;
@@ -75,10 +75,10 @@ inline void Lowering::make_element(Id element, QualType type, Id original, bool 
   if (has_buffer(model)) {
     // Otherwise it has the buffer that a container has until it is given one.
     if (original != 0 && (moves || model == Model::shared)) {
-      store(buffer_cell(element), load(buffer_cell(original)));
-      if (moves) store(buffer_cell(original), number(0));
+      store(buffer_slot(element), load(buffer_slot(original)));
+      if (moves) store(buffer_slot(original), number(0));
     } else if (original != 0 && holds_pointers(first_argument(*record))) {
-      emit(S::copy, any_of(load(buffer_cell(element))), any_of(load(buffer_cell(original))));
+      emit(S::copy, any_of(load(buffer_slot(element))), any_of(load(buffer_slot(original))));
     }
     return;
   }
@@ -149,32 +149,32 @@ inline void Lowering::emplace(const clang::FunctionDecl& maker, Id element, Qual
 // A constructor, or a method that may change the elements.
 inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
                                     Arguments arguments) {
-  const Spot spot = body_.spot;
+  const Location location = body_.location;
   const std::string name = name_of(method);
   const bool constructs = isa<clang::CXXConstructorDecl>(method);
   const QualType element = first_argument(*method.getParent());
-  const Id cell = buffer_cell(self);
-  const Id each = any_of(load(cell));
-  emit(S::write, cell);
+  const Id slot = buffer_slot(self);
+  const Id each = any_of(load(slot));
+  emit(S::write, slot);
   const auto is_vector = [&](const Expr* argument) {
     return argument->getType()->getAsRecordDecl() == method.getParent();
   };
   if (!arguments.empty() && is_vector(arguments[0]) &&
       (arguments[0]->isXValue() || name == "swap")) {
-    const Id other = buffer_cell(address(arguments[0]));
+    const Id other = buffer_slot(address(arguments[0]));
     const Id kept = temporary();
-    body_.spot = spot;
+    body_.location = location;
     emit(S::write, other);
     store(kept, load(other));
     if (name == "swap") {
-      store(other, load(cell));
+      store(other, load(slot));
     } else {
       if (!constructs) drop_buffer(self, *method.getParent());
       emit(S::allocate, other);
     }
-    return store(cell, load(kept));
+    return store(slot, load(kept));
   }
-  if (constructs) emit(S::allocate, cell);
+  if (constructs) emit(S::allocate, slot);
   // Only the constructors of elements that hold pointers are followed.
   if ((!holds_pointers(element) && has_users_special_members(element)) ||
       has_unfollowed_policy(*method.getParent())) {
@@ -194,7 +194,7 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
                            ? dyn_cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit())
                            : nullptr;
     if (list != nullptr && constructs) {
-      initialize_list(term(T::whole, load(cell)), *list);
+      initialize_list(term(T::whole, load(slot)), *list);
       filled = true;
       continue;
     }
@@ -211,7 +211,7 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
       name == "push_back" ? make(given, argument->isXValue())
                           : maybe_often([&] { make(given, false); });
     } else if (is_vector(argument)) {
-      maybe_often([&] { make(any_of(load(buffer_cell(given))), false); });
+      maybe_often([&] { make(any_of(load(buffer_slot(given))), false); });
     } else if (name != "erase") {
       // From iterators, which the model does not follow.
       emit(S::escape, given);
@@ -223,8 +223,8 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
   }
   // These move the elements along.
   if (is_one_of(name, "erase insert emplace") && holds_pointers(element))
-    emit(S::copy, each, each, added_move);
-  body_.spot = spot;
+    emit(S::copy, each, each, weak_move);
+  body_.location = location;
   read_deeply(sources);
   if (is_one_of(name, "push_back emplace_back pop_back") || (constructs && arguments.empty())) {
     emit(S::write, each);
@@ -240,9 +240,9 @@ inline void Lowering::vector_change(const clang::CXXMethodDecl& method, Id self,
 inline Id Lowering::vector_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments,
                                 Id into) {
   const std::string name = name_of(method);
-  const Id buffer = load(buffer_cell(self));
+  const Id buffer = load(buffer_slot(self));
   const QualType result = method.getReturnType();
-  emit(S::read, buffer_cell(self));
+  emit(S::read, buffer_slot(self));
   if (is_one_of(name, "size empty capacity max_size get_allocator")) return into;
   if (is_one_of(name, "data front")) return buffer;
   if (is_one_of(name, "operator[] at") && result->isReferenceType()) {
@@ -281,20 +281,20 @@ inline void Lowering::lend_deleter(const Expr& deleter, Id given) {
 
 inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Arguments arguments) {
   const std::string name = name_of(method);
-  const Id cell = buffer_cell(self);
-  const Spot spot = body_.spot;
+  const Id slot = buffer_slot(self);
+  const Location location = body_.location;
   const bool constructs = isa<clang::CXXConstructorDecl>(method);
-  if (!constructs) emit(S::read, cell);
-  if (is_one_of(name, "get operator-> operator*")) return load(cell);
-  if (name == "operator[]") return term(T::offset, load(cell), value(arguments[0]));
+  if (!constructs) emit(S::read, slot);
+  if (is_one_of(name, "get operator-> operator*")) return load(slot);
+  if (name == "operator[]") return term(T::offset, load(slot), value(arguments[0]));
   if (isa<clang::CXXConversionDecl>(method))
-    return term(T::negation, term(T::negation, load(cell)));
+    return term(T::negation, term(T::negation, load(slot)));
   if (is_one_of(name, "use_count unique")) keep_order(with_everything);
   if (!constructs && !is_one_of(name, "release reset operator= swap")) return 0;
 
   const Id kept = temporary();
-  emit(S::write, cell);
-  store(kept, name == "release" ? load(cell) : number(0));
+  emit(S::write, slot);
+  store(kept, name == "release" ? load(slot) : number(0));
   for (const Expr* argument : arguments) {
     const Id given = actual(argument).term;
     if (model_of(method.getParent()) == Model::shared && argument != arguments.front()) {
@@ -303,23 +303,23 @@ inline Id Lowering::pointer_call(const clang::CXXMethodDecl& method, Id self, Ar
     if (argument->getType()->isPointerType() && !argument->getType()->isFunctionPointerType()) {
       store(kept, argument->isGLValue() ? load(given) : given);
     } else if (has_buffer(model_of(argument->getType()))) {
-      store(kept, load(buffer_cell(given)));
-      emit(argument->isXValue() || name == "swap" ? S::write : S::read, buffer_cell(given));
-      if (name == "swap") store(buffer_cell(given), load(cell));
-      if (argument->isXValue()) store(buffer_cell(given), number(0));
+      store(kept, load(buffer_slot(given)));
+      emit(argument->isXValue() || name == "swap" ? S::write : S::read, buffer_slot(given));
+      if (name == "swap") store(buffer_slot(given), load(slot));
+      if (argument->isXValue()) store(buffer_slot(given), number(0));
     } else if (model_of(argument->getType()) == Model::callable) {
       store(kept, term(T::anywhere));
     } else if (const auto* deleter = argument->getType()->getAsRecordDecl();
                deleter != nullptr && !is_std(*deleter) && holds_pointers(argument->getType())) {
       emit(S::escape, given);
       if (model_of(method.getParent()) == Model::shared && !is_system(*deleter)) {
-        program_.blind = "a shared_ptr's deleter that holds pointers is not followed";
+        program_.unsupported = "a shared_ptr's deleter that holds pointers is not followed";
       }
     }
   }
-  body_.spot = spot;
+  body_.location = location;
   if (is_one_of(name, "reset operator=")) drop_buffer(self, *method.getParent());
-  store(cell, name == "release" ? number(0) : load(kept));
+  store(slot, name == "release" ? number(0) : load(kept));
   return name == "release" ? load(kept) : self;
 }
 

@@ -41,7 +41,7 @@ inline void Lowering::discard(const Expr* source) {
 
 inline Id Lowering::unfamiliar(const Expr& source) {
   if (source.containsErrors() || isa<clang::CoroutineSuspendExpr, clang::BlockExpr>(source)) {
-    chaos("Clang's reading of this expression is not followed");
+    havoc("Clang's reading of this expression is not followed");
     return term(T::anywhere);
   }
   if (const auto* size = dyn_cast<clang::UnaryExprOrTypeTraitExpr>(&source)) {
@@ -127,16 +127,16 @@ inline Id Lowering::address(const Expr* given) {
   return value(source);
 }
 
-inline Id Lowering::read(Id cell, QualType type) {
-  emit(S::read, cell, 0, body_.tests_bits ? 1 : 0);
-  if (type.isVolatileQualified()) emit(S::write, cell);
+inline Id Lowering::read(Id slot, QualType type) {
+  emit(S::read, slot, 0, body_.tests_bits ? 1 : 0);
+  if (type.isVolatileQualified()) emit(S::write, slot);
   if (is_observable(type)) keep_order(with_output);
   if (!is_pointer(type)) return 0;
-  return term(points_to_numbers(type) ? T::load_array : T::load, cell);
+  return term(points_to_numbers(type) ? T::load_array : T::load, slot);
 }
 
 // A pointer can be copied by its bytes, or as an integer that shares its memory.
-inline void Lowering::disguise(const Expr& object, Id cell, bool writes) {
+inline void Lowering::type_pun(const Expr& object, Id slot, bool writes) {
   const QualType type = object.getType();
   const bool fits = type->isCharType() || type->isStdByteType() ||
                     (type->isIntegerType() && size_of(type) == size_of(context_.VoidPtrTy));
@@ -147,7 +147,7 @@ inline void Lowering::disguise(const Expr& object, Id cell, bool writes) {
       isa<clang::ArraySubscriptExpr, clang::UnaryOperator>(object.IgnoreParens()) ||
       (field != nullptr && field->getParent()->isUnion());
   if (fits && indirect && !program_.functions[body_.id].system) {
-    emit(S::disguise, cell, 0, writes ? 1 : 0);
+    emit(S::type_pun, slot, 0, writes ? 1 : 0);
   }
 }
 
@@ -183,9 +183,9 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
   switch (source.getCastKind()) {
     case clang::CK_LValueToRValue: {
       const auto known = body_.numbers.find(variable_in(inner));
-      const Id cell = address(inner);
-      const Id result = read(cell, inner->getType());
-      if (!body_.tests_bits) disguise(*inner, cell, false);
+      const Id slot = address(inner);
+      const Id result = read(slot, inner->getType());
+      if (!body_.tests_bits) type_pun(*inner, slot, false);
       return known != body_.numbers.end() ? known->second : result;
     }
     case clang::CK_ArrayToPointerDecay:
@@ -260,15 +260,15 @@ inline Id Lowering::cast_value(const clang::CastExpr& source) {
 inline Id Lowering::unary(const clang::UnaryOperator& source) {
   const Expr* inner = source.getSubExpr();
   if (source.isIncrementDecrementOp()) {
-    const Id cell = address(inner);
-    Id before = read(cell, inner->getType());
-    emit(S::write, cell);
-    if (before == 0) return source.isGLValue() ? cell : 0;
+    const Id slot = address(inner);
+    Id before = read(slot, inner->getType());
+    emit(S::write, slot);
+    if (before == 0) return source.isGLValue() ? slot : 0;
     const Id kept = temporary();
     store(kept, before);
-    store(cell, offset(load(kept), number(source.isIncrementOp() ? 1 : -1),
+    store(slot, offset(load(kept), number(source.isIncrementOp() ? 1 : -1),
                        inner->getType()->getPointeeType()));
-    return source.isGLValue() ? cell : load(source.isPostfix() ? kept : cell);
+    return source.isGLValue() ? slot : load(source.isPostfix() ? kept : slot);
   }
   if (source.getOpcode() == clang::UO_AddrOf && source.getType()->isMemberPointerType()) {
     const auto* name = dyn_cast<clang::DeclRefExpr>(inner);
@@ -294,23 +294,23 @@ inline Id Lowering::unary(const clang::UnaryOperator& source) {
 inline Id Lowering::assign(const clang::BinaryOperator& source) {
   const QualType type = source.getLHS()->getType();
   const Id given = is_object(type) ? materialize(source.getRHS()) : value(source.getRHS());
-  const Id cell = address(source.getLHS());
-  body_.spot = spot_of(source.getBeginLoc());
-  if (source.isCompoundAssignmentOp()) emit(S::read, cell);
-  emit(S::write, cell);
-  disguise(*source.getLHS(), cell, true);
+  const Id slot = address(source.getLHS());
+  body_.location = location_of(source.getBeginLoc());
+  if (source.isCompoundAssignmentOp()) emit(S::read, slot);
+  emit(S::write, slot);
+  type_pun(*source.getLHS(), slot, true);
   if (is_observable(type)) keep_order(with_output);
   if (is_object(type)) {
-    copy(cell, given, type);
-    return cell;
+    copy(slot, given, type);
+    return slot;
   }
   if (is_pointer(type)) {
     const bool adds = source.getOpcode() == clang::BO_AddAssign;
-    store(cell, source.isCompoundAssignmentOp()
-                    ? offset(load(cell), adds ? given : 0, type->getPointeeType())
+    store(slot, source.isCompoundAssignmentOp()
+                    ? offset(load(slot), adds ? given : 0, type->getPointeeType())
                     : given);
   }
-  return source.isGLValue() ? cell : is_pointer(type) ? load(cell) : 0;
+  return source.isGLValue() ? slot : is_pointer(type) ? load(slot) : 0;
 }
 
 inline Id Lowering::binary(const clang::BinaryOperator& source) {
@@ -410,7 +410,7 @@ inline Id Lowering::conditional(const clang::AbstractConditionalOperator& source
 }
 
 inline Id Lowering::statement_expression(const clang::StmtExpr& source, Id into) {
-  const bool places = std::exchange(body_.places, false);
+  const bool editable = std::exchange(body_.editable, false);
   const Id result = into != 0 ? into : temporary();
   const clang::CompoundStmt& inside = *source.getSubStmt();
   if (source.getType()->isVoidType()) {
@@ -423,7 +423,7 @@ inline Id Lowering::statement_expression(const clang::StmtExpr& source, Id into)
       }
     });
   }
-  body_.places = places;
+  body_.editable = editable;
   return is_pointer(source.getType()) ? load(result) : 0;
 }
 
@@ -468,7 +468,7 @@ inline Id Lowering::value(const Expr* given) {
   }
   if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(source)) {
     const Id pointer = value(deletion->getArgument());
-    body_.spot = spot_of(deletion->getBeginLoc());
+    body_.location = location_of(deletion->getBeginLoc());
     order_allocation(deletion->getOperatorDelete());
     delete_object(pointer, deletion->getDestroyedType(), deletion->isArrayForm());
     return 0;

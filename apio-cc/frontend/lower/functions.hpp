@@ -61,7 +61,7 @@ inline void Lowering::run() {
   for (Id i = 0; i < unit_.files.size(); ++i) {
     for (const auto& [offset, inclusions] : unit_.files[i].inclusions) {
       for (const Inclusion& inclusion : inclusions) {
-        const Id included = spot_of(inclusion.file, 0).file;
+        const Id included = location_of(inclusion.file, 0).file;
         program_.files[first_file_ + i].includes.emplace(offset, included);
         program_.files[included].entries += inclusion.entered ? 1 : 0;
       }
@@ -88,7 +88,7 @@ inline void Lowering::run() {
     body_ = {};
     body_.id = initializer;
     body_.out = &initializations;
-    body_.spot = spot_of(decl.getLocation());
+    body_.location = location_of(decl.getLocation());
     body_.initializes_global = true;
     const Id object = global(decl);
     full_expression([&] { initialize(object, decl.getType(), decl.getInit()); });
@@ -179,8 +179,8 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     Function made;
     made.kind = kind_of(decl);
     made.name = name_of(decl);
-    made.spot = spot_of(decl.getLocation());
-    made.plain =
+    made.location = location_of(decl.getLocation());
+    made.global_name =
         decl.isExternC() || decl.getBuiltinID() != 0 || is_std(decl) ||
         (is_system(decl) && decl.getDeclContext()->getRedeclContext()->isTranslationUnit());
     made.system = is_system(decl) || is_in_namespace(decl, "apio");
@@ -219,8 +219,8 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
     const auto linkage =
         seen ? context_.GetGVALinkageForFunction(definition) : clang::GVA_StrongExternal;
     made.exported = seen && linkage == clang::GVA_StrongExternal;
-    made.shared = seen && !made.exported && linkage != clang::GVA_Internal &&
-                  spot_of(definition->getLocation()).file != first_file_;
+    made.in_header = seen && !made.exported && linkage != clang::GVA_Internal &&
+                     location_of(definition->getLocation()).file != first_file_;
     const bool joined =
         linkage == clang::GVA_StrongExternal && !decl.isInvalidDecl() &&
         (seen || made.kind == Function::Kind::unseen || starts_with(made.name, "apio_"));
@@ -233,11 +233,11 @@ inline Id Lowering::function(const clang::FunctionDecl& decl) {
       id = program_.functions.add(made);
       if (symbol != nullptr && *symbol == 0) *symbol = id;
       if (symbol != nullptr && *symbol != id)
-        made.rival = std::exchange(program_.functions[*symbol].rival, id);
+        made.other_definition = std::exchange(program_.functions[*symbol].other_definition, id);
     }
     if (seen) {
       made.unit = unit_id_;
-      made.spot = spot_of(definition->getLocation());
+      made.location = location_of(definition->getLocation());
       program_.functions[id] = made;
       unlowered_.emplace_back(definition, id);
     }
@@ -261,7 +261,8 @@ inline Id Lowering::global(const clang::VarDecl& decl) {
     made.system = is_system(decl);
     made.holds_pointers = holds_pointers(decl.getType());
     if (decl.getMostRecentDecl()->hasAttr<clang::AliasAttr>()) {
-      program_.blind = "'" + made.name + "' is an alias of another variable, which is not followed";
+      program_.unsupported =
+          "'" + made.name + "' is an alias of another variable, which is not followed";
     }
     const clang::VarDecl* initialized = nullptr;
     if (!made.defined && decl.hasDefinition() != clang::VarDecl::DeclarationOnly) {
@@ -278,15 +279,15 @@ inline Id Lowering::global(const clang::VarDecl& decl) {
   return term(T::global, 0, 0, id);
 }
 
-inline Ids Lowering::virtual_cells(Id object, const clang::CXXMethodDecl& method) {
+inline Ids Lowering::virtual_slots(Id object, const clang::CXXMethodDecl& method) {
   if (isa<clang::CXXDestructorDecl>(method))
     return {term(T::member, object, 0, program_.name("~"))};
-  Ids cells;
+  Ids slots;
   for (const auto* overridden : method.overridden_methods()) {
-    const Ids more = virtual_cells(object, *overridden);
-    cells.insert(cells.end(), more.begin(), more.end());
+    const Ids more = virtual_slots(object, *overridden);
+    slots.insert(slots.end(), more.begin(), more.end());
   }
-  if (!cells.empty()) return cells;
+  if (!slots.empty()) return slots;
   return {term(T::member, object, 0, program_.name(symbols_.getName(&method)))};
 }
 
@@ -299,11 +300,11 @@ inline void Lowering::lower_parameters(const clang::FunctionDecl& decl) {
   }
   for (const clang::ParmVarDecl* parameter : decl.parameters()) {
     const QualType type = parameter->getType();
-    const Id cell = temporary();
+    const Id slot = temporary();
     const bool keeps = type->isIntegralOrEnumerationType() && body_.changed.count(parameter) == 0;
     made.tracked.push_back(is_pointer(type) || is_object(type) || keeps);
-    body_.locals[parameter] = type->isReferenceType() || is_object(type) ? load(cell) : cell;
-    if (keeps) body_.numbers[parameter] = load(cell);
+    body_.locals[parameter] = type->isReferenceType() || is_object(type) ? load(slot) : slot;
+    if (keeps) body_.numbers[parameter] = load(slot);
   }
   if (method != nullptr && method->getParent()->isLambda() && made.method) {
     llvm::DenseMap<const clang::ValueDecl*, clang::FieldDecl*> captures;
@@ -343,13 +344,13 @@ inline void Lowering::lower_initializers(const clang::CXXConstructorDecl& constr
     full_expression([&] { initialize(object, type, initializer->getInit()); });
   }
   if (has_a_base_twice(*constructor.getParent()) && !is_system(constructor)) {
-    program_.blind = "'" + name_of(*constructor.getParent()) +
-                     "' has one base class twice, and their members are not told apart";
+    program_.unsupported = "'" + name_of(*constructor.getParent()) +
+                           "' has one base class twice, and their members are not told apart";
   }
   for (const clang::CXXMethodDecl* method : constructor.getParent()->methods()) {
     if (!method->isVirtual() || method->isPureVirtual() || is_system(*method)) continue;
-    for (const Id cell : virtual_cells(body_.self, *method)) {
-      store(cell, term(T::function, 0, 0, function(*method)));
+    for (const Id slot : virtual_slots(body_.self, *method)) {
+      store(slot, term(T::function, 0, 0, function(*method)));
     }
   }
 }
@@ -371,20 +372,20 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
   body_.decl = &decl;
   body_.out = &parts;
   Function& made = program_.functions[id];
-  body_.spot = made.spot;
+  body_.location = made.location;
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&decl);
   const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&decl);
   const bool special = constructor != nullptr || isa<clang::CXXDestructorDecl>(decl);
   const bool lambda = method != nullptr && method->getParent()->isLambda();
-  body_.places = !made.system && !lambda && !decl.isConstexpr() && !decl.isImplicit() &&
-                 !decl.isDefaulted() && !decl.getLocation().isMacroID();
-  if (made.shared) {
+  body_.editable = !made.system && !lambda && !decl.isConstexpr() && !decl.isImplicit() &&
+                   !decl.isDefaulted() && !decl.getLocation().isMacroID();
+  if (made.in_header) {
     const clang::FunctionDecl* pattern = decl.getTemplateInstantiationPattern();
     const auto begin = (pattern != nullptr ? pattern : &decl)->getInnerLocStart();
-    body_.places = body_.places && !special && !begin.isMacroID() && !decl.hasAttrs() &&
-                   !decl.isVariadic() && (method == nullptr || !method->isVirtual()) &&
-                   program_.units[unit_id_].cxx;
-    if (body_.places) made.attribute = spot_of(begin);
+    body_.editable = body_.editable && !special && !begin.isMacroID() && !decl.hasAttrs() &&
+                     !decl.isVariadic() && (method == nullptr || !method->isVirtual()) &&
+                     program_.units[unit_id_].cxx;
+    if (body_.editable) made.attribute = location_of(begin);
     made.is_inline = decl.isInlined();
   }
   const auto known = file_scopes_.find(&decl);
@@ -398,9 +399,9 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
   // After an error in a declaration, Clang may leave out its uses without another.
   if ((!made.system && (unit_.lacks_header || !stray_errors_.empty())) ||
       llvm::any_of(errors_, [&](auto error) { return is_in_body(error, decl); })) {
-    chaos("Clang cannot parse all of '" + made.name + "'");
+    havoc("Clang cannot parse all of '" + made.name + "'");
     body_.broken = true;
-    body_.places = false;
+    body_.editable = false;
   }
   if (lambda && method->isLambdaStaticInvoker()) {
     std::vector<Actual> actuals{{number(0)}};
@@ -418,7 +419,7 @@ inline void Lowering::lower_function(const clang::FunctionDecl& decl, Id id) {
     emit(S::label, 0, 0, return_label);
     lower_member_destruction(*destructor->getParent());
   }
-  made.body = program_.statements.add({S::sequence, false, 0, 0, 0, made.spot, parts, {}});
+  made.body = program_.statements.add({S::sequence, false, 0, 0, 0, made.location, parts, {}});
 }
 
 }  // namespace apio::cc

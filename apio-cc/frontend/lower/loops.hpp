@@ -84,7 +84,7 @@ inline Id Lowering::counter_range(const clang::ForStmt& source, const Counting& 
 }
 
 inline void Lowering::loop(const Expr* condition, const clang::VarDecl* variable, bool tests_first,
-                           const Action& body, const Expr* increment, LoopFacts facts) {
+                           const Action& body, const Expr* increment, LoopInfo facts) {
   const Id done = body_.next_label++;
   const Id next = body_.next_label++;
   Id holds = 0;
@@ -144,8 +144,8 @@ inline void Lowering::for_statement(const clang::ForStmt& source) {
     const Id next = body_.next_label++;
     const auto outer = std::pair(std::exchange(body_.break_label, done),
                                  std::exchange(body_.continue_label, next));
-    const Id cell = temporary();
-    body_.numbers[counts.counter] = load(cell);
+    const Id slot = temporary();
+    body_.numbers[counts.counter] = load(slot);
     body_.unrolled *= counts.trips;
     const Id pass = block([&] {
       statement(source.getBody());
@@ -157,12 +157,12 @@ inline void Lowering::for_statement(const clang::ForStmt& source) {
     std::tie(body_.break_label, body_.continue_label) = outer;
     const Id passes = block([&] {
       for (std::int64_t i = 0; i < counts.trips; ++i) {
-        store(cell, number(counts.first + i));
+        store(slot, number(counts.first + i));
         emit(S::pass, 0, 0, static_cast<Id>(i), {pass});
       }
     });
     const Id round = block([&] {
-      store(cell, 0);
+      store(slot, 0);
       body_.out->push_back(pass);
       choose(0, nullptr, [] {}, [&] { emit(S::jump, 0, 0, done); });
     });
@@ -303,14 +303,14 @@ inline void Lowering::openmp(const clang::OMPExecutableDirective& source) {
   }
   if (!source.hasAssociatedStmt() || source.isStandaloneDirective()) return;
   // Each thread runs it, with private copies that the others do not see.
-  const bool places = std::exchange(body_.places, false);
+  const bool editable = std::exchange(body_.editable, false);
   if (isa<clang::OMPTargetDataDirective, clang::OMPTaskgroupDirective, clang::OMPCriticalDirective>(
           source)) {
     statement(source.getRawStmt());
   } else {
     maybe_often([&] { statement(source.getRawStmt()); }, true);
   }
-  body_.places = places;
+  body_.editable = editable;
 }
 
 }  // namespace apio::cc

@@ -40,10 +40,10 @@ class Lowering {
   using Arguments = llvm::ArrayRef<const Expr*>;
 
   // An object that is to be destroyed.
-  struct Mortal {
+  struct Cleanup {
     Id address;
     QualType type;
-    Spot spot;
+    Location location;
   };
 
   // The function that is being lowered.
@@ -51,7 +51,7 @@ class Lowering {
     Id id = 0;
     const clang::FunctionDecl* decl = nullptr;
     Ids* out = nullptr;  // Where statements go.
-    Spot spot;
+    Location location;
     Id self = 0;  // The value of `this`.
     Id scope = 0;
     Id next_label = first_free_label;
@@ -61,7 +61,7 @@ class Lowering {
     bool initializes_global = false;
     bool tests_bits = false;  // What is being lowered is compared or masked, and not kept.
     bool broken = false;      // Clang may have left statements out.
-    bool places = false;      // Statements may be put in its text.
+    bool editable = false;    // Statements may be put in its text.
     std::map<const clang::Decl*, Id> locals;   // A term for the address of each.
     std::map<const clang::Decl*, Id> numbers;  // A term for the value of those that keep theirs.
     std::map<const clang::Stmt*, Id> labels;
@@ -70,28 +70,28 @@ class Lowering {
     std::map<const Expr*, Id> opaque;
     std::set<const clang::Decl*> changed;
     std::set<const clang::Decl*> counters;  // Of the enclosing loops.
-    std::vector<Mortal> temporaries;
-    std::vector<Mortal> mortals;
+    std::vector<Cleanup> temporaries;
+    std::vector<Cleanup> cleanups;
   };
 
   // building.hpp
   Id term(T kind, Id a = 0, Id b = 0, std::int64_t value = 0);
   Id number(std::int64_t value) { return term(T::number, 0, 0, value); }
-  Id load(Id cell) { return term(T::load, cell); }
+  Id load(Id slot) { return term(T::load, slot); }
   Id any_of(Id pointer) { return term(T::offset, pointer); }
-  Id buffer_cell(Id object) { return term(T::member, object, 0, buffer_member); }
+  Id buffer_slot(Id object) { return term(T::member, object, 0, buffer_member); }
   Id temporary();
   Id member(Id object, const clang::FieldDecl& field);
   Id emit(S kind, Id a = 0, Id b = 0, Id detail = 0, Ids parts = {});
   Id block(const Action& action);
-  void store(Id cell, Id value);
+  void store(Id slot, Id value);
   void choose(Id condition, const Expr* source, const Action& yes, const Action& no,
               bool guards_loop = false);
   void maybe_often(const Action& action, bool parallel = false);
-  void chaos(const std::string& reason) { emit(S::chaos, 0, 0, program_.name(reason)); }
+  void havoc(const std::string& reason) { emit(S::havoc, 0, 0, program_.name(reason)); }
   void keep_order(Ordering with) { emit(S::order, 0, 0, with); }
-  Spot spot_of(clang::SourceLocation location);
-  Spot spot_of(FileId file, std::size_t offset);
+  Location location_of(clang::SourceLocation location);
+  Location location_of(FileId file, std::size_t offset);
   Id condition_of(const Expr* source, bool guards_loop);
   std::optional<std::int64_t> constant(const Expr* expression) const;
 
@@ -111,7 +111,7 @@ class Lowering {
   void lower_parameters(const clang::FunctionDecl& decl);
   void lower_initializers(const clang::CXXConstructorDecl& constructor);
   void lower_member_destruction(const clang::CXXRecordDecl& record);
-  Ids virtual_cells(Id object, const clang::CXXMethodDecl& method);
+  Ids virtual_slots(Id object, const clang::CXXMethodDecl& method);
   bool is_in_body(clang::SourceLocation location, const clang::FunctionDecl& decl) const;
   bool is_system(const clang::Decl& decl) const;
 
@@ -120,11 +120,11 @@ class Lowering {
   void scoped(const Action& action);
   void full_expression(const Action& action);
   void compound(const clang::CompoundStmt& source);
-  void passages(const clang::CompoundStmt& source, unsigned first, Spot gap);
-  void describe(Passage& passage, const clang::Stmt& source);
-  Spot end_of(const clang::Stmt& source);
-  Spot gap_between(const clang::CompoundStmt& block, const clang::Stmt& before,
-                   const clang::Stmt* after);
+  void block_items(const clang::CompoundStmt& source, unsigned first, Location point);
+  void describe(BlockItem& item, const clang::Stmt& source);
+  Location end_of(const clang::Stmt& source);
+  Location point_between(const clang::CompoundStmt& block, const clang::Stmt& before,
+                         const clang::Stmt* after);
   const Directive* directive_of(const clang::Stmt* source) const;
   void directive(const Directive& directive, const clang::CompoundStmt& source, Id covered);
   void declare(const clang::VarDecl& decl);
@@ -141,7 +141,7 @@ class Lowering {
   void for_statement(const clang::ForStmt& source);
   void range_statement(const clang::CXXForRangeStmt& source);
   void loop(const Expr* condition, const clang::VarDecl* variable, bool tests_first,
-            const Action& body, const Expr* increment, LoopFacts facts);
+            const Action& body, const Expr* increment, LoopInfo facts);
   void openmp(const clang::OMPExecutableDirective& source);
 
   // expressions.hpp
@@ -149,9 +149,9 @@ class Lowering {
   Id address_of(const clang::ValueDecl& decl);
   Id value(const Expr* given);
   Id either(const Expr* source) { return source->isGLValue() ? address(source) : value(source); }
-  Id read(Id cell, QualType type);
+  Id read(Id slot, QualType type);
   const Expr* rounded_pointer(const Expr* source) const;
-  void disguise(const Expr& object, Id cell, bool writes);
+  void type_pun(const Expr& object, Id slot, bool writes);
   void array_lengths(QualType type);
   Id cast_value(const clang::CastExpr& source);
   Id unary(const clang::UnaryOperator& source);
@@ -212,12 +212,12 @@ class Lowering {
 
   // shapes.hpp
   void add_variable(const std::string& name, Id address, QualType type);
-  Id shape_of(QualType type, int depth);
-  void add_members(Shape& shape, const clang::RecordDecl& record, const clang::RecordDecl& whole,
-                   bool constant, int depth);
+  Id projections_of(QualType type, int depth);
+  void add_members(Projections& projections, const clang::RecordDecl& record,
+                   const clang::RecordDecl& whole, bool constant, int depth);
   bool checks_bounds(const Expr* source, int depth) const;
   bool is_hardened() const;
-  void add_accessor(Shape& shape, const clang::CXXMethodDecl& method, int depth);
+  void add_accessor(Projections& projections, const clang::CXXMethodDecl& method, int depth);
 
   clang::ASTContext& context_;
   const clang::SourceManager& sources_;
@@ -235,7 +235,7 @@ class Lowering {
   std::map<const clang::Decl*, Id> functions_;
   std::map<const clang::Decl*, Id> globals_;
   std::map<const clang::Decl*, Id> keys_;  // The names of records and of their members.
-  std::map<std::tuple<void*, const void*, int>, Id> shapes_;
+  std::map<std::tuple<void*, const void*, int>, Id> known_;
   std::deque<std::pair<const clang::FunctionDecl*, Id>> unlowered_;
   std::deque<const clang::VarDecl*> uninitialized_;
 };

@@ -13,7 +13,7 @@ inline Id Lowering::materialize(const Expr* source, bool extended) {
   } else {
     object = temporary();
     if (type.isDestructedType() != QualType::DK_none) {
-      (extended ? body_.mortals : body_.temporaries).push_back({object, type, body_.spot});
+      (extended ? body_.cleanups : body_.temporaries).push_back({object, type, body_.location});
     }
   }
   initialize(object, type, source);
@@ -35,7 +35,7 @@ inline void Lowering::copy(Id to, Id from, QualType type) {
   if (record == nullptr || record->getDefinition() == nullptr || record->isUnion() ||
       model_of(record) != Model::none || (derived != nullptr && derived->isDynamicClass())) {
     program_.functions[body_.id].stores_pointers = true;
-    emit(S::copy, to, from, exact_copy);
+    emit(S::copy, to, from, strong_copy);
     return;
   }
   for_each_part(*record->getDefinition(), [&](QualType part, const clang::FieldDecl* field) {
@@ -142,7 +142,7 @@ inline void Lowering::construct(Id object, const clang::CXXConstructExpr& source
       for (const Expr* argument : arguments) actuals.push_back(actual(argument));
       protect_numbers(constructor, arguments, actuals);
       add_callbacks(constructor, arguments, actuals);
-      body_.spot = spot_of(source.getBeginLoc());
+      body_.location = location_of(source.getBeginLoc());
       invoke(constructor, actuals);
     }
   });
@@ -231,26 +231,26 @@ inline void Lowering::order_allocation(const clang::FunctionDecl* allocator) {
 }
 
 inline Id Lowering::new_expression(const clang::CXXNewExpr& source) {
-  const Id cell = temporary();
+  const Id slot = temporary();
   Id given = 0;
   for (const Expr* argument : source.placement_arguments()) {
     const Id each = actual(argument).term;
     if (argument->getType()->isPointerType()) given = each;
   }
   if (source.getArraySize()) discard(*source.getArraySize());
-  given != 0 ? store(cell, given) : static_cast<void>(emit(S::allocate, cell));
+  given != 0 ? store(slot, given) : static_cast<void>(emit(S::allocate, slot));
   order_allocation(source.getOperatorNew());
   const Expr* initializer = source.getInitializer();
   const QualType type = source.getAllocatedType();
-  if (initializer == nullptr) return load(cell);
+  if (initializer == nullptr) return load(slot);
   if (!source.isArray()) {
-    initialize(load(cell), type, initializer);
+    initialize(load(slot), type, initializer);
   } else if (holds_pointers(type) || given != 0 || has_users_special_members(type) ||
              isa<clang::InitListExpr>(initializer)) {
     // The array has no name but its first element's.
-    initialize_object(term(T::whole, load(cell)), initializer);
+    initialize_object(term(T::whole, load(slot)), initializer);
   }
-  return load(cell);
+  return load(slot);
 }
 
 inline void Lowering::delete_object(Id pointer, QualType type, bool array) {
@@ -259,7 +259,7 @@ inline void Lowering::delete_object(Id pointer, QualType type, bool array) {
       record != nullptr && record->hasDefinition() ? record->getDestructor() : nullptr;
   const auto destruction = [&] {
     if (destructor != nullptr && destructor->isVirtual() && !array && !is_system(*destructor)) {
-      invoke(load(virtual_cells(pointer, *destructor).front()), {{pointer, true}}, context_.VoidTy,
+      invoke(load(virtual_slots(pointer, *destructor).front()), {{pointer, true}}, context_.VoidTy,
              0);
     } else if (destructor != nullptr) {
       destroy(array ? any_of(pointer) : pointer, type);

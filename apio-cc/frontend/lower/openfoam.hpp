@@ -103,14 +103,14 @@ inline Id Lowering::openfoam_call(const clang::CallExpr& source, std::vector<Act
     return self.term;
   }
 
-  const Spot spot = body_.spot;
+  const Location location = body_.location;
   if (of_field && self.writable &&
       is_one_of(name, "operator= operator== operator+= operator-= operator*= operator/=")) {
     emit(S::write, self.term);
   } else if (name == "solve" && is_foam_class(without_tmp(type), "fvMatrix")) {
     if (const Expr* unknown = unknown_of(subject)) {
       const Id field = address(unknown);
-      body_.spot = spot;
+      body_.location = location;
       emit(S::write, field);
     }
   }

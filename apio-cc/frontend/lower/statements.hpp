@@ -1,4 +1,4 @@
-// Statements, and the passages of the user's text that they come from.
+// Statements, and the items of the user's text that they come from.
 #pragma once
 
 #include <clang/Lex/Lexer.h>
@@ -8,17 +8,17 @@
 namespace apio::cc {
 
 inline void Lowering::scoped(const Action& action) {
-  std::vector<Mortal> outer = std::exchange(body_.mortals, {});
+  std::vector<Cleanup> outer = std::exchange(body_.cleanups, {});
   const Id scope = body_.scope;
   const Id first = program_.functions[body_.id].locals;
   const Id inside = block(action);
-  const std::vector<Mortal> mortals = std::exchange(body_.mortals, std::move(outer));
+  const std::vector<Cleanup> cleanups = std::exchange(body_.cleanups, std::move(outer));
   const Id cleanup = block([&] {
-    for (auto mortal = mortals.rbegin(); mortal != mortals.rend(); ++mortal) {
-      body_.spot = mortal->spot;
-      destroy(mortal->address, mortal->type);
-      if (holds_array(mortal->type) && !program_.functions[body_.id].system) {
-        emit(S::write, mortal->address);
+    for (auto dying = cleanups.rbegin(); dying != cleanups.rend(); ++dying) {
+      body_.location = dying->location;
+      destroy(dying->address, dying->type);
+      if (holds_array(dying->type) && !program_.functions[body_.id].system) {
+        emit(S::write, dying->address);
       }
     }
   });
@@ -32,11 +32,11 @@ inline void Lowering::scoped(const Action& action) {
 }
 
 inline void Lowering::full_expression(const Action& action) {
-  std::vector<Mortal> outer = std::exchange(body_.temporaries, {});
+  std::vector<Cleanup> outer = std::exchange(body_.temporaries, {});
   action();
-  const std::vector<Mortal> dying = std::exchange(body_.temporaries, std::move(outer));
+  const std::vector<Cleanup> dying = std::exchange(body_.temporaries, std::move(outer));
   const Id cleanup = block([&] {
-    for (const Mortal& mortal : llvm::reverse(dying)) destroy(mortal.address, mortal.type);
+    for (const Cleanup& dying : llvm::reverse(dying)) destroy(dying.address, dying.type);
   });
   if (cleanup != 0) emit(S::scope, 0, 0, 0, {0, cleanup});
 }
@@ -76,7 +76,7 @@ inline void Lowering::order_static_initializer(const Expr& initializer) {
 
 inline void Lowering::declare(const clang::VarDecl& decl) {
   const QualType type = decl.getType();
-  body_.spot = spot_of(decl.getLocation());
+  body_.location = location_of(decl.getLocation());
   array_lengths(type);
   if (!decl.hasLocalStorage()) {
     const Id object = global(decl);
@@ -93,23 +93,23 @@ inline void Lowering::declare(const clang::VarDecl& decl) {
     return add_variable(name_of(decl), type->isReferenceType() ? load(object) : object,
                         type.getNonReferenceType());
   }
-  const Id cell = temporary();
-  body_.locals[&decl] = type->isReferenceType() ? load(cell) : cell;
+  const Id slot = temporary();
+  body_.locals[&decl] = type->isReferenceType() ? load(slot) : slot;
   if (const Expr* initializer = decl.getInit()) {
     full_expression([&] {
       if (!type->isIntegralOrEnumerationType() || body_.changed.count(&decl) != 0) {
-        return initialize(cell, type, initializer);
+        return initialize(slot, type, initializer);
       }
       const Id known = value(initializer);
-      emit(S::write, cell);
+      emit(S::write, slot);
       if (known == 0) return;
-      store(cell, known);
-      body_.numbers[&decl] = load(cell);
+      store(slot, known);
+      body_.numbers[&decl] = load(slot);
     });
   }
-  if (is_object(type)) body_.mortals.push_back({cell, type, spot_of(decl.getLocation())});
+  if (is_object(type)) body_.cleanups.push_back({slot, type, location_of(decl.getLocation())});
   if (const auto* cleanup = decl.getAttr<clang::CleanupAttr>()) {
-    chaos("the cleanup attribute with '" + name_of(*cleanup->getFunctionDecl()) +
+    havoc("the cleanup attribute with '" + name_of(*cleanup->getFunctionDecl()) +
           "' is not followed");
   }
   add_variable(name_of(decl), body_.locals[&decl], type.getNonReferenceType());
@@ -142,7 +142,7 @@ inline void Lowering::directive(const Directive& directive, const clang::Compoun
       const auto* expression = dyn_cast<Expr>(part);
       if (expression == nullptr || index == directive.operands.size()) continue;
       const Operand& operand = directive.operands[index++];
-      const Spot spot = spot_of(expression->getBeginLoc());
+      const Location location = location_of(expression->getBeginLoc());
       if (const auto* cast = dyn_cast<clang::CStyleCastExpr>(expression->IgnoreImplicit())) {
         const Expr* named = cast->getSubExpr()->IgnoreParenImpCasts();
         Id object =
@@ -152,7 +152,7 @@ inline void Lowering::directive(const Directive& directive, const clang::Compoun
         operands.push_back({object, index > directive.reads});
       } else if (const auto* call = dyn_cast<clang::CallExpr>(expression->IgnoreImplicit())) {
         operands.push_back({value(call->getArg(0))});
-        body_.spot = spot;
+        body_.location = location;
         if (!directive.calls_runtime()) continue;
         emit(directive.kind == Kind::fu ? S::fu : S::lu, operands.back().term,
              foam_components(*call->getArg(0)), program_.name(operand.text));
@@ -167,15 +167,15 @@ inline void Lowering::directive(const Directive& directive, const clang::Compoun
   }
   lower_operands();
   if (directive.calls_runtime()) return;
-  body_.spot = spot_of(source.getLBracLoc());
+  body_.location = location_of(source.getLBracLoc());
   const S kind = directive.kind == Kind::ghosts ? S::ghosts : S::segment;
   program_.statements[emit(kind, 0, 0, 0, {covered})].arguments = operands;
 }
 
 // Just after the statement and its semicolon.
-inline Spot Lowering::end_of(const clang::Stmt& source) {
+inline Location Lowering::end_of(const clang::Stmt& source) {
   if (const Directive* found = directive_of(&source)) {
-    return {spot_of(source.getBeginLoc()).file, static_cast<std::uint32_t>(found->end)};
+    return {location_of(source.getBeginLoc()).file, static_cast<std::uint32_t>(found->end)};
   }
   // An OpenMP directive ends with its pragma, so the end of a statement is that of its last part.
   const clang::Stmt* last = &source;
@@ -202,13 +202,13 @@ inline Spot Lowering::end_of(const clang::Stmt& source) {
   }
   const auto position = view_.locate(sources_, end);
   if (!position || position->site) return {};
-  return spot_of(position->file,
-                 position->offset + clang::Lexer::MeasureTokenLength(end, sources_, language));
+  return location_of(position->file,
+                     position->offset + clang::Lexer::MeasureTokenLength(end, sources_, language));
 }
 
 // After the last statement of an included fragment, it is on the line after the #include.
-inline Spot Lowering::gap_between(const clang::CompoundStmt& block, const clang::Stmt& before,
-                                  const clang::Stmt* after) {
+inline Location Lowering::point_between(const clang::CompoundStmt& block, const clang::Stmt& before,
+                                        const clang::Stmt* after) {
   const clang::FileID home = sources_.getFileID(sources_.getExpansionLoc(block.getLBracLoc()));
   const auto include_of = [&](clang::SourceLocation location) {
     clang::SourceLocation include;
@@ -219,12 +219,12 @@ inline Spot Lowering::gap_between(const clang::CompoundStmt& block, const clang:
     return include;
   };
   const clang::SourceLocation include = include_of(before.getEndLoc());
-  const Spot end = end_of(before);
+  const Location end = end_of(before);
   if (end.file == 0 || include.isInvalid() ||
       (after != nullptr && include_of(after->getBeginLoc()) == include)) {
     return end;
   }
-  Spot line = spot_of(include);
+  Location line = location_of(include);
   const std::string& text = program_.files[line.file].source->text;
   const std::size_t line_end = text.find('\n', line.offset);
   if (line_end == std::string::npos ||
@@ -235,39 +235,40 @@ inline Spot Lowering::gap_between(const clang::CompoundStmt& block, const clang:
   return line;
 }
 
-inline void Lowering::describe(Passage& passage, const clang::Stmt& source) {
+inline void Lowering::describe(BlockItem& item, const clang::Stmt& source) {
   if (const auto* declaration = dyn_cast<clang::DeclStmt>(&source)) {
     for (const clang::Decl* decl : declaration->decls()) {
       const auto* variable = dyn_cast<clang::VarDecl>(decl);
-      passage.pinned |= variable == nullptr || isa<clang::DecompositionDecl>(decl);
+      item.pinned |= variable == nullptr || isa<clang::DecompositionDecl>(decl);
       if (variable == nullptr) continue;
-      passage.declares.push_back(program_.name(name_of(*variable)));
-      passage.ordered |= variable->getType().isDestructedType() != QualType::DK_none ||
-                         variable->getType()->isReferenceType() || variable->isStaticLocal();
+      item.declares.push_back(program_.name(name_of(*variable)));
+      item.ordered |= variable->getType().isDestructedType() != QualType::DK_none ||
+                      variable->getType()->isReferenceType() || variable->isStaticLocal();
     }
   }
   walk(&source, [&](const clang::Stmt& part) {
     if (const auto* name = dyn_cast<clang::DeclRefExpr>(&part)) {
-      passage.mentions.push_back(program_.name(name_of(*name->getDecl())));
+      item.mentions.push_back(program_.name(name_of(*name->getDecl())));
     } else if (const auto* field = dyn_cast<clang::MemberExpr>(&part)) {
-      passage.mentions.push_back(program_.name(name_of(*field->getMemberDecl())));
+      item.mentions.push_back(program_.name(name_of(*field->getMemberDecl())));
     }
-    passage.pinned |= isa<clang::LabelStmt, clang::GotoStmt, clang::ReturnStmt>(part);
+    item.pinned |= isa<clang::LabelStmt, clang::GotoStmt, clang::ReturnStmt>(part);
     if (isa<clang::IntegerLiteral>(part) && part.getBeginLoc().isMacroID()) {
-      passage.ordered |= clang::Lexer::getImmediateMacroName(
-                             part.getBeginLoc(), sources_, context_.getLangOpts()) == "__COUNTER__";
+      item.ordered |= clang::Lexer::getImmediateMacroName(part.getBeginLoc(), sources_,
+                                                          context_.getLangOpts()) == "__COUNTER__";
     }
     return true;
   });
-  passage.pinned |= isa<clang::SwitchCase>(source);
-  for (Ids* names : {&passage.declares, &passage.mentions}) {
+  item.pinned |= isa<clang::SwitchCase>(source);
+  for (Ids* names : {&item.declares, &item.mentions}) {
     std::sort(names->begin(), names->end());
     names->erase(std::unique(names->begin(), names->end()), names->end());
   }
 }
 
 // The block's statements from `first` on. `gap` is just before that one.
-inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first, Spot gap) {
+inline void Lowering::block_items(const clang::CompoundStmt& source, unsigned first,
+                                  Location point) {
   const clang::Stmt* const* parts = source.body_begin();
   const bool users = !program_.functions[body_.id].system;
   const Id sequence = program_.statements.add({});
@@ -290,7 +291,7 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
         if (next < source.size()) next = lower(next);
         return;
       }
-      passages(source, next, gap);
+      block_items(source, next, point);
       next = source.size() + 1;
     });
     directive(*found, *llvm::cast<clang::CompoundStmt>(part), covered);
@@ -305,7 +306,7 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
       const Id done = body_.next_label++;
       emit(S::label, 0, 0, label_of(label));
       const Id pass = block([&] {
-        passages(source, i, {});
+        block_items(source, i, {});
         emit(S::jump, 0, 0, done);
         emit(S::label, 0, 0, again);
       });
@@ -314,26 +315,26 @@ inline void Lowering::passages(const clang::CompoundStmt& source, unsigned first
       emit(S::label, 0, 0, done);
       break;
     }
-    Passage passage;
-    passage.start = spot_of(part != nullptr ? part->getBeginLoc() : source.getRBracLoc());
-    if (body_.places && !llvm::isa_and_nonnull<clang::SwitchCase, clang::LabelStmt>(part))
-      passage.gap = gap;
-    passage.scope = body_.scope;
-    passage.function = body_.id;
-    passage.block = sequence;
+    BlockItem item;
+    item.start = location_of(part != nullptr ? part->getBeginLoc() : source.getRBracLoc());
+    if (body_.editable && !llvm::isa_and_nonnull<clang::SwitchCase, clang::LabelStmt>(part))
+      item.point = point;
+    item.scope = body_.scope;
+    item.function = body_.id;
+    item.block = sequence;
     const unsigned from = i;
     const Id inside = block([&] { i = part != nullptr ? lower(i) : i + 1; });
     if (!users) {
       if (inside != 0) made.push_back(inside);
       continue;
     }
-    gap = part != nullptr && i <= source.size() && body_.places
-              ? gap_between(source, *parts[i - 1], i < source.size() ? parts[i] : nullptr)
-              : Spot{};
-    for (unsigned each = from; each < std::min(i, source.size()) && body_.places; ++each) {
-      describe(passage, *parts[each]);
+    point = part != nullptr && i <= source.size() && body_.editable
+                ? point_between(source, *parts[i - 1], i < source.size() ? parts[i] : nullptr)
+                : Location{};
+    for (unsigned each = from; each < std::min(i, source.size()) && body_.editable; ++each) {
+      describe(item, *parts[each]);
     }
-    emit(S::passage, 0, 0, program_.passages.add(std::move(passage)), {inside});
+    emit(S::item, 0, 0, program_.items.add(std::move(item)), {inside});
   }
   body_.out = outer;
   const Id whole = emit(S::sequence, 0, 0, 0, std::move(made));
@@ -345,13 +346,13 @@ inline void Lowering::compound(const clang::CompoundStmt& source) {
   if (const Directive* found = directive_of(&source)) {
     return scoped([&] { directive(*found, source, 0); });
   }
-  Spot gap;
-  if (body_.places && source.getLBracLoc().isFileID()) {
-    gap = spot_of(source.getLBracLoc());
-    gap.offset +=
+  Location point;
+  if (body_.editable && source.getLBracLoc().isFileID()) {
+    point = location_of(source.getLBracLoc());
+    point.offset +=
         clang::Lexer::MeasureTokenLength(source.getLBracLoc(), sources_, context_.getLangOpts());
   }
-  scoped([&] { passages(source, 0, gap); });
+  scoped([&] { block_items(source, 0, point); });
 }
 
 inline void Lowering::switch_statement(const clang::SwitchStmt& source) {
@@ -380,9 +381,9 @@ inline void Lowering::switch_statement(const clang::SwitchStmt& source) {
 
 inline void Lowering::statement(const clang::Stmt* source) {
   if (source == nullptr || isa<clang::NullStmt>(source)) return;
-  body_.spot = spot_of(source->getBeginLoc());
+  body_.location = location_of(source->getBeginLoc());
   if (body_.broken && !isa<clang::CompoundStmt>(source)) {
-    chaos("Clang cannot parse all of '" + program_.functions[body_.id].name + "'");
+    havoc("Clang cannot parse all of '" + program_.functions[body_.id].name + "'");
   }
   if (const auto* block = dyn_cast<clang::CompoundStmt>(source)) return compound(*block);
   if (const auto* expression = dyn_cast<Expr>(source)) {
@@ -421,7 +422,7 @@ inline void Lowering::statement(const clang::Stmt* source) {
     } else if (body_.again[target] != 0) {
       emit(S::jump, 0, 0, body_.again[target]);
     } else {
-      chaos("a goto back into a block is not followed");
+      havoc("a goto back into a block is not followed");
     }
   } else if (isa<clang::BreakStmt, clang::ContinueStmt>(source)) {
     emit(S::jump, 0, 0, isa<clang::BreakStmt>(source) ? body_.break_label : body_.continue_label);
@@ -467,7 +468,7 @@ inline void Lowering::statement(const clang::Stmt* source) {
     }
     invoke(0, operands, context_.VoidTy, 0);
   } else if (!loop_statement(*source)) {
-    chaos(std::string("a statement of the kind ") + source->getStmtClassName() +
+    havoc(std::string("a statement of the kind ") + source->getStmtClassName() +
           " is not followed");
   }
 }

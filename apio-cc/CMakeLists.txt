@@ -5,31 +5,38 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
 
-apio_layer(apio-cc-base base SOURCES files.cpp strings.cpp)
+apio_layer(apio-cc-base base SOURCES files.cpp)
 apio_layer(apio-cc-text text USES apio-cc-base SOURCES directive.cpp lexer.cpp source.cpp)
 apio_layer(apio-cc-wrapper wrapper USES apio-cc-text
   SOURCES command.cpp invocation.cpp process.cpp scan.cpp toolchain.cpp)
-apio_layer(apio-cc-ir ir USES apio-cc-text SOURCES known_calls.cpp lengths.cpp program.cpp)
+apio_layer(apio-cc-ir ir USES apio-cc-text SOURCES builder.cpp known_calls.cpp program.cpp)
 apio_layer(apio-cc-frontend frontend USES apio-cc-ir
-  SOURCES compile_commands.cpp lower.cpp parse.cpp)
+  SOURCES parse.cpp lower/access_paths.cpp lower/calls.cpp lower/containers.cpp
+    lower/expressions.cpp lower/functions.cpp lower/layouts.cpp lower/loops.cpp lower/objects.cpp
+    lower/openfoam.cpp lower/source_map.cpp lower/statements.cpp lower/symbols.cpp lower/unit.cpp)
 apio_layer(apio-cc-interpret interpret USES apio-cc-ir
-  SOURCES apio_calls.cpp bounds.cpp calls.cpp escapes.cpp externals.cpp interpreter.cpp joins.cpp
-    memory.cpp overruns.cpp places.cpp recording.cpp requests.cpp standard_calls.cpp state.cpp
-    terms.cpp)
+  SOURCES apio_model.cpp bounds.cpp calls.cpp escapes.cpp evaluator.cpp execution.cpp joins.cpp
+    memory.cpp places.cpp recorder.cpp requests.cpp state.cpp summaries.cpp trace.cpp)
 apio_layer(apio-cc-windows windows USES apio-cc-interpret
   SOURCES check.cpp feasibility.cpp insertion_points.cpp placement.cpp profile.cpp windows.cpp)
 apio_layer(apio-cc-schedule schedule USES apio-cc-windows nlohmann_json::nlohmann_json
-  SOURCES best_order.cpp costs.cpp dependences.cpp order.cpp paper_order.cpp schedule.cpp
-    segments.cpp)
+  SOURCES costs.cpp dependences.cpp order.cpp paper_order.cpp schedule.cpp segments.cpp)
 apio_layer(apio-cc-report report USES apio-cc-windows fmt::fmt nlohmann_json::nlohmann_json
   SOURCES report.cpp timeline.cpp)
 apio_layer(apio-cc-driver driver
   USES apio-cc-wrapper apio-cc-frontend apio-cc-schedule apio-cc-report
-  SOURCES copies.cpp database.cpp flags.cpp liveness.cpp outputs.cpp pipeline.cpp reading.cpp)
+  SOURCES copies.cpp database.cpp liveness.cpp outputs.cpp pipeline.cpp reading.cpp)
 
 target_link_libraries(apio-cc-wrapper PRIVATE CLI11::CLI11)
 target_link_libraries(apio-cc-frontend PRIVATE ${APIO_CLANG_LIBRARY} ${APIO_LLVM_LIBRARY})
 target_include_directories(apio-cc-frontend SYSTEM PRIVATE ${APIO_LLVM_ROOT}/include)
+# Clang's headers are slow to compile, so the front end is built as one file. The second target is
+# never built: it gives clang-tidy and editors a command for each source.
+set_target_properties(apio-cc-frontend PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+get_target_property(sources apio-cc-frontend SOURCES)
+add_library(apio-cc-frontend-parts OBJECT EXCLUDE_FROM_ALL ${sources})
+target_link_libraries(apio-cc-frontend-parts PRIVATE apio-cc-frontend)
+target_include_directories(apio-cc-frontend-parts SYSTEM PRIVATE ${APIO_LLVM_ROOT}/include)
 
 # The programs find each other, and AP-IO, by relative paths.
 set(frontend_dir ${CMAKE_INSTALL_LIBEXECDIR}/apio)

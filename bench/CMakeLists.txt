@@ -84,7 +84,7 @@ endif()
 # The searches for an order need no Clang, so this builds without the rest of apio-cc.
 set(schedule ${PROJECT_SOURCE_DIR}/apio-cc/schedule)
 add_executable(apio-bench-orders
-  orders.cpp ${schedule}/order.cpp ${schedule}/paper_order.cpp ${schedule}/best_order.cpp)
+  orders.cpp ${schedule}/order.cpp ${schedule}/paper_order.cpp)
 target_include_directories(apio-bench-orders PRIVATE ${PROJECT_SOURCE_DIR}/apio-cc)
 target_link_libraries(apio-bench-orders PRIVATE fmt::fmt)
 apio_warnings(apio-bench-orders)

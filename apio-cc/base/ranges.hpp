@@ -5,6 +5,15 @@
 
 namespace apio::cc {
 
+// Some neighbouring items of an array that someone else owns.
+template <class Item>
+struct Slice {
+  const Item* first = nullptr;
+  const Item* last = nullptr;
+  const Item* begin() const { return first; }
+  const Item* end() const { return last; }
+};
+
 template <class Range, class Test>
 bool any_of(const Range& range, const Test& test) {
   return std::any_of(std::begin(range), std::end(range), test);
@@ -18,6 +27,11 @@ bool all_of(const Range& range, const Test& test) {
 template <class Range>
 bool contains(const Range& range, const typename Range::value_type& item) {
   return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+template <class Range>
+bool intersect(const Range& a, const Range& b) {
+  return std::find_first_of(a.begin(), a.end(), b.begin(), b.end()) != a.end();
 }
 
 template <class Vector, class Range = Vector>

@@ -1,9 +1,6 @@
 #include "driver/copies.hpp"
 
-#include <algorithm>
 #include <filesystem>
-#include <optional>
-#include <set>
 
 namespace apio::cc {
 namespace {
@@ -16,11 +13,10 @@ std::string line_directive(std::size_t line, const Source& source) {
   return "#line " + std::to_string(line) + " " + c_string(source.name) + "\n";
 }
 
-const std::vector<Inclusion>& inclusions_at(const File& file, const HeaderName& header) {
-  static const std::vector<Inclusion> none;
-  const auto found = file.inclusions.find(header.hash);
-  return found == file.inclusions.end() || header.use == HeaderName::Use::test ? none
-                                                                               : found->second;
+std::vector<Inclusion> inclusions_at(const File& file, const HeaderName& header) {
+  std::vector<Inclusion> found = file.inclusions;
+  erase_if(found, [&](const Inclusion& each) { return each.offset != header.hash; });
+  return found;
 }
 
 // The edited files and those that include them. With `neighbours`, also the files that those find
@@ -33,13 +29,11 @@ FileSet affected(const Unit& unit, const Edits& edits, bool neighbours) {
   for (std::size_t before = 0; before != files.size();) {
     before = files.size();
     for (FileId id = 0; id < unit.files.size(); ++id) {
-      for (const auto& [offset, inclusions] : unit.files[id].inclusions) {
-        for (const Inclusion& inclusion : inclusions) {
-          if (files.count(inclusion.file) != 0) files.insert(id);
-          if (neighbours && inclusion.beside && files.count(id) != 0 &&
-              !starts_with(unit.files[inclusion.file].source.name, "/")) {
-            files.insert(inclusion.file);
-          }
+      for (const Inclusion& inclusion : unit.files[id].inclusions) {
+        if (files.count(inclusion.file) != 0) files.insert(id);
+        if (neighbours && inclusion.beside && files.count(id) != 0 &&
+            !starts_with(unit.files[inclusion.file].source.name, "/")) {
+          files.insert(inclusion.file);
         }
       }
     }
@@ -47,7 +41,7 @@ FileSet affected(const Unit& unit, const Edits& edits, bool neighbours) {
   return files;
 }
 
-// A header name has no escapes, but two kinds of delimiter.
+// The path as the operand of #include, which has no escapes but a choice of two delimiters.
 std::string header_name(const std::string& path) {
   const std::string absolute = std::filesystem::absolute(path);
   if (absolute.find_first_of("\"\n") == std::string::npos) return '"' + absolute + '"';
@@ -71,7 +65,7 @@ std::optional<Edit> redirect(const Unit& unit, const File& file, const HeaderNam
                              "this #include names a different file each time, so apio-cc cannot "
                              "redirect it; move it to a file that leads to no directive"));
   }
-  // A test, or a line in an arm that Clang skipped.
+  // Clang entered no file for a __has_include, or for a line in an arm that it skipped.
   const std::string sibling = path_in(directory_of(file.source.name), header.name);
   if (targets.empty() && header.form == HeaderName::Form::quoted &&
       header.use != HeaderName::Use::include_next && is_file(sibling)) {
@@ -88,11 +82,6 @@ std::optional<Edit> redirect(const Unit& unit, const File& file, const HeaderNam
   return Edit{header.begin, header.end, name};
 }
 
-std::vector<Edit> edits_of(const Edits& edits, FileId id) {
-  const auto found = edits.find(id);
-  return found == edits.end() ? std::vector<Edit>() : found->second;
-}
-
 class Flattener {
  public:
   Flattener(const Unit& unit, const Edits& edits)
@@ -100,13 +89,10 @@ class Flattener {
 
   bool changes(FileId id) const { return files_.count(id) != 0; }
 
-  // NOLINTNEXTLINE(misc-no-recursion): no deeper than the includes, and `open_` ends cycles
   std::string text_of(FileId id) {
     const File& file = unit_.files[id];
-    std::vector<Edit> edits = edits_of(edits_, id);
-    if (id != 0) {
-      append(edits, file.source.pragma_once);
-    }
+    std::vector<Edit> edits = edits_[id];
+    if (id != 0) append(edits, file.source.pragma_once);
     open_.insert(id);
     for (const HeaderName& header : file.source.headers) {
       const auto& inclusions = inclusions_at(file, header);
@@ -128,14 +114,14 @@ class Flattener {
 
  private:
   const Unit& unit_;
-  const Edits& edits_;
+  Edits edits_;
   FileSet files_;
   FileSet open_;
 };
 
 }  // namespace
 
-std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
+std::map<FileId, std::string> write_copies(const Unit& unit, Edits edits,
                                            TemporaryDirectory& directory) {
   // Each is alone in its directory, so that no include finds a copy by accident. The compiler
   // names its outputs after the source.
@@ -146,7 +132,7 @@ std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
   }
   for (const auto& [id, path] : copies) {
     const File& file = unit.files[id];
-    std::vector<Edit> all = edits_of(edits, id);
+    std::vector<Edit>& all = edits[id];
     const bool root =
         id == 0 || any_of(unit.forced, [id = id](auto& entry) { return entry.second == id; });
     for (const HeaderName& header : file.source.headers) {

@@ -1,10 +1,6 @@
 // Compiles edits to the user's files without touching those files.
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
 #include "frontend/parse.hpp"
 #include "wrapper/process.hpp"
 
@@ -15,7 +11,7 @@ using Edits = std::map<FileId, std::vector<Edit>>;
 // Writes a private copy of each edited file and of every file that leads to one. A copy starts
 // with a #line that names its original, and each of its includes still means the same file.
 // Returns the copies' paths; with any edit at all, the source's is among them.
-std::map<FileId, std::string> write_copies(const Unit& unit, const Edits& edits,
+std::map<FileId, std::string> write_copies(const Unit& unit, Edits edits,
                                            TemporaryDirectory& directory);
 
 // The edited source as one text, with the edited files in place of their #include lines.

@@ -1,20 +1,18 @@
 #include "driver/database.hpp"
 
-#include <algorithm>
 #include <filesystem>
-
-#include "frontend/compile_commands.hpp"
+#include <functional>
 
 namespace apio::cc {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A name that no source plainly defines may come from a macro or an included file. It is looked
-// for in the sources that mention it, if they are no more than this.
+// A name that no source plainly defines may come from a macro or an included file. The sources that
+// mention it are then read, unless there are more than this many.
 constexpr std::size_t most_guesses = 6;
 
-// Paths in an entry are relative to its directory.
+// Changes the working directory for a scope, since the paths in an entry are relative to its own.
 class WorkingDirectory {
  public:
   explicit WorkingDirectory(const std::string& path) { fs::current_path(path); }
@@ -29,7 +27,7 @@ class WorkingDirectory {
   fs::path before_ = fs::current_path();
 };
 
-// CMake keeps each target's objects under "<target>.dir".
+// The CMake target of a command, or nothing. CMake keeps its objects under "<target>.dir".
 std::string target_of(const Words& words, const std::string& directory) {
   const auto flag = std::find(words.begin(), words.end(), "-o");
   const std::string object = flag != words.end() && flag + 1 != words.end() ? flag[1] : "";
@@ -49,11 +47,15 @@ std::string text_with_unity_members(const std::string& path) {
   return text;
 }
 
+// If some of the entries are in the running command's target, drops the others.
+template <class Entries>
+void prefer_own_target(Entries& entries) {
+  const auto is_own = [](const auto* entry) { return entry->same_target; };
+  if (any_of(entries, is_own)) erase_if(entries, std::not_fn(is_own));
+}
+
 bool has_unit(const Program& program, const std::string& path) {
-  for (Id unit = 1; unit < program.units.size(); ++unit) {
-    if (program.units[unit].path == path) return true;
-  }
-  return false;
+  return any_of(program.units, [&](const TranslationUnit& unit) { return unit.path == path; });
 }
 
 }  // namespace
@@ -98,8 +100,7 @@ bool Database::defines(Entry& entry, const std::string& name) {
 
 std::set<Database::Wanted> Database::wanted(const Program& program) {
   Ids roots{program.main()};
-  for (Id unit = 1; unit < program.units.size(); ++unit)
-    roots.push_back(program.units[unit].initializer);
+  for (const TranslationUnit& unit : program.units) roots.push_back(unit.initializer);
   for (Id id = 1; id < program.functions.size(); ++id) {
     if (program.units[program.functions[id].unit].own) roots.push_back(id);
   }
@@ -135,8 +136,7 @@ std::vector<Database::Entry*> Database::sources_of(const Wanted& wanted, const P
     }
     (is_defined || !wanted.is_function ? definers : users).push_back(&entry);
   }
-  if (definers.empty() && users.size() <= most_guesses) return users;
-  return definers;
+  return definers.empty() && users.size() <= most_guesses ? users : definers;
 }
 
 void Database::read(const Entry& entry, Program& program) {
@@ -147,7 +147,8 @@ void Database::read(const Entry& entry, Program& program) {
   for (const Argument& input : command.arguments) {
     if (!is_rewritable(input) || real_path(input.value) != entry.path) continue;
     units_.push_back(read_source(command, input, include_directory_, program).unit);
-    // Its names are printed from another directory.
+    files_read_.merge(users_files(*units_.back()));
+    // Its relative names would be wrong in the running command's directory.
     for (File& file : units_.back()->files) file.source.name = file.path;
     return;
   }
@@ -157,13 +158,10 @@ void Database::read_callees(Program& program) {
   std::set<Wanted> tried;
   for (bool again = true; again;) {
     again = false;
-    // The running command's own target comes first, and may leave nothing to look for.
     for (const Wanted& each : wanted(program)) {
       if (tried.count(each) != 0) continue;
       std::vector<Entry*> sources = sources_of(each, program);
-      const auto others = std::stable_partition(sources.begin(), sources.end(),
-                                                [](auto* entry) { return entry->same_target; });
-      if (others != sources.begin()) sources.erase(others, sources.end());
+      prefer_own_target(sources);
       const Id units = program.units.size();
       for (const Entry* entry : sources) read(*entry, program);
       again = units != program.units.size();
@@ -179,9 +177,7 @@ std::vector<Program> Database::complete(Program program) {
     if (program.main() == 0 && defines(entry, "main") && !has_unit(program, entry.path))
       mains.push_back(&entry);
   }
-  const auto others = std::stable_partition(mains.begin(), mains.end(),
-                                            [](auto* entry) { return entry->same_target; });
-  if (others != mains.begin()) mains.erase(others, mains.end());
+  prefer_own_target(mains);
 
   std::vector<Program> programs;
   for (const Entry* entry : mains) {
@@ -198,14 +194,6 @@ std::vector<Program> Database::complete(Program program) {
     programs.push_back(std::move(program));
   }
   return programs;
-}
-
-Words Database::files_read() const {
-  std::set<std::string> paths{real_path(path_)};
-  for (const auto& unit : units_) {
-    for (const std::string& path : users_files(*unit)) paths.insert(path);
-  }
-  return {paths.begin(), paths.end()};
 }
 
 }  // namespace apio::cc

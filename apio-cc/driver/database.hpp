@@ -1,9 +1,6 @@
 // --apio-compdb: reads those sources of a compile_commands.json that a program turns out to need.
 #pragma once
 
-#include <map>
-#include <optional>
-
 #include "driver/reading.hpp"
 
 namespace apio::cc {
@@ -18,17 +15,18 @@ class Database {
   std::vector<Program> complete(Program program);
 
   // The database, and the user's files that were read through it.
-  Words files_read() const;
+  const std::set<std::string>& files_read() const { return files_read_; }
 
  private:
   struct Entry {
     std::string directory;
     std::string path;
     Words words;
-    bool same_target = false;  // Its object goes where the running command's does.
+    bool same_target = false;  // It is in the same CMake target as the running command.
     std::optional<std::set<std::string>> defined;
     std::set<std::string> mentioned;
   };
+  // A function or a global that the program uses and does not yet define.
   struct Wanted {
     std::string name;
     std::string owner;
@@ -46,6 +44,7 @@ class Database {
 
   std::string path_;
   std::string include_directory_;
+  std::set<std::string> files_read_{real_path(path_)};
   std::vector<Entry> entries_;
   std::vector<std::unique_ptr<Unit>> units_;
 };

@@ -1,6 +1,5 @@
 #include "driver/liveness.hpp"
 
-#include <algorithm>
 #include <cctype>
 
 #include "wrapper/command.hpp"

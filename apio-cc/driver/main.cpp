@@ -1,31 +1,25 @@
-// apio-frontend: apio-cc for commands that may hold a directive. frontend/unit.hpp has the stages.
+// apio-frontend: apio-cc for commands that may hold a directive. pipeline.hpp lists the stages.
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
-#include <optional>
 
 #include "driver/copies.hpp"
 #include "driver/database.hpp"
 #include "driver/liveness.hpp"
 #include "driver/outputs.hpp"
 #include "driver/pipeline.hpp"
-#include "wrapper/invocation.hpp"
 
 namespace apio::cc {
 namespace {
 
 // One source of the command.
 struct Job {
-  Job(const Argument& source, ParsedSource made)
-      : input(&source), parsed(std::move(made)), unit(*parsed.unit) {}
-
   const Argument* input;
   ParsedSource parsed;
-  Unit& unit;
+  Unit& unit = *parsed.unit;
   Id in_program = 0;  // Its index in Program::units.
-  Edits edits;
-  std::map<FileId, std::string> copies;
+  Edits edits{};
+  std::map<FileId, std::string> copies{};
 };
 
 // Whether a source in a language that cannot be rewritten is free of directives.
@@ -40,7 +34,9 @@ bool accepts_unread(const Argument& input) {
   return source.directives.empty();
 }
 
-void add_originals(const Job& job, Originals& originals) {
+// Writes the job's copies as its edits stand, and adds them to `originals`.
+void write_job(Job& job, TemporaryDirectory& directory, Originals& originals) {
+  job.copies = write_copies(job.unit, job.edits, directory);
   for (const auto& [id, path] : job.copies) originals[path] = job.unit.files[id].source.name;
 }
 
@@ -53,7 +49,8 @@ Words forced_include(const Argument& flag, const Job& job) {
 // Has the real compiler read the job's source as its edits stand, and write no file.
 ProcessResult try_compiler(const Command& command, Job& job, TemporaryDirectory& directory,
                            const Words& flags) {
-  job.copies = write_copies(job.unit, job.edits, directory);
+  Originals originals;
+  write_job(job, directory, originals);
   Words words = command.preprocessor();
   for (const Argument& flag : command.arguments) {
     if (flag.role == Role::forced_include) append(words, forced_include(flag, job));
@@ -62,8 +59,6 @@ ProcessResult try_compiler(const Command& command, Job& job, TemporaryDirectory&
   append(words, {"-w", "-x", is_cxx(*job.input) ? "c++" : "c",
                  job.copies.empty() ? job.input->value : job.copies.at(0)});
   ProcessResult result = run(words, Capture::both, &job.unit.files.front().source.text);
-  Originals originals;
-  add_originals(job, originals);
   result.out = with_original_names(std::move(result.out), originals);
   result.err = with_original_names(std::move(result.err), originals);
   return result;
@@ -74,13 +69,14 @@ void replace(Job& job, const Site& site, std::string text) {
   job.edits[site.file].push_back({directive.begin, directive.end, std::move(text)});
 }
 
-// Nothing if the real preprocessor fails, which has then been reported.
+// Returns nothing, after printing its errors, if the real preprocessor fails.
 std::optional<Liveness> find_live_sites(const Command& command, Job& job,
                                         TemporaryDirectory& directory) {
   const Unit& unit = job.unit;
   Liveness liveness;
   if (command.has("-MG")) {
-    // Headers may be missing, which stops a preprocessor; and no code comes of this command.
+    // Headers may be missing, which would stop the preprocessor. The command makes no code, so
+    // Clang's view will do.
     for (std::size_t i = 0; i < unit.sites.size(); ++i) {
       if (unit.sites[i].met > 0) liveness.met[i] = unit.sites[i].met;
     }
@@ -94,20 +90,16 @@ std::optional<Liveness> find_live_sites(const Command& command, Job& job,
   return std::nullopt;
 }
 
-// Clang's complaint about a directive may stem from its first error, which is either the user's
-// or a matter of dialect.
+// Clang's complaint about a directive may stem from an earlier error. Prints the real compiler's
+// errors if it has any, or else Clang's first, which is then a matter of dialect.
 void explain_clang_error(const Command& command, Job& job, TemporaryDirectory& directory) {
   for (auto& [file, edits] : job.edits) {
     for (Edit& edit : edits) edit.text.clear();
   }
   const ProcessResult result = try_compiler(command, job, directory, {"-fsyntax-only"});
-  if (result.status != 0) {
-    std::cerr << result.err;
-  } else {
-    std::string note = job.unit.first_clang_error;
-    replace_all(note, ": error: ", ": note: Clang, which checks the directives, says: ");
-    std::cerr << note;
-  }
+  std::string note = job.unit.first_clang_error;
+  replace_all(note, ": error: ", ": note: Clang, which checks the directives, says: ");
+  std::cerr << (result.status != 0 ? result.err : note);
 }
 
 // Leaves in the job an edit for each live directive, or reports why not and returns false.
@@ -133,10 +125,8 @@ Words rewritten_command(const Command& command, const std::vector<Job>& jobs) {
     Words replacement = argument.words;
     for (const Job& job : jobs) {
       if (job.input == &argument && !job.copies.empty()) {
-        replacement = {job.copies.at(0)};
-        if (argument.value == "-" && !command.has("-x")) {
-          replacement = {"-x", "c", job.copies.at(0)};
-        }
+        replacement = argument.value == "-" && !command.has("-x") ? Words{"-x", "c"} : Words{};
+        replacement.push_back(job.copies.at(0));
       } else if (argument.role == Role::forced_include &&
                  forced_include(argument, job) != argument.words) {
         if (jobs.size() > 1) {
@@ -155,9 +145,7 @@ Words rewritten_command(const Command& command, const std::vector<Job>& jobs) {
 bool analyse_jobs(const Invocation& invocation, Program program, const std::vector<Job*>& jobs,
                   Words& read) {
   AnalysisOptions options = invocation.analysis;
-  bool has_directive = false;
-  for (Id id = 1; id < program.functions.size(); ++id)
-    has_directive |= program.functions[id].has_directive;
+  const bool has_directive = any_of(program.functions, std::mem_fn(&Function::has_directive));
   if (!has_directive && !options.concerns_every_source()) return true;
 
   std::optional<Database> database;
@@ -181,15 +169,14 @@ bool analyse_jobs(const Invocation& invocation, Program program, const std::vect
   for (Program& whole : programs) {
     const Outcome outcome = analyse(whole, options);
     if (said.insert(outcome.diagnostics).second) std::cerr << outcome.diagnostics;
-    // Standard output may be taken.
+    // Standard output may be taken by the source text.
     (invocation.emit || invocation.command.has("-E") ? std::cerr : std::cout)
         << outcome.report << std::flush;
     sound = sound && !outcome.failed;
     for (const auto& [id, edits] : outcome.edits) {
       for (Job* job : jobs) {
-        if (job->in_program != whole.files[id].unit) continue;
-        std::vector<Edit>& list = job->edits[whole.files[id].index];
-        append(list, edits);
+        const SourceFile& file = whole.files[id];
+        if (job->in_program == file.unit) append(job->edits[file.index], edits);
       }
     }
   }
@@ -198,7 +185,7 @@ bool analyse_jobs(const Invocation& invocation, Program program, const std::vect
 
 Job read_job(const Invocation& invocation, const Argument& input, Program& program) {
   const Id next = program.units.size();
-  Job job(input, read_source(invocation.command, input, invocation.include_directory, program));
+  Job job{&input, read_source(invocation.command, input, invocation.include_directory, program)};
   if (program.units.size() > next) program.units[job.in_program = next].own = true;
   return job;
 }
@@ -247,10 +234,7 @@ int build(const Invocation& invocation) {
   }
 
   Originals originals;
-  for (Job& job : jobs) {
-    job.copies = write_copies(job.unit, job.edits, directory);
-    add_originals(job, originals);
-  }
+  for (Job& job : jobs) write_job(job, directory, originals);
   if (originals.empty()) return compile(command, invocation.words, originals, read);
   Words words = rewritten_command(command, jobs);
   append(words, prefix_maps(command, originals, jobs.front().parsed.clang));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <string>
 
 #include "wrapper/command.hpp"
 
@@ -11,13 +10,14 @@ namespace apio::cc {
 // From a copy's path to its original's name.
 using Originals = std::map<std::string, std::string>;
 
-// For debug information and __BASE_FILE__. They go after the user's own maps, and include them.
+// Flags that give the originals' paths to debug information and __BASE_FILE__. They go after the
+// user's own prefix maps, and apply those too.
 Words prefix_maps(const Command& command, const Originals& originals, bool clang);
 
-// For messages and preprocessed text.
+// Replaces the copies' paths in messages or preprocessed text.
 std::string with_original_names(std::string text, const Originals& originals);
 
-// Runs `words`, the rewritten form of `command`, then mends its depfiles and preprocessed text.
+// Runs `words`, the rewritten form of `command`, then corrects its depfiles and preprocessed text.
 // The depfiles also get the files in `read`. Returns its exit status.
 int compile(const Command& command, const Words& words, const Originals& originals,
             const Words& read);

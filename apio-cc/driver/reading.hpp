@@ -1,8 +1,6 @@
 // Has Clang read a source as the command would compile it.
 #pragma once
 
-#include <memory>
-
 #include "frontend/parse.hpp"
 #include "ir/program.hpp"
 #include "wrapper/command.hpp"
@@ -11,15 +9,15 @@ namespace apio::cc {
 
 struct ParsedSource {
   std::unique_ptr<Unit> unit;
-  bool cxx = false;
-  bool clang = false;  // The real compiler is.
+  bool cxx = false;    // It is C++11 or later.
+  bool clang = false;  // The real compiler is Clang.
 };
 
-// Adds it to `program`, unless the command only lists dependencies.
+// Adds the source to `program`, unless the command only lists dependencies.
 ParsedSource read_source(const Command& command, const Argument& input,
                          const std::string& include_directory, Program& program);
 
 // The paths of the source and of what it includes, but for system headers.
-Words users_files(const Unit& unit);
+std::set<std::string> users_files(const Unit& unit);
 
 }  // namespace apio::cc

@@ -1,12 +1,9 @@
-// The files as Clang sees them, with a block in each directive's place, and the way back from
+// The files as Clang sees them, with a block instead of each directive, and the way back from
 // Clang's locations to the user's text.
 #pragma once
 
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/VirtualFileSystem.h>
-
-#include <algorithm>
-#include <optional>
 
 #include "frontend/parse.hpp"
 
@@ -16,7 +13,7 @@ struct Position {
   FileId file = 0;
   std::size_t offset = 0;  // In the user's text. Inside a block, that of the nearest operand.
   std::optional<std::size_t> site;
-  bool opens_block = false;
+  bool opens_block = false;  // It is the brace of that site's block.
   const Operand* operand = nullptr;
 };
 

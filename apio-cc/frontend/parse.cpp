@@ -8,10 +8,10 @@
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Tooling/JSONCompilationDatabase.h>
 
 #include "frontend/checker.hpp"
-#include "frontend/lower.hpp"
-#include "frontend/lower/types.hpp"
+#include "frontend/lower/unit.hpp"
 
 namespace apio::cc {
 namespace {
@@ -23,16 +23,17 @@ struct ParseState {
   Unit& unit;
   const ClangView& view;
   Program& program;
-  std::vector<clang::SourceLocation> markers;
-  std::vector<clang::SourceLocation> errors;
+  std::vector<SourceLocation> markers;
+  std::vector<SourceLocation> errors;
 };
 
-// Counts markers. Any other "#pragma apio" came from a macro; driver/liveness refuses those.
-class MarkerHandler : public clang::PragmaHandler {
+// Counts how often Clang meets each directive. Any other "#pragma apio" came from a macro;
+// driver/liveness refuses those.
+class MarkerHandler : public PragmaHandler {
  public:
   explicit MarkerHandler(ParseState& state) : PragmaHandler("apio"), state_(state) {}
 
-  void HandlePragma(clang::Preprocessor& preprocessor, clang::PragmaIntroducer introducer,
+  void HandlePragma(Preprocessor& preprocessor, PragmaIntroducer introducer,
                     clang::Token& /*name*/) override {
     const auto& sources = preprocessor.getSourceManager();
     const auto position = state_.view.locate(sources, introducer.Loc);
@@ -45,19 +46,18 @@ class MarkerHandler : public clang::PragmaHandler {
   ParseState& state_;
 };
 
-class IncludeRecorder : public clang::PPCallbacks {
+class IncludeRecorder : public PPCallbacks {
  public:
-  IncludeRecorder(ParseState& state, const clang::SourceManager& sources)
+  IncludeRecorder(ParseState& state, const SourceManager& sources)
       : state_(state), sources_(sources) {}
 
   // A missing header is for the real compiler to report, if it takes the same arm.
-  bool FileNotFound(llvm::StringRef /*name*/) override { return state_.unit.lacks_header = true; }
+  bool FileNotFound(StringRef /*name*/) override { return state_.unit.lacks_header = true; }
 
-  void InclusionDirective(clang::SourceLocation hash, const clang::Token& keyword,
-                          llvm::StringRef name, bool angled, clang::CharSourceRange /*range*/,
-                          clang::OptionalFileEntryRef entry, llvm::StringRef directory,
-                          llvm::StringRef /*relative*/, const clang::Module* /*module*/,
-                          bool /*imported*/, clang::SrcMgr::CharacteristicKind kind) override {
+  void InclusionDirective(SourceLocation hash, const clang::Token& keyword, StringRef name,
+                          bool angled, CharSourceRange /*range*/, OptionalFileEntryRef entry,
+                          StringRef directory, StringRef /*relative*/, const Module* /*module*/,
+                          bool /*imported*/, SrcMgr::CharacteristicKind kind) override {
     last_ = nullptr;
     const auto id = entry ? state_.view.id_of(entry->getNameAsRequested()) : std::nullopt;
     if (!id) return;
@@ -72,50 +72,49 @@ class IncludeRecorder : public clang::PPCallbacks {
                         keyword.getIdentifierInfo()->getName() != "include_next";
     if (named_.insert(*id).second) {
       file.source.name = beside ? sibling : path_in(directory.str(), name.str());
-      file.system = clang::SrcMgr::isSystem(kind);
+      file.system = SrcMgr::isSystem(kind);
     }
     if (from) {
-      auto& inclusions = unit.files[from->file].inclusions[from->offset];
-      last_ = &inclusions.emplace_back(Inclusion{*id, beside, true});
+      auto& inclusions = unit.files[from->file].inclusions;
+      last_ = &inclusions.emplace_back(Inclusion{from->offset, *id, beside, true});
     } else {
       unit.forced[name.str()] = *id;
     }
   }
 
-  void FileSkipped(const clang::FileEntryRef& /*entry*/, const clang::Token& /*name*/,
-                   clang::SrcMgr::CharacteristicKind /*kind*/) override {
+  void FileSkipped(const FileEntryRef& /*entry*/, const clang::Token& /*name*/,
+                   SrcMgr::CharacteristicKind /*kind*/) override {
     if (last_ != nullptr) last_->entered = false;
   }
 
  private:
   ParseState& state_;
-  const clang::SourceManager& sources_;
+  const SourceManager& sources_;
   std::set<FileId> named_{0};
   Inclusion* last_ = nullptr;
 };
 
 // Shows the user's files the real compiler's predefined macros, so that they take its #if arms.
 // System headers keep Clang's, or they would use extensions that Clang lacks.
-class MacroSwapper : public clang::PPCallbacks {
+class MacroSwapper : public PPCallbacks {
  public:
-  MacroSwapper(const ParseRequest& request, clang::Preprocessor& preprocessor)
+  MacroSwapper(const ParseRequest& request, Preprocessor& preprocessor)
       : request_(request), preprocessor_(preprocessor) {}
 
-  void FileChanged(clang::SourceLocation location, FileChangeReason /*reason*/,
-                   clang::SrcMgr::CharacteristicKind kind, clang::FileID /*previous*/) override {
+  void FileChanged(SourceLocation location, FileChangeReason /*reason*/,
+                   SrcMgr::CharacteristicKind kind, FileID /*previous*/) override {
     const auto& sources = preprocessor_.getSourceManager();
-    const bool user = !clang::SrcMgr::isSystem(kind) &&
+    const bool user = !SrcMgr::isSystem(kind) &&
                       sources.getFileEntryRefForID(sources.getFileID(location)).has_value();
     if (user == swapped_ || (hidden_.empty() && !collect())) return;
     swapped_ = user;
     for (auto& [name, other] : hidden_) {
-      clang::MacroInfo* current = preprocessor_.getMacroInfo(name);
+      MacroInfo* current = preprocessor_.getMacroInfo(name);
       if (other != nullptr) {
         preprocessor_.appendDefMacroDirective(name, other, location);
       } else if (current != nullptr) {
-        void* memory =
-            preprocessor_.getPreprocessorAllocator().Allocate<clang::UndefMacroDirective>();
-        preprocessor_.appendMacroDirective(name, new (memory) clang::UndefMacroDirective(location));
+        void* memory = preprocessor_.getPreprocessorAllocator().Allocate<UndefMacroDirective>();
+        preprocessor_.appendMacroDirective(name, new (memory) UndefMacroDirective(location));
       }
       other = current;
     }
@@ -138,44 +137,41 @@ class MacroSwapper : public clang::PPCallbacks {
     return true;
   }
 
-  clang::MacroInfo* macro(const std::string& name) {
+  MacroInfo* macro(const std::string& name) {
     return preprocessor_.getMacroInfo(preprocessor_.getIdentifierInfo(name));
   }
 
   const ParseRequest& request_;
-  clang::Preprocessor& preprocessor_;
-  std::map<clang::IdentifierInfo*, clang::MacroInfo*> hidden_;  // The definitions not in force.
+  Preprocessor& preprocessor_;
+  std::map<IdentifierInfo*, MacroInfo*> hidden_;  // The definitions not in force.
   bool swapped_ = false;
 };
 
 // An error inside a directive is the directive's. Others are the real compiler's to judge.
-class ErrorRecorder : public clang::DiagnosticConsumer {
+class ErrorRecorder : public DiagnosticConsumer {
  public:
   explicit ErrorRecorder(ParseState& state) : state_(state) {}
 
-  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
-                        const clang::Diagnostic& diagnostic) override {
-    if (level < clang::DiagnosticsEngine::Error) return;
-    llvm::SmallString<128> formatted;
+  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
+    if (level < DiagnosticsEngine::Error) return;
+    SmallString<128> formatted;
     diagnostic.FormatDiagnostic(formatted);
     std::string message = formatted.str().str();
     Unit& unit = state_.unit;
+    std::optional<Position> position;
     if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
-      state_.errors.push_back(
-          diagnostic.getSourceManager().getExpansionLoc(diagnostic.getLocation()));
+      const SourceManager& sources = diagnostic.getSourceManager();
+      state_.errors.push_back(sources.getExpansionLoc(diagnostic.getLocation()));
+      position = state_.view.locate(sources, diagnostic.getLocation());
     }
-    const auto position =
-        diagnostic.hasSourceManager()
-            ? state_.view.locate(diagnostic.getSourceManager(), diagnostic.getLocation())
-            : std::nullopt;
     if (position && position->site) {
       const Source& source = unit.files[position->file].source;
       Site& site = unit.sites[*position->site];
-      if (position->operand != nullptr && (message.find("'array_of'") != std::string::npos ||
-                                           message.find("'const void *'") != std::string::npos)) {
+      if (position->operand != nullptr &&
+          (includes(message, "'array_of'") || includes(message, "'const void *'"))) {
         message = not_an_array(*position->operand);
       }
-      if (message.find("#pragma omp") != std::string::npos) site.follows_openmp_pragma = true;
+      if (includes(message, "#pragma omp")) site.follows_openmp_pragma = true;
       site.errors.insert(source.error_at(position->offset, message));
     } else if (unit.first_clang_error.empty()) {
       unit.first_clang_error =
@@ -188,21 +184,21 @@ class ErrorRecorder : public clang::DiagnosticConsumer {
   ParseState& state_;
 };
 
-class Consumer : public clang::ASTConsumer {
+class Consumer : public ASTConsumer {
  public:
   explicit Consumer(ParseState& state) : state_(state) {}
 
-  void HandleTranslationUnit(clang::ASTContext& context) override {
+  void HandleTranslationUnit(ASTContext& context) override {
     DirectiveChecker(context, state_.view, state_.unit, state_.request.cxx, state_.markers)
-        .TraverseAST(context);
-    lower(context, state_.view, state_.unit, state_.program, state_.errors);
+        .visit(context.getTranslationUnitDecl());
+    lower_unit(context, state_.view, state_.unit, state_.program, state_.errors);
   }
 
-  // The bodies of libraries are not followed, but for the standard one's and ours. A template's may
-  // instantiate code of the user's.
-  bool shouldSkipFunctionBody(clang::Decl* decl) override {
+  // Skips the bodies in system headers, except those of std and apio, which are followed, and those
+  // of templates, which may instantiate code of the user's.
+  bool shouldSkipFunctionBody(Decl* decl) override {
     const Unit& unit = state_.unit;
-    const clang::FunctionDecl* function = decl->getAsFunction();
+    const FunctionDecl* function = decl->getAsFunction();
     return function != nullptr && !function->isTemplated() &&
            !function->isTemplateInstantiation() &&
            decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation()) &&
@@ -221,8 +217,8 @@ class Action : public Base {
   explicit Action(ParseState& state) : state_(state) {}
 
  protected:
-  bool BeginSourceFileAction(clang::CompilerInstance& compiler) override {
-    clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+  bool BeginSourceFileAction(CompilerInstance& compiler) override {
+    Preprocessor& preprocessor = compiler.getPreprocessor();
     preprocessor.AddPragmaHandler(std::make_unique<MarkerHandler>(state_).release());
     preprocessor.addPPCallbacks(
         std::make_unique<IncludeRecorder>(state_, compiler.getSourceManager()));
@@ -230,8 +226,8 @@ class Action : public Base {
     return true;
   }
 
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
-                                                        llvm::StringRef /*file*/) override {
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance& /*compiler*/,
+                                                 StringRef /*file*/) override {
     return std::make_unique<Consumer>(state_);
   }
 
@@ -251,12 +247,11 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
   std::vector<const char*> arguments{"clang", "-fsyntax-only", "-include", request.header.c_str()};
   for (const std::string& flag : request.flags) arguments.push_back(flag.c_str());
   arguments.push_back(request.name.c_str());
-  clang::CreateInvocationOptions options;
-  options.Diags = clang::CompilerInstance::createDiagnostics(
-      std::make_unique<clang::DiagnosticOptions>().release(), &errors, false);
+  CreateInvocationOptions options;
+  options.Diags = CompilerInstance::createDiagnostics(
+      std::make_unique<DiagnosticOptions>().release(), &errors, false);
   options.RecoverOnError = true;
-  std::shared_ptr<clang::CompilerInvocation> invocation =
-      clang::createInvocation(arguments, options);
+  std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, options);
   if (!invocation) throw Failure("Clang cannot start: " + unit.first_clang_error);
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getFrontendOpts().SkipFunctionBodies = true;
@@ -265,18 +260,30 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
         std::string(real_prefix).append(name).append("=").append(replacement));
   }
 
-  clang::CompilerInstance compiler;
+  CompilerInstance compiler;
   compiler.setInvocation(invocation);
   compiler.createDiagnostics(&errors, false);
   compiler.createFileManager(view);
   if (request.preprocess_only) {
-    Action<clang::PreprocessOnlyAction> action(state);
+    Action<PreprocessOnlyAction> action(state);
     compiler.ExecuteAction(action);
   } else {
-    Action<clang::ASTFrontendAction> action(state);
+    Action<ASTFrontendAction> action(state);
     compiler.ExecuteAction(action);
   }
   return made;
+}
+
+std::vector<CompileCommand> read_compile_commands(const std::string& path) {
+  std::string error;
+  const auto database = tooling::JSONCompilationDatabase::loadFromFile(
+      path, error, tooling::JSONCommandLineSyntax::Gnu);
+  if (!database) throw Failure("cannot read '" + path + "': " + error);
+  std::vector<CompileCommand> commands;
+  for (const tooling::CompileCommand& each : database->getAllCompileCommands()) {
+    commands.push_back({each.Directory, each.Filename, each.CommandLine});
+  }
+  return commands;
 }
 
 }  // namespace apio::cc

@@ -1,24 +1,10 @@
-// How a directive gets from the user's file to the real compiler:
-//
-//   driver/scan       decides, without Clang, whether a source may hold a directive at all
-//   text/             finds every directive in a file's text, live or dead
-//   frontend/parse    has Clang read the source with a block in each directive's place, and checks
-//                     each block's place and operands in the AST; the result is a Unit
-//   driver/liveness   asks the real preprocessor which directives it meets; each must be checked
-//   frontend/lower    adds the source to a Program, for the stages in analysis/program.hpp
-//   driver/copies     turns edits to any of the user's files into private copies to compile
-//   driver/outputs    puts the user's file names back into depfiles and preprocessed text
-//
-// Nothing in a Unit depends on Clang, and its offsets are in the user's own text.
+// The entry to this folder, which is the only one that uses Clang. Parsing a source gives a Unit,
+// which lists its files and what became of each directive. Its offsets are in the user's own text.
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <map>
 #include <memory>
-#include <set>
-#include <string>
-#include <vector>
 
 #include "base/files.hpp"
 #include "text/source.hpp"
@@ -31,6 +17,7 @@ struct Program;
 using FileId = std::size_t;
 
 struct Inclusion {
+  std::size_t offset = 0;  // Of the '#'.
   FileId file = 0;
   bool beside = false;   // Found in the includer's directory, not on the search path.
   bool entered = false;  // Not skipped for its include guard or #pragma once.
@@ -40,8 +27,7 @@ struct File {
   Source source;
   std::string path;  // With links resolved.
   bool system = false;
-  // What each #include that Clang obeyed led to, by the offset of its '#'.
-  std::map<std::size_t, std::vector<Inclusion>> inclusions;
+  std::vector<Inclusion> inclusions;  // One for each time that Clang obeyed an #include in it.
 };
 
 // A directive, and what Clang made of it.
@@ -85,5 +71,14 @@ struct ParseRequest {
 // Prints nothing, and returns whatever errors the source has. Unless it only preprocesses, it adds
 // the source to `program`, which then refers to the unit's files.
 std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program);
+
+struct CompileCommand {
+  std::string directory;
+  std::string file;  // It may be relative to the directory.
+  Words words;
+};
+
+// Reads a compile_commands.json with Clang's own reader. Throws Failure if that fails.
+std::vector<CompileCommand> read_compile_commands(const std::string& path);
 
 }  // namespace apio::cc

@@ -1,53 +1,41 @@
 // The part of Places that knows how large data members are, and so when a pointer leaves one.
-#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "interpret/places.hpp"
 
 namespace apio::cc {
-namespace {
 
-using Kind = Place::Kind;
-
-// A double holds every integer up to here, so the arithmetic on ranges is exact and cannot
-// overflow.
+// A double holds every integer up to here, so arithmetic on ranges is exact and cannot overflow.
 constexpr double largest_size = 0x1p52;
 
-std::optional<Range> spanning(std::initializer_list<double> values) {
-  const auto [low, high] = std::minmax(values);
+template <class Operator>
+static std::optional<Range> combine(std::optional<Range> a, std::optional<Range> b,
+                                    Operator apply) {
+  if (!a || !b) return std::nullopt;
+  const auto [low, high] = std::minmax({apply(a->low, b->low), apply(a->low, b->high),
+                                        apply(a->high, b->low), apply(a->high, b->high)});
   if (std::max(std::abs(low), std::abs(high)) > largest_size) return std::nullopt;
   return Range{static_cast<std::int64_t>(low), static_cast<std::int64_t>(high)};
 }
 
-std::pair<double, double> ends(Range range) {
-  return {static_cast<double>(range.low), static_cast<double>(range.high)};
-}
-
-}  // namespace
-
 std::optional<Range> sum(std::optional<Range> a, std::optional<Range> b) {
-  if (!a || !b) return std::nullopt;
-  const auto [a_low, a_high] = ends(*a);
-  const auto [b_low, b_high] = ends(*b);
-  return spanning({a_low + b_low, a_high + b_high});
+  return combine(a, b, std::plus<double>());
 }
 
 std::optional<Range> product(std::optional<Range> a, std::optional<Range> b) {
-  if (!a || !b) return std::nullopt;
-  const auto [a_low, a_high] = ends(*a);
-  const auto [b_low, b_high] = ends(*b);
-  return spanning({a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high});
+  return combine(a, b, std::multiplies<double>());
 }
 
-Id Places::add_step(Id parent, Kind kind, std::int64_t key) {
+Id Places::add_step(Id parent, Place::Kind kind, std::int64_t key) {
   const Place& outer = places_[parent];
-  const bool single = kind == Kind::member || kind == Kind::owned || kind == Kind::element;
+  const bool single = kind == Place::member || kind == Place::owned || kind == Place::element;
   Place made{
       kind, outer.single && single, static_cast<std::uint8_t>(outer.depth + 1), parent, outer.root,
       key};
-  if (kind != Kind::owned) made.bounds = outer.bounds;
+  if (kind != Place::owned) made.bounds = outer.bounds;
   const auto member =
-      kind == Kind::member ? program_.members.find(static_cast<Id>(key)) : program_.members.end();
+      kind == Place::member ? program_.members.find(static_cast<Id>(key)) : program_.members.end();
   if (member != program_.members.end()) {
     made.layout = &member->second;
     made.size = made.layout->sizes.front();
@@ -61,10 +49,10 @@ Id Places::add_step(Id parent, Kind kind, std::int64_t key) {
     made.layout = outer.layout;
     const std::size_t dimension = made.depth - places_[array_of(parent)].depth;
     if (dimension < made.layout->sizes.size()) made.size = made.layout->sizes[dimension];
-    if (kind == Kind::element && made.size != 0) {
+    if (kind == Place::element && made.size != 0) {
       const auto start = product(Range{key, key}, Range{made.size, made.size});
       made.bounds = bounds(parent, sum(start, Range{0, made.size - 1}));
-    } else if ((kind != Kind::element || key != 0) && (kind != Kind::any || key == 0)) {
+    } else if ((kind != Place::element || key != 0) && (kind != Place::any || key == 0)) {
       made.bounds = std::max(made.bounds, Bounds::unknown);
     }
   }
@@ -80,7 +68,7 @@ Bounds Places::bounds(Id address, std::optional<Range> bytes) const {
   if (bytes->high - bytes->low >= room) return Bounds::outside;
   for (; places_[address].is_element(); address = places_[address].parent) {
     const Place& place = places_[address];
-    if (place.kind != Kind::element || (place.size == 0 && place.key != 0)) {
+    if (place.kind != Place::element || (place.size == 0 && place.key != 0)) {
       const bool in_element = bytes->low >= 0 && bytes->high < place.size;
       return std::max(place.bounds, in_element ? Bounds::inside : Bounds::unknown);
     }
@@ -91,21 +79,22 @@ Bounds Places::bounds(Id address, std::optional<Range> bytes) const {
 }
 
 Id Places::whole_object(Id place) {
-  while (places_[place].depth > 0 && places_[place].kind != Kind::owned) {
+  while (places_[place].depth > 0 && places_[place].kind != Place::owned) {
     place = places_[place].parent;
   }
-  return step(place, Kind::contents);
+  return step(place, Place::contents);
 }
 
 bool Places::counts_in(Id address, std::int64_t size) {
   if (size == 0 || !places_[address].is_element()) return true;
-  Unit& unit = units_.try_emplace(places_[address].parent, Unit{size, false}).first->second;
+  IndexUnit& unit =
+      units_.try_emplace(places_[address].parent, IndexUnit{size, false}).first->second;
   unit.mixed = unit.mixed || unit.size != size;
   return unit.size == size;
 }
 
 Id Places::outermost_mixed(Id place) const {
-  for (Id outer = place; places_[outer].depth > 0 && places_[outer].kind != Kind::owned;) {
+  for (Id outer = place; places_[outer].depth > 0 && places_[outer].kind != Place::owned;) {
     outer = places_[outer].parent;
     const auto unit = units_.find(outer);
     if (unit != units_.end() && unit->second.mixed) place = outer;
@@ -120,8 +109,8 @@ Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   if (place.layout == nullptr) {
     return element(address, counts_in(address, stride) ? index : std::nullopt);
   }
-  if (place.kind == Kind::member) {
-    // It is walked as an array of smaller things, or else the walk leads to its neighbours.
+  if (place.kind == Place::member) {
+    // Either the member is indexed as an array of smaller things, or the index leaves it.
     const bool walks_inside = place.size == 0 || (stride != 0 && stride < place.size);
     return walks_inside ? offset(first(address), by, stride) : whole_object(address);
   }
@@ -133,14 +122,14 @@ Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   const Bounds reached = bounds(address, bytes);
   if (reached == Bounds::outside) return whole_object(address);
   const bool inside = reached == Bounds::inside && stride >= place.size;
-  return inside ? step(place.parent, Kind::any, 1) : element(address);
+  return inside ? step(place.parent, Place::any, 1) : element(address);
 }
 
 Id Places::cast(Id address, std::int64_t size) {
   const Place& place = places_[address];
   if (place.layout == nullptr) {
     const bool keeps_index =
-        counts_in(address, size) || place.kind != Kind::element || place.key == 0;
+        counts_in(address, size) || place.kind != Place::element || place.key == 0;
     return keeps_index ? address : element(address);
   }
   if (size <= place.size) return address;

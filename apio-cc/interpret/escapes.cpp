@@ -1,31 +1,25 @@
 // The part of Memory that keeps track of what unseen code can reach.
-#include <algorithm>
 #include <limits>
 
 #include "interpret/memory.hpp"
 
 namespace apio::cc {
-namespace {
 
-using Kind = Place::Kind;
-
-// So many pointers are followed from one foreign object to the next.
+// The longest chain of foreign objects that are told apart.
 constexpr int deepest_foreign = 4;
-
-}  // namespace
 
 Id Memory::foreign(Id origin) {
   const auto outer = foreign_depths_.find(places_[origin].root);
   const int depth = outer == foreign_depths_.end() ? 1 : outer->second + 1;
   if (depth > deepest_foreign) return Places::anywhere;
-  const Id object = places_.root(Kind::foreign, origin, places_[origin].single);
+  const Id object = places_.root(Place::foreign, origin, places_[origin].single);
   foreign_depths_[object] = depth;
   return places_.first(object);
 }
 
 Id Memory::escaped_at(Id place) const {
   const Id root = places_[place].root;
-  if (places_[root].kind == Kind::foreign || place == Places::anywhere) return 0;
+  if (places_[root].kind == Place::foreign || place == Places::anywhere) return 0;
   Id epoch = std::numeric_limits<Id>::max();
   if (const auto found = escaped_.find(root); found != escaped_.end()) {
     for (const auto& [part, since] : found->second) {
@@ -37,10 +31,9 @@ Id Memory::escaped_at(Id place) const {
 
 bool Memory::may_alias(Id a, Id b, Id epoch) const {
   const auto outside = [&](Id place) {
-    return place == Places::anywhere || places_[places_[place].root].kind == Kind::foreign;
+    return place == Places::anywhere || places_.root_of(place).kind == Place::foreign;
   };
-  if (!(places_[a].is_memory() || outside(a)) || !(places_[b].is_memory() || outside(b)))
-    return false;
+  if (!places_.is_address(a) || !places_.is_address(b)) return false;
   if (places_[a].root == places_[b].root)
     return places_.may_overlap(places_.array_of(a), places_.array_of(b));
   return (outside(a) && escaped_at(b) <= epoch) || (outside(b) && escaped_at(a) <= epoch);
@@ -55,44 +48,34 @@ bool Memory::may_alias(Value a, Value b) const {
   return false;
 }
 
-Ids Memory::escaped_functions() const {
-  Ids functions;
-  for (const Id place : escaped_functions_)
-    functions.push_back(static_cast<Id>(places_[place].key));
-  return functions;
-}
-
-void Memory::collect_globals(Id function, std::unordered_set<Id>& seen, Ids& globals) {
+// The globals that the function and its callees name. Each function is visited once, by `seen`.
+Value Memory::globals_of(Id function, std::unordered_set<Id>& seen) {
+  Ids globals;
   for (Ids work{function}; !work.empty();) {
     const Id id = work.back();
     work.pop_back();
     if (!seen.insert(id).second) continue;
-    const Function& next = program_.functions[id];
-    append(work, next.functions);
-    for (const Id global : next.globals) {
+    append(work, program_.functions[id].functions);
+    for (const Id global : program_.functions[id].globals) {
       const Global& facts = program_.globals[global];
-      if (!facts.constant || facts.holds_pointers) {
-        globals.push_back(places_.root(Kind::global, global));
-      }
+      if (!facts.constant || facts.holds_pointers)
+        globals.push_back(places_.root(Place::global, global));
     }
   }
+  return places_.value(std::move(globals));
 }
 
 Value Memory::globals_of(Id function) {
   std::unordered_set<Id> seen;
-  Ids globals;
-  collect_globals(function, seen, globals);
-  return places_.value(std::move(globals));
+  return globals_of(function, seen);
 }
 
 void Memory::escape(const State& state, Value value) {
   for (const Id place : reach(state, value)) {
-    if (places_[place].kind == Kind::function) {
-      // Unseen code may call it.
-      if (!escaped_functions_.insert(place).second) continue;
-      Ids globals;
-      collect_globals(places_[place].key, externally_called_, globals);
-      escape(state, places_.value(std::move(globals)));
+    if (places_[place].kind == Place::function) {
+      // Unseen code may call the function, so the globals that it uses escape too.
+      if (!escaped_functions_.insert(places_[place].key).second) continue;
+      escape(state, globals_of(places_[place].key, externally_called_));
     } else if (places_[place].is_memory()) {
       auto& parts = escaped_[places_[place].root];
       if (!any_of(parts, [&](const auto& part) { return places_.is_within(place, part.first); })) {
@@ -105,11 +88,11 @@ void Memory::escape(const State& state, Value value) {
 void Memory::type_pun(State& state, Value address, bool writes) {
   for (const Id place : places_.members(address)) {
     // What a container holds is lumped together, numbers and pointers alike.
-    if (!places_[place].is_memory() || places_[place].kind == Kind::contents) continue;
+    if (!places_[place].is_memory() || places_[place].kind == Place::contents) continue;
     if (held(state, place) == 0) continue;
     const State before = state;
     for (const Slot& slot : before.of(places_[place].root)) {
-      if (places_[slot.place].kind == Kind::contents || !places_.may_overlap(slot.place, place) ||
+      if (places_[slot.place].kind == Place::contents || !places_.may_overlap(slot.place, place) ||
           places_.are_punned(slot.place, place)) {
         continue;
       }
@@ -117,7 +100,7 @@ void Memory::type_pun(State& state, Value address, bool writes) {
       const Ids& values = places_.members(slot.value);
       const auto is_number = [&](Id value) {
         return value == Places::unknown ||
-               (places_[value].kind == Kind::number && value != Places::null);
+               (places_[value].kind == Place::number && value != Places::null);
       };
       if (all_of(values, is_number)) continue;
       escape(state, slot.value);
@@ -138,12 +121,12 @@ void Memory::escape_globals(const State& state) {
   for (Id global = 1; global < program_.globals.size(); ++global) {
     const Global& facts = program_.globals[global];
     if (facts.exported && (!facts.constant || facts.holds_pointers)) {
-      exported.push_back(places_.root(Kind::global, global));
+      exported.push_back(places_.root(Place::global, global));
     }
   }
   for (Id function = 1; function < program_.functions.size(); ++function) {
     if (program_.functions[function].exported && function != program_.main()) {
-      exported.push_back(places_.root(Kind::function, function));
+      exported.push_back(places_.root(Place::function, function));
     }
   }
   escape(state, places_.value(std::move(exported)));
@@ -153,8 +136,8 @@ void Memory::clobber(State& state) {
   for (Id before = 0; before != epoch_;) {
     before = epoch_;
     for (const Slot& slot : state.slots()) {
-      if (escaped_.count(slot.root) == 0 && places_[slot.root].kind != Kind::foreign) continue;
-      if (escaped_at(slot.place) > epoch_) continue;
+      if (escaped_.count(slot.root) == 0 && places_[slot.root].kind != Place::foreign) continue;
+      if (!has_escaped(slot.place)) continue;
       escape(state, slot.value);
       put(state, slot.place, places_.unite(slot.value, places_.only(Places::anywhere)));
     }

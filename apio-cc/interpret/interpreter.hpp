@@ -1,248 +1,346 @@
-// Runs a Program on sets of addresses, and records a Trace.
-//
-// It enters every call anew, so a routine that is given two different arrays is seen to write each
-// at its own call. Paths are joined where they meet, unless that would confuse two arrays: the even
-// and the odd steps of a solver that swaps its buffers stay apart in the trace.
+// Runs statements on abstract states, and finds the fixed point of each loop. Owns the other parts.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <optional>
-#include <tuple>
-
-#include "interpret/trace.hpp"
+#include "interpret/calls.hpp"
 
 namespace apio::cc {
 
-// The program is too large or too tangled to follow.
-struct TooComplex {};
-
-class Interpreter {
+class Interpreter : RecorderClient {
  public:
-  // With `points`, the trace has the state at each point.
-  Interpreter(const Program& program, bool points);
-  Interpreter(const Interpreter&) = delete;
-  Interpreter& operator=(const Interpreter&) = delete;
+  // With `with_points`, the trace keeps the state before each block item outside the inner loops.
+  Interpreter(Recorder& recorder, bool with_points)
+      : RecorderClient(recorder), with_points_(with_points) {}
 
-  // From main, if it is seen, and from whatever else leads to a directive or a step in an own unit.
-  Interpreter& run();
+  // Replaces `paths` by those that leave the statement at its end.
+  void execute(Id id, Paths& paths) {
+    const Statement& statement = program_.statements[id];
+    if (id == 0 || (paths.empty() && (!statement.has_label || flow_.pending().empty()))) return;
+    flow_.charge(paths.size());
+    if (const auto* sequence = statement.as<op::Sequence>()) {
+      for (const Id part : sequence->parts) execute(part, paths);
+    } else if (const auto* item = statement.as<op::Item>()) {
+      if (mode_.in_inner_loop || mode_.silent) return execute(item->body, paths);
+      const SavedMode saved(mode_);
+      recorder_.enter_item(item->item);
+      for (Path& path : paths) {
+        if (with_points_) recorder_.add_point(path);
+      }
+      execute(item->body, paths);
+    } else if (const auto* scope = statement.as<op::Scope>()) {
+      run_scope(*scope, paths);
+    } else if (statement.as<op::If>()) {
+      run_if(statement, paths);
+    } else if (statement.as<op::Loop>()) {
+      run_loop(id, paths);
+    } else if (const auto* iteration = statement.as<op::Iteration>()) {
+      const SavedMode saved(mode_);
+      mode_.iterations = (mode_.iterations * most_iterations) + iteration->number + 1;
+      execute(iteration->body, paths);
+    } else if (const auto* unrolled = statement.as<op::Unrolled>()) {
+      execute(holds_step(id) ? unrolled->rolled : unrolled->iterations, paths);
+    } else if (const auto* jump = statement.as<op::Jump>()) {
+      flow_.jump(jump->label, std::exchange(paths, {}));
+    } else if (const auto* label = statement.as<op::Label>()) {
+      flow_.merge(paths, flow_.land(label->label));
+    } else if (const auto* attempt = statement.as<op::Try>()) {
+      run_try(*attempt, paths);
+    } else if (statement.as<op::Throw>() || statement.as<op::Exit>()) {
+      for (Path& path : paths) {
+        if (!mode_.effects_declared) recorder_.note(path, Access::ordered, {statement.location});
+      }
+      // With no handler, nothing is unwound.
+      if (statement.as<op::Throw>() && mode_.in_try) flow_.jump(throw_label, paths);
+      paths.clear();
+    } else if (statement.as<op::Call>()) {
+      calls_.execute(statement, paths);
+    } else if (statement.as<op::Ghosts>() || statement.as<op::Effects>()) {
+      run_promise(statement, paths);
+    } else {
+      for (Path& path : paths) run_simple(statement, path);
+    }
+  }
 
-  const Program& program() const { return program_; }
-  const Trace& trace() const { return trace_; }
-  Places& places() { return places_; }
-  Memory& memory() { return memory_; }
-
-  // These leave the trace as it is.
-  Value evaluate(const SavedState& saved, Id term);
-  Value result_of(const State& state, Id function, Value argument);
-  Value address_of(const State& state, const Field& field);
-  Event event_at(const State& state, Node::Kind kind, Value operand);
-  // The writes that were started earlier and may still go on: receives, and other threads'.
-  std::vector<Access> pending(const State& state);
+  Requests& requests() { return requests_; }
+  ApioModel& apio() { return apio_; }
+  Calls& calls() { return calls_; }
 
  private:
-  // The paths that have led here with one state.
-  struct Path {
-    State state;
-    Ids tails;
-  };
-  using Paths = std::vector<Path>;
-  using Values = std::vector<Value>;
-  using Uses = std::set<std::pair<Access::Kind, Id>>;   // Each with its array.
-  using Waiting = std::map<std::pair<Id, int>, Paths>;  // By label and depth of scope.
+  static constexpr std::uint64_t most_iterations = 67;
+  // For estimates of cost: how often an outer loop of unknown length runs.
+  static constexpr double usual_repeats = 4;
+  static constexpr std::int64_t longest_short_loop = 64;
 
-  struct Call {
-    const Statement& statement;
-    Id function;
-    Values arguments;
-    Value result;
-  };
+  // For a statement that neither splits nor ends a path.
+  void run_simple(const Statement& statement, Path& path) {
+    const Location location = statement.location;
+    const auto value = [&](Id term) { return recorder_.terms().evaluate(path.state, term); };
+    if (const auto* read = statement.as<op::Read>()) {
+      const Value address = value(read->address);
+      if (!read->only_compared) requests_.note_copy(address, path);
+      recorder_.access(path, Access::read, address, {location});
+    } else if (const auto* write = statement.as<op::Write>()) {
+      const Value address = value(write->address);
+      if (mode_.ghosts != 0) apio_.check_ghost_write(address, location, path);
+      recorder_.access(path, Access::write, address, {location});
+    } else if (const auto* store = statement.as<op::Store>()) {
+      const Value slots = value(store->slot);
+      memory_.store(path.state, slots, value(store->value));
+    } else if (const auto* free = statement.as<op::Free>()) {
+      if (free->if_last_owner) return release_if_last(value(free->address), location, path);
+      recorder_.release(path, value(free->address), location);
+    } else if (const auto* copy = statement.as<op::Copy>()) {
+      const Value to = value(copy->to);
+      memory_.copy(path.state, to, value(copy->from), copy->kind);
+    } else if (const auto* allocate = statement.as<op::Allocate>()) {
+      const Value slots = value(allocate->slot);
+      const Value address = recorder_.allocate(statement, path);
+      const Id object = places_[places_.sole(address)].root;
+      if (places_[object].single) memory_.erase(path.state, object);
+      memory_.store(path.state, slots, address);
+    } else if (const auto* escape = statement.as<op::Escape>()) {
+      const Value address = value(escape->address);
+      if (!mode_.effects_declared) memory_.escape(path.state, address);
+    } else if (const auto* pun = statement.as<op::TypePun>()) {
+      memory_.type_pun(path.state, value(pun->address), pun->writes);
+    } else if (const auto* difference = statement.as<op::PointerDifference>()) {
+      const Value left = value(difference->left);
+      memory_.subtract(path.state, left, value(difference->right));
+    } else if (const auto* havoc = statement.as<op::Havoc>()) {
+      Access access = recorder_.make(Access::havoc, Certainty::possible, 0, {location});
+      access.reason = havoc->reason;
+      recorder_.record(path, access);
+    } else if (const auto* fence = statement.as<op::Fence>()) {
+      const Access::Kind kind = fence->ordering == with_errno    ? Access::sets_errno
+                                : fence->ordering == with_output ? Access::ordered
+                                                                 : Access::barrier;
+      recorder_.note(path, kind, {location});
+    } else {
+      const auto& mark = std::get<op::Mark>(statement.operation);
+      apio_.mark(mark, value(mark.array), location, path);
+    }
+  }
 
-  // What a library may use beyond the data member that it is given the address of.
-  struct Overrun {
-    Value whole_object = 0;  // Nothing if it stays inside.
-    Access::Certainty certainty = Access::Certainty::unchecked;
-    bool known = false;  // The length is known, and is too long.
-  };
+  void run_scope(const op::Scope& scope, Paths& paths) {
+    const int depth = ++mode_.depth;
+    execute(scope.body, paths);
+    --mode_.depth;
+    ControlFlow::Jumps& pending = flow_.pending();
+    const auto leave = [&](Paths& leaving) {
+      if (scope.cleanup != 0) {
+        const SavedMode saved(mode_);
+        mode_.in_cleanup = true;
+        mode_.in_try = false;
+        ControlFlow::Jumps others = std::exchange(pending, {});
+        execute(scope.cleanup, leaving);
+        pending = std::move(others);
+      }
+      for (Path& path : leaving) {
+        path.state.erase_roots(mode_.frame + scope.first_local, mode_.frame + scope.end_local);
+      }
+      if (leaving.size() > 1) flow_.merge(leaving, std::exchange(leaving, {}));
+    };
+    // The paths that jump out of the scope leave it too.
+    std::vector<std::pair<Id, Paths>> jumps;
+    for (auto at = pending.begin(); at != pending.end();) {
+      if (at->first.second >= depth) jumps.emplace_back(at->first.first, std::move(at->second));
+      at = at->first.second >= depth ? pending.erase(at) : std::next(at);
+    }
+    for (auto& [label, jumping] : jumps) {
+      leave(jumping);
+      flow_.jump(label, std::move(jumping));
+    }
+    leave(paths);
+  }
 
-  // What a call did, where it changed no pointer but its result.
-  struct Summary {
-    std::vector<Memory::Query> queries;
-    std::vector<Access> accesses;
-    Value result = 0;
-    Id context = 0;
-    double cost = 0;
-    std::size_t version = 0;
-    Ids entered;
-    bool has_landmark = false;
-    bool raises = false;
-  };
+  void run_if(const Statement& statement, Paths& paths) {
+    const op::If& branch = *statement.as<op::If>();
+    Paths if_true;
+    Paths if_false;
+    for (const Path& path : std::exchange(paths, {})) {
+      const std::optional<bool> holds =
+          recorder_.terms().truth(recorder_.terms().evaluate(path.state, branch.test));
+      for (const bool side : {true, false}) {
+        if (holds && *holds != side) continue;
+        Path& copy = (side ? if_true : if_false).emplace_back(path);
+        if (!holds) recorder_.terms().assume(copy.state, branch.test, side);
+      }
+    }
+    recorder_.seal();
+    const bool splits = !if_true.empty() && !if_false.empty();
+    for (const bool side : {true, false}) {
+      Paths& taken = side ? if_true : if_false;
+      const SavedMode saved(mode_);
+      if (const double chance = program_.conditions[branch.condition].chance;
+          splits && chance > 0) {
+        mode_.weight *= side ? chance : 1 - chance;
+      } else if (splits && branch.then != 0 && branch.otherwise != 0) {
+        mode_.weight /= 2;
+      }
+      if (splits && !mode_.in_inner_loop && !mode_.silent) {
+        recorder_.enter_arm(statement, side);
+        for (Path& path : taken) recorder_.add_node(path, Node::Kind::arm);
+      }
+      execute(side ? branch.then : branch.otherwise, taken);
+      flow_.merge(paths, std::move(taken));
+    }
+  }
 
-  // All that a call or a statement sets for what runs inside it.
-  struct Mode {
-    Id frame = 0;
-    Id context = 0;
-    Id instance = 0;
-    Id arm = 0;
-    int depth = 0;
-    std::uint64_t passes = 0;  // Tells apart the passes of the enclosing unrolled loops.
-    double weight = 1;
-    Id loop = 0;
-    bool in_loop = false;
-    bool parallel = false;
-    bool in_time_loop = false;   // Inside a time loop, where the arrays that matter are known.
-    bool in_long_loop = false;   // Inside a long loop.
-    bool in_inner_loop = false;  // Inside any loop that is not worth a directive.
-    bool called_in_inner_loop = false;  // So was the call.
-    bool in_try = false;
-    bool in_cleanup = false;
-    bool effects_declared = false;  // Inside a segment directive.
-    bool silent = false;
-    Value ghosts = 0;
-  };
-  class Within;
+  // Runs the body until the states at its head cover those that come round again. Only the last
+  // iteration stays in the trace.
+  void run_loop(Id id, Paths& paths) {
+    Paths heads;
+    flow_.merge(heads, std::exchange(paths, {}));
+    const Paths entries = heads;
+    std::size_t watched_at_entry = memory_.watched();
+    const Recorder::Checkpoint recorded = recorder_.checkpoint();
+    const std::size_t summarised = summaries_.checkpoint();
+    const ControlFlow::Jumps pending = flow_.pending();
+    for (;;) {
+      const SavedMode saved(mode_);
+      enter_loop(id);
+      const Recorder::Counts before = recorder_.counts();
+      const std::size_t version = memory_.version();
+      const std::size_t watched = memory_.watched();
+      Paths body = heads;
+      for (Path& path : body) recorder_.add_node(path, Node::Kind::work);
+      execute(program_.statements[id].as<op::Loop>()->body, body);
+      const Recorder::Counts& after = recorder_.counts();
+      bool again = version != memory_.version();
+      again = (before.sync_points != after.sync_points && outer_loops_.insert(id).second) || again;
+      again = (before.steps != after.steps && time_loops_.insert(id).second) || again;
 
-  // interpreter.cpp
-  void execute(Id id, Paths& paths);
-  void execute_simple(const Statement& statement, Path& path);
-  void execute_item(const Statement& statement, Paths& paths);
-  void execute_scope(const Statement& statement, Paths& paths);
-  void execute_choice(Id id, Paths& paths);
-  void execute_loop(Id id, Paths& paths);
-  void execute_attempt(const Statement& statement, Paths& paths);
-  void execute_vouched(const Statement& statement, Paths& paths);
-  void burn(std::size_t statements);
-  bool holds_step(Id statement);
-  void merge(Paths& paths, Paths more);
-  void jump(Id label, Paths paths);
-  Paths land(Id label);
+      for (const Path& path : body) {
+        Path* head = flow_.partner(heads, path.state);
+        if (head == nullptr) {
+          heads.push_back({path.state, {}});
+          again = true;
+          continue;
+        }
+        State joined = memory_.join(head->state, path.state);
+        again = again || !(joined == head->state);
+        head->state = std::move(joined);
+        if (again || mode_.silent) continue;
+        // The back edge. The heads' nodes are the first of the iteration.
+        append(recorder_.trace().nodes[recorded.nodes + (head - heads.data())].before, path.tails);
+      }
+      // Earlier joins may have confused arrays that have since turned out to be fields.
+      if (watched == memory_.watched() && std::exchange(watched_at_entry, watched) != watched) {
+        heads = entries;
+        again = true;
+      }
+      if (!again) return;
+      recorder_.roll_back(recorded);
+      summaries_.roll_back(summarised);
+      flow_.pending() = pending;
+    }
+  }
 
-  // terms.cpp
-  Value evaluate(const State& state, Id id);
-  Value each(Value value, const std::function<Id(Id)>& map);
-  std::optional<bool> truth(Value value) const;
-  std::optional<Range> range_of(const State& state, Id id);
-  void assume(State& state, Id condition, bool holds);
+  void run_try(const op::Try& attempt, Paths& paths) {
+    recorder_.seal();
+    ControlFlow::Jumps others = std::exchange(flow_.pending(), {});
+    Paths thrown = paths;  // Whatever is called may throw before it has done anything.
+    {
+      const SavedMode saved(mode_);
+      mode_.in_try = true;
+      execute(attempt.body, paths);
+    }
+    flow_.merge(thrown, flow_.land(throw_label));
+    for (auto& [key, jumping] : others) flow_.merge(flow_.pending()[key], std::move(jumping));
+    for (const Id handler : attempt.handlers) {
+      const SavedMode saved(mode_);
+      mode_.weight = 0;
+      Paths caught = thrown;
+      execute(handler, caught);
+      flow_.merge(paths, std::move(caught));
+    }
+    if (mode_.in_try && !attempt.catches_all) flow_.jump(throw_label, std::move(thrown));
+  }
 
-  // recording.cpp
-  Node& add_node(Path& path, Node::Kind kind, Id detail = 0);
-  Node& work_node(Path& path);
-  void spend(Path& path, double cost);
-  void record(Path& path, Access access);
-  void access(Path& path, Access::Kind kind, Value address, Location location, Id cause = 0,
-              Access::Certainty at_most = Access::Certainty::sure);
-  void note(Path& path, Access::Kind kind, Location location, Id cause);
-  void event(Path& path, Node::Kind kind, Value operand, Location location, Id spelling = 0);
-  void release(Path& path, Value address, Location location);
-  void disown(Path& path, Value address, Location location);
-  Id context_of(Id parent, Id function, Location call);
-  Id site_of(const Statement& statement);
+  // For op::Ghosts and op::Effects. Their operands may differ by path, so each path runs alone.
+  void run_promise(const Statement& statement, Paths& paths) {
+    const auto* effects = statement.as<op::Effects>();
+    const Id body = statement.parts().front();
+    for (Path& path : std::exchange(paths, {})) {
+      const SavedMode saved(mode_);
+      Ids ghosts = places_.members(mode_.ghosts);
+      for (const Actual& operand :
+           effects ? effects->operands : statement.as<op::Ghosts>()->arrays) {
+        const Value value = recorder_.terms().evaluate(path.state, operand.term);
+        if (effects == nullptr) {
+          for (const Id place : places_.members(value)) ghosts.push_back(places_.array_of(place));
+          continue;
+        }
+        const auto kind = operand.writable ? Access::write : Access::read;
+        if (body == 0) requests_.note_copy(value, path);
+        recorder_.access(path, kind, value, {statement.location});
+        for (const Id place : memory_.reach(path.state, value)) {
+          if (place == Places::anywhere) continue;
+          recorder_.access(path, kind, places_.only(place), {statement.location},
+                           Certainty::likely);
+        }
+      }
+      mode_.ghosts = places_.value(std::move(ghosts));
+      mode_.effects_declared = mode_.effects_declared || effects != nullptr;
+      Paths one{std::move(path)};
+      execute(body, one);
+      flow_.merge(paths, std::move(one));
+    }
+  }
 
-  // calls.cpp
-  void execute_call(const Statement& statement, Paths& paths);
-  void enter(const Call& call, Paths& paths);
-  void mark_hot(Id function);
-  void recur(Call call, Paths& paths);
-  void run_body(Id id, Id frame, Paths& paths);
-  bool replay(const Summary& summary, const Call& call, Path& path);
-  Id rebased(Id context, Id from, Id to);
-  Id frame_of(Id function, int activation);
-  void run_root(Id id, const State& start);
+  // Sets the mode for the loop's body.
+  void enter_loop(Id id) {
+    const op::Loop& loop = *program_.statements[id].as<op::Loop>();
+    const bool is_short = loop.trips > 0 && loop.trips <= longest_short_loop;
+    const bool outer =
+        !loop.parallel && (outer_loops_.count(id) != 0 || (loop.repeats && !mode_.in_inner_loop));
+    const bool steps = time_loops_.count(id) != 0;
+    if (outer) {
+      const double trips = is_short ? static_cast<double>(loop.trips) : usual_repeats;
+      recorder_.enter_loop(program_.statements[id], steps ? 1 : trips, steps);
+    } else if (!loop.parallel) {
+      if (is_short) mode_.weight *= static_cast<double>(loop.trips);
+      if (!is_short && !mode_.in_long_loop) mode_.weight *= long_loop_trips;
+      mode_.in_long_loop = mode_.in_long_loop || !is_short;
+    }
+    mode_.in_inner_loop = mode_.in_inner_loop || !outer;
+    mode_.in_loop = true;
+    mode_.parallel = mode_.parallel || loop.parallel;
+    mode_.in_time_loop = mode_.in_time_loop || steps || holds_step(id);
+  }
 
-  // externals.cpp
-  void call_external(const Call& call, Path& path);
-  void call_unseen(const Call& call, Path& path, bool reaches_globals);
-  void call_recursive(const Call& call, Path& path);
-  void call_known(const Call& call, std::string_view effects, Path& path);
-  void use_argument(const Call& call, std::size_t index, char letter, Path& path);
-  void copy_bytes(const Call& call, std::size_t to, Path& path);
-  Value allocate(const Statement& site, Path& path);
-  void give_result(const Call& call, Value value, Path& path);
+  // A shared_ptr lets go of its object, which is freed unless another one still holds it.
+  void release_if_last(Value address, Location location, Path& path) {
+    recorder_.forbid_summary();
+    const Id object = places_.sole(address);
+    const bool shared = path.state.any([&](const Slot& slot) {
+      return places_[slot.place].kind == Place::member &&
+             places_[slot.place].key == buffer_member && places_.sole(slot.value) == object;
+    });
+    if (shared && object != Places::unknown) return;
+    recorder_.access(path, Access::release, address, {location});
+    const Value owned = places_.value(memory_.reach(path.state, address));
+    recorder_.access(path, Access::release, owned, {location}, Certainty::possible);
+  }
 
-  // standard_calls.cpp
-  void add_hidden_effects(const Call& call, Path& path);
-  void share_elements(const Call& call, Path& path);
-  void call_standard(const Call& call, Path& path);
+  bool holds_step(Id statement) {
+    const auto [known, fresh] = holds_step_.try_emplace(statement);
+    if (fresh) known->second = program_.holds_step(statement);
+    return known->second;
+  }
 
-  // overruns.cpp
-  Overrun overrun_of(const Call& call, std::size_t argument, const State& state);
-  Overrun overrun_of(Value address, std::optional<Range> bytes, Access::Certainty if_unknown);
-  void add_overrun(const Call& call, Access::Kind kind, const Overrun& overrun, Path& path);
-
-  // requests.cpp
-  void begin_request(const Call& call, char letter, Value buffer, Path& path);
-  void start_requests(const Call& call, Value requests, bool several, Path& path);
-  void complete_requests(const Call& call, Value requests, bool several, bool ends, Path& path);
-  void abandon_requests(const Call& call, Value requests, Path& path);
-  void copy_requests(Value address, Path& path);
-  void hold(const Call& call, Value requests, Id member, Value buffer, Path& path);
-  std::vector<std::pair<Slot, bool>> request_slots(const Call& call, Value requests, bool several,
-                                                   Path& path);
-  void loosen(Access::Kind use, Value buffers, Uses& uses);
-  void touch(const Call& call, const Uses& uses, Path& path);
-
-  // apio_calls.cpp
-  bool call_apio(const Call& call, Path& path);
-  void add_field(const Call& call, Field field, Path& path);
-  void add_guarded_field(const Statement& directive, Value field);
-  void add_list_layout(const Call& call, Path& path);
-  void add_box(const State& state, Value address, Value layout);
-  void belie_ghosts(Value written, Location location, Path& path);
-
-  const Program& program_;
-  bool points_;
-  Places places_;
-  Memory memory_;
-  Trace trace_;
-  Mode now_;
-  Waiting waiting_;
-  Ids stack_;    // The functions that are running.
-  Ids entered_;  // Those entered, in order.
-  std::vector<std::pair<Id, Values>> recursions_;
-  std::size_t fuel_;
-  Id sealed_ = 0;  // Nodes before this may be on several paths, and take no more work.
-  Id floor_ = 0;   // Accesses before this are not the running call's.
-  double spent_ = 0;
-  std::size_t landmarks_ = 0;  // How many steps, directives and MPI calls were met.
-  std::size_t steps_ = 0;      // How many of those were steps.
-  std::size_t one_offs_ = 0;   // How many things were met that no Summary can hold.
+  bool with_points_;
+  ControlFlow flow_{recorder_};
+  Requests requests_{recorder_};
+  ApioModel apio_{recorder_, requests_,
+                  [this](auto&&... each) { return calls_.result_of(each...); }};
+  Externals externals_{recorder_, flow_, requests_, apio_};
+  Summaries summaries_{recorder_, flow_};
+  Calls calls_{recorder_, flow_, externals_, summaries_,
+               [this](Id id, Paths& paths) { execute(id, paths); }};
+  // Loop statements, by what their first iteration turned out to hold.
   std::set<Id> outer_loops_;
   std::set<Id> time_loops_;
   std::map<Id, bool> holds_step_;
-  std::map<std::pair<Id, int>, Id> frames_;
-  std::map<Id, int> expansions_;
-  Ids expanded_;  // Additions to that and to Trace::hot, for a loop to take back.
-  Ids heated_;
-  std::map<std::pair<Id, Values>, Summary> summaries_;
-  std::map<std::tuple<Id, Id, Id, std::uint32_t>, Id> context_ids_;
-  std::map<std::tuple<Id, Id, Id>, Id> instance_ids_;
-  std::map<std::tuple<Id, Id, Id>, Id> arm_ids_;
-  std::map<std::pair<Id, Id>, Id> loop_ids_;
-  std::map<Id, Access> started_;  // By the slot that holds a pending write's memory.
-  std::set<Id> request_roots_;
-  bool streams_throw_ = false;  // Some stream has been told to throw exceptions.
-  Uses loose_;                  // By requests that were copied.
-  Uses addressed_;  // By datatypes that hold addresses, and by requests that were freed.
-  std::map<std::tuple<Id, std::uint64_t, const Statement*>, Id> site_ids_;
-  std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
-  // For a list layout, and for an array that has one: how many entries are known not to be ghosts.
-  std::map<Id, std::int64_t> entries_;
 };
-
-// Changes to the setting last as long as this does.
-class Interpreter::Within {
- public:
-  explicit Within(Interpreter& interpreter) : now_(interpreter.now_), before_(now_) {}
-  Within(const Within&) = delete;
-  Within& operator=(const Within&) = delete;
-  ~Within() { now_ = before_; }
-
- private:
-  Mode& now_;
-  Mode before_;
-};
-
-// For estimates of cost: how many cells a walk instances.
-constexpr double long_loop_trips = 10000;
 
 }  // namespace apio::cc

@@ -1,13 +1,7 @@
 // The part of Memory that makes one state of two, where paths meet.
-#include <algorithm>
-#include <map>
-#include <set>
-
 #include "interpret/memory.hpp"
 
 namespace apio::cc {
-
-using Kind = Place::Kind;
 
 bool Memory::are_distinct(const State& a, const State& b, bool all_arrays) const {
   Ids left;
@@ -56,15 +50,15 @@ Value Memory::joined(Side& a, Value in_a, Side& b, Value in_b) {
   const Value null = places_.only(Places::null);
   if (in_b == null && in_a != null) return joined(b, in_b, a, in_a);
   const Id root = places_[places_.sole(in_b)].root;
-  const bool unallocated = in_a == null && places_[root].kind == Kind::heap && !a.refers_to(root);
+  const bool unallocated = in_a == null && places_[root].kind == Place::heap && !a.refers_to(root);
   return places_.unite(unallocated ? places_.only(Places::unallocated) : in_a, in_b);
 }
 
-// An array that is allocated in one arm of a choice, and its counterpart in the other, never exist
+// An array that is allocated in one arm of a branch, and its counterpart in the other, never exist
 // together. One name for both lets later code be sure of which array it has.
 bool Memory::rename_counterparts(Side& a, State& b) {
   const auto is_new = [&](Id root, Side& other) {
-    return places_[root].kind == Kind::heap && places_[root].single &&
+    return places_[root].kind == Place::heap && places_[root].single &&
            watched_roots_.count(root) == 0 && !other.refers_to(root);
   };
   const State before = b;
@@ -95,9 +89,8 @@ bool Memory::rename_counterparts(Side& a, State& b) {
     if (taken.count(slot.root) != 0 || (!is_renamed(slot.place) && !any_of(held, is_renamed))) {
       continue;
     }
-    Ids members(held.size());
-    std::transform(held.begin(), held.end(), members.begin(), renamed);
-    put(b, renamed(slot.place), places_.value(std::move(members)));
+    const Value value = places_.map(slot.value, renamed);
+    put(b, renamed(slot.place), value);
   }
   for (const auto& [from, to] : names) {
     if (escaped_.count(from) != 0) escape(b, places_.only(to));
@@ -117,9 +110,9 @@ State Memory::join(const State& a, State b) {
     } else if (places_[slot.place].single) {
       Side& lacking = x != nullptr ? right : left;
       // An object that exists on one path only has the slots that it has there.
-      const bool absent = places_[slot.root].kind == Kind::heap && !lacking.refers_to(slot.root);
-      const bool unmade = places_[slot.place].key == buffer_member &&
-                          escaped_at(slot.place) > epoch_ && places_[slot.root].kind != Kind::heap;
+      const bool absent = places_[slot.root].kind == Place::heap && !lacking.refers_to(slot.root);
+      const bool unmade = places_[slot.place].key == buffer_member && !has_escaped(slot.place) &&
+                          places_[slot.root].kind != Place::heap;
       if (!absent && !unmade) {
         slot.value = joined(lacking, look_up(lacking.state, slot.place),
                             x != nullptr ? left : right, slot.value);

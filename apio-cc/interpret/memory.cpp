@@ -1,25 +1,18 @@
 #include "interpret/memory.hpp"
 
-#include <algorithm>
-
 namespace apio::cc {
-namespace {
 
-using Kind = Place::Kind;
-
-// So many objects from one allocation are told apart. The rest count as one.
+// This many objects from one allocation site are told apart. Any more are summarised as one.
 constexpr int objects_per_site = 3;
-
-}  // namespace
 
 Value Memory::unset(Id slot) {
   const Place& place = places_[slot];
-  if (place.kind == Kind::member && place.key == buffer_member) {
-    return places_.only(places_.first(places_.step(place.parent, Kind::owned)));
+  if (place.kind == Place::member && place.key == buffer_member) {
+    return places_.only(places_.first(places_.step(place.parent, Place::owned)));
   }
   const Place& root = places_[place.root];
-  const bool elsewhere = root.kind == Kind::global && !program_.globals[root.key].defined;
-  return places_.only(elsewhere || escaped_at(slot) <= epoch_ ? foreign(slot) : Places::null);
+  const bool elsewhere = root.kind == Place::global && !program_.globals[root.key].defined;
+  return places_.only(elsewhere || has_escaped(slot) ? foreign(slot) : Places::null);
 }
 
 Value Memory::look_up(const State& state, Id slot) {
@@ -31,9 +24,9 @@ Value Memory::look_up(const State& state, Id slot) {
   for (const Slot& other : state.of(place.root)) {
     if (places_.may_overlap(other.place, slot)) value = places_.unite(value, other.value);
   }
-  if (place.kind == Kind::contents) value = places_.unite(value, places_.only(slot));
+  if (place.kind == Place::contents) value = places_.unite(value, places_.only(slot));
   if (value == 0) return unset(slot);
-  // Some of the slots that the others stand for may never have been set.
+  // The overlapping slots are summaries, so this part of them may never have been set.
   const Value null = places_.only(Places::null);
   const Value rest = unset(slot);
   if (rest == null) return places_.unite(value, places_.only(Places::unallocated));
@@ -41,27 +34,27 @@ Value Memory::look_up(const State& state, Id slot) {
 }
 
 bool Memory::is_punned(const State& state, Id slot) const {
-  const State::Range others = state.of(places_[slot].root);
-  return any_of(others, [&](const Slot& other) { return places_.are_punned(other.place, slot); });
+  return any_of(state.of(places_[slot].root),
+                [&](const Slot& other) { return places_.are_punned(other.place, slot); });
 }
 
 Value Memory::load(const State& state, Id slot) {
   const Value value = look_up(state, slot);
-  queries_.push_back({slot, false, value});
+  queries_.emplace_back(slot, false, value);
   return value;
 }
 
 Value Memory::load_array(const State& state, Id slot) {
   const Value value = load(state, slot);
   const Place& target = places_[places_.sole(value)];
-  if (target.kind != Kind::any || !places_[slot].single || reassigned_.count(slot) != 0)
+  if (target.kind != Place::any || !places_[slot].single || reassigned_.count(slot) != 0)
     return value;
   Ids& named = named_[places_[slot].root];
-  if (std::find(named.begin(), named.end(), slot) == named.end()) {
+  if (!contains(named, slot)) {
     named.push_back(slot);
     ++version_;
   }
-  return places_.only(places_.step(target.parent, Kind::symbolic, slot));
+  return places_.only(places_.step(target.parent, Place::symbolic, slot));
 }
 
 void Memory::note_assignment(Id slot, Value value) {
@@ -75,12 +68,10 @@ void Memory::note_assignment(Id slot, Value value) {
 Value Memory::held(const State& state, Id object) {
   Ids all;
   for (const Slot& slot : state.of(places_[object].root)) {
-    if (!places_.may_overlap(slot.place, object)) continue;
-    const Ids& members = places_.members(slot.value);
-    append(all, members);
+    if (places_.may_overlap(slot.place, object)) append(all, places_.members(slot.value));
   }
   const Value value = places_.value(std::move(all));
-  queries_.push_back({object, true, value});
+  queries_.emplace_back(object, true, value);
   return value;
 }
 
@@ -90,15 +81,10 @@ Ids Memory::reach(const State& state, Value value) {
   for (Ids work = places_.members(value); !work.empty();) {
     const Id place = places_.array_of(work.back());
     work.pop_back();
-    const bool memory = places_[place].is_memory();
-    if (!(memory || places_[place].kind == Kind::function || place == Places::anywhere) ||
-        !seen.insert(place).second) {
-      continue;
-    }
+    if (!places_.is_address(place) && places_[place].kind != Place::function) continue;
+    if (!seen.insert(place).second) continue;
     found.push_back(place);
-    if (!memory) continue;
-    const Ids& more = places_.members(held(state, place));
-    append(work, more);
+    if (places_[place].is_memory()) append(work, places_.members(held(state, place)));
   }
   return found;
 }
@@ -139,25 +125,26 @@ void Memory::store(State& state, Value slots, Value value) {
   }
   // What is stored in a foreign object may be loaded from another.
   for (const Id each : places_.members(slots)) {
-    if (places_[places_[each].root].kind == Kind::foreign) escape(state, value);
+    if (places_.root_of(each).kind == Place::foreign) escape(state, value);
   }
 }
 
-void Memory::copy(State& state, Value to, Value from, Copy kind) {
+void Memory::copy(State& state, Value to, Value from, CopyKind kind) {
   std::vector<std::pair<Id, Value>> copies;
   for (const Id source : places_.members(from)) {
-    const bool outside = source == Places::anywhere || escaped_at(source) <= epoch_;
+    const bool outside = source == Places::anywhere || has_escaped(source);
     held(state, source);
     for (const Id target : places_.members(to)) {
       if (outside) {
-        copies.emplace_back(places_.step(target, Kind::contents), places_.only(Places::anywhere));
+        copies.emplace_back(places_.step(target, Place::contents), places_.only(Places::anywhere));
       }
       for (const Slot& slot : state.of(places_[source].root)) {
         const Place& place = places_[slot.place];
-        if (kind == weak_copy && place.kind == Kind::member && place.key == buffer_member) continue;
+        if (kind == weak_copy && place.kind == Place::member && place.key == buffer_member)
+          continue;
         if (!places_.may_overlap(slot.place, source)) continue;
         const Id copy = places_.rebase(slot.place, source, target);
-        copies.emplace_back(place.kind == Kind::contents ? places_.step(copy, place.kind) : copy,
+        copies.emplace_back(place.kind == Place::contents ? places_.step(copy, place.kind) : copy,
                             slot.value);
       }
     }
@@ -180,17 +167,15 @@ void Memory::overwrite(State& state, Id object, Value other) {
     put(state, slot.place,
         places_.unite(slot.value, null ? other : places_.only(Places::unallocated)));
   }
-  const Id rest = places_.step(object, Kind::contents);
+  const Id rest = places_.step(object, Place::contents);
   if (other != 0 && state.find(places_[object].root, rest) == nullptr) put(state, rest, other);
 }
 
 void Memory::erase(State& state, Id object) {
-  const Id root = places_[object].root;
-  Ids inside;
-  for (const Slot& slot : state.of(root)) {
-    if (places_.is_within(slot.place, object)) inside.push_back(slot.place);
+  const State before = state;
+  for (const Slot& slot : before.of(places_[object].root)) {
+    if (places_.is_within(slot.place, object)) state.erase(slot.root, slot.place);
   }
-  for (const Id place : inside) state.erase(root, place);
 }
 
 bool Memory::refers_to(const State& state, Id root) const {
@@ -203,13 +188,13 @@ bool Memory::refers_to(const State& state, Id root) const {
 Id Memory::allocate(const State& state, Id site) {
   for (int instance = 0;; ++instance) {
     const bool last = instance == objects_per_site;
-    const Id object = places_.root(Kind::heap, (std::int64_t{site} << 8) + instance, !last);
+    const Id object = places_.root(Place::heap, (std::int64_t{site} << 8) + instance, !last);
     if (last || (escaped_.count(object) == 0 && !refers_to(state, object))) return object;
   }
 }
 
 void Memory::release(State& state, Id object) {
-  if (places_[object].kind != Kind::heap || !places_[object].single) return;
+  if (places_[object].kind != Place::heap || !places_[object].single) return;
   erase(state, object);
   for (const Slot& slot : state.slots()) {
     const auto dangles = [&](Id place) { return places_[place].root == object; };

@@ -1,27 +1,19 @@
 #include "interpret/places.hpp"
 
-#include <algorithm>
-#include <string_view>
-
 namespace apio::cc {
-namespace {
 
-using Kind = Place::Kind;
-
-// A longer path stands for all that lies below it, so that a walk along a list ends.
+// A deeper access path is summarised, so that a loop over a linked list reaches a fixed point.
 constexpr int deepest = 24;
 
 template <class Item>
-std::size_t hash_of(const Item* items, std::size_t count) {
+static std::size_t hash_of(const Item* items, std::size_t count) {
   return std::hash<std::string_view>()(
       {reinterpret_cast<const char*>(items), count * sizeof(Item)});
 }
 
-}  // namespace
-
 std::size_t Places::Hash::operator()(const Key& key) const {
-  const std::int64_t words[] = {(std::int64_t{key.parent} << 8) + static_cast<int>(key.kind),
-                                key.key};
+  const auto [parent, kind, number] = key;
+  const std::int64_t words[] = {(std::int64_t{parent} << 8) + kind, number};
   return hash_of(words, 2);
 }
 
@@ -30,7 +22,7 @@ std::size_t Places::Hash::operator()(const Ids& ids) const {
 }
 
 Places::Places(const Program& program) : program_(program) {
-  for (const Kind kind : {Kind::unknown, Kind::anywhere, Kind::unallocated, Kind::number})
+  for (auto kind : {Place::unknown, Place::anywhere, Place::unallocated, Place::number})
     root(kind, 0);
   value({});
 }
@@ -43,7 +35,7 @@ Id Places::add(Place place) {
   return id;
 }
 
-Id Places::root(Kind kind, std::int64_t key, bool single) {
+Id Places::root(Place::Kind kind, std::int64_t key, bool single) {
   const auto [at, fresh] = place_ids_.try_emplace({0, kind, key}, 0);
   if (fresh) at->second = add({kind, single, 0, 0, 0, key});
   return at->second;
@@ -51,18 +43,18 @@ Id Places::root(Kind kind, std::int64_t key, bool single) {
 
 Id Places::locals(Id count) {
   const auto base = static_cast<Id>(places_.size());
-  for (Id i = 0; i < count; ++i) add({Kind::local, true, 0, 0, 0, base});
+  for (Id i = 0; i < count; ++i) add({Place::local, true, 0, 0, 0, base});
   return base;
 }
 
-Id Places::step(Id parent, Kind kind, std::int64_t key) {
+Id Places::step(Id parent, Place::Kind kind, std::int64_t key) {
   const Place& outer = places_[parent];
-  if (!outer.is_memory() || outer.kind == Kind::contents) return parent;
-  if (outer.kind == Kind::symbolic || outer.kind == Kind::from_symbolic) {
-    return step(step(outer.parent, Kind::any), kind, key);
+  if (!outer.is_memory() || outer.kind == Place::contents) return parent;
+  if (outer.kind == Place::symbolic || outer.kind == Place::from_symbolic) {
+    return step(step(outer.parent, Place::any), kind, key);
   }
   if (outer.depth >= deepest) {
-    kind = Kind::contents;
+    kind = Place::contents;
     key = 0;
   }
   const auto known = place_ids_.find({parent, kind, key});
@@ -74,11 +66,12 @@ Id Places::step(Id parent, Kind kind, std::int64_t key) {
 Id Places::element(Id address, std::optional<std::int64_t> by) {
   const Place& place = places_[address];
   if (!place.is_element()) return address;
-  if (place.kind == Kind::symbolic || place.kind == Kind::from_symbolic) {
-    return step(place.parent, Kind::from_symbolic, place.key);
+  if (place.kind == Place::symbolic || place.kind == Place::from_symbolic) {
+    return step(place.parent, Place::from_symbolic, place.key);
   }
-  if (place.kind == Kind::element && by) return step(place.parent, Kind::element, place.key + *by);
-  return step(place.parent, Kind::any);
+  if (place.kind == Place::element && by)
+    return step(place.parent, Place::element, place.key + *by);
+  return step(place.parent, Place::any);
 }
 
 Id Places::rebase(Id place, Id from, Id to) {
@@ -93,7 +86,7 @@ Id Places::array_of(Id address) const {
 }
 
 Id Places::start_of(Id address) const {
-  while (places_[address].kind == Kind::element && places_[address].key == 0) {
+  while (places_[address].kind == Place::element && places_[address].key == 0) {
     address = places_[address].parent;
   }
   return address;
@@ -103,21 +96,21 @@ Places::Overlap Places::overlap(Id a, Id b) const {
   if (places_[a].root != places_[b].root) return Overlap::no;
   while (places_[a].depth > places_[b].depth) a = places_[a].parent;
   while (places_[b].depth > places_[a].depth) b = places_[b].parent;
-  // The step nearest the root that tells the paths apart, or confounds them, decides.
+  // Of the steps in which the access paths differ, the one nearest the root decides.
   Overlap found = Overlap::yes;
   for (; a != b; a = places_[a].parent, b = places_[b].parent) {
     const Place& x = places_[a];
     const Place& y = places_[b];
-    if (x.kind == y.kind && x.kind == Kind::member) {
+    if (x.kind == y.kind && x.kind == Place::member) {
       if (x.key == y.key) continue;
       const bool punned = x.layout != nullptr && y.layout != nullptr &&
                           x.layout->record != y.layout->record &&
                           program_.related.count({x.layout->record, y.layout->record}) == 0;
       found = punned ? Overlap::punned : Overlap::no;
-    } else if (x.kind == y.kind && x.kind == Kind::element) {
+    } else if (x.kind == y.kind && x.kind == Place::element) {
       // The indices of two types count in different units.
       if (x.key != y.key && found != Overlap::punned) found = Overlap::no;
-    } else if (x.kind == Kind::contents || y.kind == Kind::contents ||
+    } else if (x.kind == Place::contents || y.kind == Place::contents ||
                x.is_element() != y.is_element()) {
       found = Overlap::yes;
     } else if (x.kind != y.kind && !x.is_element()) {
@@ -135,7 +128,7 @@ bool Places::is_within(Id place, Id outer) const {
 bool Places::is_exact(Id address) const {
   const Place& place = places_[address];
   return place.is_memory() &&
-         (place.kind == Kind::symbolic ? places_[place.parent].single : place.single);
+         (place.kind == Place::symbolic ? places_[place.parent].single : place.single);
 }
 
 Value Places::value(Ids places) {
@@ -155,7 +148,7 @@ Value Places::unite(Value a, Value b) {
   if (a == 0) return b;
   Ids all = sets_[a];
   append(all, sets_[b]);
-  // Several elements of one array become any element, so that a pointer's walk along it ends.
+  // Several elements of one array widen to any element, so that loops reach a fixed point.
   const Ids given = all;
   for (Id& place : all) {
     const Place& one = places_[place];
@@ -163,10 +156,16 @@ Value Places::unite(Value a, Value b) {
           return other != place && places_[other].is_element() &&
                  places_[other].parent == one.parent;
         })) {
-      place = step(one.parent, Kind::any);
+      place = step(one.parent, Place::any);
     }
   }
   return value(std::move(all));
+}
+
+std::optional<std::int64_t> Places::number(Value value) const {
+  const Ids& all = sets_[value];
+  if (all.size() != 1 || places_[all.front()].kind != Place::number) return std::nullopt;
+  return places_[all.front()].key;
 }
 
 Id Places::sole(Value value) const {

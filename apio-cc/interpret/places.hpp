@@ -1,10 +1,7 @@
-// Names for parts of memory, and sets of them.
+// Abstract memory locations, called places, and sets of them.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <unordered_map>
-#include <vector>
 
 #include "ir/program.hpp"
 
@@ -16,7 +13,7 @@ struct Range {
   std::int64_t high = 0;
 };
 
-// Nothing if an operand is unknown, or if the result is too large to be a size in memory.
+// These give nothing if an operand is unknown, or the result is too large for a size in memory.
 std::optional<Range> sum(std::optional<Range> a, std::optional<Range> b);
 std::optional<Range> product(std::optional<Range> a, std::optional<Range> b);
 
@@ -24,10 +21,10 @@ std::optional<Range> product(std::optional<Range> a, std::optional<Range> b);
 // allocations are taken never to be overrun.
 enum class Bounds : std::uint8_t { inside, unknown, outside };
 
-// An object, or a path into one. Numbers and functions are places too, so that a slot can hold
-// them.
+// An object, or an access path into one. Numbers and functions are places too, so that a slot can
+// hold them.
 struct Place {
-  enum class Kind : std::uint8_t {
+  enum Kind : std::uint8_t {
     unknown,
     anywhere,
     unallocated,  // Null, on paths where the slot's other values had not been allocated.
@@ -40,17 +37,17 @@ struct Place {
     global,
     heap,
     foreign,  // Made by unseen code. It may be the same as any other that unseen code knows.
-    // Steps from `parent`.
+    // Parts of `parent`.
     member,
-    owned,          // The buffer of a container whose making was not seen.
+    owned,          // The buffer of a container whose construction was not seen.
     contents,       // Everything in a std:: container.
     element,        // With the index `key`.
     symbolic,       // An element with an unknown index, but always the same one.
-    from_symbolic,  // Any element, reached from the marked one.
+    from_symbolic,  // Any element, reached from the symbolic one.
     any             // Any element. With `key`, its index is known to be in bounds.
   };
-  Kind kind = Kind::unknown;
-  bool single = true;  // It stands for one part of memory, not for several.
+  Kind kind = unknown;
+  bool single = true;  // It is no summary of several parts of memory, so a store replaces.
   std::uint8_t depth = 0;
   Id parent = 0;
   Id root = 0;
@@ -60,8 +57,8 @@ struct Place {
   std::int64_t size = 0;  // In bytes, or 0 if unknown.
   Bounds bounds = Bounds::inside;
 
-  bool is_memory() const { return kind >= Kind::local; }
-  bool is_element() const { return kind >= Kind::element; }
+  bool is_memory() const { return kind >= local; }
+  bool is_element() const { return kind >= element; }
 };
 
 // A set of places. Equal sets have equal ids.
@@ -74,27 +71,28 @@ class Places {
   explicit Places(const Program& program);
 
   const Place& operator[](Id id) const { return places_[id]; }
+  const Place& root_of(Id id) const { return places_[places_[id].root]; }
   std::size_t size() const { return places_.size(); }
 
   Id root(Place::Kind kind, std::int64_t key, bool single = true);
   // The first of `count` locals with consecutive ids.
   Id locals(Id count);
   Id step(Id parent, Place::Kind kind, std::int64_t key = 0);
-  Id first(Id array) { return step(array, Place::Kind::element, 0); }
+  Id first(Id array) { return step(array, Place::element, 0); }
   // The element with the index `by` from `address`, or with any. Other places stay as they are.
   Id element(Id address, std::optional<std::int64_t> by = std::nullopt);
-  // `place`, which lies in `from`, as it would lie in `to`.
+  // The place that is to `to` as `place` is to `from`, which it lies in.
   Id rebase(Id place, Id from, Id to);
 
   // The address `by` elements of `stride` bytes on. A stride of 0 is the size of what is there.
   Id offset(Id address, std::optional<Range> by, std::int64_t stride);
   // What an object of `size` bytes at the address covers.
   Id cast(Id address, std::int64_t size);
-  // Of an access to these bytes, which are counted from the address.
+  // Whether an access to these bytes, counted from the address, stays in its data member.
   Bounds bounds(Id address, std::optional<Range> bytes) const;
-  // Any part of the variable or allocation that `place` lies in.
+  // A place for any part of the variable or allocation that `place` lies in.
   Id whole_object(Id place);
-  // The place itself; or its whole_object, if its index is out of bounds.
+  // The place itself, or its whole object if its index is out of bounds.
   Id resolved(Id place) {
     return places_[place].bounds == Bounds::outside ? whole_object(place) : place;
   }
@@ -105,32 +103,36 @@ class Places {
 
   // The whole array that `address` points into.
   Id array_of(Id address) const;
-  // One name for an address: a first element has its array's.
+  // A canonical name for an address: that of the array, if the address is its first element.
   Id start_of(Id address) const;
   bool may_overlap(Id a, Id b) const { return overlap(a, b) != Overlap::no; }
   // Whether they may overlap only because one object is seen as two different structs.
   bool are_punned(Id a, Id b) const { return overlap(a, b) == Overlap::punned; }
   bool is_within(Id place, Id outer) const;
-  // Whether it is the same address whenever it is met.
+  // Whether the place stands for one address, the same each time.
   bool is_exact(Id address) const;
+  bool is_address(Id place) const { return places_[place].is_memory() || place == anywhere; }
   bool is_null(Id place) const { return place == null || place == unallocated; }
 
   const Ids& members(Value value) const { return sets_[value]; }
   Value value(Ids places);
   Value only(Id place);
   Value unite(Value a, Value b);
+  // The set of what `change` gives for each member.
+  template <class Change>
+  Value map(Value from, const Change& change) {
+    if (members(from).size() == 1) return only(change(members(from).front()));
+    Ids changed;
+    for (const Id place : members(from)) changed.push_back(change(place));
+    return value(std::move(changed));
+  }
+  // The value as a number, if it has only one member and that is a number.
+  std::optional<std::int64_t> number(Value value) const;
   // The one place in `value`, leaving out null pointers; or `unknown`.
   Id sole(Value value) const;
 
  private:
-  struct Key {
-    Id parent;
-    Place::Kind kind;
-    std::int64_t key;
-    bool operator==(const Key& other) const {
-      return parent == other.parent && kind == other.kind && key == other.key;
-    }
-  };
+  using Key = std::tuple<Id, Place::Kind, std::int64_t>;  // The parent, the kind and the key.
   struct Hash {
     std::size_t operator()(const Key& key) const;
     std::size_t operator()(const Ids& ids) const;
@@ -139,7 +141,7 @@ class Places {
   enum class Overlap : std::uint8_t { no, punned, yes };
 
   // What an array's indices count: objects of the size that it was first used with.
-  struct Unit {
+  struct IndexUnit {
     std::int64_t size;
     bool mixed;
   };
@@ -153,7 +155,7 @@ class Places {
   const Program& program_;
   std::deque<Place> places_;
   std::unordered_map<Key, Id, Hash> place_ids_;
-  std::unordered_map<Id, Unit> units_;  // By array. Data members have their layout instead.
+  std::unordered_map<Id, IndexUnit> units_;  // By array. Data members have their layout instead.
   std::deque<Ids> sets_;
   std::unordered_map<Ids, Value, Hash> set_ids_;
   std::vector<Value> singletons_;  // By place; 0 where there is none yet.

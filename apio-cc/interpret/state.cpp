@@ -1,8 +1,6 @@
 // A state is a trie over the digits of a root's id. Branches are copied on write.
 #include "interpret/state.hpp"
 
-#include <algorithm>
-
 namespace apio::cc {
 namespace {
 
@@ -53,7 +51,7 @@ std::vector<Slot>& State::leaf_to_edit(Id root) {
   }
 }
 
-State::Range State::of(Id root) const {
+Slice<Slot> State::of(Id root) const {
   const Branch* at = leaf(root);
   if (at == nullptr) return {};
   const auto address = [&](Id from) {
@@ -69,15 +67,8 @@ const Slot* State::find(Id root, Id place) const {
   return found != at->slots.end() && found->place == place ? &*found : nullptr;
 }
 
-bool State::any(const Branch* branch, const std::function<bool(const Slot&)>& test) {
-  return branch != nullptr &&
-         (any_of(branch->slots, std::cref(test)) || any_of(branch->branches, [&](const Link& link) {
-            return link && any(link.get(), test);
-          }));
-}
-
 bool State::any(const std::function<bool(const Slot&)>& test) const {
-  return any(top_.get(), test);
+  return differs(State(), [&](const Slot* slot, const Slot*) { return test(*slot); });
 }
 
 std::vector<Slot> State::slots() const {

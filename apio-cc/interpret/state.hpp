@@ -1,10 +1,9 @@
-// What each slot holds at one saved.
+// An abstract state: what each slot may hold at one point of the program.
 #pragma once
 
 #include <array>
 #include <functional>
 #include <memory>
-#include <vector>
 
 #include "interpret/places.hpp"
 
@@ -20,17 +19,11 @@ struct Slot {
 // statement, so copies fraction all that they have in common, and are compared by what they do not.
 class State {
  public:
-  // Valid until the state changes.
-  struct Range {
-    const Slot* first = nullptr;
-    const Slot* last = nullptr;
-    const Slot* begin() const { return first; }
-    const Slot* end() const { return last; }
-  };
-  // Is given one slot in two states. It is null in a state that lacks it.
+  // A test of one slot in two states. The pointer is null for a state that lacks the slot.
   using PairTest = std::function<bool(const Slot*, const Slot*)>;
 
-  Range of(Id root) const;
+  // The slots of one object. Valid until the state changes.
+  Slice<Slot> of(Id root) const;
   const Slot* find(Id root, Id place) const;
   std::vector<Slot> slots() const;
   bool any(const std::function<bool(const Slot&)>& test) const;
@@ -42,7 +35,7 @@ class State {
 
   void put(const Slot& slot);
   void erase(Id root, Id place);
-  // From `first` up to but without `last`.
+  // Erases the slots of the objects in [first, last).
   void erase_roots(Id first, Id last);
 
  private:
@@ -50,7 +43,6 @@ class State {
   using Link = std::shared_ptr<Branch>;
 
   std::vector<Slot>& leaf_to_edit(Id root);
-  static bool any(const Branch* branch, const std::function<bool(const Slot&)>& test);
   static bool differ(const Branch* a, const Branch* b, const PairTest& test);
   const Branch* leaf(Id root) const;
 

@@ -1,15 +1,15 @@
-// Every path through a run of the program, with each call opened up, and what happens along it.
+// The result of interpreting a program: a control-flow graph with every call inlined, whose nodes
+// list the memory that they access.
 #pragma once
-
-#include <set>
-#include <string>
-#include <vector>
 
 #include "interpret/memory.hpp"
 
 namespace apio::cc {
 
-// A call, in the chain of calls that leads to it.
+// Thrown when a program exceeds the limits on statements, nodes or nested calls.
+struct TooComplex {};
+
+// A calling context: one call, linked to the chain of calls that leads to it.
 struct Context {
   Id parent = 0;
   Id function = 0;
@@ -17,7 +17,7 @@ struct Context {
   bool indirect = false;
 };
 
-// A item, in one context.
+// A block item in one calling context. Its parent is the instance that encloses or calls it.
 struct Instance {
   Id parent = 0;
   Id item = 0;
@@ -25,30 +25,41 @@ struct Instance {
   Id loop = 0;
 };
 
-// A loop that may hold a directive, in one context. A walk over cells is none.
+// An outer loop, in one context. Inner loops, such as those over the mesh, take no directives.
 struct Loop {
   Id parent = 0;
   Id instance = 0;
-  double passes = 1;   // An estimate.
+  double trips = 1;    // An estimate.
   bool steps = false;  // It holds a step.
 };
 
-// One side of a choice, in one context.
+// One side of a branch, in one context.
 struct Arm {
   Id parent = 0;
-  Id choice = 0;  // Shared with the other side.
+  Id branch = 0;  // The same for both sides.
   Id condition = 0;
-  bool holds = false;
+  bool holds = false;  // It is the side where the condition is true.
   Location location;
 };
 
-struct Access {
-  enum class Kind : std::uint8_t {
+// How surely an access happens. An unchecked one happens only if an index leaves its array, or a
+// directive's promise is false. The check ignores it, since libapio guards each window at run time.
+// The scheduler heeds it, since nothing guards a reordering.
+enum class Certainty : std::uint8_t { unchecked, possible, likely, sure };
+
+// The statement that makes an access.
+struct Origin {
+  Location location;
+  Id callee = 0;  // The function that it calls, if the access stands for that function's body.
+};
+
+struct Access : Origin {
+  enum Kind : std::uint8_t {
     read,
     ghost_write,
     write,
     release,
-    destruction,  // A write or a release as a variable dies.
+    destruction,  // A write or a release as a variable goes out of scope.
     unseen,       // Unseen code may read and write all that has escaped, and any library's state.
     havoc,        // Anything may be written.
     ordered,      // Input, output, communication, or another use of a library's state.
@@ -57,25 +68,21 @@ struct Access {
     uses_errno,  // Also a barrier.
     pending      // A write by an operation that was started earlier and may not be complete.
   };
-  // An unchecked access happens only if an index leaves its array, or a promise falls short. The
-  // check takes it that neither does, since libapio guards each window. Nothing guards a schedule.
-  enum class Certainty : std::uint8_t { unchecked, possible, likely, sure };
-  Kind kind = Kind::read;
+  Kind kind = read;
   Certainty certainty = Certainty::sure;
   Id place = 0;
-  Id epoch = 0;
+  Id epoch = 0;  // Memory::epoch() when it happened.
   Id context = 0;
-  Id cause = 0;      // The function called, or for havoc the name of the reason.
   Value ghosts = 0;  // The arrays that a ghosts directive covers here.
-  Location location;
+  Id reason = 0;     // For havoc, in Program::names.
 };
 
 struct Node {
   enum class Kind : std::uint8_t {
     work,
-    arm,
-    point,  // The start of its instance. `detail` is an index into Trace::saved_states.
-    fu,     // This and the next four have an index into Trace::events.
+    arm,    // The start of one side of a branch.
+    point,  // The start of its instance, where a statement may be inserted.
+    fu,     // This and the kinds below have an event.
     lu,
     begin_step,
     end_step,
@@ -83,29 +90,33 @@ struct Node {
     leave   // The end of a function whose callers are not seen.
   };
   Kind kind = Kind::work;
-  Id detail = 0;
-  Id instance = 0;
+  Id event = 0;
+  Id saved_state = 0;  // For a point.
+  Id instance = 0;     // These three are the innermost that enclose it.
   Id arm = 0;
   Id loop = 0;
   Id first_access = 0;
-  Id last_access = 0;
-  double cost = 0;  // An estimate, with loops multiplied out.
-  Ids before;
-  Ids after;
+  Id last_access = 0;  // One past the last.
+  double cost = 0;     // An estimate, with loops multiplied out.
+  Ids before;          // Predecessors.
+  Ids after;           // Successors.
 };
 
+// A call of libapio that opens or closes windows.
 struct Event {
+  bool is_directive() const { return kind == Node::Kind::fu || kind == Node::Kind::lu; }
+
   Node::Kind kind = Node::Kind::fu;
-  Value operand = 0;  // An array, or a stream; nothing for all streams.
-  Id spelling = 0;
+  Value operand = 0;  // An array or a stream. Empty for all streams.
+  Id spelling = 0;    // The operand's text, in Program::names.
   Id context = 0;
-  Id epoch = 0;
   Location location;
-  // The fields that may be at the operand, and at the end of a step all: each with its address.
+  // Each field that the operand may be, with its address. At the end of a step, every field.
   std::vector<std::pair<Id, Value>> fields;
   bool parallel = false;  // It is in an OpenMP region.
 };
 
+// What is needed to evaluate a term at an insertion point.
 struct SavedState {
   State state;
   Id frame = 0;  // The place of local 0.
@@ -113,33 +124,56 @@ struct SavedState {
 
 struct Field {
   std::string name;
-  Location location;
   Value streams = 0;
-  Value data = 0;  // Its address; or, if it moves, the context for `locate`.
+  Value data = 0;  // Its address. For a moving field, the argument for `locate`.
   bool moving = false;
-  Value locate = 0;  // Nothing if `data` is the address of a pointer.
+  Value locate =
+      0;  // The function that finds a moving field. If empty, `data` points to a pointer.
   double bytes_per_cell = 0;
-  // It is OpenFOAM's, so a directive names it, and the adapter notices changes in its window.
+  // It is OpenFOAM's: only directives name it, and the adapter notices changes in its window.
   bool guarded = false;
 };
 
 struct Trace {
+  Slice<Access> accesses_of(Id node) const {
+    return {accesses.data() + nodes[node].first_access, accesses.data() + nodes[node].last_access};
+  }
+  const Event& event_of(Id node) const { return events[nodes[node].event]; }
+  const Instance& instance_of(Id node) const { return instances[nodes[node].instance]; }
+
+  // Whether the loop, or one around it, holds a step.
+  bool in_time_loop(Id loop) const;
+  // For each instance, 1 + the index of the group that has its item, or an enclosing one's; or 0.
+  std::vector<std::size_t> group_instances(const std::vector<Ids>& groups) const;
+  // These mark the nodes that can be reached from `from`, against the edges or along them. A node
+  // that fails `passes` is marked, but the search does not go on from it.
+  using Test = std::function<bool(Id)>;
+  std::vector<bool> ancestors(Ids from, const Test& passes = {}) const {
+    return search(std::move(from), &Node::before, passes);
+  }
+  std::vector<bool> descendants(Ids from, const Test& passes) const {
+    return search(std::move(from), &Node::after, passes);
+  }
+
   std::vector<Node> nodes{1};
   std::vector<Access> accesses;
   std::vector<Event> events;
   std::vector<SavedState> saved_states;
   Table<Context> contexts;
-  Table<Instance> instances;
+  Table<Instance> instances;  // Each comes after its parent.
   Table<Arm> arms;
   Table<Loop> loops;
   Table<Field> fields;
-  // Functions that also run where no point was recorded: for each cell, or on several threads.
+  // Functions that also run where no insertion point is recorded: in inner loops, or on threads.
   std::set<Id> hot;
-  std::set<Id> entered;
+  std::set<Id> entered;     // The functions whose bodies were run.
   std::set<Id> roots;       // The functions that a run started from.
-  std::map<Id, Id> frames;  // The function of each, by the place of its local 0.
+  std::map<Id, Id> frames;  // The function of each frame, by the place of its local 0.
   std::set<Id> subdivided;  // Arrays that some variable points into the middle of as a step begins.
   bool calls_unseen = false;
+
+ private:
+  std::vector<bool> search(Ids from, Ids Node::* edges, const Test& passes) const;
 };
 
 }  // namespace apio::cc

@@ -1,10 +1,25 @@
 #include "ir/program.hpp"
 
-#include <algorithm>
-
 #include "base/files.hpp"
 
 namespace apio::cc {
+
+Ids Statement::parts() const {
+  if (const auto* sequence = as<op::Sequence>()) return sequence->parts;
+  if (const auto* item = as<op::Item>()) return {item->body};
+  if (const auto* scope = as<op::Scope>()) return {scope->body, scope->cleanup};
+  if (const auto* choice = as<op::If>()) return {choice->then, choice->otherwise};
+  if (const auto* loop = as<op::Loop>()) return {loop->body};
+  if (const auto* iteration = as<op::Iteration>()) return {iteration->body};
+  if (const auto* unrolled = as<op::Unrolled>()) return {unrolled->rolled};
+  if (const auto* ghosts = as<op::Ghosts>()) return {ghosts->body};
+  if (const auto* effects = as<op::Effects>()) return {effects->body};
+  const auto* attempt = as<op::Try>();
+  if (attempt == nullptr) return {};
+  Ids all{attempt->body};
+  append(all, attempt->handlers);
+  return all;
+}
 
 Program::Program() {
   for (const char* member :
@@ -36,25 +51,26 @@ std::set<Id> Program::reachable(Ids from) const {
   return seen;
 }
 
-bool Program::moves_pointers(Id function) const {
-  const std::set<Id> all = reachable({function});
-  return any_of(all, [&](Id id) { return functions[id].stores_pointers; });
+bool Program::reaches(Id function, bool Function::* flag) const {
+  return any_of(reachable({function}), [&](Id id) { return functions[id].*flag; });
 }
 
-bool Program::has_directive(Id function) const {
-  const std::set<Id> all = reachable({function});
-  return any_of(all, [&](Id id) { return functions[id].has_directive; });
+std::vector<const Statement*> Program::flatten(Ids roots) const {
+  std::vector<const Statement*> all;
+  while (!roots.empty()) {
+    const Ids parts = all.emplace_back(&statements[roots.back()])->parts();
+    roots.pop_back();
+    roots.insert(roots.end(), parts.rbegin(), parts.rend());
+  }
+  return all;
 }
 
 bool Program::holds_step(Id statement) const {
   Ids callees;
-  for (Ids work{statement}; !work.empty();) {
-    const Statement& next = statements[work.back()];
-    work.pop_back();
-    work.insert(work.end(), next.parts.begin() + (next.kind == Statement::Kind::unrolled ? 1 : 0),
-                next.parts.end());
-    if (next.kind == Statement::Kind::call && terms[next.a].kind == Term::Kind::function) {
-      callees.push_back(static_cast<Id>(terms[next.a].value));
+  for (const Statement* part : flatten({statement})) {
+    const auto* call = part->as<op::Call>();
+    if (call != nullptr && terms[call->callee].kind == Term::function) {
+      callees.push_back(static_cast<Id>(terms[call->callee].value));
     }
   }
   const std::set<Id> reached = reachable(callees);
@@ -64,16 +80,16 @@ bool Program::holds_step(Id statement) const {
   return calls("apio_begin_step") && calls("apio_end_step");
 }
 
-std::string Program::spell(Location location) const {
+std::string Program::file_and_line(Location location) const {
   if (location.file == 0) return "?";
-  const Source& source = *files[location.file].source;
+  const Source& source = source_of(location);
   return base_name(source.name) + ":" + std::to_string(source.line_of(location.offset));
 }
 
 std::string Program::diagnostic(Location location, const std::string& severity,
                                 const std::string& message) const {
   if (location.file == 0) return "apio-cc: " + severity + ": " + message + "\n";
-  return files[location.file].source->diagnostic_at(location.offset, severity, message);
+  return source_of(location).diagnostic_at(location.offset, severity, message);
 }
 
 }  // namespace apio::cc

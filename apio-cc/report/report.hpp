@@ -1,12 +1,11 @@
 // --apio-report.
 #pragma once
 
-#include "windows/check.hpp"
-#include "windows/profile.hpp"
+#include "windows/analysis.hpp"
 
 namespace apio::cc {
 
-// The step as it runs with some order and directives.
+// The step's statements in the order that they run, and each field's window among them.
 struct Timeline {
   struct Row {
     double fraction = 0;
@@ -14,7 +13,7 @@ struct Timeline {
     std::string location;
     std::string text;
     std::size_t depth = 0;
-    bool heading = false;  // The rows inside it follow.
+    bool heading = false;  // The statements inside it have rows of their own.
   };
   struct Line {
     std::string name;
@@ -29,10 +28,8 @@ struct Timeline {
   std::vector<Line> fields;  // One for each name.
 };
 
-// `copied` has the reasons why no directive was placed.
-Timeline make_timeline(Interpreter& interpreter, Windows& windows, const Profile& profile,
-                       const std::vector<Finding>& findings,
-                       const std::map<Id, std::string>& copied);
+// `copied` says, by field, why --apio-auto placed no directive.
+Timeline make_timeline(Analysis& analysis, const std::map<Id, std::string>& copied);
 
 struct Report {
   Timeline before;

@@ -1,7 +1,4 @@
-// The figures of a report: the step's statements, and each field's window among them.
-#include <algorithm>
-
-#include "base/strings.hpp"
+// Works out the figures that a report shows.
 #include "report/report.hpp"
 
 namespace apio::cc {
@@ -13,16 +10,10 @@ constexpr std::size_t widest_statement = 56;
 
 class TimelineBuilder {
  public:
-  TimelineBuilder(Interpreter& interpreter, Windows& windows, const Profile& profile)
-      : program_(interpreter.program()),
-        trace_(interpreter.trace()),
-        windows_(windows),
-        profile_(profile) {
-    find_rows();
-  }
+  explicit TimelineBuilder(Analysis& analysis) : analysis_(analysis) { find_rows(); }
 
-  Timeline run(const std::vector<Finding>& findings, const std::map<Id, std::string>& copied) {
-    timeline_.loop = program_.spell(start_of(profile_.time_loop()));
+  Timeline run(const std::map<Id, std::string>& copied) {
+    timeline_.loop = program_.file_and_line(start_of(profile_.time_loop()));
     std::set<std::string> names;
     for (Id field = 1; field < trace_.fields.size(); ++field) {
       if (!names.insert(trace_.fields[field].name).second) continue;
@@ -32,19 +23,18 @@ class TimelineBuilder {
       line.verdict = open.empty() ? "copied" : windows_.guarded() ? "guarded" : "proved";
       if (open.empty())
         line.reason = copied.count(field) != 0 ? copied.at(field) : "no LU names it";
-      for (const Finding& finding : findings) {
+      for (const Finding& finding : analysis_.findings) {
         if (line.verdict == "unsafe" || !contains(finding.fields, field)) continue;
         line.verdict = finding.is_error ? "unsafe" : "unproved";
         line.reason = finding.reason;
       }
-      add_column(field, profile_.cover(windows_, open), line);
+      add_column(field, profile_.cover(open), line);
     }
     const auto idle = [](const Timeline::Row& row) {
       return !row.heading && row.fraction < least_fraction &&
              row.marks.find('#') == std::string::npos;
     };
-    timeline_.rows.erase(std::remove_if(timeline_.rows.begin(), timeline_.rows.end(), idle),
-                         timeline_.rows.end());
+    erase_if(timeline_.rows, idle);
     return std::move(timeline_);
   }
 
@@ -55,7 +45,7 @@ class TimelineBuilder {
 
   std::string text_at(Location location) const {
     std::string_view rest =
-        std::string_view(program_.files[location.file].source->text).substr(location.offset);
+        std::string_view(program_.source_of(location).text).substr(location.offset);
     while (starts_with(rest, "#pragma")) {
       rest.remove_prefix(std::min(rest.find_first_not_of(" \t\r\n", rest.find('\n')), rest.size()));
     }
@@ -66,16 +56,15 @@ class TimelineBuilder {
                : std::string(line.substr(0, widest_statement - 3)) + "...";
   }
 
-  // The statements of the loop's body. One with a directive inside is opened up, and so is a call
-  // that is most of the step.
+  // Makes a row for each statement of the loop's body. The statements inside one get rows too if it
+  // holds a directive, or is most of the step.
   void find_rows() {
     std::vector<double> cost(trace_.instances.size());
     std::vector<bool> opened(trace_.instances.size());
     for (Id id = 1; id < trace_.nodes.size(); ++id)
       cost[trace_.nodes[id].instance] += profile_.of(id);
     for (const Mark& mark : windows_.marks()) {
-      if (mark.event.kind <= Node::Kind::lu)
-        opened[trace_.instances[trace_.nodes[mark.node].instance].parent] = true;
+      if (mark.event.is_directive()) opened[trace_.instance_of(mark.node).parent] = true;
     }
     for (Id id = trace_.instances.size(); id-- > 1;) {
       const Id parent = trace_.instances[id].parent;
@@ -92,7 +81,7 @@ class TimelineBuilder {
       opened[id] = opened[id] && shown;
       if (!shown || start_of(id).file == 0) continue;
       depth[id] = parent == profile_.time_loop() ? 0 : depth[parent] + 1;
-      timeline_.rows.push_back({0, "", program_.spell(start_of(id)), text_at(start_of(id)),
+      timeline_.rows.push_back({0, "", program_.file_and_line(start_of(id)), text_at(start_of(id)),
                                 depth[id], opened[id] && cost[id] >= least_fraction});
       row_of_[id] = timeline_.rows.size();
     }
@@ -129,7 +118,7 @@ class TimelineBuilder {
     }
     line.bar.resize(bar_width, '.');
     if (updating.empty()) return;
-    // The first update or the last, whichever is further from the others.
+    // The window is kept short by the first update or the last, whichever is further from the rest.
     const std::vector<std::size_t> all(updating.begin(), updating.end());
     const bool last = all.size() > 1 && starts[all.back()] - starts[all[all.size() - 2]] >=
                                             starts[all[1] - 1] - starts[all.front() - 1];
@@ -137,20 +126,19 @@ class TimelineBuilder {
     line.limit = limit.location + ": " + limit.text;
   }
 
-  const Program& program_;
-  const Trace& trace_;
-  Windows& windows_;
-  const Profile& profile_;
+  Analysis& analysis_;
+  const Program& program_ = analysis_.program;
+  const Trace& trace_ = analysis_.trace;
+  Windows& windows_ = analysis_.windows;
+  const Profile& profile_ = analysis_.profile;
   Timeline timeline_;
   std::vector<std::size_t> row_of_;  // By instance: 1 + the index of its row.
 };
 
 }  // namespace
 
-Timeline make_timeline(Interpreter& interpreter, Windows& windows, const Profile& profile,
-                       const std::vector<Finding>& findings,
-                       const std::map<Id, std::string>& copied) {
-  return TimelineBuilder(interpreter, windows, profile).run(findings, copied);
+Timeline make_timeline(Analysis& analysis, const std::map<Id, std::string>& copied) {
+  return TimelineBuilder(analysis).run(copied);
 }
 
 }  // namespace apio::cc

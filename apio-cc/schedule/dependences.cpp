@@ -1,25 +1,21 @@
 // The dependence matrix of a block's segments, from every context in which the block runs.
-#include <algorithm>
-
-#include "base/strings.hpp"
-#include "schedule/segments.hpp"
+#include "schedule/schedule.hpp"
 
 namespace apio::cc {
 namespace {
 
-using Kind = Access::Kind;
-
-// A directive only has to keep its place among the writes and the other directives of its array.
-enum Use : std::uint8_t { reads = 1, marks = 2, writes = 4 };
+// A directive only has to keep its order with the writes and the other directives of its array.
+enum UseBit : std::uint8_t { reads = 1, marks = 2, writes = 4 };
 
 bool clash(unsigned a, unsigned b) {
   return (a != 0 && b != 0 && ((a | b) & writes) != 0) || (a & b & marks) != 0;
 }
 
+// What one segment does. Its uses are sets of UseBit.
 struct Effects {
   std::map<Id, unsigned> places;
-  unsigned escaped = 0;  // Its uses of what unseen code knows.
-  unsigned outside = 0;  // Its uses of what may be any of that.
+  unsigned escaped = 0;  // Its uses of memory that has escaped.
+  unsigned outside = 0;  // Its uses through pointers that may lead to any such memory.
   bool ordered = false;
   bool barrier = false;
   bool sets_errno = false;
@@ -30,13 +26,10 @@ struct Effects {
 
 class DependenceFinder {
  public:
-  DependenceFinder(Interpreter& interpreter, const Block& block)
-      : program_(interpreter.program()),
-        trace_(interpreter.trace()),
-        places_(interpreter.places()),
-        memory_(interpreter.memory()),
+  DependenceFinder(Execution& execution, const Block& block)
+      : trace_(execution.trace()),
+        memory_(execution.memory()),
         block_(block),
-        segment_of_(segments_of_instances(trace_, block)),
         effects_(block.segments.size()) {
     for (Id id = 1; id < trace_.instances.size(); ++id) {
       if (program_.items[trace_.instances[id].item].block != block.sequence) continue;
@@ -51,7 +44,7 @@ class DependenceFinder {
     for (std::size_t i = 0; i < effects_.size(); ++i) add_names(block.segments[i], effects_[i]);
   }
 
-  std::vector<std::vector<std::size_t>> run() const {
+  std::vector<std::set<std::size_t>> run() const {
     std::vector<std::set<std::size_t>> after(effects_.size());
     std::map<Id, std::vector<std::tuple<std::size_t, Id, unsigned>>> by_root;
     for (std::size_t i = 0; i < effects_.size(); ++i) {
@@ -68,28 +61,23 @@ class DependenceFinder {
         earlier.emplace_back(i, place, uses);
       }
     }
-    std::vector<std::vector<std::size_t>> lists;
-    lists.reserve(after.size());
-    for (const auto& set : after) lists.emplace_back(set.begin(), set.end());
-    return lists;
+    return after;
   }
 
  private:
   static bool conflict(const Effects& a, const Effects& b) {
     return a.barrier || (a.ordered && b.ordered) || (a.sets_errno && b.sets_errno) ||
-           clash(a.outside, b.escaped) ||
-           std::find_first_of(a.declares.begin(), a.declares.end(), b.mentions.begin(),
-                              b.mentions.end()) != a.declares.end();
+           clash(a.outside, b.escaped) || intersect(a.declares, b.mentions);
   }
 
-  void use(Effects& effects, Id address, Use how) const {
+  void use(Effects& effects, Id address, UseBit how) const {
     const Id place = places_.array_of(places_.outermost_mixed(address));
-    const Place& root = places_[places_[place].root];
-    if (root.kind == Place::Kind::local &&
+    const Place& root = places_.root_of(place);
+    if (root.kind == Place::local &&
         running_.count(trace_.frames.at(static_cast<Id>(root.key))) == 0)
       return;
-    if (place == Places::anywhere || root.kind == Place::Kind::foreign) effects.outside |= how;
-    if (memory_.escaped_at(places_[place].root) <= memory_.epoch()) effects.escaped |= how;
+    if (place == Places::anywhere || root.kind == Place::foreign) effects.outside |= how;
+    if (memory_.has_escaped(places_[place].root)) effects.escaped |= how;
     if (root.is_memory()) effects.places[place] |= how;
   }
 
@@ -99,57 +87,52 @@ class DependenceFinder {
     if (segment == 0) return;
     Effects& effects = effects_[segment - 1];
     if (node.kind == Node::Kind::fu || node.kind == Node::Kind::lu) {
-      for (const Id array : places_.members(trace_.events[node.detail].operand))
+      for (const Id array : places_.members(trace_.events[node.event].operand))
         use(effects, array, marks);
     }
-    for (Id i = node.first_access; i < node.last_access; ++i)
-      add_access(trace_.accesses[i], effects);
+    for (const Access& access : trace_.accesses_of(id)) add_access(access, effects);
     for (const Id next : node.after) {
       if (segment_of_[trace_.nodes[next].instance] == 0) effects.exits.push_back(next);
     }
   }
 
-  // Such as optind, or what localtime returns.
+  // Whether the place is part of a library's state, as optind and the result of localtime are.
   bool belongs_to_library(Id place) const {
-    const Place& root = places_[places_[place].root];
-    if (root.kind == Place::Kind::heap) return root.key <= 0;
-    return root.kind == Place::Kind::global && program_.globals[root.key].system &&
+    const Place& root = places_.root_of(place);
+    if (root.kind == Place::heap) return root.key <= 0;
+    return root.kind == Place::global && program_.globals[root.key].system &&
            !program_.globals[root.key].constant;
-  }
-
-  // A pointer that a library stored, as strtod or MPI_Recv does, may lead into any memory.
-  bool is_filled_in(Id place) const {
-    const Place& root = places_[places_[place].root];
-    return root.kind == Place::Kind::heap && root.key == 0;
   }
 
   void add_access(const Access& access, Effects& effects) const {
     switch (access.kind) {
       // Unseen code may change what all code depends on, such as the rounding mode.
-      case Kind::unseen:
-      case Kind::havoc:
-      case Kind::barrier:
-      case Kind::uses_errno:
+      case Access::unseen:
+      case Access::havoc:
+      case Access::barrier:
+      case Access::uses_errno:
         effects.barrier = true;
         return;
-      case Kind::sets_errno:
+      case Access::sets_errno:
         effects.sets_errno = true;
         return;
       // A library may use what it was given earlier: a stream's buffer, an MPI window or operation.
       // And a message or a lock may be what lets another thread or rank at that memory.
-      case Kind::ordered:
+      case Access::ordered:
         effects.ordered = true;
         return use(effects, Places::anywhere, writes);
       default:
-        if (belongs_to_library(access.place) && !is_mpi(access.cause)) {
+        if (belongs_to_library(access.place) && !is_mpi(access.callee)) {
           effects.ordered = true;
-          effects.barrier = effects.barrier || is_filled_in(access.place);
+          // A pointer that a library stored, as strtod or MPI_Recv does, may lead into any memory.
+          const Place& root = places_.root_of(access.place);
+          effects.barrier = effects.barrier || (root.kind == Place::heap && root.key == 0);
         }
-        use(effects, access.place, access.kind == Kind::read ? reads : writes);
+        use(effects, access.place, access.kind == Access::read ? reads : writes);
     }
   }
 
-  // Some MPIs' handles are addresses in the library.
+  // Some MPIs' handles are addresses in the library, and using one changes no state.
   bool is_mpi(Id function) const { return starts_with(program_.functions[function].name, "MPI_"); }
 
   // The nodes with an access that passes the test.
@@ -157,12 +140,8 @@ class DependenceFinder {
   Ids nodes_with(const Test& test) const {
     Ids found;
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
-      const Node& node = trace_.nodes[id];
-      if (std::any_of(trace_.accesses.begin() + node.first_access,
-                      trace_.accesses.begin() + node.last_access,
-                      [&](const Access& access) { return test(node, access); })) {
-        found.push_back(id);
-      }
+      const auto passes = [&](const Access& access) { return test(trace_.nodes[id], access); };
+      if (any_of(trace_.accesses_of(id), passes)) found.push_back(id);
     }
     return found;
   }
@@ -170,14 +149,12 @@ class DependenceFinder {
   // Which call was the last to set errno matters only if it is used afterwards. Unseen code may use
   // it, but cannot count on it past apio_end_step, which may set it too.
   void add_errno() {
-    const auto with = [&](Kind kind) {
+    const auto with = [&](Access::Kind kind) {
       return nodes_with([&](const Node&, const Access& access) { return access.kind == kind; });
     };
-    const auto before_use =
-        reachable_nodes(trace_, with(Kind::uses_errno), false, [](Id) { return true; });
-    const auto before_unseen = reachable_nodes(trace_, with(Kind::unseen), false, [&](Id id) {
-      return trace_.nodes[id].kind != Node::Kind::end_step;
-    });
+    const auto before_use = trace_.ancestors(with(Access::uses_errno));
+    const auto before_unseen = trace_.ancestors(
+        with(Access::unseen), [&](Id id) { return trace_.nodes[id].kind != Node::Kind::end_step; });
     bool used = false;
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
       const std::size_t segment = segment_of_[trace_.nodes[id].instance];
@@ -197,13 +174,12 @@ class DependenceFinder {
       }
     }
     const Ids users = nodes_with([&](const Node& node, const Access& access) {
-      if (access.kind == Kind::barrier)
-        return program_.functions[access.cause].name == "apio_end_step";
-      return access.kind == Kind::read && segment_of_[node.instance] == 0 &&
+      if (access.kind == Access::barrier)
+        return program_.functions[access.callee].name == "apio_end_step";
+      return access.kind == Access::read && segment_of_[node.instance] == 0 &&
              written.count(places_[access.place].root) != 0;
     });
-    const std::vector<bool> matters =
-        reachable_nodes(trace_, users, false, [](Id) { return true; });
+    const std::vector<bool> matters = trace_.ancestors(users);
     for (Effects& effects : effects_) {
       for (const Id exit : effects.exits) effects.barrier = effects.barrier || matters[exit];
     }
@@ -214,8 +190,8 @@ class DependenceFinder {
     for (const Id id : segment.items) {
       const BlockItem& item = program_.items[id];
       effects.ordered = effects.ordered || item.ordered;
-      effects.declares.insert(effects.declares.end(), item.declares.begin(), item.declares.end());
-      effects.mentions.insert(effects.mentions.end(), item.mentions.begin(), item.mentions.end());
+      append(effects.declares, item.declares);
+      append(effects.mentions, item.mentions);
     }
     // Types have names too, as in decltype(x), which no expression mentions.
     const std::string_view text = program_.files[block_.file].source->text;
@@ -226,20 +202,20 @@ class DependenceFinder {
     }
   }
 
-  const Program& program_;
   const Trace& trace_;
-  const Places& places_;
   const Memory& memory_;
+  const Program& program_ = memory_.program();
+  const Places& places_ = memory_.places();
   const Block& block_;
-  std::vector<std::size_t> segment_of_;
+  std::vector<std::size_t> segment_of_ = segments_of_instances(trace_, block_);
   std::vector<Effects> effects_;
   std::set<Id> running_;  // The functions whose locals outlive a segment.
 };
 
 }  // namespace
 
-std::vector<std::vector<std::size_t>> dependences(Interpreter& interpreter, const Block& block) {
-  return DependenceFinder(interpreter, block).run();
+std::vector<std::set<std::size_t>> dependences(Execution& execution, const Block& block) {
+  return DependenceFinder(execution, block).run();
 }
 
 }  // namespace apio::cc

@@ -1,31 +1,30 @@
-// The stall model.
+// The stall model, and the search for the order of least stall.
 //
 // Every write is queued before the next step starts, so the writer's timetable does not depend on
 // the solver's waits. A wait delays all later FUs by as much, and so the waits of a step add up to
 // the greatest lateness of any one field.
 #include "schedule/order.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
 
 #include "base/ranges.hpp"
-#include "schedule/order_problem.hpp"
+#include "schedule/order_exact.hpp"
+#include "schedule/order_local.hpp"
 
 namespace apio::cc {
 namespace ordering {
-namespace {
 
 // All the times of a step add up to about 2^30 ticks.
 constexpr int tick_bits = 30;
 
-void require(bool condition, const char* fault) {
+static void require(bool condition, const char* fault) {
   if (!condition) throw std::invalid_argument(fault);
 }
 
 // A power of two, so that times in ticks lose no digit.
-double tick_of(const StepModel& step) {
+static double tick_of(const StepModel& step) {
   double total = 0;
   const auto add = [&](double time) {
     total += time;
@@ -35,8 +34,6 @@ double tick_of(const StepModel& step) {
   for (const double time : step.write_times) add(time);
   return std::ldexp(1.0, std::ilogb(std::max(total, 1e-200)) - tick_bits);
 }
-
-}  // namespace
 
 Problem::Problem(const StepModel& step) : tick(tick_of(step)), updaters(step.write_times.size()) {
   for (const StepModel::Segment& segment : step.segments) {
@@ -131,6 +128,34 @@ double predicted_stall(const StepModel& step, const Order& order) {
   std::sort(sorted.begin(), sorted.end());
   ordering::require(sorted == problem.original(), "an order must have each segment once");
   return static_cast<double>(problem.timing(order).stall) * problem.tick;
+}
+
+// An exact search, and a local one where that does not finish.
+FoundOrder search_order(const StepModel& step, OrderMethod method) {
+  const ordering::Problem problem(step);
+  const ordering::Precedence precedence(step);
+  std::vector<Order> seeds{problem.original()};
+  const auto add_seed = [&](const Order& order) {
+    if (!contains(seeds, order)) seeds.push_back(order);
+  };
+  const auto better = [&](const Order& a, const Order& b) {
+    return problem.score(a) < problem.score(b);
+  };
+  add_seed(paper_order(step));
+  if (method == OrderMethod::exact_if_possible) {
+    const Order start = std::min(seeds.front(), seeds.back(), better);
+    Order order = start;
+    if (ordering::ExactSearch::improve(problem, precedence, order)) {
+      // The search adds up its times in another sequence, and may have rounded the other way.
+      return {std::min(start, order, better), true};
+    }
+    add_seed(order);
+  }
+  return {ordering::LocalSearch::improve(problem, precedence, seeds), false};
+}
+
+Order best_order(const StepModel& step) {
+  return search_order(step, OrderMethod::exact_if_possible).order;
 }
 
 }  // namespace apio::cc

@@ -1,4 +1,4 @@
-// The order of a step's segments, as a problem in numbers.
+// Chooses an order for a step's segments from costs and dependences  alone, without the IR.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +35,7 @@ Order paper_order(const StepModel& step);
 // of up to 64 that have few orders. Never stalls longer than paper_order or the original order.
 Order best_order(const StepModel& step);
 
-// best_order, with its method laid open.
+// For tests and benchmarks: best_order with a choice of method, and whether its result is exact.
 enum class OrderMethod { exact_if_possible, local_only };
 struct FoundOrder {
   Order order;

@@ -1,15 +1,13 @@
 // The best order of a small step, by branch and bound.
 //
-// A prefix is a set of segments that can have run. There are far fewer prefixes than orders, so the
-// bounds on what the rest of the step must cost are worked out once for each.
+// A prefix is a set of segments that can run first. There are far fewer prefixes than orders, so
+// the bounds on what the rest of the step must cost are worked out once for each.
 #pragma once
 
 #include <algorithm>
 #include <bitset>
-#include <cstdint>
 #include <limits>
 #include <unordered_map>
-#include <vector>
 
 #include "schedule/order_problem.hpp"
 
@@ -30,7 +28,7 @@ class ExactSearch {
  private:
   using Set = std::uint64_t;  // Of segments.
 
-  static constexpr std::size_t always_complete = 10;  // Segments.
+  static constexpr std::size_t always_complete = 10;  // This many segments have no budget.
   static constexpr std::size_t most_segments = 64;
   static constexpr std::size_t most_prefixes = 1 << 14;
   static constexpr std::int64_t most_work = 12'000'000;  // Segments and fields looked at.
@@ -52,7 +50,7 @@ class ExactSearch {
     Set done = 0;
     double now = 0;
     std::vector<Move> moves;
-    std::vector<OpenField> open;  // Those between FU and LU.
+    std::vector<OpenField> open;  // The fields between FU and LU.
     // Lower bounds for the fields whose LU is still to come.
     double lateness = 0;
     double backlog = 0;  // Their lateness, less the time at which the writer can start on them.
@@ -98,7 +96,7 @@ class ExactSearch {
     return sum;
   }
 
-  // Makes the prefix after all those that follow it. Returns `none` if there are too many.
+  // The prefix's index. It is made after all its extensions. Returns `none` if there are too many.
   std::size_t prefix_of(Set done) {
     if (const auto known = indices_.find(done); known != indices_.end()) return known->second;
     budget_ -= static_cast<std::int64_t>(problem_.size() + updaters_.size());

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <iterator>
 #include <random>
 #include <utility>
-#include <vector>
 
 #include "schedule/order_problem.hpp"
 
@@ -46,7 +44,7 @@ class LocalSearch {
   static constexpr std::int64_t work_per_segment = 50'000;
   static constexpr std::int64_t least_work = 16'000'000;
   static constexpr std::int64_t most_work = 100'000'000;
-  static constexpr std::size_t tries_per_segment = 20;  // In vain, before a descent ends.
+  static constexpr std::size_t tries_per_segment = 20;  // Failed tries before a descent ends.
   static constexpr int most_failed_restarts = 30;
 
   struct Scored {
@@ -108,7 +106,7 @@ class LocalSearch {
       return move_later(here, last, whole_field,
                         [&](auto a, auto b) { return precedence_.holds(a, b); });
     }
-    // The way back to the original order.
+    // The last kind of change sorts the stretch, which leads back towards the original order.
     budget_ -= last - here;
     if (std::is_sorted(here, last)) return false;
     budget_ -= (last - here) * static_cast<std::ptrdiff_t>(size_bits_ / 2);

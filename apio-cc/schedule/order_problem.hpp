@@ -1,10 +1,8 @@
 // What the searches for an order share: which orders are allowed, and which is better.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <tuple>
-#include <vector>
 
 #include "schedule/order.hpp"
 
@@ -22,7 +20,7 @@ struct Score {
   }
 };
 
-// A checked step, with its times in ticks.
+// A StepModel that has been validated, with its times in ticks.
 struct Problem {
   explicit Problem(const StepModel& step);
 
@@ -36,7 +34,7 @@ struct Problem {
     return {nearest(stall), nearest(spans * per_write_time_), distance};
   }
   Score score(const Order& order) const;
-  // The same, with no distance, which takes longer to count than the rest.
+  // The score without its distance, which is the slow part to compute.
   Score timing(const Order& order) const;
 
   double tick = 1;  // In the unit of the StepModel.

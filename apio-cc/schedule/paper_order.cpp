@@ -10,7 +10,6 @@
 // That alone need not end: two odd fields' segments that are held up by a third segment would
 // overtake each other for ever. So a pair that has been swapped is never swapped back, and n
 // segments take at most n(n-1)/2 swaps.
-#include <algorithm>
 #include <utility>
 
 #include "base/ranges.hpp"
@@ -41,12 +40,6 @@ std::vector<Pull> pulls_of(const Problem& problem) {
     if (!odd && segment != problem.updaters[owner].back()) pulls[segment] = Pull::later;
   }
   return pulls;
-}
-
-bool intersect(const std::vector<std::size_t>& left, const std::vector<std::size_t>& right) {
-  return any_of(left, [&](std::size_t field) {
-    return std::binary_search(right.begin(), right.end(), field);
-  });
 }
 
 }  // namespace

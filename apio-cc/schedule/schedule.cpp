@@ -1,46 +1,41 @@
 #include "schedule/schedule.hpp"
 
-#include <algorithm>
-
-#include "base/strings.hpp"
-
 namespace apio::cc {
 
-Order choose_order(Interpreter& interpreter, const Windows& windows, const Profile& profile,
-                   const Block& block, const std::map<Id, double>& write_times,
+Order choose_order(Analysis& analysis, const Block& block, const std::map<Id, double>& write_times,
                    Order (*method)(const StepModel&)) {
-  const Trace& trace = interpreter.trace();
+  const Trace& trace = analysis.trace;
   // The rest of the step is two more segments, which stay first and last.
   const std::size_t last = block.segments.size() + 1;
   std::vector<std::size_t> segment_of = segments_of_instances(trace, block);
   bool begun = false;
   for (Id id = 1; id < trace.instances.size(); ++id) {
-    begun = begun || (segment_of[id] != 0 && profile.in_time_loop(trace.instances[id].loop));
+    begun = begun || (segment_of[id] != 0 && trace.in_time_loop(trace.instances[id].loop));
     if (segment_of[id] == 0 && begun) segment_of[id] = last;
   }
   StepModel step;
   step.segments.resize(last + 1);
-  const auto after = dependences(interpreter, block);
+  const auto after = dependences(analysis.execution, block);
   for (std::size_t i = 1; i < last; ++i) {
     step.segments[i].after.push_back(0);
     for (const std::size_t earlier : after[i - 1]) step.segments[i].after.push_back(earlier + 1);
   }
   step.segments[last].after.push_back(last - 1);
   for (Id id = 1; id < trace.nodes.size(); ++id)
-    step.segments[segment_of[trace.nodes[id].instance]].cost += profile.of(id);
+    step.segments[segment_of[trace.nodes[id].instance]].cost += analysis.profile.of(id);
 
   for (const auto& [field, time] : write_times) {
-    Ids nodes = windows.updaters(field);
-    for (const Mark& mark : windows.marks()) {
+    Ids nodes = analysis.windows.updaters(field);
+    for (const Mark& mark : analysis.windows.marks()) {
       const auto& named = mark.event.fields;
-      if (mark.event.kind <= Node::Kind::lu &&
+      if (mark.event.is_directive() &&
           any_of(named, [id = field](auto& entry) { return entry.first == id; })) {
         nodes.push_back(mark.node);
       }
     }
     std::set<std::size_t> updating;
     for (const Id node : nodes) {
-      if (profile.in_time_loop(trace.nodes[node].loop))
+      if (trace.in_time_loop(trace.nodes[node].loop))
         updating.insert(segment_of[trace.nodes[node].instance]);
     }
     for (const std::size_t segment : updating)
@@ -55,12 +50,9 @@ Order choose_order(Interpreter& interpreter, const Windows& windows, const Profi
 }
 
 void reorder(Program& program, const Block& block, const Order& order) {
-  Ids& parts = program.statements[block.sequence].parts;
+  Ids& parts = std::get<op::Sequence>(program.statements[block.sequence].operation).parts;
   parts.clear();
-  for (const std::size_t segment : order) {
-    const Ids& statements = block.segments[segment].statements;
-    append(parts, statements);
-  }
+  for (const std::size_t segment : order) append(parts, block.segments[segment].statements);
 }
 
 void add_moves(const Program& program, const Block& block, const Order& order, TextEdits& edits) {
@@ -68,17 +60,16 @@ void add_moves(const Program& program, const Block& block, const Order& order, T
     if (order[slot] == slot) continue;
     const Span text = block.segments[slot].text;
     edits[block.file].push_back({text.begin, text.end, "", block.segments[order[slot]].text});
-    InsertionPoints::add_inlining(program, block.inlined, edits);
+    add_inlining(program, block.inlined, edits);
   }
 }
 
 void add_timers(const Program& program, const Block& block, TextEdits& edits) {
   for (const Segment& segment : block.segments) {
-    InsertionPoints::insert(program, {block.file, static_cast<std::uint32_t>(segment.text.begin)},
-                            "apio_segment(" + (segment.timed ? c_string(segment.name) : "0") + ");",
-                            edits);
+    insert_code(program, {block.file, static_cast<std::uint32_t>(segment.text.begin)},
+                "apio_segment(" + (segment.timed ? c_string(segment.name) : "0") + ");", edits);
   }
-  InsertionPoints::add_inlining(program, block.inlined, edits);
+  add_inlining(program, block.inlined, edits);
 }
 
 }  // namespace apio::cc

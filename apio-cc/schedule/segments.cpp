@@ -1,13 +1,10 @@
-#include "schedule/segments.hpp"
-
-#include <algorithm>
-
-#include "base/strings.hpp"
+// Finds the blocks of the step, and cuts each into segments.
+#include "schedule/schedule.hpp"
 
 namespace apio::cc {
 namespace {
 
-constexpr double smallest_block = 0.25;
+constexpr double smallest_block = 0.25;  // Of a step.
 
 // The first word of each line that starts with '#', and where that line starts.
 std::vector<std::pair<std::string_view, std::size_t>> hash_lines(const Source& source, Span span) {
@@ -22,7 +19,7 @@ std::vector<std::pair<std::string_view, std::size_t>> hash_lines(const Source& s
   return lines;
 }
 
-// How many more #if it has than #endif.
+// The number of #if lines in the span, less that of #endif lines.
 int open_conditions(const Source& source, Span span) {
   int open = 0;
   for (const auto& [word, at] : hash_lines(source, span)) {
@@ -32,7 +29,6 @@ int open_conditions(const Source& source, Span span) {
 }
 
 // Whether the text, with what it includes, leaves the preprocessor and the compiler as they were.
-// NOLINTNEXTLINE(misc-no-recursion): `depth` ends it
 bool is_self_contained(const Program& program, Id id, Span span, int depth) {
   const SourceFile& file = program.files[id];
   int open = 0;
@@ -56,23 +52,20 @@ bool is_self_contained(const Program& program, Id id, Span span, int depth) {
   return open == 0;
 }
 
-// Whether a break, a continue or a goto in it leads out of it.
-bool jumps_out(const Program& program, Ids work) {
+// Whether a break, a continue or a goto leads out of the statements.
+bool jumps_out(const Program& program, const Ids& statements) {
   std::set<Id> targets;
   std::set<Id> labels;
-  while (!work.empty()) {
-    const Statement& statement = program.statements[work.back()];
-    work.pop_back();
-    if (statement.kind == Statement::Kind::jump) targets.insert(statement.detail);
-    if (statement.kind == Statement::Kind::label) labels.insert(statement.detail);
-    append(work, statement.parts);
+  for (const Statement* statement : program.flatten(statements)) {
+    if (const auto* jump = statement->as<op::Jump>()) targets.insert(jump->label);
+    if (const auto* label = statement->as<op::Label>()) labels.insert(label->label);
   }
   return !std::includes(labels.begin(), labels.end(), targets.begin(), targets.end());
 }
 
 bool is_directive(const Program& program, Location start, Directive::Kind kind) {
   if (start.file == 0) return false;
-  const auto& all = program.files[start.file].source->directives;
+  const auto& all = program.source_of(start).directives;
   const auto found = std::partition_point(all.begin(), all.end(),
                                           [&](auto& each) { return each.begin < start.offset; });
   return found != all.end() && found->begin == start.offset && found->kind == kind;
@@ -81,9 +74,10 @@ bool is_directive(const Program& program, Location start, Directive::Kind kind) 
 std::optional<Block> cut(const Program& program, const InsertionPoints& points, Id sequence) {
   Block block{sequence, 0, {}, {}};
   bool after_fu = false;
-  for (const Id part : program.statements[sequence].parts) {
-    if (program.statements[part].kind != Statement::Kind::item) return std::nullopt;
-    const Id id = program.statements[part].detail;
+  const Ids parts = program.statements[sequence].parts();
+  for (const Id part : parts) {
+    if (!program.statements[part].as<op::Item>()) return std::nullopt;
+    const Id id = program.statements[part].as<op::Item>()->item;
     const BlockItem& item = program.items[id];
     if (block.segments.empty()) {
       const InsertionPoint* point = points.before(id);
@@ -92,7 +86,7 @@ std::optional<Block> cut(const Program& program, const InsertionPoints& points, 
       block.inlined = point->inlined;
     }
     const Source& source = *program.files[block.file].source;
-    const bool is_last = part == program.statements[sequence].parts.back();
+    const bool is_last = part == parts.back();
     // An FU goes with the next statement, and an LU with the one before.
     if (block.segments.empty() ||
         (item.point.file == block.file && (!after_fu || is_last) &&
@@ -101,9 +95,8 @@ std::optional<Block> cut(const Program& program, const InsertionPoints& points, 
       if (!block.segments.empty()) block.segments.back().text.end = item.point.offset;
       Segment& segment = block.segments.emplace_back();
       segment.text = {item.point.offset, item.point.offset};
-      segment.name =
-          program.spell(item.start) + ":" +
-          std::to_string(program.files[item.start.file].source->column_of(item.start.offset));
+      segment.name = program.file_and_line(item.start) + ":" +
+                     std::to_string(program.source_of(item.start).column_of(item.start.offset));
     }
     block.segments.back().statements.push_back(part);
     block.segments.back().items.push_back(id);
@@ -122,41 +115,35 @@ std::optional<Block> cut(const Program& program, const InsertionPoints& points, 
 }  // namespace
 
 std::vector<std::size_t> segments_of_instances(const Trace& trace, const Block& block) {
-  std::map<Id, std::size_t> by_item;
-  for (std::size_t i = 0; i < block.segments.size(); ++i) {
-    for (const Id item : block.segments[i].items) by_item[item] = i + 1;
-  }
-  std::vector<std::size_t> found(trace.instances.size());
-  for (Id id = 1; id < trace.instances.size(); ++id) {
-    const auto own = by_item.find(trace.instances[id].item);
-    found[id] = own != by_item.end() ? own->second : found[trace.instances[id].parent];
-  }
-  return found;
+  std::vector<Ids> groups(block.segments.size());
+  for (std::size_t i = 0; i < groups.size(); ++i) groups[i] = block.segments[i].items;
+  return trace.group_instances(groups);
 }
 
-std::vector<Block> find_blocks(const Interpreter& interpreter, const InsertionPoints& points,
-                               const Profile& profile, bool with_correctors) {
-  const Program& program = interpreter.program();
-  const Trace& trace = interpreter.trace();
+std::vector<Block> find_blocks(const Analysis& analysis) {
+  const Program& program = analysis.program;
+  const Trace& trace = analysis.trace;
+  const Id time_loop = analysis.profile.time_loop();
   std::vector<double> cost(trace.instances.size());
   std::vector<bool> untimed(trace.instances.size());
   for (Id id = 1; id < trace.nodes.size(); ++id) {
-    cost[trace.nodes[id].instance] += profile.of(id);
+    cost[trace.nodes[id].instance] += analysis.profile.of(id);
     if (trace.nodes[id].kind > Node::Kind::lu) untimed[trace.nodes[id].instance] = true;
   }
   std::map<std::pair<Id, Id>, double> runs;  // By block and enclosing instance.
   for (Id id = trace.instances.size(); id-- > 1;) {
     const Instance& instance = trace.instances[id];
     cost[instance.parent] += cost[id];
-    if (with_correctors ? profile.in_time_loop(instance.loop) : trace.loops[instance.loop].steps)
+    if (analysis.windows.guarded() ? trace.in_time_loop(instance.loop)
+                                   : trace.loops[instance.loop].steps)
       runs[{program.items[instance.item].block, instance.parent}] += cost[id];
   }
   std::vector<Block> blocks;
   for (const auto& [run, fraction] : runs) {
-    if (fraction < smallest_block && run.second != profile.time_loop()) continue;
+    if (fraction < smallest_block && run.second != time_loop) continue;
     if (blocks.empty() || blocks.back().sequence != run.first) {
-      auto block = cut(program, points, run.first);
-      if (!block || (block->segments.size() < 3 && run.second != profile.time_loop())) continue;
+      auto block = cut(program, analysis.points, run.first);
+      if (!block || (block->segments.size() < 3 && run.second != time_loop)) continue;
       blocks.push_back(std::move(*block));
     }
     untimed[run.second] = true;

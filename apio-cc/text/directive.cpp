@@ -1,6 +1,5 @@
 #include "text/directive.hpp"
 
-#include <algorithm>
 #include <cctype>
 
 #include "base/strings.hpp"
@@ -13,7 +12,7 @@ std::string upper_case(std::string word) {
   return word;
 }
 
-// Whether `word` is `wanted` (upper case) but for letter case and one slip of the finger.
+// Whether `word` is `wanted` (upper case) but for letter case and one typing error.
 bool is_near(std::string word, std::string wanted) {
   word = upper_case(std::move(word));
   if (word.size() < wanted.size()) word.swap(wanted);
@@ -31,7 +30,7 @@ std::string nearest_keyword(const std::string& word) {
   return is_near(word, "FU") ? "FU" : "";
 }
 
-// The same, for the words that may follow "#pragma apio".
+// The word that may follow "#pragma apio" and is near `word`, or nothing.
 std::string nearest_pragma(const std::string& word) {
   if (is_near(word, "GHOSTS")) return "ghosts";
   return is_near(word, "SEGMENT") ? "segment" : nearest_keyword(word);
@@ -72,11 +71,11 @@ bool is_meant_for_apio(const std::vector<Token>& tokens, std::size_t first) {
         return true;
     }
   }
-  // The name is left out.
+  // "apio" is left out, as in "#pragma FU(a)".
   if (has_letters_of(word(0), "FU") || has_letters_of(word(0), "LU")) return true;
   if (is_near(word(0), "GHOSTS") && words.size() == 1 && has_operands) return true;
   if (is_near(word(0), "SEGMENT") && is_one_of(word(1), "READS WRITES")) return true;
-  // It is another name altogether. These pragmas take any text.
+  // Another name stands for "apio". The pragmas listed here take any text, and pass.
   return words.size() == 2 && has_operands && is_one_of(tokens[end - 1].text, "FU LU") &&
          !is_one_of(word(0), "MARK REGION ENDREGION MESSAGE WARNING ERROR");
 }
@@ -117,7 +116,7 @@ class Parser {
  private:
   std::string text(std::size_t i) const { return i < tokens_.size() ? tokens_[i].text : ""; }
 
-  // Returns the token after it.
+  // Sets the directive's kind, and returns the index of the token after its keyword.
   std::size_t parse_keyword() {
     const bool pragma = text(0) == "pragma";
     if (pragma ? text(1) != "apio" : nearest_keyword(text(0)).empty()) {

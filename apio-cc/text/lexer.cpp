@@ -1,7 +1,5 @@
 #include "text/lexer.hpp"
 
-#include <algorithm>
-
 #include "base/strings.hpp"
 
 namespace apio::cc {
@@ -26,10 +24,10 @@ class Cursor {
  public:
   explicit Cursor(std::string_view text) : text_(text), at_(past_splices(0)) {}
 
-  // False at the end. `starts_line` is whether the token is the first of a logical line.
-  bool next(Token& token, bool& starts_line) {
-    starts_line = end_ == 0;
-    token.spaced = skip_space(starts_line);
+  // Reads the next token. Returns false at the end.
+  bool next(Token& token) {
+    token.starts_line = end_ == 0;
+    token.spaced = skip_space(token.starts_line);
     if (done()) return false;
     token.begin = at_;
     token.text.clear();
@@ -94,7 +92,7 @@ class Cursor {
     return at_ != start;
   }
 
-  // One that is left open ends with its line, as an apostrophe in a dead arm does.
+  // An unclosed literal, such as an apostrophe in a dead #if arm, ends with its line.
   void take_literal(Token& token, char quote) {
     while (!is_line_end(peek())) {
       const char c = take(token);
@@ -126,7 +124,7 @@ class MacroWatch {
  public:
   void see(const std::string& text, Lexed& lexed) {
     const std::string_view word = text;
-    // Not the namespace, nor part of a header's name.
+    // The word "apio" does not count as a namespace, or as part of a header's name.
     if (after_apio_ && !is_one_of(word, ": / .")) lexed.has_apio_word = true;
     if (after_keyword_ && word == "(") lexed.has_apio_word = true;
     after_apio_ = (word == "apio" && !after_namespace_) || word == "APIO";
@@ -136,8 +134,8 @@ class MacroWatch {
     if (word.back() == '"') {
       const std::size_t start = word.find_first_not_of(" \t", word.find('"') + 1);
       const std::string_view head = word.substr(std::min(start, word.size()), 5);
-      const auto has = [&](const char* part) { return word.find(part) != std::string_view::npos; };
-      if (head == "apio " || head == "apio\t" || head == "APIO " || has("FU(") || has("LU(")) {
+      if (head == "apio " || head == "apio\t" || head == "APIO " || includes(word, "FU(") ||
+          includes(word, "LU(")) {
         lexed.has_apio_word = true;
       }
     }
@@ -155,13 +153,11 @@ Lexed lex(std::string_view text) {
   Lexed lexed;
   Cursor cursor(text);
   MacroWatch watch;
-  Token token;
-  bool starts_line = false;
   bool in_hash_line = false;
-  while (cursor.next(token, starts_line)) {
+  for (Token token; cursor.next(token);) {
     watch.see(token.text, lexed);
     if (token.text == "apio_iwrite" || token.text == "iwrite") lexed.names_iwrite = true;
-    if (starts_line) {
+    if (token.starts_line) {
       if (in_hash_line) lexed.lines.back().next = token.text;
       in_hash_line = token.text == "#";
       if (in_hash_line) lexed.lines.push_back({token.begin, token.end, {}, {}});
@@ -181,17 +177,15 @@ Lexed lex(std::string_view text) {
 
 std::optional<std::size_t> function_body_at(std::string_view text, std::size_t offset) {
   Cursor cursor(text.substr(offset));
-  Token token;
   std::string last;
-  bool starts_line = false;
   bool in_hash_line = false;
   bool has_parameters = false;
   bool initializes = false;  // A constructor's members.
   int depth = 0;
   bool may_hold_equals = false;
-  while (cursor.next(token, starts_line)) {
+  for (Token token; cursor.next(token);) {
     const std::string& word = token.text;
-    if (starts_line) in_hash_line = word == "#";
+    if (token.starts_line) in_hash_line = word == "#";
     if (in_hash_line) continue;
     if (last.empty() && is_one_of(word, "if for while do switch try return case default { ("))
       break;
@@ -214,9 +208,7 @@ std::optional<std::size_t> function_body_at(std::string_view text, std::size_t o
 std::set<std::string> words_in(std::string_view text) {
   std::set<std::string> words;
   Cursor cursor(text);
-  Token token;
-  bool starts_line = false;
-  while (cursor.next(token, starts_line)) {
+  for (Token token; cursor.next(token);) {
     if (is_word(token.text.front())) words.insert(token.text);
   }
   return words;
@@ -225,12 +217,10 @@ std::set<std::string> words_in(std::string_view text) {
 std::set<std::string> defined_names(std::string_view text) {
   std::set<std::string> names;
   Cursor cursor(text);
-  Token token;
-  bool starts_line = false;
   std::vector<std::string> open;  // The word before each open parenthesis.
   std::string word;
   std::string closed;
-  while (cursor.next(token, starts_line)) {
+  for (Token token; cursor.next(token);) {
     if (!closed.empty() && is_one_of(token.text, "{ : - # const noexcept throw try")) {
       names.insert(closed);
     }

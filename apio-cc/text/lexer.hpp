@@ -13,8 +13,9 @@ namespace apio::cc {
 struct Token {
   std::size_t begin = 0;  // Byte offsets in the file.
   std::size_t end = 0;
-  std::string text;     // Without line continuations. Punctuation comes one character at a time.
-  bool spaced = false;  // After white space or a comment.
+  std::string text;  // Without line continuations. Punctuation comes one character at a time.
+  bool starts_line = false;  // It is the first of a logical line.
+  bool spaced = false;       // After white space or a comment.
 };
 
 // A logical line that starts with '#'.
@@ -27,7 +28,7 @@ struct HashLine {
 
 struct Lexed {
   std::vector<HashLine> lines;  // #define is left out.
-  // The two makings of a directive that a macro spells: _Pragma, and a bare "apio" or an "FU(".
+  // A macro can spell a directive only with both of these: _Pragma, and a bare "apio" or an "FU(".
   bool has_pragma_operator = false;
   bool has_apio_word = false;
   bool names_iwrite = false;  // It may call apio_iwrite or apio::iwrite, which are LUs too.
@@ -36,13 +37,13 @@ struct Lexed {
 // Accepts any bytes. Knows comments, literals, continuations and all three line endings.
 Lexed lex(std::string_view text);
 
-// Just after the '{', if the code from `offset` on looks like a function's definition.
+// The offset after the '{', if the code from `offset` on looks like a function's definition.
 std::optional<std::size_t> function_body_at(std::string_view text, std::size_t offset);
 
 // The identifiers, outside comments and literals.
 std::set<std::string> words_in(std::string_view text);
 
-// Those that look like the name in a function's definition. An operator's is "operator".
+// The names of the functions that the text seems to define. Any operator is listed as "operator".
 std::set<std::string> defined_names(std::string_view text);
 
 // The text of tokens [first, last), with one space wherever the source has any.

@@ -1,26 +1,24 @@
 #include "text/source.hpp"
 
-#include <algorithm>
 #include <tuple>
 
 #include "base/files.hpp"
 
 namespace apio::cc {
-namespace {
 
-bool ends_line(std::string_view text, std::size_t at) {
+static bool ends_line(std::string_view text, std::size_t at) {
   return text[at] == '\n' || (text[at] == '\r' && text.substr(at + 1, 1) != "\n");
 }
 
-std::size_t count_line_ends(std::string_view text) {
+static std::size_t count_line_ends(std::string_view text) {
   std::size_t count = 0;
   for (std::size_t i = 0; i < text.size(); ++i) count += ends_line(text, i) ? 1 : 0;
   return count;
 }
 
 // The header whose name starts at token `first`.
-HeaderName header_at(const std::string& text, const HashLine& line, std::size_t first,
-                     HeaderName::Use use) {
+static HeaderName header_at(const std::string& text, const HashLine& line, std::size_t first,
+                            HeaderName::Use use) {
   const Token& token = line.tokens[first];
   HeaderName header{HeaderName::Form::macro,   use,         "",      line.begin,
                     line.tokens.front().begin, token.begin, line.end};
@@ -36,8 +34,6 @@ HeaderName header_at(const std::string& text, const HashLine& line, std::size_t 
   }
   return header;
 }
-
-}  // namespace
 
 Source::Source(std::string file_name, std::string content)
     : name(std::move(file_name)), text(std::move(content)) {
@@ -79,7 +75,6 @@ std::string Source::edited(std::vector<Edit> edits) const {
   return edited(edits, {0, text.size()}, true);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as blocks with moved statements are nested
 std::string Source::edited(const std::vector<Edit>& sorted, Span span, bool whole) const {
   std::string result;
   std::size_t done = span.begin;

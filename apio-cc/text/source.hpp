@@ -1,10 +1,6 @@
 // A user's file: its text, its directives and includes, and edits to it.
 #pragma once
 
-#include <cstddef>
-#include <string>
-#include <vector>
-
 #include "text/directive.hpp"
 
 namespace apio::cc {
@@ -43,7 +39,7 @@ class Source {
   // The text with `edits` made; only moves may overlap others. An edit that has fewer line ends
   // than the text that it replaces is padded, so later lines keep their numbers.
   std::string edited(std::vector<Edit> edits) const;
-  // Lines after which the compiler takes the next character to be the one at `offset`.
+  // A #line directive and padding, which give the next character the line and column of `offset`.
   std::string resume_at(std::size_t offset) const;
   std::size_t line_of(std::size_t offset) const;
   std::size_t column_of(std::size_t offset) const;

@@ -1,15 +1,9 @@
 #include "windows/check.hpp"
 
-#include <algorithm>
-
-#include "windows/feasibility.hpp"
-
 namespace apio::cc {
 namespace {
 
-using Certainty = Access::Certainty;
-
-// For one LU.
+// Limits for one window: on the errors reported, and on the conflicts examined.
 constexpr std::size_t most_errors = 5;
 constexpr std::size_t most_candidates = 40;
 
@@ -19,35 +13,30 @@ std::string quoted(const std::string& text) {
 
 class WindowChecker {
  public:
-  WindowChecker(Interpreter& interpreter, Windows& windows)
-      : interpreter_(interpreter),
-        program_(interpreter.program()),
-        trace_(interpreter.trace()),
-        windows_(windows) {}
+  WindowChecker(Execution& execution, Windows& windows)
+      : execution_(execution), windows_(windows) {}
 
   std::vector<Finding> run() {
     for (const Window& window : windows_.all()) judge(window);
-    if (!any_of(windows_.marks(),
-                [](const Mark& mark) { return mark.event.kind == Node::Kind::lu; }))
-      add_unreached();
+    const auto is_lu = [](const Mark& mark) { return mark.event.kind == Node::Kind::lu; };
+    if (!any_of(windows_.marks(), is_lu)) add_unreached();
     return std::move(findings_);
   }
 
  private:
-  // With no LU met, a test on the way was probably misjudged, and silence would prove nothing.
+  // Warns if the program has an LU but the trace has none. A condition on the way was then probably
+  // misjudged, and silence would pass for a proof.
   void add_unreached() {
     const std::set<Id> called = program_.reachable({trace_.roots.begin(), trace_.roots.end()});
     for (const Id function : called) {
       if (!program_.functions[function].has_directive) continue;
-      for (Ids work{program_.functions[function].body}; !work.empty();) {
-        const Statement& statement = program_.statements[work.back()];
-        work.pop_back();
-        work.insert(work.end(), statement.parts.rbegin(), statement.parts.rend());
-        if (statement.kind != Statement::Kind::lu || !program_.is_own(statement.location)) continue;
+      for (const Statement* statement : program_.flatten({program_.functions[function].body})) {
+        const auto* mark = statement->as<op::Mark>();
+        if (mark == nullptr || !mark->is_lu || !program_.is_own(statement->location)) continue;
         Finding& finding = findings_.emplace_back();
-        finding.lu = finding.cause = statement.location;
+        finding.lu = finding.cause = statement->location;
         finding.own = true;
-        finding.operand = quoted(program_.names[statement.detail]);
+        finding.operand = quoted(program_.names[mark->spelling]);
         finding.reason = "no path that leads to any LU is found";
         return;
       }
@@ -57,12 +46,11 @@ class WindowChecker {
   Finding blank(const Window& window) const {
     const Event& lu = windows_.marks()[window.lus.front()].event;
     Finding finding;
-    Id context = lu.context;
-    finding.lu = user_location(interpreter_, lu.location, context);
+    finding.lu = user_location(execution_, lu.location, lu.context);
     finding.placed = windows_.marks()[window.lus.front()].placed;
     finding.own = program_.is_own(finding.lu);
-    for (const Window::QueuedWrite& write : window.queued) {
-      if (write.field != 0) finding.fields.push_back(write.field);
+    for (const auto& [field, stream] : window.queued) {
+      if (field != 0) finding.fields.push_back(field);
     }
     finding.operand = lu.spelling != 0          ? quoted(program_.names[lu.spelling])
                       : !finding.fields.empty() ? quoted(trace_.fields[finding.fields.front()].name)
@@ -72,6 +60,8 @@ class WindowChecker {
 
   std::string call_chain(Id context) const {
     std::string notes;
+    while (program_.functions[trace_.contexts[context].function].system)
+      context = trace_.contexts[context].parent;
     for (; trace_.contexts[context].parent != 0; context = trace_.contexts[context].parent) {
       const Context& call = trace_.contexts[context];
       if (program_.functions[trace_.contexts[call.parent].function].system) continue;
@@ -83,51 +73,49 @@ class WindowChecker {
 
   void add_error(const Window& window, const Access& access) {
     Finding finding = blank(window);
-    Id context = access.context;
     finding.is_error = true;
-    finding.cause = user_location(interpreter_, access.location, context);
+    finding.cause = user_location(execution_, access.location, access.context);
     const std::string& name = finding.operand;
     std::string fault = " is written here";
     std::string fix = "put an FU of " + name +
                       " ahead of the write, or move the LU after it; if only ghost cells are "
                       "written, say so with '#pragma apio ghosts(...)'";
-    if (access.kind == Access::Kind::release || access.kind == Access::Kind::destruction) {
-      fault = access.kind == Access::Kind::release ? " is freed here"
-                                                   : " is changed or freed as this object dies";
+    if (access.kind == Access::release || access.kind == Access::destruction) {
+      fault = access.kind == Access::release ? " is freed here"
+                                             : " is changed or freed as this object dies";
       fix = "put an FU of " + name + " ahead of that, or flush or close the stream first";
-    } else if (access.kind == Access::Kind::pending) {
+    } else if (access.kind == Access::pending) {
       fault = " is still being received into";
       fix = "move the LU after the wait, and keep the FU ahead of the receive";
     }
-    const bool lacks_fu = !window.has_fu && access.kind == Access::Kind::write;
-    finding.reason =
+    const bool lacks_fu = !window.has_fu && access.kind == Access::write;
+    finding.error =
         name + fault +
         (lacks_fu ? ", and no FU ever follows its LU" : ", between its LU and the next FU");
-    finding.error = finding.reason;
-    finding.reason = program_.spell(finding.cause) + ": " + finding.reason;
-    finding.notes =
-        call_chain(context) + program_.diagnostic(finding.lu, "note", "queued by this LU; " + fix);
+    finding.reason = program_.file_and_line(finding.cause) + ": " + finding.error;
+    finding.notes = call_chain(access.context) +
+                    program_.diagnostic(finding.lu, "note", "queued by this LU; " + fix);
     findings_.push_back(std::move(finding));
   }
 
-  void add_warning(const Window& window, const Window::Conflict& conflict,
-                   const std::string& caveat) {
+  void add_warning(const Window& window, const Conflict& conflict, const std::string& caveat) {
     Finding finding = blank(window);
     if (conflict.access == nullptr) {
-      const Event& leave = trace_.events[trace_.nodes[window.open_nodes[conflict.at].node].detail];
+      const Event& leave = trace_.event_of(window.open_nodes[conflict.at].node);
       finding.cause = leave.location;
       finding.reason = quoted(program_.functions[trace_.contexts[leave.context].function].name) +
                        " returns to a caller that is not seen";
       finding.notes = program_.diagnostic(
           leave.location, "note", "pass --apio-compdb=DIR to follow the window into other sources");
     } else {
-      Id context = conflict.access->context;
-      finding.cause = user_location(interpreter_, conflict.access->location, context);
-      finding.reason = describe(interpreter_, *conflict.access);
+      const Id context = conflict.access->context;
+      finding.cause = user_location(execution_, conflict.access->location, context);
+      finding.reason = describe(execution_, *conflict.access);
       if (!caveat.empty())
-        finding.reason = "it is written at " + program_.spell(finding.cause) + ", but " + caveat;
+        finding.reason =
+            "it is written at " + program_.file_and_line(finding.cause) + ", but " + caveat;
       const char* fix =
-          conflict.access->kind == Access::Kind::unseen
+          conflict.access->kind == Access::unseen
               ? "put an FU ahead of this call, pass --apio-compdb=DIR to see into it, or state its "
                 "effects with '#pragma apio segment reads(...) writes(...)'"
               : "put an FU ahead of this; as it is, libapio's guard watches the field, and copies "
@@ -143,11 +131,11 @@ class WindowChecker {
       findings_.back().reason = program_.unsupported;
       return;
     }
-    const Window::Conflict* likeliest = nullptr;
+    const Conflict* likeliest = nullptr;
     std::string its_caveat;
     std::set<Id> reported;
     std::size_t tried = 0;
-    for (const Window::Conflict& conflict : window.conflicts) {
+    for (const Conflict& conflict : window.conflicts) {
       if (conflict.certainty == Certainty::possible) {
         if (likeliest == nullptr || (its_caveat.empty() && rank(conflict) > rank(*likeliest)))
           likeliest = &conflict;
@@ -156,7 +144,7 @@ class WindowChecker {
       const Ids path = window.path_to(conflict.at);
       if (any_of(path, [&](Id node) { return reported.count(node) != 0; })) continue;
       if (++tried > most_candidates) break;
-      const std::string caveat = caveat_about(interpreter_, windows_, window, conflict);
+      const std::string caveat = caveat_about(execution_, windows_, window, conflict);
       if (caveat.empty()) {
         add_error(window, *conflict.access);
         reported.insert(path.back());
@@ -169,45 +157,46 @@ class WindowChecker {
     if (reported.empty() && likeliest != nullptr) add_warning(window, *likeliest, its_caveat);
   }
 
-  // What a user is most likely to be able to act on comes highest.
-  static int rank(const Window::Conflict& conflict) {
+  // Of the possible conflicts, the warning names the one that the user can most likely act on.
+  static int rank(const Conflict& conflict) {
     return conflict.access == nullptr ? 0 : conflict.access->place == Places::anywhere ? 1 : 2;
   }
 
-  Interpreter& interpreter_;
-  const Program& program_;
-  const Trace& trace_;
+  Execution& execution_;
+  const Program& program_ = execution_.program();
+  const Trace& trace_ = execution_.trace();
   Windows& windows_;
   std::vector<Finding> findings_;
 };
 
 }  // namespace
 
-Location user_location(const Interpreter& interpreter, Location location, Id& context) {
-  const Table<Context>& contexts = interpreter.trace().contexts;
-  for (; interpreter.program().functions[contexts[context].function].system;
+Location user_location(const Execution& execution, Location location, Id context) {
+  const Table<Context>& contexts = execution.trace().contexts;
+  for (; execution.program().functions[contexts[context].function].system;
        context = contexts[context].parent) {
     location = contexts[context].call;
   }
   return location;
 }
 
-std::string describe(const Interpreter& interpreter, const Access& access) {
-  const Program& program = interpreter.program();
-  Id context = access.context;
-  const std::string where = program.spell(user_location(interpreter, access.location, context));
-  if (access.kind == Access::Kind::havoc) return program.names[access.cause] + " (" + where + ")";
-  const std::string callee = access.cause != 0 ? quoted(program.functions[access.cause].name) : "";
-  if (access.kind == Access::Kind::pending) {
+std::string describe(const Execution& execution, const Access& access) {
+  const Program& program = execution.program();
+  const std::string where =
+      program.file_and_line(user_location(execution, access.location, access.context));
+  if (access.kind == Access::havoc) return program.names[access.reason] + " (" + where + ")";
+  const std::string callee =
+      access.callee != 0 ? quoted(program.functions[access.callee].name) : "";
+  if (access.kind == Access::pending) {
     return "after " + callee + " at " + where + ", it may be written at any time";
   }
-  if (access.kind != Access::Kind::unseen) return "the write at " + where + " may be to it";
+  if (access.kind != Access::unseen) return "the write at " + where + " may be to it";
   return callee.empty() ? "the indirect call at " + where + " can reach it"
                         : callee + ", called at " + where + ", is not seen and can reach it";
 }
 
-std::vector<Finding> check(Interpreter& interpreter, Windows& windows) {
-  return WindowChecker(interpreter, windows).run();
+std::vector<Finding> check(Execution& execution, Windows& windows) {
+  return WindowChecker(execution, windows).run();
 }
 
 std::string diagnostics(const Program& program, const std::vector<Finding>& findings, bool strict) {
@@ -225,7 +214,8 @@ std::string diagnostics(const Program& program, const std::vector<Finding>& find
   for (const Finding& finding : findings) {
     if (!finding.own || !judged.emplace(finding.lu, finding.operand).second) continue;
     const auto same = std::find_if(warnings.begin(), warnings.end(), [&](const Finding& other) {
-      return other.cause == finding.cause && program.spell(other.lu) == program.spell(finding.lu);
+      return other.cause == finding.cause &&
+             program.file_and_line(other.lu) == program.file_and_line(finding.lu);
     });
     if (same == warnings.end()) {
       warnings.push_back(finding);

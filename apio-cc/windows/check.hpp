@@ -1,4 +1,4 @@
-// Judges each window: proved, not proved, or broken.
+// Judges each window: proved, unproved or unsafe.
 #pragma once
 
 #include "windows/windows.hpp"
@@ -8,26 +8,33 @@ namespace apio::cc {
 // What is wrong with one operand of one LU.
 struct Finding {
   bool is_error = false;
-  bool own = false;  // The LU is in a source that is being compiled.
-  bool placed = false;
+  bool own = false;     // The LU is in a source that is being compiled.
+  bool placed = false;  // --apio-auto placed the LU.
   Location lu;
   Location cause;
   std::string operand;
-  std::string reason;  // One clause, with the cause's place.
+  std::string reason;  // One clause, with the cause's file and line.
   std::string error;   // The whole message, for an error.
   std::string notes;
   Ids fields;
 };
 
-std::vector<Finding> check(Interpreter& interpreter, Windows& windows);
+// Returns nothing for the windows that are proved.
+std::vector<Finding> check(Execution& execution, Windows& windows);
 
-// The errors, and one warning for each LU and cause. With `strict`, that is an error too.
+// Formats the errors, and one warning for each LU and cause. With `strict`, a warning is an error.
 std::string diagnostics(const Program& program, const std::vector<Finding>& findings, bool strict);
 
-// Why the access may change a field, as one clause with its place.
-std::string describe(const Interpreter& interpreter, const Access& access);
+// Why the access may change a field, as one clause with its file and line.
+std::string describe(const Execution& execution, const Access& access);
 
-// `location`, or the user's call that leads to it if it is in a library.
-Location user_location(const Interpreter& interpreter, Location location, Id& context);
+// The user's own statement behind a location in some context: the location itself, or the call that
+// leads into the system header that it is in.
+Location user_location(const Execution& execution, Location location, Id context);
+
+// The trace has paths that no run takes, and does not know where an array ends. So even a sure
+// write in a window may be harmless. Returns a clause that says why it may be, or else nothing.
+std::string caveat_about(Execution& execution, const Windows& windows, const Window& window,
+                         const Conflict& conflict);
 
 }  // namespace apio::cc

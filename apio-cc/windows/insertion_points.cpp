@@ -1,16 +1,11 @@
 #include "windows/insertion_points.hpp"
 
-#include <algorithm>
-
-#include "base/strings.hpp"
+#include "interpret/evaluator.hpp"
 
 namespace apio::cc {
-namespace {
 
 constexpr std::size_t most_contexts = 256;
 constexpr int most_projections = 20000;
-
-}  // namespace
 
 struct InsertionPoints::Spelling {
   const State& state;
@@ -18,18 +13,16 @@ struct InsertionPoints::Spelling {
   int steps = 0;
 };
 
-InsertionPoints::InsertionPoints(Interpreter& interpreter)
-    : interpreter_(interpreter), program_(interpreter.program()), trace_(interpreter.trace()) {
+InsertionPoints::InsertionPoints(Execution& execution) : execution_(execution) {
   // A root was run with any arguments, so its unseen callers are in the trace.
-  Ids escaped = interpreter.memory().escaped_functions();
-  escaped.erase(std::remove_if(escaped.begin(), escaped.end(),
-                               [&](Id id) { return trace_.roots.count(id) != 0; }),
-                escaped.end());
+  Ids escaped;
+  append(escaped, execution.memory().escaped_functions());
+  erase_if(escaped, [&](Id id) { return trace_.roots.count(id) != 0; });
   externally_called_ = program_.reachable(escaped);
 
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     if (trace_.nodes[id].kind != Node::Kind::point) continue;
-    const Instance& instance = trace_.instances[trace_.nodes[id].instance];
+    const Instance& instance = trace_.instance_of(id);
     const Location location = program_.items[instance.item].point;
     if (location.file == 0) continue;
     InsertionPoint& point = points_[location];
@@ -80,70 +73,68 @@ const InsertionPoint* InsertionPoints::at(Id node) const {
   return found.kind == Node::Kind::point ? before(trace_.instances[found.instance].item) : nullptr;
 }
 
-// `text` names the object at `object`; or a pointer to it, if `starred`.
+static Value project(Execution& execution, const State& state, Id object, const Projection& by) {
+  Places& places = execution.places();
+  switch (by.kind) {
+    case Projection::member:
+      return places.only(places.step(object, Place::member, by.key));
+    case Projection::element:
+      return places.only(places.offset(object, Range{by.key, by.key}, 0));
+    case Projection::array:
+      return places.only(places.first(object));
+    case Projection::follow:
+      return execution.memory().load(state, object);
+    case Projection::pointer:
+      return execution.memory().load_array(state, object);
+    case Projection::buffer:
+      return execution.memory().load(state, places.step(object, Place::member, buffer_member));
+    default:
+      return execution.result_of(state, by.key, places.only(object));
+  }
+}
+
+// Adds the expressions that continue `text`, which names `object`, or if `starred` a pointer to it.
 void InsertionPoints::spell(Spelling& spelling, const std::string& text, bool starred, Id object,
                             Id projections) {
-  Places& places = interpreter_.places();
-  Memory& memory = interpreter_.memory();
+  Places& places = execution_.places();
   for (const Projection& projection : program_.projections[projections]) {
     if (++spelling.steps > most_projections) return;
-    Value value = 0;
-    switch (projection.kind) {
-      case Projection::Kind::member:
-        value = places.only(places.step(object, Place::Kind::member, projection.detail));
-        break;
-      case Projection::Kind::element:
-        if (projection.detail > 0 && !places[object].is_element()) continue;
-        value = places.only(places.offset(object, Range{projection.detail, projection.detail}, 0));
-        break;
-      case Projection::Kind::array:
-        value = places.only(places.first(object));
-        break;
-      case Projection::Kind::follow:
-        value = memory.load(spelling.state, object);
-        break;
-      case Projection::Kind::pointer:
-        value = memory.load_array(spelling.state, object);
-        break;
-      case Projection::Kind::buffer:
-        value =
-            memory.load(spelling.state, places.step(object, Place::Kind::member, buffer_member));
-        break;
-      case Projection::Kind::accessor:
-        value = interpreter_.result_of(spelling.state, projection.detail, places.only(object));
-    }
+    if (projection.kind == Projection::element && projection.key > 0 &&
+        !places[object].is_element())
+      continue;
+    const Value value = project(execution_, spelling.state, object, projection);
     const std::string next = !starred ? text + projection.suffix
                              : starts_with(projection.suffix, ".")
                                  ? text + "->" + projection.suffix.substr(1)
                                  : "(*" + text + ")" + projection.suffix;
     const Ids& members = places.members(value);
-    if (projection.projections == 0) {
+    if (projection.next == 0) {
       spelling.found.emplace(projection.prefix + next, value);
     } else if (members.size() == 1 && places.is_exact(members.front())) {
-      spell(spelling, next, projection.prefix == "*", members.front(), projection.projections);
+      spell(spelling, next, projection.prefix == "*", members.front(), projection.next);
     }
   }
 }
 
 const std::map<std::string, Value>& InsertionPoints::spellings(Id node) {
-  const Id scope = program_.items[trace_.instances[trace_.nodes[node].instance].item].scope;
-  const auto [known, fresh] = spellings_.try_emplace({scope, trace_.nodes[node].detail});
+  const Id scope = program_.items[trace_.instance_of(node).item].scope;
+  const auto [known, fresh] = spellings_.try_emplace({scope, trace_.nodes[node].saved_state});
   Spelling spelling{saved(node).state, known->second};
+  Evaluator terms(execution_.memory(), saved(node).frame);
   std::set<std::string> hidden;
   for (Id id = fresh ? scope : 0; id != 0; id = program_.variables[id].outer) {
     const Variable& variable = program_.variables[id];
     if (!hidden.insert(variable.name).second || variable.projections == 0) continue;
     const Ids& objects =
-        interpreter_.places().members(interpreter_.evaluate(saved(node), variable.address));
-    if (objects.size() == 1 && interpreter_.places().is_exact(objects.front())) {
+        execution_.places().members(terms.evaluate(spelling.state, variable.address));
+    if (objects.size() == 1 && execution_.places().is_exact(objects.front())) {
       spell(spelling, variable.name, false, objects.front(), variable.projections);
     }
   }
   return known->second;
 }
 
-void InsertionPoints::add_inlining(const Program& program, const std::set<Id>& functions,
-                                   TextEdits& edits) {
+void add_inlining(const Program& program, const std::set<Id>& functions, TextEdits& edits) {
   for (const Id id : functions) {
     const Function& function = program.functions[id];
     const std::size_t at = function.attribute.offset;
@@ -156,10 +147,10 @@ void InsertionPoints::add_inlining(const Program& program, const std::set<Id>& f
   }
 }
 
-void InsertionPoints::insert(const Program& program, Location location, const std::string& code,
-                             TextEdits& edits) {
-  const Source& source = *program.files[location.file].source;
-  // At the start of a line, a '#' may follow.
+void insert_code(const Program& program, Location location, const std::string& code,
+                 TextEdits& edits) {
+  const Source& source = program.source_of(location);
+  // At the start of a line, a '#' may follow, and must stay the first character of its line.
   const std::string rest =
       source.column_of(location.offset) == 1 ? source.resume_at(location.offset) : "";
   edits[location.file].push_back({location.offset, location.offset, " " + code + rest});

@@ -1,8 +1,5 @@
-#include "windows/placement.hpp"
-
-#include <algorithm>
-
-#include "windows/check.hpp"
+// --apio-auto.
+#include "windows/analysis.hpp"
 
 namespace apio::cc {
 namespace {
@@ -12,8 +9,8 @@ using Kind = Node::Kind;
 constexpr std::size_t most_fus = 200;
 constexpr std::size_t most_operands = 3;
 constexpr std::size_t most_work = 50'000'000;  // Fields times nodes.
-// Another source than the time loop's must gain so much of a step, and a routine in a header so
-// much, to get directives.
+// The fraction of a step that directives must gain to go in another source than the time loop's,
+// or in a function in a header.
 constexpr double worth_another_unit = 0.02;
 constexpr double worth_inlining = 0.01;
 constexpr double rounding = 1e-12;
@@ -24,20 +21,12 @@ struct Placed {
   std::string operand;
 };
 
-// The directives of one field, in one unit.
+// Places the directives of one field, trying each unit in turn.
 class Placer {
  public:
-  Placer(Interpreter& interpreter, Windows& windows, InsertionPoints& points,
-         const Profile& profile, Id field)
-      : interpreter_(interpreter),
-        program_(interpreter.program()),
-        trace_(interpreter.trace()),
-        windows_(windows),
-        points_(points),
-        profile_(profile),
-        field_(field),
-        updated_(trace_.instances.size()) {
-    for (const Id node : windows.updaters(field)) {
+  Placer(Analysis& analysis, Id field)
+      : analysis_(analysis), field_(field), updated_(trace_.instances.size()) {
+    for (const Id node : windows_.updaters(field)) {
       for (Id instance = trace_.nodes[node].instance; instance != 0 && !updated_[instance];
            instance = trace_.instances[instance].parent) {
         updated_[instance] = true;
@@ -45,7 +34,7 @@ class Placer {
     }
   }
 
-  // Leaves the marks of the best placement in the windows.
+  // Returns the best placement, and leaves its marks in the windows. With none, `reason` says why.
   std::vector<Placed> run() {
     if (!find_clean_nodes()) return {};
     const std::size_t marks = windows_.marks().size();
@@ -77,12 +66,13 @@ class Placer {
     return false;
   }
 
-  // For an array that unseen code knows, the first call of the user's own such code says more.
+  // The reason for a failure. If the array has escaped, the first call of an unseen function of the
+  // user's is a more useful one than `otherwise`.
   std::string blame_unseen(bool escaped, const std::string& otherwise) const {
     for (const Access& access : trace_.accesses) {
-      if (escaped && access.kind == Access::Kind::unseen &&
-          program_.functions[access.cause].kind == Function::Kind::unseen) {
-        return describe(interpreter_, access) + "; --apio-compdb=DIR sees into other sources";
+      if (escaped && access.kind == Access::unseen &&
+          program_.functions[access.callee].kind == Function::Kind::unseen) {
+        return describe(execution_, access) + "; --apio-compdb=DIR sees into other sources";
       }
     }
     return otherwise;
@@ -92,12 +82,12 @@ class Placer {
     return program_.functions[program_.items[trace_.instances[instance].item].function].unit;
   }
 
-  // The time loop's, then those that update the field, in an order that is the same in every
-  // source.
+  // The units to try: the time loop's, then those that update the field. They are sorted by path,
+  // so that the compilation of each source makes the same choice.
   Ids units() const {
     std::map<std::string, Id> others;
     for (Id instance = 1; instance < trace_.instances.size(); ++instance) {
-      if (!updated_[instance] || !profile_.in_time_loop(trace_.instances[instance].loop)) continue;
+      if (!updated_[instance] || !trace_.in_time_loop(trace_.instances[instance].loop)) continue;
       others[program_.units[unit_of(instance)].path] = unit_of(instance);
     }
     Ids all{unit_of(profile_.time_loop())};
@@ -107,23 +97,22 @@ class Placer {
     return all;
   }
 
-  // A caller in another source may be reordered without our knowing. A call that updates the field
-  // keeps its place among the other updates.
+  // The node's point, if it may take a directive. A caller in another source may be reordered
+  // without our knowing, so it must itself update the field, which ties it to the other updates.
   const InsertionPoint* point_at(Id node) const {
     const InsertionPoint* point = points_.at(node);
     if (point == nullptr || point->unit != unit_) return nullptr;
     Id caller = trace_.nodes[node].instance;
     while (caller != 0 && unit_of(caller) == unit_) caller = trace_.instances[caller].parent;
-    return updated_[caller] || !profile_.in_time_loop(trace_.instances[caller].loop) ? point
-                                                                                     : nullptr;
+    return updated_[caller] || !trace_.in_time_loop(trace_.instances[caller].loop) ? point
+                                                                                   : nullptr;
   }
 
   bool is_boundary(Id node, Kind kind) const {
     if (trace_.nodes[node].kind != kind) return false;
-    const Ids streams = windows_.streams(field_);
-    return any_of(streams, [&](Id stream) {
-      return windows_.may_be(trace_.events[trace_.nodes[node].detail].operand, stream);
-    });
+    const Value operand = trace_.event_of(node).operand;
+    return any_of(windows_.streams(field_),
+                  [&](Id each) { return windows_.may_be(operand, each); });
   }
   bool is_boundary(Id node) const {
     return is_boundary(node, Kind::begin_step) || is_boundary(node, Kind::end_step);
@@ -138,12 +127,11 @@ class Placer {
       for (const auto& [field, value] : end.event.fields) {
         if (field != field_) continue;
         if (!windows_.is_surely(value, windows_.sole_address(value))) {
-          const Ids& members = interpreter_.places().members(value);
-          const bool escaped = contains(members, Places::anywhere);
-          Id context = end.event.context;
-          const Location location = user_location(interpreter_, end.event.location, context);
+          const bool escaped = contains(execution_.places().members(value), Places::anywhere);
+          const Location location =
+              user_location(execution_, end.event.location, end.event.context);
           return fail(blame_unseen(
-              escaped, "which array it is cannot be told at " + program_.spell(location)));
+              escaped, "which array it is cannot be told at " + program_.file_and_line(location)));
         }
         ends[windows_.sole_address(value)].push_back(end.node);
       }
@@ -156,17 +144,15 @@ class Placer {
       Ids last;
       for (const Id node : nodes) append(last, trace_.nodes[node].before);
       const auto inside = [&](Id node) { return !is_boundary(node); };
-      const auto leads = reachable_nodes(trace_, last, false, inside);
+      const auto leads = trace_.ancestors(last, inside);
       Ids writes;
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
-        const bool is_fu =
-            trace_.nodes[node].kind == Kind::fu &&
-            interpreter_.memory().may_alias(trace_.events[trace_.nodes[node].detail].operand,
-                                            interpreter_.places().only(address));
-        if (leads[node] && (is_fu || windows_.change_at(node, address) != nullptr))
-          writes.push_back(node);
+        const bool is_fu = trace_.nodes[node].kind == Kind::fu &&
+                           execution_.memory().may_alias(trace_.event_of(node).operand,
+                                                         execution_.places().only(address));
+        if (leads[node] && (is_fu || windows_.changes_at(node, address))) writes.push_back(node);
       }
-      const auto dirty = reachable_nodes(trace_, writes, false, inside);
+      const auto dirty = trace_.ancestors(writes, inside);
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
         if (!leads[node]) continue;
         disqualified[node] = disqualified[node] || dirty[node] || clean_[node] != 0;
@@ -180,15 +166,14 @@ class Placer {
   std::vector<std::string> operands(const InsertionPoint& point, Id node, Id address) {
     std::vector<std::string> found;
     for (const auto& [text, value] : points_.spellings(node)) {
-      const bool indexes =
-          text.find('[') != std::string::npos || text.find("(0") != std::string::npos;
-      if (windows_.is_surely(value, address) && all_of(point.nodes, [&, &text = text](Id other) {
-            const auto there = points_.spellings(other).find(text);
-            // Only an element that is a field is known to exist.
-            return there != points_.spellings(other).end() && (!indexes || is_field(there->second));
-          })) {
+      const bool indexes = text.find('[') != std::string::npos || includes(text, "(0");
+      const auto is_valid = [&, &text = text](Id other) {
+        const auto there = points_.spellings(other).find(text);
+        // Only an element that is a field is known to exist.
+        return there != points_.spellings(other).end() && (!indexes || is_field(there->second));
+      };
+      if (windows_.is_surely(value, address) && all_of(point.nodes, is_valid))
         found.push_back(text);
-      }
     }
     std::stable_sort(found.begin(), found.end(),
                      [](auto& a, auto& b) { return a.size() < b.size(); });
@@ -197,17 +182,16 @@ class Placer {
 
   bool is_field(Value value) const {
     for (Id field = 1; field < trace_.fields.size(); ++field) {
-      const Ids& addresses = windows_.addresses(field);
-      if (contains(addresses, windows_.sole_address(value))) return true;
+      if (contains(windows_.addresses(field), windows_.sole_address(value))) return true;
     }
     return false;
   }
 
   Event event_of(const Placed& placed, Id node) {
-    Event event = interpreter_.event_at(points_.saved(node).state, placed.kind,
-                                        points_.spellings(node).at(placed.operand));
+    Event event = execution_.event_at(points_.saved(node).state, placed.kind,
+                                      points_.spellings(node).at(placed.operand));
     event.location = placed.point->location;
-    event.context = trace_.instances[trace_.nodes[node].instance].context;
+    event.context = trace_.instance_of(node).context;
     return event;
   }
 
@@ -215,30 +199,27 @@ class Placer {
     for (const Id node : placed.point->nodes) windows_.add({node, event_of(placed, node), true});
   }
 
-  void add(Placed placed) {
-    mark(placed);
-    placed_.push_back(std::move(placed));
-  }
+  void add(const Placed& placed) { mark(placed_.emplace_back(placed)); }
 
-  // Whether the LU would queue this field, in its final state, or else nothing.
+  // Whether the LU is harmless at this node: it queues this field in its final state, or nothing.
   bool suits(const Placed& lu, Id node) {
     const Event event = event_of(lu, node);
     const Id address = windows_.sole_address(event.operand);
-    if (trace_.calls_unseen && interpreter_.memory().escaped_at(address) == 0) return false;
+    if (trace_.calls_unseen && execution_.memory().escaped_at(address) == 0) return false;
     if (!windows_.is_surely(event.operand, address)) return false;
     if (!any_of(event.fields, [&](auto& entry) { return windows_.in_step(node, entry.first); })) {
       return !trace_.calls_unseen || !event.fields.empty() ||
-             interpreter_.memory().escaped_at(address) > interpreter_.memory().epoch();
+             !execution_.memory().has_escaped(address);
     }
-    for (const Access& write : interpreter_.pending(points_.saved(node).state)) {
-      if (windows_.changes(write, address)) return fail(describe(interpreter_, write));
+    for (const Access& write : execution_.pending_writes(points_.saved(node).state)) {
+      if (windows_.changes(write, address)) return fail(describe(execution_, write));
     }
     return clean_[node] == address && is_here(node, address) && point_at(node) != nullptr;
   }
 
   bool is_here(Id node, Id address) {
     return windows_.is_surely(
-        interpreter_.address_of(points_.saved(node).state, trace_.fields[field_]), address);
+        execution_.address_of(points_.saved(node).state, trace_.fields[field_]), address);
   }
 
   std::optional<Placed> lu_at(Id node) {
@@ -255,19 +236,18 @@ class Placer {
     return windows_.is_surely(points_.spellings(node).at(lu.operand), clean_[node]);
   }
 
-  // The first points on each path that suit. A second LU in a step would withdraw the first, so a
-  // point that leads to another is passed over.
+  // Puts an LU at the first suitable point on each path. A second LU in a step would withdraw the
+  // first, so a point that leads to another LU is passed over.
   bool place_lus() {
     const Ids& arrays = windows_.addresses(field_);
-    const Memory& memory = interpreter_.memory();
-    const bool escaped =
-        any_of(arrays, [&](Id array) { return memory.escaped_at(array) <= memory.epoch(); });
+    const Memory& memory = execution_.memory();
+    const bool escaped = any_of(arrays, [&](Id array) { return memory.has_escaped(array); });
     reason =
         blame_unseen(escaped, "it cannot be named between its last update and the end of the step");
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
       if (is_boundary(begin.node, Kind::begin_step) &&
-          profile_.in_time_loop(trace_.nodes[begin.node].loop)) {
+          trace_.in_time_loop(trace_.nodes[begin.node].loop)) {
         begins.push_back(begin.node);
       }
     }
@@ -279,7 +259,7 @@ class Placer {
     std::map<Location, Placed> chosen;
     do {
       chosen.clear();
-      reachable_nodes(trace_, begins, true, [&](Id node) {
+      trace_.descendants(begins, [&](Id node) {
         const auto lu = early[node] ? std::nullopt : lu_at(node);
         if (!lu || is_early(*lu)) return in_step(node);
         chosen.emplace(lu->point->location, *lu);
@@ -288,11 +268,10 @@ class Placer {
       Ids before;
       for (const auto& [location, lu] : chosen) {
         for (const Id node : lu.point->nodes) {
-          const Ids& more = trace_.nodes[node].before;
-          if (queues(lu, node)) append(before, more);
+          if (queues(lu, node)) append(before, trace_.nodes[node].before);
         }
       }
-      reachable_nodes(trace_, before, false, [&](Id node) {
+      trace_.ancestors(before, [&](Id node) {
         const bool fresh = !early[node];
         early[node] = true;
         return fresh && !is_boundary(node);
@@ -302,18 +281,15 @@ class Placer {
     return !chosen.empty();
   }
 
-  double score() {
-    return profile_.sum(profile_.cover(windows_, windows_.of_field(field_)), most_fus);
-  }
+  double score() { return profile_.sum(profile_.cover(windows_.of_field(field_)), most_fus); }
 
   // The points on the way to a write that could take its FU, outermost first: those ahead of the
   // statements that it lies in, and the nearest other one.
-  std::vector<Placed> fu_candidates(const Window& window, const Window::Conflict& conflict) {
+  std::vector<Placed> fu_candidates(const Window& window, const Conflict& conflict) {
     const Ids path = window.path_to(conflict.at);
     std::set<Id> around;
-    for (Id instance = trace_.nodes[path.back()].instance; instance != 0;
-         instance = trace_.instances[instance].parent)
-      around.insert(instance);
+    for (Id id = trace_.nodes[path.back()].instance; id != 0; id = trace_.instances[id].parent)
+      around.insert(id);
     std::vector<Placed> found;
     for (std::size_t i = path.size() - 1; i > 0; --i) {
       const InsertionPoint* point = point_at(path[i]);
@@ -321,10 +297,10 @@ class Placer {
                             around.erase(trace_.nodes[path[i]].instance) != 0;
       if (point == nullptr || (!encloses && !found.empty())) continue;
       std::vector<std::string> texts = operands(*point, path[i], window.address);
-      // Naming the field releases its earlier buffers too.
+      // An FU of the current buffer releases its earlier buffers too.
       if (texts.empty() && window.queued.size() == windows_.streams(field_).size()) {
         const Value now =
-            interpreter_.address_of(points_.saved(path[i]).state, trace_.fields[field_]);
+            execution_.address_of(points_.saved(path[i]).state, trace_.fields[field_]);
         if (windows_.is_surely(now, windows_.sole_address(now)))
           texts = operands(*point, path[i], windows_.sole_address(now));
       }
@@ -335,7 +311,7 @@ class Placer {
     return found;
   }
 
-  bool add_fu_before(const Window& window, const Window::Conflict& conflict) {
+  bool add_fu_before(const Window& window, const Conflict& conflict) {
     const std::size_t marks = windows_.marks().size();
     std::optional<Placed> best;
     double longest = 0;
@@ -349,20 +325,22 @@ class Placer {
     if (best && placed_.size() <= most_fus) return true;
     return fail(conflict.access == nullptr
                     ? "its window would reach a caller that is not seen"
-                    : describe(interpreter_, *conflict.access) + ", and no FU can go there");
+                    : describe(execution_, *conflict.access) + ", and no FU can go there");
+  }
+
+  // The first of the field's windows that still reaches a write.
+  std::optional<Window> unprotected() {
+    for (Window& window : windows_.of_field(field_)) {
+      if (!window.conflicts.empty()) return std::move(window);
+    }
+    return std::nullopt;
   }
 
   bool place_fus() {
     const std::vector<Placed> lus = placed_;
     const std::size_t marks = windows_.marks().size();
-    for (bool again = true; again;) {
-      again = false;
-      for (const Window& window : windows_.of_field(field_)) {
-        if (window.conflicts.empty()) continue;
-        if (!add_fu_before(window, window.conflicts.front())) return false;
-        again = true;
-        break;
-      }
+    while (const std::optional<Window> window = unprotected()) {
+      if (!add_fu_before(*window, window->conflicts.front())) return false;
     }
     drop_needless_fus(lus.size(), marks);
     // An LU queues only what an FU has released since the last LU.
@@ -374,7 +352,7 @@ class Placer {
     return true;
   }
 
-  // One that was placed later may guard the same write, from nearer.
+  // An FU is needless if one that was placed later stands nearer to the same write.
   void drop_needless_fus(std::size_t first, std::size_t marks) {
     const auto mark_all_but = [&](std::size_t left_out) {
       windows_.keep_marks(marks);
@@ -384,8 +362,7 @@ class Placer {
     };
     for (std::size_t i = first; i + 1 < placed_.size();) {
       mark_all_but(i);
-      const std::vector<Window> open = windows_.of_field(field_);
-      if (all_of(open, [](const Window& each) { return each.conflicts.empty(); })) {
+      if (!unprotected()) {
         placed_.erase(placed_.begin() + static_cast<std::ptrdiff_t>(i));
       } else {
         ++i;
@@ -398,7 +375,7 @@ class Placer {
     const Id address = clean_[node];
     if (!queues(lu, node)) return false;
     bool lacks = false;
-    reachable_nodes(trace_, trace_.nodes[node].before, false, [&](Id id) {
+    trace_.ancestors(trace_.nodes[node].before, [&](Id id) {
       bool released = false;
       for (const Id index : windows_.marks_at(id)) {
         const Event& event = windows_.marks()[index].event;
@@ -412,50 +389,45 @@ class Placer {
     return lacks;
   }
 
-  Interpreter& interpreter_;
-  const Program& program_;
-  const Trace& trace_;
-  Windows& windows_;
-  InsertionPoints& points_;
-  const Profile& profile_;
+  Analysis& analysis_;
+  Execution& execution_ = analysis_.execution;
+  const Program& program_ = analysis_.program;
+  const Trace& trace_ = analysis_.trace;
+  Windows& windows_ = analysis_.windows;
+  InsertionPoints& points_ = analysis_.points;
+  const Profile& profile_ = analysis_.profile;
   Id field_;
   Id unit_ = 0;
-  std::vector<bool> updated_;  // By instance.
-  Ids clean_;                  // By node.
+  std::vector<bool> updated_;  // By instance: whether it may change the field.
+  Ids clean_;                  // By node: what find_clean_nodes() found, or 0.
   std::vector<Placed> placed_;
 };
 
 }  // namespace
 
-std::map<Id, std::string> place_directives(Interpreter& interpreter, Windows& windows,
-                                           InsertionPoints& points, const Profile& profile,
-                                           TextEdits& edits) {
-  const Program& program = interpreter.program();
+std::map<Id, std::string> place_directives(Analysis& analysis, TextEdits& edits) {
+  const Program& program = analysis.program;
   std::map<Id, std::string> reasons;
-  std::set<std::tuple<Location, Kind, std::string>> calls;  // In a point, the FUs come first.
-  for (Id field = 1; field < interpreter.trace().fields.size(); ++field) {
-    if (!windows.of_field(field).empty()) continue;
-    if (!program.unsupported.empty()) {
-      reasons[field] = program.unsupported;
+  std::set<std::tuple<Location, Kind, std::string>> calls;  // At one point, the FUs come first.
+  for (Id field = 1; field < analysis.trace.fields.size(); ++field) {
+    if (!analysis.windows.of_field(field).empty()) continue;
+    if (!program.unsupported.empty() || field * analysis.trace.nodes.size() > most_work) {
+      const char* too_large = "a program of this size has too many fields to place them all";
+      reasons[field] = program.unsupported.empty() ? too_large : program.unsupported;
       continue;
     }
-    if (field * interpreter.trace().nodes.size() > most_work) {
-      reasons[field] = "a program of this size has too many fields to place them all";
-      continue;
-    }
-    Placer placer(interpreter, windows, points, profile, field);
+    Placer placer(analysis, field);
     const std::vector<Placed> placed = placer.run();
     if (placed.empty()) reasons[field] = placer.reason;
     for (const Placed& each : placed) {
       if (!program.units[each.point->unit].own) continue;
       calls.emplace(each.point->location, each.kind, each.operand);
-      InsertionPoints::add_inlining(program, each.point->inlined, edits);
+      add_inlining(program, each.point->inlined, edits);
     }
   }
   for (const auto& [location, kind, operand] : calls) {
-    InsertionPoints::insert(program, location,
-                            (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");",
-                            edits);
+    insert_code(program, location,
+                (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
   }
   return reasons;
 }

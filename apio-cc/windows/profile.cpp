@@ -1,18 +1,18 @@
 #include "windows/profile.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 namespace apio::cc {
 
-Profile::Profile(const Interpreter& interpreter)
-    : program_(interpreter.program()),
-      trace_(interpreter.trace()),
+Profile::Profile(const Execution& execution, const Windows& windows)
+    : program_(execution.program()),
+      trace_(execution.trace()),
+      windows_(windows),
       fractions_(trace_.nodes.size()) {
   std::vector<double> in_loop(trace_.loops.size());
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     const Node& node = trace_.nodes[id];
-    if (!in_time_loop(node.loop)) continue;
+    if (!trace_.in_time_loop(node.loop)) continue;
     fractions_[id] = node.cost;
     Id loop = node.loop;
     while (!trace_.loops[loop].steps) loop = trace_.loops[loop].parent;
@@ -30,34 +30,19 @@ void Profile::normalise() {
   for (double& fraction : fractions_) fraction = total > 0 ? fraction / total : 0;
 }
 
-bool Profile::in_time_loop(Id loop) const {
-  while (loop != 0 && !trace_.loops[loop].steps) loop = trace_.loops[loop].parent;
-  return loop != 0;
-}
-
-double Profile::measure(const std::vector<std::pair<Ids, double>>& seconds) {
-  std::map<Id, std::size_t> by_item;
-  for (std::size_t i = 0; i < seconds.size(); ++i) {
-    for (const Id item : seconds[i].first) by_item[item] = i + 1;
-  }
-  std::vector<std::size_t> part(trace_.instances.size());
-  for (Id id = 1; id < trace_.instances.size(); ++id) {
-    const auto found = by_item.find(trace_.instances[id].item);
-    part[id] = found != by_item.end() ? found->second : part[trace_.instances[id].parent];
-  }
+double Profile::measure(const std::vector<Ids>& groups, const std::vector<double>& seconds) {
+  const std::vector<std::size_t> part = trace_.group_instances(groups);
   std::vector<double> estimates(seconds.size() + 1);
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     // A part that was estimated to cost nothing has its time spread evenly.
-    if (in_time_loop(trace_.nodes[id].loop)) fractions_[id] += 1e-15;
+    if (trace_.in_time_loop(trace_.nodes[id].loop)) fractions_[id] += 1e-15;
     estimates[part[trace_.nodes[id].instance]] += fractions_[id];
   }
-  double measured = 0;
-  for (const auto& [items, time] : seconds) measured += time;
+  const double measured = std::accumulate(seconds.begin(), seconds.end(), 0.0);
   const double step = measured / std::max(1 - estimates.front(), 1e-9);
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     const std::size_t in = part[trace_.nodes[id].instance];
-    if (fractions_[id] > 0)
-      fractions_[id] *= in == 0 ? step : seconds[in - 1].second / estimates[in];
+    if (fractions_[id] > 0) fractions_[id] *= in == 0 ? step : seconds[in - 1] / estimates[in];
   }
   normalise();
   return step;
@@ -70,17 +55,17 @@ bool Profile::is_unlikely(Id node) const {
          (condition.guards_loop || condition.clause);
 }
 
-std::vector<double> Profile::cover(const Windows& all, const std::vector<Window>& windows) const {
+std::vector<double> Profile::cover(const std::vector<Window>& windows) const {
   std::vector<double> covered(trace_.nodes.size());
   for (const Window& window : windows) {
     Ids ends = window.ends;
-    std::set<Id> writing;  // A walk over cells has paths with no write, which are not taken.
-    for (const Window::Conflict& conflict : window.conflicts) {
+    std::set<Id> writing;  // Instances. Their paths that skip the write are taken not to run.
+    for (const Conflict& conflict : window.conflicts) {
       ends.push_back(window.open_nodes[conflict.at].node);
       writing.insert(trace_.nodes[ends.back()].instance);
     }
     std::vector<bool> inside(trace_.nodes.size());
-    for (const Window::OpenNode& at : window.open_nodes) {
+    for (const OpenNode& at : window.open_nodes) {
       const Node& node = trace_.nodes[at.node];
       inside[at.node] = node.kind != Node::Kind::work || writing.count(node.instance) == 0;
     }
@@ -93,19 +78,19 @@ std::vector<double> Profile::cover(const Windows& all, const std::vector<Window>
     Ids starts;
     std::vector<bool> is_start(trace_.nodes.size());
     for (const Id lu : window.lus) {
-      starts.push_back(all.marks()[lu].node);
+      starts.push_back(windows_.marks()[lu].node);
       is_start[starts.back()] = inside[starts.back()] = true;
     }
-    const auto open = reachable_nodes(trace_, starts, true,
-                                      [&](Id id) { return inside[id] && !is_unlikely(id); });
-    const auto shut = reachable_nodes(trace_, ends, true,
-                                      [&](Id id) { return !is_start[id] && !is_unlikely(id); });
+    const auto open =
+        trace_.descendants(starts, [&](Id id) { return inside[id] && !is_unlikely(id); });
+    const auto shut =
+        trace_.descendants(ends, [&](Id id) { return !is_start[id] && !is_unlikely(id); });
     for (Id id = 1; id < trace_.nodes.size(); ++id) {
       if (!open[id] || !inside[id]) continue;
-      // In a loop with an FU, it is open for one pass at most.
+      // In a loop with an FU, the window is open for one iteration at most.
       double part = 1;
       for (Id loop = trace_.nodes[id].loop; loop != 0; loop = trace_.loops[loop].parent) {
-        if (closing_loops.count(loop) != 0) part /= trace_.loops[loop].passes;
+        if (closing_loops.count(loop) != 0) part /= trace_.loops[loop].trips;
       }
       covered[id] += shut[id] && !is_start[id] ? std::min(part, 0.5) : part;
     }

@@ -1,4 +1,4 @@
-// How a step's time is shared among its nodes, and how much of it a window covers.
+// The fraction of a step's time that each node takes, estimated or measured.
 #pragma once
 
 #include "windows/windows.hpp"
@@ -7,24 +7,22 @@ namespace apio::cc {
 
 class Profile {
  public:
-  explicit Profile(const Interpreter& interpreter);
+  Profile(const Execution& execution, const Windows& windows);
 
-  // Whether the loop, or one around it, holds a step.
-  bool in_time_loop(Id loop) const;
-  // The statement that the innermost such loop is.
+  // The instance of the time loop's statement, or 0 if there is none.
   Id time_loop() const { return time_loop_; }
-  // The node's fraction of a step.
   double of(Id node) const { return fractions_[node]; }
-  // Replaces estimates by the seconds measured for some items, each with all that is inside it.
-  // Returns the seconds in a step.
-  double measure(const std::vector<std::pair<Ids, double>>& seconds);
+  // Replaces the estimates for each group of block items, with all that is inside them, by the
+  // seconds that were measured for it. Returns the seconds in a step.
+  double measure(const std::vector<Ids>& groups, const std::vector<double>& seconds);
 
-  // For each node, how much of its time is in one of the windows. Those of two buffers add up.
-  std::vector<double> cover(const Windows& all, const std::vector<Window>& windows) const;
+  // For each node, the part of its time that is in the windows. Those of two buffers add up.
+  std::vector<double> cover(const std::vector<Window>& windows) const;
+  // The fraction of a step that is covered, with no node counted more than `at_most` times.
   double sum(const std::vector<double>& cover, double at_most) const;
 
-  // Whether the node starts the side of a choice that is taken for granted not to run: that of a
-  // loop with no pass, or of a directive whose condition is false.
+  // Whether the node starts an arm that is assumed not to run: the one that skips a loop, or that
+  // skips a directive with an `if` clause.
   bool is_unlikely(Id node) const;
 
  private:
@@ -32,6 +30,7 @@ class Profile {
 
   const Program& program_;
   const Trace& trace_;
+  const Windows& windows_;
   std::vector<double> fractions_;
   Id time_loop_ = 0;
 };

@@ -1,27 +1,16 @@
-// The rules here are those of libapio/stream/windows.cpp.
 #include "windows/windows.hpp"
 
-#include <algorithm>
-
 namespace apio::cc {
-namespace {
 
-using Certainty = Access::Certainty;
 using Kind = Node::Kind;
 
 constexpr std::size_t most_queued = 64;
 
-Value address_in(const Event& event, Id field) {
+static Value address_in(const Event& event, Id field) {
   for (const auto& [id, address] : event.fields) {
     if (id == field) return address;
   }
   return 0;
-}
-
-}  // namespace
-
-bool Window::holds(Id field) const {
-  return any_of(queued, [&](const QueuedWrite& write) { return write.field == field; });
 }
 
 Ids Window::path_to(Id at) const {
@@ -33,34 +22,12 @@ Ids Window::path_to(Id at) const {
   return path;
 }
 
-std::vector<bool> reachable_nodes(const Trace& trace, Ids from, bool forwards,
-                                  const std::function<bool(Id)>& passes) {
-  std::vector<bool> reached(trace.nodes.size());
-  while (!from.empty()) {
-    const Id node = from.back();
-    from.pop_back();
-    if (reached[node]) continue;
-    reached[node] = true;
-    if (!passes(node)) continue;
-    const Ids& next = forwards ? trace.nodes[node].after : trace.nodes[node].before;
-    append(from, next);
-  }
-  return reached;
-}
-
-Windows::Windows(Interpreter& interpreter)
-    : trace_(interpreter.trace()),
-      places_(interpreter.places()),
-      memory_(interpreter.memory()),
-      marks_at_(trace_.nodes.size()),
-      addresses_(trace_.fields.size()),
-      open_at_(trace_.nodes.size()),
-      guarded_(trace_.fields.size() > 1) {
+Windows::Windows(Execution& execution) : trace_(execution.trace()), memory_(execution.memory()) {
   for (Id id = 1; id < trace_.fields.size(); ++id) guarded_ = guarded_ && trace_.fields[id].guarded;
   for (Id id = 1; id < trace_.nodes.size(); ++id) {
     const Node& node = trace_.nodes[id];
     if (node.kind < Kind::fu) continue;
-    const Event& event = trace_.events[node.detail];
+    const Event& event = trace_.events[node.event];
     add({id, event, false});
     if (node.kind > Kind::lu && places_.sole(event.operand) != Places::unknown) {
       stream_operands_.insert(event.operand);
@@ -92,7 +59,7 @@ Id Windows::sole_address(Value value) const {
   for (const Id member : places_.members(value)) {
     if (places_.is_null(member) || member == Places::anywhere) continue;
     if (!places_.is_exact(member) || found != Places::unknown) return Places::unknown;
-    if (places_[member].kind == Place::Kind::symbolic && memory_.is_reassigned(member)) {
+    if (places_[member].kind == Place::symbolic && memory_.is_reassigned(member)) {
       return Places::unknown;
     }
     found = places_.start_of(member);
@@ -108,51 +75,31 @@ bool Windows::is_surely(Value value, Id address) const {
 
 std::optional<Certainty> Windows::changes(const Access& access, Id address) const {
   const std::optional<Certainty> certainty = may_change(access, address);
-  const bool left_to_guard =
-      certainty == Certainty::possible || access.kind == Access::Kind::destruction;
+  const bool left_to_guard = certainty == Certainty::possible || access.kind == Access::destruction;
   return guarded_ && left_to_guard ? std::nullopt : certainty;
 }
 
 std::optional<Certainty> Windows::may_change(const Access& access, Id address) const {
   if (access.certainty == Certainty::unchecked) return std::nullopt;
-  switch (access.kind) {
-    case Access::Kind::havoc:
-      return Certainty::possible;
-    case Access::Kind::unseen:
-      if (memory_.escaped_at(address) > access.epoch ||
-          contains(places_.members(access.ghosts), places_.array_of(address))) {
-        return std::nullopt;
-      }
-      return Certainty::possible;
-    case Access::Kind::destruction:
-      // Without steps nothing is queued, and every local array would be at fault.
-      if (!has_steps_) return std::nullopt;
-      [[fallthrough]];
-    case Access::Kind::write:
-    case Access::Kind::release:
-    case Access::Kind::pending:
-      break;
-    default:
-      return std::nullopt;
+  const Access::Kind kind = access.kind;
+  if (kind == Access::havoc ||
+      (kind == Access::unseen && memory_.escaped_at(address) <= access.epoch &&
+       !contains(places_.members(access.ghosts), places_.array_of(address)))) {
+    return Certainty::possible;
   }
-  if (!memory_.may_alias(access.place, address, access.epoch)) return std::nullopt;
+  // Without steps nothing is queued, and the death of every local array would be at fault.
+  const bool writes = kind == Access::write || kind == Access::release || kind == Access::pending ||
+                      (kind == Access::destruction && has_steps_);
+  if (!writes || !memory_.may_alias(access.place, address, access.epoch)) return std::nullopt;
   const bool same = places_[access.place].root == places_[address].root &&
                     !places_.are_punned(access.place, address);
   return same && places_.is_exact(address) ? access.certainty : Certainty::possible;
 }
 
-const Access* Windows::change_at(Id node, Id address) const {
-  for (Id i = trace_.nodes[node].first_access; i < trace_.nodes[node].last_access; ++i) {
-    if (changes(trace_.accesses[i], address)) return &trace_.accesses[i];
-  }
-  return nullptr;
-}
-
 Ids Windows::updaters(Id field) const {
   Ids nodes;
   for (Id node = 1; node < trace_.nodes.size(); ++node) {
-    if (any_of(addresses_[field],
-               [&](Id address) { return change_at(node, address) != nullptr; })) {
+    if (any_of(addresses_[field], [&](Id address) { return changes_at(node, address); })) {
       nodes.push_back(node);
     }
   }
@@ -172,7 +119,7 @@ bool Windows::may_be(Value operand, Id stream) const {
 }
 
 bool Windows::is_open(Id node, Id stream) {
-  if (stream == 0 || memory_.escaped_at(stream) <= memory_.epoch()) return true;
+  if (stream == 0 || memory_.has_escaped(stream)) return true;
   const auto [known, fresh] = open_steps_.try_emplace(stream);
   if (fresh) {
     Ids begins;
@@ -181,25 +128,20 @@ bool Windows::is_open(Id node, Id stream) {
         begins.push_back(mark.node);
       }
     }
-    known->second = reachable_nodes(trace_, begins, true, [&](Id id) {
-      const Node& at = trace_.nodes[id];
-      return at.kind != Kind::end_step || !is_surely(trace_.events[at.detail].operand, stream);
+    known->second = trace_.descendants(begins, [&](Id id) {
+      return trace_.nodes[id].kind != Kind::end_step ||
+             !is_surely(trace_.event_of(id).operand, stream);
     });
   }
   return known->second[node];
 }
 
-bool Windows::in_step(Id node, Id field) {
-  const Ids all = streams(field);
-  return any_of(all, [&](Id stream) { return is_open(node, stream); });
-}
-
-std::vector<Window::QueuedWrite> Windows::queued_by(const Mark& lu, Id address) {
-  std::vector<Window::QueuedWrite> queued;
+std::vector<QueuedWrite> Windows::queued_by(const Mark& lu, Id address) {
+  std::vector<QueuedWrite> queued;
   for (const auto& [field, at] : lu.event.fields) {
     if (!memory_.may_alias(at, places_.only(address))) continue;
     const auto is_plain = [&](Id place) {
-      return places_.is_exact(place) && places_[place].kind != Place::Kind::symbolic;
+      return places_.is_exact(place) && places_[place].kind != Place::symbolic;
     };
     const Id there = sole_address(at);
     if (is_plain(address) && is_plain(there) && there != address &&
@@ -207,22 +149,22 @@ std::vector<Window::QueuedWrite> Windows::queued_by(const Mark& lu, Id address) 
       continue;
     }
     for (const Id stream : streams(field)) {
-      if (is_open(lu.node, stream)) queued.push_back({field, stream});
+      if (is_open(lu.node, stream)) queued.emplace_back(field, stream);
     }
   }
   return queued;
 }
 
 std::vector<Window> Windows::all() {
-  std::map<std::tuple<Location, Id, Id, std::vector<Window::QueuedWrite>>, Ids> groups;
+  std::map<std::tuple<Location, Id, Id, std::vector<QueuedWrite>>, Ids> groups;
   std::set<std::pair<Location, Id>> naming;  // The operands that queue a field somewhere.
   for (Id index = 0; index < marks_.size(); ++index) {
     const Event& event = marks_[index].event;
     if (event.kind != Kind::lu) continue;
     for (const Id member : places_.members(event.operand)) {
-      if (!places_[member].is_memory() && member != Places::anywhere) continue;
+      if (!places_.is_address(member)) continue;
       const Id address = places_.start_of(member);
-      const std::vector<Window::QueuedWrite> queued = queued_by(marks_[index], address);
+      const std::vector<QueuedWrite> queued = queued_by(marks_[index], address);
       if (!queued.empty() || marks_[index].placed) naming.emplace(event.location, event.spelling);
       groups[{event.location, event.spelling, address, queued}].push_back(index);
     }
@@ -231,10 +173,11 @@ std::vector<Window> Windows::all() {
   for (const auto& [key, lus] : groups) {
     auto [location, spelling, address, queued] = key;
     if (queued.empty()) {
-      // A routine with directives may also be given work space, or run outside the steps.
+      // An LU that queues a field elsewhere is not judged where its routine is given scratch space,
+      // or runs outside the steps.
       const bool registered_unseen = trace_.calls_unseen &&
                                      marks_[lus.front()].event.fields.empty() &&
-                                     memory_.escaped_at(address) <= memory_.epoch();
+                                     memory_.has_escaped(address);
       if (naming.count({location, spelling}) != 0 && !registered_unseen) continue;
       queued.emplace_back();
     }
@@ -251,37 +194,36 @@ std::vector<Window> Windows::of_field(Id field) {
     if (mark.event.kind != Kind::lu || address_in(mark.event, field) == 0) continue;
     for (const Id member : places_.members(mark.event.operand)) {
       const Id address = places_.start_of(member);
-      const auto queued = places_[member].is_memory() ? queued_by(mark, address)
-                                                      : std::vector<Window::QueuedWrite>();
-      if (any_of(queued, [&](auto write) { return write.field == field; })) {
+      const auto queued =
+          places_[member].is_memory() ? queued_by(mark, address) : std::vector<QueuedWrite>();
+      if (any_of(queued, [&](auto write) { return write.first == field; })) {
         groups[address].push_back(index);
       }
     }
   }
   std::vector<Window> windows;
   for (const auto& [address, lus] : groups) {
-    std::set<Window::QueuedWrite> queued;
-    for (const Id lu : lus) {
-      for (const Window::QueuedWrite write : queued_by(marks_[lu], address)) queued.insert(write);
-    }
-    windows.push_back({address, lus, {queued.begin(), queued.end()}, {}, {}, {}, false});
+    std::vector<QueuedWrite> queued;
+    for (const Id lu : lus) append(queued, queued_by(marks_[lu], address));
+    sort_unique(queued);
+    windows.push_back({address, lus, queued, {}, {}, {}, false});
     follow(windows.back(), true);
   }
   return windows;
 }
 
-void Windows::apply_fu(const Event& event, Window& window, Window::OpenNode& at) const {
+void Windows::apply_fu(const Event& event, Window& window, OpenNode& at) const {
   const Event& lu = marks_[window.lus.front()].event;
   const Id named = sole_address(event.operand);
-  // Unseen code may have repointed a variable, but doing so in the window is a hit of its own.
+  // Unseen code may have repointed a variable, but doing so in the window is a conflict too.
   const bool same_words = event.spelling != 0 && event.spelling == lu.spelling &&
                           named != Places::unknown && named == sole_address(lu.operand) &&
                           (window.address == named || window.address == Places::anywhere);
   if (same_words || is_surely(event.operand, window.address)) at.pending = 0;
   for (std::size_t i = 0; i < window.queued.size(); ++i) {
-    const Value there = address_in(event, window.queued[i].field);
+    const Value there = address_in(event, window.queued[i].first);
     if (there == 0) continue;
-    // It also releases the earlier buffers of the field that is now there.
+    // An FU also releases the earlier buffers of the field that is now at its operand.
     if (guarded_ || (is_surely(event.operand, named) && is_surely(there, named))) {
       at.pending &= ~(std::uint64_t{1} << i);
     } else {
@@ -293,7 +235,7 @@ void Windows::apply_fu(const Event& event, Window& window, Window::OpenNode& at)
   window.has_fu = window.has_fu || at.pending == 0 || at.maybe_released;
 }
 
-void Windows::apply(const Event& event, Window& window, Window::OpenNode& at) const {
+void Windows::apply(const Event& event, Window& window, OpenNode& at) const {
   if (event.kind == Kind::fu) return apply_fu(event, window, at);
   if (event.kind == Kind::lu || event.kind == Kind::leave) return;
   for (std::size_t i = 0; i < window.queued.size(); ++i) {
@@ -317,31 +259,27 @@ void Windows::apply(const Event& event, Window& window, Window::OpenNode& at) co
 }
 
 void Windows::find_conflict(Window& window, Id index) {
-  Window::OpenNode& at = window.open_nodes[index];
-  const Node& node = trace_.nodes[at.node];
-  Window::Conflict conflict{index, nullptr, Certainty::possible};
-  for (Id i = node.first_access; i < node.last_access; ++i) {
-    const Access& access = trace_.accesses[i];
-    for (std::size_t write = 0; write < window.queued.size() && access.kind == Access::Kind::unseen;
-         ++write) {
-      // It may end the step.
-      if (memory_.escaped_at(window.queued[write].stream) <= access.epoch) {
-        at.fresh &= ~(std::uint64_t{1} << write);
-      }
+  OpenNode& at = window.open_nodes[index];
+  Conflict conflict{index, nullptr, Certainty::possible};
+  for (const Access& access : trace_.accesses_of(at.node)) {
+    // Unseen code may end the step of a stream that has escaped.
+    for (std::size_t i = 0; i < window.queued.size() && access.kind == Access::unseen; ++i) {
+      if (memory_.escaped_at(window.queued[i].second) <= access.epoch)
+        at.fresh &= ~(std::uint64_t{1} << i);
     }
     const auto certainty = changes(access, window.address);
     if (certainty && (conflict.access == nullptr || *certainty > conflict.certainty)) {
       conflict = {index, &access, *certainty};
     }
   }
-  if (conflict.access != nullptr || (node.kind == Kind::leave && !guarded_))
+  if (conflict.access != nullptr || (trace_.nodes[at.node].kind == Kind::leave && !guarded_))
     window.conflicts.push_back(conflict);
 }
 
 void Windows::follow(Window& window, bool stops_at_writes) {
   if (window.queued.size() > most_queued) window.queued = {{}};
   const std::uint64_t all = ~std::uint64_t{0} >> (most_queued - window.queued.size());
-  std::vector<Window::OpenNode>& open_nodes = window.open_nodes;
+  std::vector<OpenNode>& open_nodes = window.open_nodes;
   for (const Id lu : window.lus) {
     open_nodes.push_back({marks_[lu].node, static_cast<Id>(open_nodes.size()), all, all, false});
   }
@@ -350,7 +288,7 @@ void Windows::follow(Window& window, bool stops_at_writes) {
     if (index >= window.lus.size()) find_conflict(window, index);
     if (stops_at_writes && conflicts != window.conflicts.size()) continue;
     for (const Id node : trace_.nodes[open_nodes[index].node].after) {
-      Window::OpenNode next = open_nodes[index];
+      OpenNode next = open_nodes[index];
       next.node = node;
       next.from = index;
       for (const Id mark : marks_at_[node]) apply(marks_[mark].event, window, next);
@@ -358,19 +296,19 @@ void Windows::follow(Window& window, bool stops_at_writes) {
         if (!contains(window.ends, node)) window.ends.push_back(node);
         continue;
       }
-      Ids& known = open_at_[node];
-      if (!any_of(known, [&](Id id) {
-            const Window::OpenNode& other = open_nodes[id];
-            return (next.pending & ~other.pending) == 0 &&
-                   (other.fresh & next.pending & ~next.fresh) == 0 &&
-                   (next.maybe_released || !other.maybe_released);
-          })) {
-        known.push_back(static_cast<Id>(open_nodes.size()));
-        open_nodes.push_back(next);
-      }
+      // A node is visited again only in a state that no earlier visit covers.
+      const auto covers = [&](Id id) {
+        const OpenNode& other = open_nodes[id];
+        return (next.pending & ~other.pending) == 0 &&
+               (other.fresh & next.pending & ~next.fresh) == 0 &&
+               (next.maybe_released || !other.maybe_released);
+      };
+      if (any_of(open_at_[node], covers)) continue;
+      open_at_[node].push_back(static_cast<Id>(open_nodes.size()));
+      open_nodes.push_back(next);
     }
   }
-  for (const Window::OpenNode& at : open_nodes) open_at_[at.node].clear();
+  for (const OpenNode& at : open_nodes) open_at_[at.node].clear();
 }
 
 }  // namespace apio::cc

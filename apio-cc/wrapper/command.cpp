@@ -1,6 +1,5 @@
 #include "wrapper/command.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <deque>
 #include <filesystem>
@@ -144,8 +143,8 @@ Argument take_flag(Queue& rest) {
 
 std::string language_of(const std::string& path, const std::string& compiler) {
   const std::string name = base_name(compiler);
-  const bool cxx_driver = name.find("++") != std::string::npos || ends_with(name, "CC") ||
-                          name.find("cxx") != std::string::npos || ends_with(name, "icpx");
+  const bool cxx_driver = includes(name, "++") || ends_with(name, "CC") || includes(name, "cxx") ||
+                          ends_with(name, "icpx");
   if (path == "-") return "c";
   const std::string extension = std::filesystem::path(path).extension();
   for (const Language& language : languages) {

@@ -6,40 +6,37 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
 #include "wrapper/process.hpp"
 
 namespace apio::cc {
-namespace {
 
 // Our flags come before the compiler; those that start with --apio- may also come after it.
-void separate_flags(const Words& words, Words& own, Words& compiler) {
+static void separate_flags(const Words& words, Words& own, Words& compiler) {
   for (const std::string& word : words) {
     if (starts_with(word, compiler.empty() ? "-" : "--apio-")) {
       own.push_back(word);
     } else if (!compiler.empty() || base_name(word) != "apio-cc") {
-      // Being both CC and CMake's launcher is harmless.
+      // A second apio-cc, as when it is both CC and CMake's launcher, is dropped.
       compiler.push_back(word);
     }
   }
 }
 
-void add_apio_flags(Words& words, const std::string& include, const std::string& lib) {
+static void add_apio_flags(Words& words, const std::string& include, const std::string& lib) {
   const Command command(words);
-  if (any_of(command.arguments, is_c_family)) {
-    words.push_back("-I" + include);
-  }
+  if (any_of(command.arguments, is_c_family)) words.push_back("-I" + include);
   // An OpenFOAM solver's directives go to the adapter, and its MPI need not be libapio's.
   if (contains(words, "-lapioFoamDirectives")) return;
   // -Xlinker, since -Wl would split a path at its commas.
   if (command.links()) append(words, {"-L" + lib, "-Xlinker", "-rpath", "-Xlinker", lib, "-lapio"});
 }
 
-// CLI11's own would show "--apio-compdb DIR", where DIR would be taken for the compiler.
-std::string help(const CLI::App* app, const std::string& /*name*/, CLI::AppFormatMode /*mode*/) {
+// CLI11's own help would show "--apio-compdb DIR", where DIR would be taken for the compiler.
+static std::string help(const CLI::App* app, const std::string& /*name*/,
+                        CLI::AppFormatMode /*mode*/) {
   constexpr std::size_t column = 33;
   std::string text = app->get_description() + "\n\nUsage: apio-cc [OPTIONS] COMPILER ARGS...\n\n";
   for (const CLI::Option* option : app->get_options()) {
@@ -51,12 +48,6 @@ std::string help(const CLI::App* app, const std::string& /*name*/, CLI::AppForma
          "\nOptions also come from APIO_CC_FLAGS. For example:\n"
          "  apio-cc mpicc -O2 solver.c -o solver\n";
 }
-
-std::string normal(const std::string& path) {
-  return std::filesystem::path(path).lexically_normal();
-}
-
-}  // namespace
 
 std::string own_directory() {
   return directory_of(real_path("/proc/self/exe"));
@@ -108,6 +99,7 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
       return wrong_call;
     }
 
+    const auto normal = [](const std::filesystem::path& path) { return path.lexically_normal(); };
     const std::string include = normal(bin + APIO_INCLUDE_FROM_BIN);
     add_apio_flags(words, include, normal(bin + APIO_LIB_FROM_BIN));
     return run({given, emit, analysis, database, words, Command(words), include});

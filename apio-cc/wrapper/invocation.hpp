@@ -1,12 +1,24 @@
 // What apio-cc was asked to do.
 #pragma once
 
-#include <string>
-
 #include "wrapper/command.hpp"
-#include "wrapper/options.hpp"
 
 namespace apio::cc {
+
+// What is asked for beyond the check.
+struct AnalysisOptions {
+  // Whether a source with no directive must be analysed too.
+  bool concerns_every_source() const {
+    return auto_place || measure || !schedule.empty() || !report.empty();
+  }
+
+  bool strict = false;
+  bool auto_place = false;
+  bool measure = false;
+  std::string schedule;  // "best", "paper" or nothing.
+  std::string report;    // "text", "json" or nothing.
+  std::string costs;     // The path of a report.json.
+};
 
 struct Invocation {
   Words given;  // The arguments of apio-cc.

@@ -1,6 +1,4 @@
 // apio-cc: becomes the real compiler, or apio-frontend if a source may hold or get a directive.
-#include <algorithm>
-
 #include "wrapper/invocation.hpp"
 #include "wrapper/process.hpp"
 #include "wrapper/scan.hpp"

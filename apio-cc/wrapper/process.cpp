@@ -43,7 +43,7 @@ std::vector<char*> argv_of(const Words& command) {
   throw Failure("cannot run '" + command.front() + "': " + std::strerror(error));
 }
 
-// Stands in for a pipe, and never fills.
+// A file in memory for a child's input or output. Unlike a pipe, it never fills up.
 class MemoryFile {
  public:
   MemoryFile() : descriptor_(memfd_create("apio-cc", MFD_CLOEXEC)) {

@@ -1,8 +1,6 @@
 // Child processes, signals, and the temporary directory that must not outlive us.
 #pragma once
 
-#include <string>
-
 #include "base/files.hpp"
 
 namespace apio::cc {

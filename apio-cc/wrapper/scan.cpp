@@ -1,9 +1,7 @@
 #include "wrapper/scan.hpp"
 
-#include <algorithm>
 #include <cstdlib>
 #include <deque>
-#include <set>
 
 #include "text/source.hpp"
 #include "wrapper/invocation.hpp"
@@ -13,7 +11,7 @@
 namespace apio::cc {
 namespace {
 
-// Only for speed: any other header is looked for and read.
+// Whether the header is one that the scan skips, for speed. Any other is looked for and read.
 bool is_standard(const std::string& name) {
   return ends_with(name, "intrin.h") ||
          is_one_of(directory_of(name), "sys/ bits/ gnu/ linux/ asm/ arpa/ netinet/") ||
@@ -156,8 +154,7 @@ class Scan {
       if (!is_file(files[i])) return true;
       std::string content = read_file(files[i]);
       // The preprocessor passed, so any live directive is a pragma.
-      const auto has = [&](const char* word) { return content.find(word) != std::string::npos; };
-      if (has("pragma") || has("_Pragma") || has("apio"))
+      if (includes(content, "pragma") || includes(content, "_Pragma") || includes(content, "apio"))
         note(Source(files[i], std::move(content)));
     }
     return found();

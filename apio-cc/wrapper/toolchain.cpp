@@ -19,7 +19,7 @@ Toolchain::Toolchain(const Command& command, const Argument& input) {
   // GCC translates these headings, but keeps their punctuation.
   Words* list = nullptr;
   for (const std::string& line : split(probe.err, '\n')) {
-    if (line.find("#include") != std::string::npos && !starts_with(line, " ")) {
+    if (includes(line, "#include") && !starts_with(line, " ")) {
       list = line.find('<') == std::string::npos ? &quote_directories : &directories;
     } else if (list != nullptr && starts_with(line, " ")) {
       list->push_back(line.substr(1));

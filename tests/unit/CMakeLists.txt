@@ -33,8 +33,8 @@ foreach(sanitizer thread address)
 endforeach()
 
 # The scheduler's numbers need no Clang, so this builds without the rest of apio-cc.
-set(schedule_sources schedule/order.cpp schedule/paper_order.cpp schedule/best_order.cpp
-    schedule/costs.cpp base/files.cpp base/strings.cpp)
+set(schedule_sources schedule/order.cpp schedule/paper_order.cpp
+    schedule/costs.cpp base/files.cpp)
 list(TRANSFORM schedule_sources PREPEND ${PROJECT_SOURCE_DIR}/apio-cc/)
 add_executable(schedule_tests order_test.cpp costs_test.cpp ${schedule_sources})
 target_include_directories(schedule_tests PRIVATE

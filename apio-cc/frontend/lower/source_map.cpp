@@ -1,0 +1,115 @@
+// Defines SourceMap.
+#include <clang/AST/StmtCXX.h>
+#include <clang/AST/StmtOpenMP.h>
+#include <clang/Lex/Lexer.h>
+
+#include "frontend/lower/unit.hpp"
+
+namespace apio::cc::lowering {
+
+SourceMap::SourceMap(ASTContext& context, const ClangView& view, const Unit& unit, Program& program)
+    : ast(context),
+      unit_id(program.units.add(
+          {unit.files.front().path, 0, context.getLangOpts().CPlusPlus != 0, false})),
+      view_(view),
+      unit_(unit),
+      first_file_(program.files.size()) {
+  for (FileId i = 0; i < unit.files.size(); ++i) {
+    program.files.add({&unit.files[i].source, unit_id, i, unit.files[i].system, 0, {}});
+  }
+  for (Id i = 0; i < unit.files.size(); ++i) {
+    for (const Inclusion& inclusion : unit.files[i].inclusions) {
+      const Id included = location_of(inclusion.file, 0).file;
+      program.files[first_file_ + i].includes.emplace(inclusion.offset, included);
+      program.files[included].entries += inclusion.entered ? 1 : 0;
+    }
+  }
+}
+
+Location SourceMap::locate(SourceLocation location, Location otherwise) const {
+  const auto position = view_.locate(sources, location);
+  return position ? location_of(position->file, position->offset) : otherwise;
+}
+
+bool SourceMap::is_system(const Decl& decl) const {
+  return decl.getLocation().isInvalid() || sources.isInSystemHeader(decl.getLocation()) ||
+         is_openfoam(decl);
+}
+
+// Code in namespace Foam is the user's own if it is in the main file, or in one with a directive.
+bool SourceMap::is_openfoam(const Decl& decl) const {
+  if (!is_in_namespace(decl, "Foam")) return false;
+  const auto position = view_.locate(sources, decl.getLocation());
+  return !position ||
+         (position->file != 0 && unit_.files[position->file].source.directives.empty());
+}
+
+const Directive* SourceMap::directive_of(const Stmt* source) const {
+  const auto* block = dyn_cast_or_null<CompoundStmt>(source);
+  const auto at = block != nullptr ? view_.locate(sources, block->getLBracLoc()) : std::nullopt;
+  return at && at->opens_block ? &unit_.directive(unit_.sites[*at->site]) : nullptr;
+}
+
+// The location just after the statement and its semicolon; file 0 if that is inside a macro.
+Location SourceMap::end_of(const Stmt& source) const {
+  if (const Directive* found = directive_of(&source)) {
+    return {locate(source.getBeginLoc()).file, static_cast<std::uint32_t>(found->end)};
+  }
+  // An OpenMP directive ends with its pragma, so the end of a statement is that of its last part.
+  const Stmt* last = &source;
+  for (const Stmt* inner = last; inner != nullptr;) {
+    last = inner;
+    inner = nullptr;
+    if (const auto* omp = dyn_cast<OMPExecutableDirective>(last)) {
+      if (!omp->hasAssociatedStmt() || omp->isStandaloneDirective()) return {};
+      inner = omp->getRawStmt();
+    } else if (isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, LabelStmt, SwitchCase,
+                   AttributedStmt>(last)) {
+      for (const Stmt* child : last->children()) inner = child != nullptr ? child : inner;
+    }
+  }
+  const auto& language = ast.getLangOpts();
+  SourceLocation end = last->getEndLoc();
+  if (end.isMacroID() && !Lexer::isAtEndOfMacroExpansion(end, sources, language)) return {};
+  end = sources.getExpansionRange(end).getEnd();
+  if (!isa<CompoundStmt, NullStmt, DeclStmt, SwitchStmt, CXXTryStmt>(last)) {
+    const auto semicolon = Lexer::findNextToken(end, sources, language);
+    if (!semicolon || !semicolon->is(tok::semi)) return {};
+    end = semicolon->getLocation();
+  }
+  const auto position = view_.locate(sources, end);
+  if (!position || position->site) return {};
+  return location_of(position->file,
+                     position->offset + Lexer::MeasureTokenLength(end, sources, language));
+}
+
+// After the last statement of an included fragment, the point is on the line after the #include.
+Location SourceMap::point_between(const CompoundStmt& block, const Stmt& before,
+                                  const Stmt* after) const {
+  const FileID home = sources.getFileID(sources.getExpansionLoc(block.getLBracLoc()));
+  const auto include_of = [&](SourceLocation location) {
+    SourceLocation include;
+    for (location = sources.getExpansionLoc(location);
+         location.isValid() && sources.getFileID(location) != home;) {
+      include = location = sources.getIncludeLoc(sources.getFileID(location));
+    }
+    return include;
+  };
+  const SourceLocation include = include_of(before.getEndLoc());
+  const Location end = end_of(before);
+  if (end.file == 0 || include.isInvalid() ||
+      (after != nullptr && include_of(after->getBeginLoc()) == include)) {
+    return end;
+  }
+  Location line = locate(include);
+  const std::string& text = unit_.files[line.file - first_file_].source.text;
+  const std::size_t line_end = text.find('\n', line.offset);
+  if (line_end == std::string::npos ||
+      text.substr(line.offset, line_end - line.offset).find_first_of("*\\") != std::string::npos) {
+    return end;
+  }
+  line.offset = static_cast<std::uint32_t>(line_end + 1);
+  return line;
+}
+
+}  // namespace apio::cc::lowering

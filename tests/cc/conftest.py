@@ -1,9 +1,11 @@
 """A scratch project that is built by apio-cc and real compilers."""
 
 import os
+import re
 import subprocess
 
 import pytest
+from placement import STOPWATCH
 
 # Takes libapio's place in a program, to print each call with the array's first number.
 SPY = r"""
@@ -58,6 +60,13 @@ def spy(tmp_path_factory):
     path = tmp_path_factory.mktemp("spy") / "spy.o"
     subprocess.run(["gcc", "-xc", "-c", "-", "-o", path], input=SPY, text=True, check=True)
     return path
+
+
+@pytest.fixture(scope="session")
+def stopwatch(tmp_path_factory):
+    path = tmp_path_factory.mktemp("stopwatch") / "stopwatch.o"
+    subprocess.run(["gcc", "-xc", "-c", "-", "-o", path], input=STOPWATCH, text=True, check=True)
+    return [path, *(f"-Wl,--wrap={name}" for name in re.findall(r"__wrap_(\w+)", STOPWATCH))]
 
 
 @pytest.fixture

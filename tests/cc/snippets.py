@@ -166,6 +166,12 @@ def cases(text, usual="window", cxx=False):
     ]
 
 
+def in_main(body):
+    """A program with no MPI, for the tests of the directives' syntax."""
+    fields = "double a[2] = {1}, b[2] = {2}, c[2] = {3};"
+    return f"{fields} int main(void) {{\n{body}\nreturn 0; }}\n"
+
+
 def lines_with(files, pattern):
     """Maps the file and number of each line that matches to its match."""
     return {

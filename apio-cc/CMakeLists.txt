@@ -3,7 +3,6 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
 
 apio_layer(apio-cc-base base SOURCES files.cpp)
 apio_layer(apio-cc-text text USES apio-cc-base SOURCES directive.cpp lexer.cpp source.cpp)

@@ -163,12 +163,14 @@ class RecorderClient {
  protected:
   explicit RecorderClient(Recorder& recorder) : recorder_(recorder) {}
 
+  // NOLINTBEGIN(readability-identifier-naming): the parts inherit these as private members.
   Recorder& recorder_;
   Mode& mode_ = recorder_.mode();
   Trace& trace_ = recorder_.trace();
   Memory& memory_ = recorder_.memory();
   Places& places_ = memory_.places();
   const Program& program_ = memory_.program();
+  // NOLINTEND(readability-identifier-naming)
 };
 
 }  // namespace apio::cc

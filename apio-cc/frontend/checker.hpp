@@ -2,7 +2,6 @@
 #pragma once
 
 #include <clang/AST/DeclFriend.h>
-#include <clang/AST/StmtOpenMP.h>
 
 #include "frontend/clang_view.hpp"
 #include "frontend/lower/ast.hpp"

@@ -1,7 +1,6 @@
 #include "frontend/parse.hpp"
 
 #include <clang/AST/ASTConsumer.h>
-#include <clang/Basic/DiagnosticSema.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Frontend/Utils.h>
@@ -9,6 +8,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <clang/Tooling/JSONCompilationDatabase.h>
+#include <llvm/Support/JSON.h>
 
 #include "frontend/checker.hpp"
 #include "frontend/lower/unit.hpp"
@@ -275,9 +275,13 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
 }
 
 std::vector<CompileCommand> read_compile_commands(const std::string& path) {
+  const std::string text = read_file(path);
+  // Clang's reader accepts a file that is cut short, so the syntax after any BOM is checked first.
+  auto json = llvm::json::parse(StringRef(text).ltrim("\xEF\xBB\xBF"));
+  if (!json) throw Failure("cannot read '" + path + "': " + toString(json.takeError()));
   std::string error;
-  const auto database = tooling::JSONCompilationDatabase::loadFromFile(
-      path, error, tooling::JSONCommandLineSyntax::Gnu);
+  const auto database = tooling::JSONCompilationDatabase::loadFromBuffer(
+      text, error, tooling::JSONCommandLineSyntax::Gnu);
   if (!database) throw Failure("cannot read '" + path + "': " + error);
   std::vector<CompileCommand> commands;
   for (const tooling::CompileCommand& each : database->getAllCompileCommands()) {

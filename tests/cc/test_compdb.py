@@ -151,7 +151,10 @@ def test_the_depfile_lists_every_file_that_was_read(project):
     assert all(path.exists() for path in found)
 
 
-@pytest.mark.parametrize("database", [None, "[{", "{}", '[{"file": "update.c"}]'])
+CUT_SHORT = '[{"directory": "..", "file": "update.c", "command": "mpicc -c update.c"},'
+
+
+@pytest.mark.parametrize("database", [None, "[{", "{}", '[{"file": "update.c"}]', CUT_SHORT])
 def test_a_database_that_cannot_be_read_is_an_error(project, database):
     project.write(CASES["callee-that-reads"])
     if database:

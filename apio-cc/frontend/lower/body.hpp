@@ -5,9 +5,6 @@
 // object at `into`.
 #pragma once
 
-#include <clang/AST/StmtCXX.h>
-#include <clang/AST/StmtOpenMP.h>
-
 #include "frontend/lower/unit.hpp"
 #include "ir/builder.hpp"
 

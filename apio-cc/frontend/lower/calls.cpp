@@ -1,6 +1,5 @@
 // Calls, and the builtins that are lowered in place.
 #include <clang/Basic/Builtins.h>
-#include <clang/Lex/Lexer.h>
 
 #include "frontend/lower/body.hpp"
 #include "ir/known_calls.hpp"

@@ -1,7 +1,4 @@
 // Defines SourceMap.
-#include <clang/AST/StmtCXX.h>
-#include <clang/AST/StmtOpenMP.h>
-#include <clang/Lex/Lexer.h>
 
 #include "frontend/lower/unit.hpp"
 

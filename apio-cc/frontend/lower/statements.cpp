@@ -1,5 +1,4 @@
 // Statements and declarations, and the block items of the source that they come from.
-#include <clang/Lex/Lexer.h>
 
 #include "frontend/lower/body.hpp"
 

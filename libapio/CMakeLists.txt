@@ -36,8 +36,8 @@ target_link_libraries(apio_hdf5 PRIVATE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>
 
 apio_layer(apio_series series USES apio_hdf5 apio_options
   SOURCES branching.cpp directory.cpp directory_lock.cpp listing.cpp lock_holder.cpp
-          mesh_pruner.cpp paths.cpp pruner.cpp publisher.cpp recovery.cpp series_file.cpp
-          snapshot_files.cpp stored_mesh.cpp votes.cpp writer.cpp)
+          mesh_pruner.cpp open_series.cpp paths.cpp pruner.cpp publisher.cpp recovery.cpp
+          series_file.cpp snapshot_files.cpp stored_mesh.cpp votes.cpp)
 
 # From here on they call MPI.
 apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES team.cpp)

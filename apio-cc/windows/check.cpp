@@ -43,7 +43,7 @@ class WindowChecker {
     }
   }
 
-  Finding blank(const Window& window) const {
+  Finding finding_for(const Window& window) const {
     const Event& lu = windows_.marks()[window.lus.front()].event;
     Finding finding;
     finding.lu = user_location(execution_, lu.location, lu.context);
@@ -72,7 +72,7 @@ class WindowChecker {
   }
 
   void add_error(const Window& window, const Access& access) {
-    Finding finding = blank(window);
+    Finding finding = finding_for(window);
     finding.is_error = true;
     finding.cause = user_location(execution_, access.location, access.context);
     const std::string& name = finding.operand;
@@ -99,7 +99,7 @@ class WindowChecker {
   }
 
   void add_warning(const Window& window, const Conflict& conflict, const std::string& caveat) {
-    Finding finding = blank(window);
+    Finding finding = finding_for(window);
     if (conflict.access == nullptr) {
       const Event& leave = trace_.event_of(window.open_nodes[conflict.at].node);
       finding.cause = leave.location;
@@ -127,7 +127,7 @@ class WindowChecker {
 
   void judge(const Window& window) {
     if (!program_.unsupported.empty()) {
-      findings_.push_back(blank(window));
+      findings_.push_back(finding_for(window));
       findings_.back().reason = program_.unsupported;
       return;
     }

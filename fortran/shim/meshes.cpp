@@ -1,5 +1,4 @@
 // Meshes. libapio takes the lengths of their arrays on trust, so those are checked here.
-#include <algorithm>
 #include <map>
 
 #include "outcome.hpp"

@@ -1,7 +1,6 @@
 // Boxes of a C-order array.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 

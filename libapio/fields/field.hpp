@@ -1,7 +1,6 @@
 // What the solver has registered.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <cstring>
 #include <memory>

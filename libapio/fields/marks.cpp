@@ -1,7 +1,6 @@
 #include "fields/marks.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <mutex>
 #include <thread>
 #include <utility>

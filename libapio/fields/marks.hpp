@@ -26,8 +26,6 @@ class Marks {
   Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields);
   // Stops reading, and drops what was not read yet.
   ~Marks();
-  Marks(const Marks&) = delete;
-  Marks& operator=(const Marks&) = delete;
 
   static void iwait(const void* data);
   static void iwrite(const void* data);

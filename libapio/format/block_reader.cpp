@@ -94,8 +94,7 @@ void BlockReader::decompress() {
   buffered_ = {0, size_};
 }
 
-// Throws unless `computed` is the block's stored checksum of that index. Those are read by the
-// page.
+// Throws unless `computed` is the block's checksum of that index. They are read 4 KiB at a time.
 void BlockReader::compare(std::uint64_t computed, std::uint64_t index, const Extent& bytes) {
   if (index - first_checksum_ >= checksums_.size()) {
     const std::uint64_t start = stored_.checksums + index * sizeof computed;

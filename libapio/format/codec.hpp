@@ -12,7 +12,7 @@ namespace apio::format {
 // The largest block that may be compressed, in bytes before compression. The largest cell fits.
 constexpr std::uint64_t largest_compressed = std::uint64_t{16} << 20;
 constexpr int deflate_level = 1;
-// Deflate shrinks nothing by more.
+// Deflate's highest ratio, which bounds the sizes that a manifest may claim.
 constexpr std::uint64_t best_ratio = 1032;
 
 // A tile to compress an array in: near a cube, and no larger than a granule unless one cell is.

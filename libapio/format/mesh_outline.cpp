@@ -2,24 +2,16 @@
 
 #include <algorithm>
 
-#include "base/error.hpp"
-
 namespace apio::format {
 
 void read_points(Reader& mesh, const PointSink& sink) {
-  const auto index = mesh.find_field(points_field);
-  const Array* array = index ? &mesh.schema().arrays[*index] : nullptr;
-  if (array == nullptr || array->type != Type::f64 || array->components != 3 ||
-      mesh.schema().layouts[array->layout].shape.size() != 1) {
-    damaged(mesh.path(), "it has no points");
-  }
+  const std::size_t index = mesh.mesh_field(points_field, Type::f64, 3);
   constexpr std::int64_t at_once = 1 << 18;
-  const std::int64_t total = mesh.schema().layouts[array->layout].shape[0];
+  const std::int64_t total = mesh.schema().layout_of(index).shape[0];
   std::vector<double> points(3 * std::min(at_once, total));
   for (std::int64_t start = 0; start < total; start += at_once) {
     const std::int64_t count = std::min(at_once, total - start);
-    mesh.read_box(*index, {{start}, {count}},
-                  {reinterpret_cast<std::byte*>(points.data()), {count}, {0}});
+    mesh.read_packed(index, {{start}, {count}}, points.data());
     sink(points.data(), static_cast<std::size_t>(count));
   }
 }

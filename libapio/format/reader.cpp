@@ -224,6 +224,18 @@ std::optional<std::size_t> Reader::find_field(std::string_view name) const {
   return std::nullopt;
 }
 
+std::size_t Reader::mesh_field(std::string_view name, Type type, int components,
+                               std::optional<std::int64_t> length) const {
+  if (const auto index = find_field(name)) {
+    const Array& array = schema_.arrays[*index];
+    const base::Shape& shape = schema_.layout_of(*index).shape;
+    const bool same_cells = array.type == type && array.components == components;
+    if (same_cells && shape == base::Shape{length.value_or(shape[0])}) return *index;
+  }
+  base::fail(base::Code::damaged, "'{}' is another mesh: it has no field '{}'{}", path(), name,
+             length ? fmt::format(" of {} entries", *length) : "");
+}
+
 std::size_t Reader::ids_of(std::size_t layout) const {
   for (std::size_t i = 0; i < schema_.arrays.size(); ++i) {
     if (schema_.arrays[i].holds_ids() && schema_.arrays[i].layout == layout) return i;

@@ -69,6 +69,9 @@ class Reader {
 
   // Indices into the schema's arrays.
   std::optional<std::size_t> find_field(std::string_view name) const;
+  // For a stored mesh. Throws unless it has this field, with one axis, and of `length` if given.
+  std::size_t mesh_field(std::string_view name, Type type, int components,
+                         std::optional<std::int64_t> length = {}) const;
   std::size_t ids_of(std::size_t layout) const;  // Of a list layout.
 
   std::vector<std::byte> read_value(std::size_t index);
@@ -77,6 +80,9 @@ class Reader {
   void read_samples(std::size_t array, const Samples& samples, const Destination& to);
   void read_box(std::size_t array, const base::Box& box, const Destination& to) {
     read_samples(array, Samples::all_of(box), to);
+  }
+  void read_packed(std::size_t array, const base::Box& box, void* out) {
+    read_box(array, box, {static_cast<std::byte*>(out), box.count, base::Shape(box.count.size())});
   }
 
   // The files with blocks are the subfiles, or else the snapshot's own. A subfile is checked as it

@@ -56,6 +56,7 @@ struct Layout {
   std::optional<Sampling> sampling = std::nullopt;
   std::vector<std::uint32_t> owners = {};  // The rank of each box. If empty, rank i has box i.
 
+  bool has_stored_mesh() const { return mesh && mesh->kind != MeshKind::uniform; }
   std::size_t box_count() const { return boxes.size() / (2 * shape.size()); }
   base::Box box(std::size_t index) const;
   std::size_t owner(std::size_t index) const { return owners.empty() ? index : owners[index]; }

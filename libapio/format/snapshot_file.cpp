@@ -14,20 +14,6 @@ void damaged(const storage::Path& path, std::string_view how) {
   base::fail(Code::damaged, "'{}' is damaged: {}", path, how);
 }
 
-std::uint64_t metadata_checksum(const std::function<void(const Extent&, void*)>& read,
-                                const std::vector<Extent>& areas, std::uint64_t file_size) {
-  const base::Pages buffer(granule_size);
-  std::uint64_t sum = 0;
-  for (const Extent& extent : metadata_extents(areas, file_size)) {
-    for (std::uint64_t at = extent.offset; at < extent.end(); at += granule_size) {
-      const std::size_t size = std::min<std::uint64_t>(granule_size, extent.end() - at);
-      read({at, size}, buffer.data());
-      sum = chain_checksum(sum, buffer.data(), size);
-    }
-  }
-  return sum;
-}
-
 // Without O_NONBLOCK, a named pipe in a snapshot's place would block the caller for ever.
 SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile)
     : file_(path, O_RDONLY | O_NONBLOCK), direct_(direct) {
@@ -59,10 +45,16 @@ SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bo
 }
 
 void SnapshotFile::check_metadata(const std::vector<Extent>& areas) {
-  const auto from_file = [&](const Extent& extent, void* out) { read(extent, out); };
-  if (metadata_checksum(from_file, areas, header_.file_size) != header_.metadata_checksum) {
-    damaged(path(), "its metadata has a wrong checksum");
+  const base::Pages buffer(granule_size);
+  std::uint64_t sum = 0;
+  for (const Extent& extent : metadata_extents(areas, header_.file_size)) {
+    for (std::uint64_t at = extent.offset; at < extent.end(); at += granule_size) {
+      const std::size_t size = std::min<std::uint64_t>(granule_size, extent.end() - at);
+      read({at, size}, buffer.data());
+      sum = chain_checksum(sum, buffer.data(), size);
+    }
   }
+  if (sum != header_.metadata_checksum) damaged(path(), "its metadata has a wrong checksum");
 }
 
 storage::File& SnapshotFile::file_for(const Extent& block) {

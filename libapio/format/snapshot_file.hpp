@@ -1,7 +1,6 @@
 // One file with a header: a snapshot's own, or one of its subfiles. Failures are as in reader.hpp.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,10 +14,6 @@ namespace apio::format {
 constexpr std::size_t direct_read_size = std::size_t{4} << 20;
 
 [[noreturn]] void damaged(const storage::Path& path, std::string_view how);
-
-// `read` gives the bytes of an extent of the file.
-std::uint64_t metadata_checksum(const std::function<void(const Extent&, void*)>& read,
-                                const std::vector<Extent>& areas, std::uint64_t file_size);
 
 class SnapshotFile {
  public:

@@ -4,7 +4,6 @@
 #include <cstring>
 #include <vector>
 
-#include "base/error.hpp"
 #include "base/pages.hpp"
 #include "format/block_reader.hpp"
 

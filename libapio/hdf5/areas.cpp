@@ -26,9 +26,9 @@ Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nod
   std::uint64_t chunks_size = 0;
   std::uint64_t records_size = 0;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    for (const Codec codec : {Codec::raw, Codec::deflate}) {
+    for (const bool raw : {true, false}) {
       for (PlannedBlock& block : plan.blocks[ranks[i]]) {
-        if (block.record.codec != codec) continue;
+        if ((block.record.codec == Codec::raw) != raw) continue;
         const std::size_t array = block.record.array;
         std::uint64_t& size = chunked[array] ? chunks_size : sizes[schema.arrays[array].type];
         block.record.stored.offset = size;

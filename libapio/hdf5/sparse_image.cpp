@@ -20,10 +20,6 @@ void for_each_page(std::uint64_t offset, std::size_t size, const Visit& visit) {
   }
 }
 
-struct Settings {
-  SparseImage* image;
-};
-
 struct OpenImage {
   H5FD_t common;  // HDF5 requires it to come first.
   SparseImage* image;
@@ -43,10 +39,10 @@ H5FD_class_t driver_class() {
   driver.name = "apio_sparse_image";
   driver.maxaddr = haddr_t{1} << 62;
   driver.fc_degree = H5F_CLOSE_STRONG;
-  driver.fapl_size = sizeof(Settings);
+  driver.fapl_size = sizeof(void*);
   driver.open = [](const char*, unsigned, hid_t access, haddr_t) {
-    const auto* settings = static_cast<const Settings*>(H5Pget_driver_info(access));
-    return reinterpret_cast<H5FD_t*>(new (std::nothrow) OpenImage{{}, settings->image});
+    SparseImage* image = *static_cast<SparseImage* const*>(H5Pget_driver_info(access));
+    return reinterpret_cast<H5FD_t*>(new (std::nothrow) OpenImage{{}, image});
   };
   driver.close = [](H5FD_t* file) -> herr_t {
     delete reinterpret_cast<OpenImage*>(file);
@@ -98,8 +94,8 @@ void SparseImage::write(std::uint64_t offset, std::size_t size, const void* data
 }
 
 void SparseImage::attach(hid_t file_access) {
-  const Settings settings{this};
-  checked(H5Pset_driver(file_access, driver_, &settings));
+  SparseImage* const image = this;
+  checked(H5Pset_driver(file_access, driver_, static_cast<const void*>(&image)));
 }
 
 }  // namespace apio::hdf5

@@ -1,7 +1,6 @@
 #include "hdf5/views.hpp"
 
 #include <cmath>
-#include <string>
 #include <utility>
 
 #include "format/names.hpp"

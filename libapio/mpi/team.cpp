@@ -1,7 +1,5 @@
 #include "mpi/team.hpp"
 
-#include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <thread>

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "base/error.hpp"
 #include "options/option_values.hpp"
@@ -19,6 +18,8 @@ using Text = std::string_view;
 constexpr std::size_t longest_options = 65536;
 
 const std::vector<Text> modes{"pipeline", "copy", "classic", "sync", "off"};
+const std::vector<Text> checks{"guard", "on", "off"};
+const std::vector<Text> direct_choices{"auto", "on", "off"};
 const std::vector<Text> error_actions{"return", "abort"};
 const std::vector<Text> existing_actions{"branch", "replace", "refuse"};
 const std::vector<Text> precisions{"native", "f32"};
@@ -56,13 +57,11 @@ std::string read_stage(Text text) {
   return std::string(text);
 }
 
-std::string show_switch(bool on) {
-  return on ? "on" : "off";
-}
-
-template <class Choice>
-std::string show_choice(Choice choice, const std::vector<Text>& names) {
-  return std::string(names[static_cast<std::size_t>(choice)]);
+// Returns 0 for `word`, 1 for on and 2 for off.
+std::size_t read_switch_or(Text text, Text word) {
+  std::size_t choice = 0;
+  if (text == word || !base::attempt([&] { choice = read_switch(text) ? 1 : 2; })) return choice;
+  fail(Code::argument, "expected one of {}, on, off", word);
 }
 
 struct Key {
@@ -70,6 +69,28 @@ struct Key {
   void (*read)(Options&, Text);
   std::string (*show)(const Options&);
 };
+
+template <auto member, auto read>
+constexpr Key plain_key(Text name) {
+  return {name, [](Options& o, Text text) { o.*member = read(text); },
+          [](const Options& o) {
+            if constexpr (std::is_same_v<decltype(o.*member), const bool&>)
+              return std::string(o.*member ? "on" : "off");
+            return fmt::to_string(o.*member);
+          }};
+}
+
+// For an enum. A choice of three whose last two are on and off takes every spelling of a switch.
+template <auto member, const std::vector<Text>& names>
+constexpr Key choice_key(Text name) {
+  return {name,
+          [](Options& o, Text text) {
+            const std::size_t choice =
+                names[1] == "on" ? read_switch_or(text, names[0]) : read_choice(text, names);
+            o.*member = static_cast<std::decay_t<decltype(o.*member)>>(choice);
+          },
+          [](const Options& o) { return std::string(names[static_cast<std::size_t>(o.*member)]); }};
+}
 
 constexpr Key keys[] = {
     {"every",
@@ -84,49 +105,17 @@ constexpr Key keys[] = {
        o.every = 0;
      },
      [](const Options& o) { return fmt::format("{}", o.every_time); }},
-    {"buffer", [](Options& o, Text text) { o.buffer = read_size(text); },
-     [](const Options& o) { return std::to_string(o.buffer); }},
-    {"mode", [](Options& o, Text text) { o.mode = static_cast<Mode>(read_choice(text, modes)); },
-     [](const Options& o) { return show_choice(o.mode, modes); }},
-    {"check",
-     [](Options& o, Text text) {
-       const auto failure = base::attempt([&] {
-         o.check = text == "guard" ? Check::guard : read_switch(text) ? Check::on : Check::off;
-       });
-       if (failure) fail(Code::argument, "expected one of guard, on, off");
-     },
-     [](const Options& o) { return show_choice(o.check, {"guard", "on", "off"}); }},
-    {"on_error",
-     [](Options& o, Text text) {
-       o.on_error = static_cast<OnError>(read_choice(text, error_actions));
-     },
-     [](const Options& o) { return show_choice(o.on_error, error_actions); }},
-    {"direct",
-     [](Options& o, Text text) {
-       o.direct = storage::Direct::automatic;
-       const auto failure = base::attempt([&] {
-         if (text != "auto")
-           o.direct = read_switch(text) ? storage::Direct::on : storage::Direct::off;
-       });
-       if (failure) fail(Code::argument, "expected one of auto, on, off");
-     },
-     [](const Options& o) { return show_choice(o.direct, {"auto", "on", "off"}); }},
-    {"report", [](Options& o, Text text) { o.report = read_switch(text); },
-     [](const Options& o) { return show_switch(o.report); }},
-    {"trace", [](Options& o, Text text) { o.trace = read_switch(text); },
-     [](const Options& o) { return show_switch(o.trace); }},
+    plain_key<&Options::buffer, read_size>("buffer"),
+    choice_key<&Options::mode, modes>("mode"),
+    choice_key<&Options::check, checks>("check"),
+    choice_key<&Options::on_error, error_actions>("on_error"),
+    choice_key<&Options::direct, direct_choices>("direct"),
+    plain_key<&Options::report, read_switch>("report"),
+    plain_key<&Options::trace, read_switch>("trace"),
     {"keep", [](Options& o, Text text) { o.keep = read_count_or(text, INT64_MAX, {"all"}); },
      [](const Options& o) { return o.keep == 0 ? "all" : std::to_string(o.keep); }},
-    {"existing",
-     [](Options& o, Text text) {
-       o.existing = static_cast<Existing>(read_choice(text, existing_actions));
-     },
-     [](const Options& o) { return show_choice(o.existing, existing_actions); }},
-    {"precision",
-     [](Options& o, Text text) {
-       o.precision = static_cast<Precision>(read_choice(text, precisions));
-     },
-     [](const Options& o) { return show_choice(o.precision, precisions); }},
+    choice_key<&Options::existing, existing_actions>("existing"),
+    choice_key<&Options::precision, precisions>("precision"),
     {"stop_signal", [](Options& o, Text text) { o.stop_signals = read_signals(text); },
      [](const Options& o) { return fmt::format("{}", fmt::join(o.stop_signals, "+")); }},
     {"files",
@@ -136,8 +125,7 @@ constexpr Key keys[] = {
      [](const Options& o) {
        return o.files == Options::file_per_node ? "node" : std::to_string(o.files);
      }},
-    {"stripe_size", [](Options& o, Text text) { o.stripe_size = read_stripe_size(text); },
-     [](const Options& o) { return std::to_string(o.stripe_size); }},
+    plain_key<&Options::stripe_size, read_stripe_size>("stripe_size"),
     {"stripe_count",
      [](Options& o, Text text) {
        o.stripe_count = static_cast<int>(read_count_or(
@@ -151,10 +139,8 @@ constexpr Key keys[] = {
      [](const Options& o) { return std::to_string(o.in_flight); }},
     {"writer_cpus", [](Options& o, Text text) { o.writer_cpus = read_cpus(text); },
      [](const Options&) { return std::string(); }},
-    {"io_ranks", [](Options& o, Text text) { o.io_ranks = read_count(text); },
-     [](const Options& o) { return std::to_string(o.io_ranks); }},
-    {"io_buffer", [](Options& o, Text text) { o.io_buffer = read_size(text); },
-     [](const Options& o) { return std::to_string(o.io_buffer); }},
+    plain_key<&Options::io_ranks, read_count>("io_ranks"),
+    plain_key<&Options::io_buffer, read_size>("io_buffer"),
 };
 
 const Key& find_key(const std::string& name) {

@@ -39,7 +39,7 @@ struct Options {
   std::uint64_t stripe_size = 0;  // 0 leaves these two to the file system.
   int stripe_count = 0;
   std::string stage;
-  std::int64_t in_flight = 0;  // 0 chooses.
+  std::int64_t in_flight = 0;  // 0 is auto: see snapshots_in_flight().
   std::vector<int> writer_cpus;
   std::int64_t io_ranks = 0;
   std::uint64_t io_buffer = std::uint64_t{1} << 30;

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 #include "format/names.hpp"
@@ -24,7 +23,7 @@ constexpr std::chrono::milliseconds look_interval{200};
 
 }  // namespace
 
-Committer::Committer(series::Writer& series, const transport::BackgroundThreads& threads,
+Committer::Committer(series::OpenSeries& series, const transport::BackgroundThreads& threads,
                      const transport::Sharing& sharing, std::vector<format::Extent> votes_of_nodes,
                      bool same_inodes)
     : series_(series),
@@ -114,11 +113,12 @@ void Committer::check_subfiles(const Snapshot& snapshot, const Totals& totals) c
 }
 
 format::Header Committer::sign(const Snapshot& snapshot, const Totals& totals) {
-  const bool apart = !snapshot.temporary_subfiles.empty();
-  if (apart) check_subfiles(snapshot, totals);
+  const bool has_subfiles = !snapshot.temporary_subfiles.empty();
+  if (has_subfiles) check_subfiles(snapshot, totals);
   storage::File file(snapshot.temporary, O_RDWR);
   const storage::FileStatus status = file.status();
-  if (!apart && same_inodes_ && totals.writers * Totals::term(status.inode) != totals.inodes) {
+  if (!has_subfiles && same_inodes_ &&
+      totals.writers * Totals::term(status.inode) != totals.inodes) {
     replaced(file.path());
   }
   format::Header header;
@@ -133,7 +133,7 @@ format::Header Committer::sign(const Snapshot& snapshot, const Totals& totals) {
   header = format::sign(file, header, totals.digest);
   file.sync();
   file.close();
-  if (apart)
+  if (has_subfiles)
     series::name_subfiles(series_.directory().paths(), snapshot.temporary_subfiles, header);
   return header;
 }

@@ -15,8 +15,8 @@
 #include <optional>
 
 #include "parallel/snapshot.hpp"
+#include "series/open_series.hpp"
 #include "series/votes.hpp"
-#include "series/writer.hpp"
 #include "transport/sharing.hpp"
 #include "transport/threads.hpp"
 
@@ -43,13 +43,11 @@ struct Totals {
 class Committer {
  public:
   // `same_inodes` says whether the ranks see one inode number for one file.
-  Committer(series::Writer& series, const transport::BackgroundThreads& threads,
+  Committer(series::OpenSeries& series, const transport::BackgroundThreads& threads,
             const transport::Sharing& sharing, std::vector<format::Extent> votes_of_nodes,
             bool same_inodes);
   // Waits for the work that it has posted.
   ~Committer();
-  Committer(const Committer&) = delete;
-  Committer& operator=(const Committer&) = delete;
 
   // For the solver's thread, when a snapshot's step opens, is abandoned, and ends.
   void open(const std::shared_ptr<Snapshot>& snapshot);
@@ -78,7 +76,7 @@ class Committer {
   void look_for_votes();
   bool count_votes(Pending& pending, storage::File& votes) const;
 
-  series::Writer& series_;
+  series::OpenSeries& series_;
   const transport::BackgroundThreads& threads_;
   const transport::Sharing& sharing_;
   const std::vector<format::Extent> votes_of_nodes_;

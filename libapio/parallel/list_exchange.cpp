@@ -49,8 +49,7 @@ ListExchange::ListExchange(Team& team, format::Reader& reader, std::size_t array
 
 ListExchange::Ids ListExchange::read_ids(std::size_t array, const base::Box& box) {
   Ids ids(base::volume(box.count));
-  reader_.read_box(reader_.ids_of(reader_.schema().arrays[array].layout), box,
-                   {reinterpret_cast<std::byte*>(ids.data()), box.count, {0}});
+  reader_.read_packed(reader_.ids_of(reader_.schema().arrays[array].layout), box, ids.data());
   return ids;
 }
 
@@ -167,7 +166,7 @@ void ListExchange::fill(std::size_t array, std::byte* data) {
 
   team_.together([&] {
     in.resize(stored_.places.size() * cell);
-    reader_.read_box(array, share_, {in.data(), share_.count, {0}});
+    reader_.read_packed(array, share_, in.data());
     out.resize(in.size());
     for (std::size_t i = 0; i < stored_.places.size(); ++i)
       copy(out.data(), stored_.places[i], in, i);

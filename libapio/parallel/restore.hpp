@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
 
 #include "fields/contents.hpp"
 #include "mpi/team.hpp"

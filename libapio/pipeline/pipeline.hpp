@@ -45,8 +45,6 @@ class Pipeline final : public Spiller {
                     const char* thread_name = "apio-writer");
   // Finishes what is queued.
   ~Pipeline() override;
-  Pipeline(const Pipeline&) = delete;
-  Pipeline& operator=(const Pipeline&) = delete;
 
   // The source's memory must stay as it is until the task is finished, released or withdrawn.
   // A piece that might still be in the sink when the release is `expected` is bounced after all:

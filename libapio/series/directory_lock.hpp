@@ -37,8 +37,6 @@ class DirectoryLock {
   // Throws Code::busy if another stream has the directory. `note` is told of a long wait.
   DirectoryLock(const storage::Path& directory, std::function<void(const std::string&)> note);
   ~DirectoryLock();
-  DirectoryLock(const DirectoryLock&) = delete;
-  DirectoryLock& operator=(const DirectoryLock&) = delete;
 
   // Throws Code::busy, from then on, if another job has taken this one for dead. Makes the file
   // again if it was removed. For any thread.

@@ -7,7 +7,6 @@
 #include <charconv>
 
 #include "base/error.hpp"
-#include "format/names.hpp"
 #include "format/reader.hpp"
 #include "storage/file.hpp"
 
@@ -110,12 +109,22 @@ bool committed(const Branching& branching, const storage::Path& directory) {
       !storage::exists(branch_directory(directory, *branching.branch) / name)) {
     return false;
   }
+  const auto header = header_if_sound(path);
+  return header && header->own_checksum == branching.first_new_header;
+}
+
+std::optional<format::Header> header_if_sound(const storage::Path& path) {
   try {
-    return format::read_header(path).own_checksum == branching.first_new_header;
+    return format::read_header(path);
   } catch (const base::Failure& failure) {
     if (failure.code() == base::Code::io) throw;
-    return false;
+    return std::nullopt;
   }
+}
+
+std::int64_t next_branch(const storage::Path& directory) {
+  const std::vector<std::int64_t> taken = branches(directory);
+  return taken.empty() ? 1 : taken.back() + 1;
 }
 
 std::vector<std::int64_t> branches(const storage::Path& directory) {

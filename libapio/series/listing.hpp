@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "format/header.hpp"
 #include "format/names.hpp"
 #include "storage/path.hpp"
 
@@ -17,6 +18,9 @@ std::optional<std::int64_t> step_of(std::string_view name);
 
 // The steps of the series, in order. Those that a committed branching has yet to move are left out.
 std::vector<std::int64_t> list_steps(const storage::Path& directory);
+
+// Nothing if the file is not a snapshot that can be read. Throws only if the file system fails.
+std::optional<format::Header> header_if_sound(const storage::Path& path);
 
 // How a run's first snapshot displaces the stored ones that it overwrites or precedes. It is the
 // journal of that change while the change lasts, and afterwards the branch's record.
@@ -43,6 +47,7 @@ bool committed(const Branching& branching, const storage::Path& directory);
 
 // The numbers of the branches, in order.
 std::vector<std::int64_t> branches(const storage::Path& directory);
+std::int64_t next_branch(const storage::Path& directory);
 storage::Path branch_directory(const storage::Path& directory, std::int64_t branch);
 
 }  // namespace apio::series

@@ -24,8 +24,7 @@ std::set<std::uint64_t> meshes_of(const storage::Path& snapshot) {
   try {
     const format::Reader reader(snapshot, storage::Direct::off, format::Reader::Boxes::none);
     for (const format::Layout& layout : reader.schema().layouts) {
-      if (layout.mesh && layout.mesh->kind != format::MeshKind::uniform)
-        ids.insert(layout.mesh->id);
+      if (layout.has_stored_mesh()) ids.insert(layout.mesh->id);
     }
   } catch (const base::Failure& failure) {
     // A damaged snapshot needs no mesh. One that only cannot be read now may need any, so pruning

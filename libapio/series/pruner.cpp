@@ -3,23 +3,17 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.hpp"
-#include "format/reader.hpp"
 #include "series/listing.hpp"
 #include "series/snapshot_files.hpp"
 
 namespace apio::series {
 
 bool Pruner::made_by_apio(std::int64_t step) const {
-  try {
-    return format::read_header(paths_.file(format::snapshot_name(step))).step == step;
-  } catch (const base::Failure& failure) {
-    if (failure.code() == base::Code::io) throw;
-    return false;
-  }
+  const auto header = header_if_sound(paths_.file(format::snapshot_name(step)));
+  return header && header->step == step;
 }
 
-void Pruner::prune(std::int64_t newest, const std::function<void(std::int64_t)>& hide) {
+void Pruner::prune(std::int64_t newest, const std::function<void(std::int64_t)>& before_removing) {
   if (options_.keep == 0) return;
   const std::vector<std::int64_t> steps = list_steps(paths_.directory);
   std::set<std::int64_t> kept{newest};
@@ -34,7 +28,7 @@ void Pruner::prune(std::int64_t newest, const std::function<void(std::int64_t)>&
   }
   // Oldest first, so that a kill leaves no gap in the series.
   for (auto step = old.rbegin(); step != old.rend(); ++step) {
-    hide(*step);
+    before_removing(*step);
     remove_snapshot(paths_, *step);
   }
   kept_ = std::move(kept);

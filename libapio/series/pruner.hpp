@@ -24,9 +24,9 @@ class Pruner {
     kept_.clear();
     meshes_.forget_snapshots();
   }
-  // In the background, once the snapshot of `newest` is durable. Calls `hide` with each step just
-  // before its snapshot goes.
-  void prune(std::int64_t newest, const std::function<void(std::int64_t)>& hide);
+  // In the background, once the snapshot of `newest` is durable. Calls `before_removing` with each
+  // step just before its snapshot goes.
+  void prune(std::int64_t newest, const std::function<void(std::int64_t)>& before_removing);
 
  private:
   bool made_by_apio(std::int64_t step) const;

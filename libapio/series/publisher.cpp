@@ -117,8 +117,7 @@ std::optional<Branching> Publisher::branching_for(const format::Header& header) 
     return std::nullopt;
   }
   if (start_->existing == Existing::branch) {
-    const std::vector<std::int64_t> taken = branches(paths_.directory);
-    branching.branch = taken.empty() ? 1 : taken.back() + 1;
+    branching.branch = next_branch(paths_.directory);
   } else {
     branching.overwritten_subfiles =
         subfiles_of(paths_.file(snapshot_name(header.step)), header.step);
@@ -126,7 +125,7 @@ std::optional<Branching> Publisher::branching_for(const format::Header& header) 
   return branching;
 }
 
-void Publisher::announce(const Branching& branching) const {
+void Publisher::note_displaced(const Branching& branching) const {
   const std::string which =
       branching.steps.size() == 1
           ? fmt::format("the stored snapshot of step {}", branching.steps[0])
@@ -162,7 +161,7 @@ Publisher::Outcome Publisher::publish(const storage::Path& file, const format::H
   start_.reset();
   if (branching) {
     has_start_file_ = false;  // Settling removes it.
-    announce(*branching);
+    note_displaced(*branching);
   }
   return {branching && branching->branch, base::attempt([&] {
             storage::sync_directory(paths_.directory);

@@ -55,7 +55,7 @@ class Publisher {
   void recover();
   std::vector<std::int64_t> displaced_from(std::int64_t step) const;
   std::optional<Branching> branching_for(const format::Header& header);
-  void announce(const Branching& branching) const;
+  void note_displaced(const Branching& branching) const;
   void forget_start();
 
   Directory& directory_;

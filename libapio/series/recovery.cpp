@@ -22,7 +22,7 @@ using base::Code;
 }
 
 // A power cut may have torn the header while it was signed, so its own checksum is not required.
-std::optional<format::Header> header_of(const storage::Path& path) {
+std::optional<format::Header> unchecked_header(const storage::Path& path) {
   if (!storage::File(path, O_PATH | O_NOFOLLOW).status().regular) return std::nullopt;
   storage::File file(path, O_RDONLY);
   format::Header header;
@@ -114,7 +114,7 @@ std::vector<Unfinished> find_unfinished(const storage::Path& directory) {
   for (const std::string& name : storage::list(directory)) {
     const std::optional<HiddenName> hidden = HiddenName::parse(name);
     if (!hidden || !hidden->serial) continue;
-    if (const auto header = header_of(directory / name)) {
+    if (const auto header = unchecked_header(directory / name)) {
       found.push_back({{directory, hidden->run}, *hidden->serial, directory / name, *header});
     }
   }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <utility>
 
 #include "base/error.hpp"
 #include "format/reader.hpp"
@@ -42,7 +41,7 @@ void SeriesFile::try_reading(const Read& read) const {
   try {
     read();
   } catch (const base::Failure& failure) {
-    if (final_ && failure.code() == base::Code::io) throw;
+    if (never_refreshed_ && failure.code() == base::Code::io) throw;
   }
 }
 
@@ -144,7 +143,7 @@ void SeriesFile::write_temporary(bool with_room) {
   }
   text += xdmf::tail();
   write();
-  if (final_) file.sync();
+  if (never_refreshed_) file.sync();
   file.close();
 }
 
@@ -173,7 +172,7 @@ void SeriesFile::change(const Change& work) {
 void SeriesFile::make_once(const storage::Path& directory, const storage::Path& temporary) {
   if (storage::exists(directory / series_file_name)) return;
   SeriesFile file(directory, temporary);
-  file.final_ = true;
+  file.never_refreshed_ = true;
   file.refresh();
 }
 

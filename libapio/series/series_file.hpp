@@ -30,7 +30,7 @@ class SeriesFile {
   // later, so it is synced, and it is not made if a snapshot cannot be read now.
   static void make_once(const storage::Path& directory, const storage::Path& temporary);
 
-  // Lists the sound snapshots that the directory has now, and leaves no room at the end.
+  // Lists the snapshots whose header and manifest can be read now, and leaves no room at the end.
   void refresh();
   // After that snapshot has got its name.
   void add(std::int64_t step);
@@ -64,7 +64,7 @@ class SeriesFile {
   // The few that were used last, each with its manifest's checksum.
   std::list<std::pair<std::uint64_t, xdmf::EntryTemplate>> templates_;
   std::deque<Entry> entries_;  // In order of steps.
-  bool final_ = false;
+  bool never_refreshed_ = false;
   bool trusted_ = false;               // Whether `entries_` is what the file shows.
   bool times_rise_ = true;             // If not, viewers are shown step numbers as times.
   bool one_data_set_ = false;          // See xdmf::EntryTemplate.

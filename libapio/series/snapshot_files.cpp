@@ -1,8 +1,6 @@
 #include "series/snapshot_files.hpp"
 
-#include "base/error.hpp"
 #include "format/names.hpp"
-#include "format/reader.hpp"
 #include "series/listing.hpp"
 
 namespace apio::series {
@@ -11,14 +9,10 @@ using format::snapshot_name;
 
 std::string subfiles_of(const storage::Path& snapshot, std::int64_t step) {
   if (!storage::exists(snapshot)) return "";
-  try {
-    const format::Header header = format::read_header(snapshot);
-    // One that was repacked in place keeps its tag, in case a crash has left its old subfiles.
-    return header.tag != 0 && header.step == step ? format::subfiles_name(step, header.tag) : "";
-  } catch (const base::Failure& failure) {
-    if (failure.code() == base::Code::io) throw;
-    return "";
-  }
+  const auto header = header_if_sound(snapshot);
+  // One that was repacked in place keeps its tag, in case a crash has left its old subfiles.
+  const bool has_any = header && header->tag != 0 && header->step == step;
+  return has_any ? format::subfiles_name(step, header->tag) : "";
 }
 
 void remove_subfiles(const storage::Path& directory) {

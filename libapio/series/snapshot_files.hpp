@@ -8,6 +8,7 @@
 
 #include "format/header.hpp"
 #include "series/paths.hpp"
+#include "storage/file.hpp"
 
 namespace apio::series {
 

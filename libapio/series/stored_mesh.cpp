@@ -28,14 +28,9 @@ std::vector<double> grid_axis(const format::Layout& layout, std::size_t axis,
     return coordinates;
   }
   format::Reader& reader = stored();
-  const auto index = reader.find_field(format::axis_field(axis));
-  const format::Array* array = index ? &reader.schema().arrays[*index] : nullptr;
-  if (array == nullptr || array->type != format::Type::f64 || array->components != 1 ||
-      reader.schema().layouts[array->layout].shape != base::Shape{count}) {
-    format::damaged(reader.path(), fmt::format("it has no axis {} of {} coordinates", axis, count));
-  }
-  reader.read_box(*index, {{0}, {count}},
-                  {reinterpret_cast<std::byte*>(coordinates.data()), {count}, {0}});
+  const std::size_t index =
+      reader.mesh_field(format::axis_field(axis), format::Type::f64, 1, count);
+  reader.read_packed(index, {{0}, {count}}, coordinates.data());
   return coordinates;
 }
 

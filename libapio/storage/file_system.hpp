@@ -1,4 +1,4 @@
-// All of libapio's file calls go through this class. Tests put a slow or failing one in its place.
+// Every call by which libapio changes a file goes through this class. Tests put a failing one here.
 #pragma once
 
 #include <sys/uio.h>

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "base/process_wide.hpp"
 #include "options/option_file.hpp"
 #include "options/option_values.hpp"
 
@@ -19,10 +20,8 @@ struct Names {
   std::map<std::string, std::string> places;  // Of all sections that this rank saw as a root.
 };
 
-// Never destroyed, since a static object may call MPI_Finalize.
 Names& names() {
-  static auto* const instance = new Names;
-  return *instance;
+  return base::process_wide<Names>();
 }
 
 bool looks_like_typo_of(const std::string& typed, const std::string& name) {

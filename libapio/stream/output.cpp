@@ -53,7 +53,7 @@ Output::Output(Team& team, const Options& options, Contents& contents,
     storage::make_directories(directory);
     if (!directory.pinned()) paths_.directory = storage::pin(directory);
     on_commit_thread([&] {
-      series_ = std::make_unique<series::Writer>(paths_, options, team.stream_name(), role);
+      series_ = std::make_unique<series::OpenSeries>(paths_, options, team.stream_name(), role);
     });
     const transport::SystemKind kind = transport::prepare_directory(directory, options);
     storage::File(paths_.votes(), O_WRONLY | O_CREAT).close();

@@ -11,7 +11,7 @@
 #include "mpi/team.hpp"
 #include "options/options.hpp"
 #include "parallel/commits.hpp"
-#include "series/writer.hpp"
+#include "series/open_series.hpp"
 #include "stream/report.hpp"
 #include "trace/trace.hpp"
 #include "transport/threads.hpp"
@@ -28,8 +28,6 @@ class Output {
   Output(Team& team, const Options& options, Contents& contents, const storage::Path& directory,
          series::Role role = series::Role::series);
   ~Output();
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
 
   const storage::Path& directory() const { return paths_.directory; }
 
@@ -79,8 +77,8 @@ class Output {
   std::unique_ptr<transport::BackgroundThreads> threads_;
   std::unique_ptr<transport::Transport> transport_;
   transport::Sharing sharing_;  // Off the root, only `files`, `direct` and `made_by_root`.
-  std::unique_ptr<series::Writer> series_;  // On the root.
-  std::unique_ptr<Committer> committer_;    // On the root.
+  std::unique_ptr<series::OpenSeries> series_;  // On the root.
+  std::unique_ptr<Committer> committer_;        // On the root.
   std::unique_ptr<Marks> marks_;
   std::unique_ptr<Commits> commits_;
   std::optional<trace::Trace> trace_;

@@ -1,7 +1,6 @@
 // What output cost the run: report.json, and the table of report=on.
 #pragma once
 
-#include <chrono>
 #include <deque>
 #include <string>
 

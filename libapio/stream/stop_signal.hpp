@@ -15,8 +15,6 @@ class StopSignal {
   // Handles `signals` for as long as it lives.
   StopSignal(MPI_Comm comm, std::vector<int> signals);
   ~StopSignal();
-  StopSignal(const StopSignal&) = delete;
-  StopSignal& operator=(const StopSignal&) = delete;
 
   void begin_step();
   // Whether a signal came before this step began, and after the last that said so.

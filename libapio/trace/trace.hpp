@@ -4,7 +4,6 @@
 // It then puts them on the root's clock. The root takes one rank's at a time, and writes them out.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
 

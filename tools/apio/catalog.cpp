@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "console.hpp"
-#include "format/verify.hpp"
 
 namespace apio::tool {
 namespace {
@@ -128,19 +127,25 @@ std::optional<std::string> misnamed(const format::Reader& reader) {
   return fmt::format("it is named for step {}, but holds step {}", *named, reader.header().step);
 }
 
+format::Reader open_snapshot(const std::string& path) {
+  format::Reader reader(path);
+  if (const auto cause = misnamed(reader)) format::damaged(path, *cause);
+  return reader;
+}
+
 bool vanished(const std::string& path) {
   std::error_code error;
   return fs::symlink_status(path, error).type() == fs::file_type::not_found;
 }
 
-std::string_view status_of(const base::Failure& failure) {
+std::string_view read_status(const base::Failure& failure) {
   if (failure.code() == base::Code::damaged) return "damaged";
   if (failure.code() == base::Code::missing) return "mesh-missing";
   return failure.code() == base::Code::mismatch ? "unsupported" : "unreadable";
 }
 
-std::string_view outcome_of(const base::Failure& failure) {
-  return status_of(failure) == "unreadable" ? "failed" : status_of(failure);
+std::string_view write_status(const base::Failure& failure) {
+  return read_status(failure) == "unreadable" ? "failed" : read_status(failure);
 }
 
 }  // namespace apio::tool

@@ -45,11 +45,13 @@ bool is_sound(const storage::Path& path);
 base::Failure as_failure(const std::string& path, const format::Fault& fault);
 // What is wrong if the file is named as a snapshot of another step.
 std::optional<std::string> misnamed(const format::Reader& reader);
+// Opens a snapshot, and takes such a name for damage.
+format::Reader open_snapshot(const std::string& path);
 // After a failure: whether it is only that a running job has pruned or moved the snapshot.
 bool vanished(const std::string& path);
 // "damaged", "unsupported" or "unreadable"
-std::string_view status_of(const base::Failure& failure);
+std::string_view read_status(const base::Failure& failure);
 // For a command that also writes: "damaged", "unsupported" or "failed"
-std::string_view outcome_of(const base::Failure& failure);
+std::string_view write_status(const base::Failure& failure);
 
 }  // namespace apio::tool

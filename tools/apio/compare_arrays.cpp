@@ -36,10 +36,9 @@ bool walk(const Comparison& job, const Visit& visit) {
   };
 
   if (!same_blocks) {
-    const base::Shape origin(a.layout().shape.size());
-    return for_each_slab({origin, a.layout().shape}, [&](const base::Box& slab) {
-      a.reader.read_box(a.index, slab, {slab_a.data(), slab.count, origin});
-      b.reader.read_box(b.index, slab, {slab_b.data(), slab.count, origin});
+    return for_each_slab(format::whole(a.layout().shape), [&](const base::Box& slab) {
+      a.reader.read_packed(a.index, slab, slab_a.data());
+      b.reader.read_packed(b.index, slab, slab_b.data());
       return show_slab(slab);
     });
   }

@@ -107,7 +107,7 @@ void read_back(const storage::Path& path, const NewSnapshot& snapshot, std::uint
                const Progress& progress) {
   Reader reader(path);
   const auto read = [&](std::size_t array, const base::Box& box, std::byte* out) {
-    reader.read_box(array, box, {out, box.count, whole(box.count).start});
+    reader.read_packed(array, box, out);
   };
   std::uint64_t sum = 0;
   for (std::size_t array = 0; array < snapshot.schema.arrays.size(); ++array) {

@@ -5,6 +5,7 @@
 #include "cut.hpp"
 #include "format/tiles.hpp"
 #include "meshes.hpp"
+#include "series/stored_mesh.hpp"
 
 namespace apio::tool {
 namespace {
@@ -33,10 +34,7 @@ class Grid {
     if (mesh_.kind == MeshKind::uniform) return;
     format::Reader stored = open_mesh(snapshot, layout);
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-      const base::Shape count{points(axis)};
-      auto* out = reinterpret_cast<std::byte*>(axes_.emplace_back(count[0]).data());
-      stored.read_box(*stored.find_field(format::axis_field(axis)), {{0}, count},
-                      {out, count, {0}});
+      axes_.push_back(series::grid_axis(layout, axis, [&]() -> auto& { return stored; }));
     }
   }
 

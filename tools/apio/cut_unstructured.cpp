@@ -2,9 +2,9 @@
 // a cloud of vertices, since scattered cells would be too small to see.
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "cut.hpp"
+#include "format/mesh_outline.hpp"
 #include "format/tiles.hpp"
 #include "meshes.hpp"
 
@@ -34,18 +34,14 @@ class StoredMesh {
 
   std::vector<bool> points_within(const std::vector<Interval<double>>& bounds) {
     std::vector<bool> inside(mesh_.points, true);
-    std::vector<double> xyz;
-    const base::Shape at_once{read_size / (3 * sizeof(double))};
-    format::for_each_tile({{0}, {mesh_.points}}, at_once, [&](const base::Box& run) {
-      xyz.resize(3 * run.count[0]);
-      reader_.read_box(points_, run, {reinterpret_cast<std::byte*>(xyz.data()), run.count, {0}});
-      for (std::int64_t i = 0; i < run.count[0]; ++i) {
+    std::size_t point = 0;
+    format::read_points(reader_, [&](const double* xyz, std::size_t count) {
+      for (const double* end = xyz + 3 * count; xyz != end; xyz += 3, ++point) {
         for (std::size_t axis = 0; axis < bounds.size(); ++axis) {
-          const double x = xyz[3 * i + axis];
-          if (x < bounds[axis].first || x > bounds[axis].last) inside[run.start[0] + i] = false;
+          if (xyz[axis] < bounds[axis].first || xyz[axis] > bounds[axis].last)
+            inside[point] = false;
         }
       }
-      return true;
     });
     return inside;
   }
@@ -69,8 +65,7 @@ class StoredMesh {
       if (used == run.size() && read < mesh_.topology) {
         const base::Shape count{std::min<std::int64_t>(read_size / 8, mesh_.topology - read)};
         run.resize(count[0]);
-        reader_.read_box(topology_, {{read}, count},
-                         {reinterpret_cast<std::byte*>(run.data()), count, {0}});
+        reader_.read_packed(topology_, {{read}, count}, run.data());
         read += count[0];
         used = 0;
       }
@@ -223,7 +218,7 @@ void gather(format::Reader& reader, std::size_t array, const std::int64_t* entri
     }
     const base::Shape length{entries[end - 1] - entries[first] + 1};
     span.resize(length[0] * cell);
-    reader.read_box(array, {{entries[first]}, length}, {span.data(), length, {0}});
+    reader.read_packed(array, {{entries[first]}, length}, span.data());
     for (std::size_t i = first; i < end; ++i) {
       std::memcpy(out + i * cell, &span[(entries[i] - entries[first]) * cell], cell);
     }

@@ -31,17 +31,12 @@ struct Subject {
 class SnapshotDiff {
  public:
   SnapshotDiff(const Pair& paths, const DiffOptions& options)
-      : readers_{Reader(paths[0]), Reader(paths[1])}, options_(options) {
-    for (Reader& reader : readers_) {
-      reader.check_subfiles();
-      if (const auto cause = misnamed(reader)) {
-        base::fail(base::Code::damaged, "'{}' is damaged: {}", reader.path(), *cause);
-      }
-    }
+      : readers_{open_snapshot(paths[0]), open_snapshot(paths[1])}, options_(options) {
+    for (Reader& reader : readers_) reader.check_subfiles();
   }
 
   void run() {
-    if (options_.only.empty()) compare_stamps();
+    if (options_.only.empty()) compare_step_and_time();
     for_each_name("value", &format::Schema::values, &SnapshotDiff::compare_values);
     for_each_name("field", &format::Schema::arrays, &SnapshotDiff::compare_fields);
   }
@@ -125,7 +120,7 @@ class SnapshotDiff {
     add_numbers(subject, found, {{"index", index}}, count > 1 ? fmt::format("[{}]", index[0]) : "");
   }
 
-  void compare_stamps() {
+  void compare_step_and_time() {
     const format::Header& a = readers_[0].header();
     const format::Header& b = readers_[1].header();
     compare_run({"step", ""}, {Type::i64, Type::i64, std::nullopt}, &a.step, &b.step, 1);
@@ -184,7 +179,7 @@ class SnapshotDiff {
     index.pop_back();
     std::int64_t id = index[0];
     if (list && !by_id) {
-      a.reader.read_box(a.ids().index, {index, {1}}, {reinterpret_cast<std::byte*>(&id), {1}, {0}});
+      a.reader.read_packed(a.ids().index, {index, {1}}, &id);
     }
     std::string where =
         list ? fmt::format("id {}", id) : fmt::format("[{}]", fmt::join(index, ", "));
@@ -290,7 +285,7 @@ std::optional<Json> compare_pair(const Pair& pair, const DiffOptions& options,
   });
   if (!failure) return record;
   if (vanished(pair[0]) || vanished(pair[1])) return std::nullopt;
-  record["status"] = status_of(*failure);
+  record["status"] = read_status(*failure);
   record["cause"] = failure->what();
   output.line(failure->what());
   return record;

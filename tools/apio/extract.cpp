@@ -74,7 +74,7 @@ class Extraction {
       const bool excused = gone || failure->code() == Code::argument;
       const std::string cause =
           gone ? fmt::format("'{}' went before it was read", path) : failure->what();
-      record.update({{"status", excused ? "skipped" : outcome_of(*failure)}, {"cause", cause}});
+      record.update({{"status", excused ? "skipped" : write_status(*failure)}, {"cause", cause}});
       output_.line(fmt::format("not extracted: {}", cause));
       good_ &= excused;
     } else {
@@ -89,7 +89,7 @@ class Extraction {
     for (bool live = true; live && interrupted == 0;) {
       live = follow &&
              series::in_use(source);  // Before the look, so that the last one misses nothing.
-      const Watch::News news = watch.style(live);
+      const Watch::News news = watch.look(live);
       abandon(news.abandoned);
       for (const std::int64_t step : news.fresh) {
         if (interrupted == 0) add(fmt::format("{}/{}", source, format::snapshot_name(step)));
@@ -99,19 +99,14 @@ class Extraction {
     if (follow && interrupted == 0) output_.line(fmt::format("no job is writing to '{}'", source));
   }
 
-  template <class Work>
-  void noting_problem(const Work& work) {
-    const auto failure = base::attempt(work);
-    if (!failure) return;
-    output_.line(failure->what());
-    problems_.push_back(failure->what());
-  }
+  Output& output() { return output_; }
 
   bool finish() {
-    noting_problem([&] { place_.series_file().refresh(); });
+    output_.attempt([&] { place_.series_file().refresh(); });
     if (count_ != 1) output_.line(fmt::format("{} of {} snapshots are extracted", done_, count_));
-    const bool good = good_ && problems_.empty();
-    output_.finish({{"abandoned", abandoned_}, {"problems", problems_}, {"extracted", good}});
+    const bool good = good_ && output_.problems().empty();
+    output_.finish(
+        {{"abandoned", abandoned_}, {"problems", output_.problems()}, {"extracted", good}});
     return good;
   }
 
@@ -125,8 +120,7 @@ class Extraction {
   }
 
   void extract(const std::string& path, Json& record) {
-    format::Reader source(path);
-    if (const auto cause = misnamed(source)) format::damaged(path, *cause);
+    format::Reader source = open_snapshot(path);
     const Extract extract = extractor_.plan(source);
     const NewSnapshot& snapshot = extract.snapshot;
     const std::int64_t step = snapshot.header.step;
@@ -141,7 +135,7 @@ class Extraction {
         if (old && !same_source) abandon({step});
         if (same_source) place_.series_file().drop(step);
       });
-      noting_problem([&] { place_.series_file().add(step); });
+      output_.attempt([&] { place_.series_file().add(step); });
     }
     const std::uint64_t bytes = format::read_header(target).file_size;
     record.update(
@@ -181,7 +175,6 @@ class Extraction {
   TargetDirectory& place_;
   std::vector<std::string> fields_;
   Json abandoned_ = Json::array();
-  Json problems_ = Json::array();
   std::uint64_t count_ = 0;
   std::uint64_t done_ = 0;
   bool good_ = true;
@@ -216,7 +209,7 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
   TargetDirectory place(destination);
   require_only_extracts(destination);  // A job may have come and gone.
   Extraction extraction(request.json, extractor, place);
-  extraction.noting_problem(
+  extraction.output().attempt(
       [&] { is_series ? extraction.add_all(source, follow) : extraction.add(source); });
   return extraction.finish();
 }

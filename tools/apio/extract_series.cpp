@@ -21,9 +21,8 @@ void require_only_extracts(const std::string& directory) {
 }
 
 std::string set_aside(TargetDirectory& place, const std::vector<std::int64_t>& steps) {
-  const std::vector<std::int64_t> taken = series::branches(place.directory());
   const series::Branching branching{
-      taken.empty() ? 1 : taken.back() + 1, {}, steps.front(), 0, steps, ""};
+      series::next_branch(place.directory()), {}, steps.front(), 0, steps, ""};
   const storage::Path branch = series::branch_directory(place.directory(), *branching.branch);
   TargetDirectory(branch).put_record(series::branch_record_name, series::to_json(branching));
   for (const std::int64_t step : steps) {
@@ -56,11 +55,11 @@ std::optional<std::int64_t> Watch::new_branching(const std::vector<std::int64_t>
 }
 
 // `keep` removes only the oldest, so any other snapshot that has gone was displaced.
-std::vector<std::int64_t> Watch::abandoned(std::optional<std::int64_t> forked_at) const {
+std::vector<std::int64_t> Watch::abandoned(std::optional<std::int64_t> branched_at) const {
   const auto oldest =
       std::find_if(seen_.begin(), seen_.end(), [](const auto& step) { return step.second != 0; });
   const std::int64_t first =
-      std::min(forked_at.value_or(INT64_MAX), oldest == seen_.end() ? INT64_MAX : oldest->first);
+      std::min(branched_at.value_or(INT64_MAX), oldest == seen_.end() ? INT64_MAX : oldest->first);
   std::vector<std::int64_t> steps;
   for (const std::int64_t step : series::list_steps(place_.directory())) {
     const auto source = seen_.find(step);
@@ -73,19 +72,19 @@ std::vector<std::int64_t> Watch::abandoned(std::optional<std::int64_t> forked_at
   return steps;
 }
 
-Watch::News Watch::style(bool live) {
-  // A fork in progress shows half of each future. One that starts later shows in the next look.
-  const auto forking = [&] {
+Watch::News Watch::look(bool live) {
+  // A branching in progress shows a mix of two runs. One that starts later shows in the next look.
+  const auto is_branching = [&] {
     return live && storage::exists(fmt::format("{}/{}", source_, series::journal_name));
   };
-  if (forking()) return {};
+  if (is_branching()) return {};
   const std::vector<std::int64_t> branches = series::branches(source_);
   const std::vector<std::int64_t> steps = series::list_steps(source_);
-  if (forking() || branches != series::branches(source_)) return {};
+  if (is_branching() || branches != series::branches(source_)) return {};
 
   // Whatever a restart displaces, the newest snapshot is among it.
-  const std::optional<std::int64_t> forked_at = new_branching(branches);
-  const bool only_grown = !forked_at && !seen_.empty() &&
+  const std::optional<std::int64_t> branched_at = new_branching(branches);
+  const bool only_grown = !branched_at && !seen_.empty() &&
                           std::binary_search(steps.begin(), steps.end(), seen_.rbegin()->first) &&
                           identity(seen_.rbegin()->first) == seen_.rbegin()->second;
   News news;
@@ -97,7 +96,7 @@ Watch::News Watch::style(bool live) {
     if (!is_known || now[step] != known->second) news.fresh.push_back(step);
   }
   seen_ = std::move(now);
-  if (!only_grown) news.abandoned = abandoned(forked_at);
+  if (!only_grown) news.abandoned = abandoned(branched_at);
   return news;
 }
 

@@ -24,19 +24,19 @@ class Watch {
  public:
   struct News {
     std::vector<std::int64_t> fresh;      // Steps with a snapshot that no look has told of.
-    std::vector<std::int64_t> abandoned;  // Steps whose extracts are of a displaced future.
+    std::vector<std::int64_t> abandoned;  // Steps whose source snapshots have been displaced.
   };
 
   Watch(std::string source, const TargetDirectory& place)
       : source_(std::move(source)), place_(place) {}
 
   // `live` is whether a job is writing there.
-  News style(bool live);
+  News look(bool live);
 
  private:
   std::uint64_t identity(std::int64_t step) const;
   std::optional<std::int64_t> new_branching(const std::vector<std::int64_t>& branches);
-  std::vector<std::int64_t> abandoned(std::optional<std::int64_t> forked_at) const;
+  std::vector<std::int64_t> abandoned(std::optional<std::int64_t> branched_at) const;
 
   std::string source_;
   const TargetDirectory& place_;

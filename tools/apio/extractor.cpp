@@ -112,7 +112,7 @@ std::map<std::size_t, Extractor::Outcome> Extractor::cut_layouts(const format::R
   for (const format::Array& array : source.schema().arrays) {
     if (!wanted(array) || outcomes.count(array.layout) > 0) continue;
     const format::Layout& layout = source.schema().layouts[array.layout];
-    if (!has_stored_mesh(layout)) {
+    if (!layout.has_stored_mesh()) {
       outcomes[array.layout] = cut_layout(source.path(), layout);
       continue;
     }

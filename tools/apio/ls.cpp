@@ -71,10 +71,7 @@ void add_values(Listing& listing, format::Reader& reader) {
 }
 
 Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) {
-  format::Reader reader(path);
-  if (const auto cause = misnamed(reader)) {
-    base::fail(base::Code::damaged, "'{}' is damaged: {}", path, *cause);
-  }
+  format::Reader reader = open_snapshot(path);
   reader.check_subfiles();
   const std::vector<base::Failure> faults = meshes.faults_of(reader);
   if (!faults.empty()) throw base::Failure(faults[0]);
@@ -136,7 +133,7 @@ bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
       if (vanished(path)) continue;
       ++bad;
       listing.record = {
-          {"path", path}, {"status", status_of(*failure)}, {"cause", failure->what()}};
+          {"path", path}, {"status", read_status(*failure)}, {"cause", failure->what()}};
       listing.row = fmt::format("  ! {}", failure->what());
     } else if (fields != listing.fields) {
       fields = listing.fields;
@@ -162,21 +159,17 @@ bool ls(const Request& request) {
   const std::vector<Series> all = find_series(request.paths);
   Output output(request.json, "snapshots");
   Json branches = Json::array();
-  Json problems = Json::array();
   MeshChecker meshes([](format::Reader&) {});
   bool good = true;
   for (const Series& series : all) {
     if (&series != all.data()) output.line("");
     if (!series.directory.empty()) output.line(heading(series));
     if (series.branch) branches.push_back(describe_branch(series));
-    for (const std::string& problem : series.problems) {
-      output.line("  ! " + problem);
-      problems.push_back(problem);
-    }
+    for (const std::string& problem : series.problems) output.problem(problem, "  ! ");
     good &= list_series(series, meshes, output);
   }
-  output.finish({{"branches", branches}, {"problems", problems}});
-  return good && problems.empty();
+  output.finish({{"branches", branches}, {"problems", output.problems()}});
+  return good && output.problems().empty();
 }
 
 }  // namespace apio::tool

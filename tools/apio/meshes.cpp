@@ -12,19 +12,6 @@ namespace fs = std::filesystem;
 using format::MeshKind;
 using format::Type;
 
-void require_field(const format::Reader& mesh, const std::string& name, Type type, int components,
-                   std::int64_t length) {
-  if (const auto index = mesh.find_field(name)) {
-    const format::Array& array = mesh.schema().arrays[*index];
-    if (array.type == type && array.components == components &&
-        mesh.schema().layouts[array.layout].shape == base::Shape{length}) {
-      return;
-    }
-  }
-  base::fail(base::Code::damaged, "'{}' is another mesh: it has no field '{}' of {} entries",
-             mesh.path(), name, length);
-}
-
 base::Failure blame(const std::string& snapshot, const base::Failure& failure) {
   return {failure.code(),
           fmt::format("'{}' cannot be viewed: its mesh {}", snapshot, failure.what())};
@@ -36,25 +23,21 @@ format::Reader open_at(const std::string& path, const format::Layout& layout) {
   reader.check_subfiles();
   const format::Mesh& mesh = *layout.mesh;
   if (mesh.kind == MeshKind::unstructured) {
-    require_field(reader, format::points_field, Type::f64, 3, mesh.points);
-    require_field(reader, format::topology_field, Type::i64, 1, mesh.topology);
+    reader.mesh_field(format::points_field, Type::f64, 3, mesh.points);
+    reader.mesh_field(format::topology_field, Type::i64, 1, mesh.topology);
     if (layout.shape != base::Shape{mesh.on_points ? mesh.points : mesh.cells}) {
       base::fail(base::Code::damaged, "'{}' is not of its fields' size", path);
     }
   }
   for (std::size_t axis = 0; mesh.kind == MeshKind::rectilinear && axis < layout.shape.size();
        ++axis) {
-    require_field(reader, format::axis_field(axis), Type::f64, 1,
-                  layout.shape[axis] + (mesh.on_points ? 0 : 1));
+    reader.mesh_field(format::axis_field(axis), Type::f64, 1,
+                      layout.shape[axis] + (mesh.on_points ? 0 : 1));
   }
   return reader;
 }
 
 }  // namespace
-
-bool has_stored_mesh(const format::Layout& layout) {
-  return layout.mesh && layout.mesh->kind != MeshKind::uniform;
-}
 
 std::string mesh_path(const std::string& directory, std::uint64_t id) {
   return fs::path(directory) / format::mesh_directory(id) / format::snapshot_name(0);
@@ -82,7 +65,7 @@ std::vector<base::Failure> MeshChecker::faults_of(const format::Reader& snapshot
   std::vector<base::Failure> faults;
   std::set<std::uint64_t> seen;
   for (const format::Layout& layout : snapshot.schema().layouts) {
-    if (!has_stored_mesh(layout) || !seen.insert(layout.mesh->id).second) continue;
+    if (!layout.has_stored_mesh() || !seen.insert(layout.mesh->id).second) continue;
     const std::string path = find_mesh(snapshot.path(), layout.mesh->id);
     const auto [first, is_new] = checked_.try_emplace(path);
     if (is_new) {

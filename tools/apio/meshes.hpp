@@ -13,8 +13,6 @@
 
 namespace apio::tool {
 
-bool has_stored_mesh(const format::Layout& layout);
-
 // Where a stream in that directory stores the mesh.
 std::string mesh_path(const std::string& directory, std::uint64_t id);
 // That place for a snapshot's directory, unless only the stream that it is a branch of, or the

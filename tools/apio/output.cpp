@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/error.hpp"
 #include "console.hpp"
 
 namespace apio::tool {
@@ -33,6 +34,15 @@ void Output::line(std::string_view text) const {
 
 void Output::item(const Json& record) {
   if (json_) print_raw((std::exchange(empty_, false) ? "\n" : ",\n") + dump(record));
+}
+
+void Output::problem(const std::string& text, std::string_view indent) {
+  line(fmt::format("{}{}", indent, text));
+  problems_.push_back(text);
+}
+
+void Output::attempt(const std::function<void()>& work) {
+  if (const auto failure = base::attempt(work)) problem(failure->what());
 }
 
 void Output::finish(const Json& members) const {

@@ -24,12 +24,18 @@ class Output {
   // Each of these prints in one of the two forms only.
   void line(std::string_view text) const;
   void item(const Json& record);
+  // Prints a problem that belongs to no item, and keeps it for finish().
+  void problem(const std::string& text, std::string_view indent = "");
+  // Runs `work`, and takes its failure for such a problem.
+  void attempt(const std::function<void()>& work);
+  const Json& problems() const { return problems_; }
   // Ends the list, and the object after these members.
   void finish(const Json& members) const;
 
  private:
   bool json_;
   bool empty_ = true;
+  Json problems_ = Json::array();
 };
 
 }  // namespace apio::tool

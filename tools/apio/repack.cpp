@@ -45,7 +45,7 @@ NewSnapshot copy_of(Reader& source) {
   copy.header.repacked_from = source.header().identity();
   copy.header.extracted_from = source.header().extracted_from;
   copy.read = [&source](std::size_t array, const base::Box& box, std::byte* out) {
-    source.read_box(array, box, {out, box.count, format::whole(box.count).start});
+    source.read_packed(array, box, out);
   };
   return copy;
 }
@@ -84,7 +84,7 @@ class Repacker {
   Repacker(bool json, bool in_place) : output_(json, "snapshots"), in_place_(in_place) {}
 
   void add_file(const std::string& path, const std::string& to) {
-    noting_problem([&] {
+    output_.attempt([&] {
       TargetDirectory place(to);
       add_snapshot(path, place);
       if (!in_place_) place.series_file().refresh();
@@ -92,10 +92,10 @@ class Repacker {
   }
 
   void add_directory(const std::string& from, const storage::Path& to, bool is_branch = false) {
-    noting_problem([&] {
+    output_.attempt([&] {
       TargetDirectory place(to);
       const Series series = read_series(from);
-      for (const std::string& problem : series.problems) note(problem);
+      for (const std::string& problem : series.problems) output_.problem(problem);
       for (const std::string& path : series.paths) add_snapshot(path, place);
       place.copy_record(from, "report.json");
       place.copy_record(from, series::branch_record_name);
@@ -114,22 +114,12 @@ class Repacker {
       output_.line(fmt::format("{} of {} snapshots are repacked: {} to {}", done_, count_,
                                show_size(bytes_before_), show_size(bytes_after_)));
     }
-    const bool good = done_ == count_ && problems_.empty();
-    output_.finish({{"problems", problems_}, {"repacked", good}});
+    const bool good = done_ == count_ && output_.problems().empty();
+    output_.finish({{"problems", output_.problems()}, {"repacked", good}});
     return good;
   }
 
  private:
-  void note(const std::string& problem) {
-    output_.line(problem);
-    problems_.push_back(problem);
-  }
-
-  template <class Work>
-  void noting_problem(const Work& work) {
-    if (const auto failure = base::attempt(work)) note(failure->what());
-  }
-
   // A snapshot restores without its mesh, so it goes ahead whatever becomes of that.
   void add_mesh(const std::string& snapshot, const format::Layout& layout,
                 const std::string& target) {
@@ -149,12 +139,11 @@ class Repacker {
     Json record = {{"source", path}};
     std::string line;
     const auto failure = base::attempt([&] {
-      Reader source(path);
-      if (const auto cause = misnamed(source)) format::damaged(path, *cause);
+      Reader source = open_snapshot(path);
       const std::string target = place.path_of(source.header().step).text();
       require_free(target, source.header());
       for (const format::Layout& layout : source.schema().layouts) {
-        if (has_stored_mesh(layout)) noting_problem([&] { add_mesh(path, layout, target); });
+        if (layout.has_stored_mesh()) output_.attempt([&] { add_mesh(path, layout, target); });
       }
       const bool wrote = store(source, place);
       const std::uint64_t bytes = format::read_header(target).file_size;
@@ -171,7 +160,7 @@ class Repacker {
     });
     if (failure) {
       if (vanished(path)) return;
-      record.update({{"status", outcome_of(*failure)}, {"cause", failure->what()}});
+      record.update({{"status", write_status(*failure)}, {"cause", failure->what()}});
       line = fmt::format("not repacked: {}", failure->what());
     }
     ++count_;
@@ -181,8 +170,7 @@ class Repacker {
 
   Output output_;
   bool in_place_;
-  Json problems_ = Json::array();
-  std::set<std::string> meshes_;  // That have been seen to.
+  std::set<std::string> meshes_;  // Those already repacked, or tried.
   std::uint64_t count_ = 0;
   std::uint64_t done_ = 0;
   std::uint64_t bytes_before_ = 0;

@@ -1,11 +1,11 @@
 // apio rm
 #include <algorithm>
-#include <charconv>
 #include <set>
 
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "options/option_values.hpp"
 #include "output.hpp"
 #include "series/mesh_pruner.hpp"
 #include "series/recovery.hpp"
@@ -19,14 +19,9 @@ using base::Code;
 using base::fail;
 
 std::int64_t read_number(std::string_view text, const std::string& whole) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  text = text.substr(0, text.find_last_not_of(' ') + 1);
   std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < 0) {
-    fail(Code::argument, "'{}' is no number, and no range such as 10:50, 10: or :50", whole);
-  }
-  return number;
+  if (!base::attempt([&] { number = read_count(trim(text)); })) return number;
+  fail(Code::argument, "'{}' is no number, and no range such as 10:50, 10: or :50", whole);
 }
 
 // Each item is a number, or a range that includes both ends. One that matches nothing is a mistake.
@@ -136,7 +131,7 @@ bool rm(const Request& request, const Removal& removal) {
   const series::Paths& paths = place.paths();
   const storage::Path& directory = place.directory();
 
-  // Or the next job would finish them, and a deleted step would come back.
+  // Unfinished snapshots count too, or the next job would recover a step that was deleted.
   std::vector<std::int64_t> stored = series::list_steps(directory);
   const std::vector<series::Unfinished> unfinished = series::find_unfinished(directory);
   for (const series::Unfinished& snapshot : unfinished) stored.push_back(snapshot.header.step);

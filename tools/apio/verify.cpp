@@ -38,21 +38,21 @@ std::optional<Json> verify_file(const std::string& path, MeshChecker& meshes,
     Progress progress("verifying " + file_name(path), reader.stored_size());
     const auto found = [&](const format::Fault& fault) {
       const base::Failure why = as_failure(path, fault);
-      if (record["status"] != "damaged") record["status"] = status_of(why);
+      if (record["status"] != "damaged") record["status"] = read_status(why);
       record["faults"].push_back(describe(fault, reader));
       output.line(why.what());
     };
     if (const auto cause = misnamed(reader)) found({*cause, {}});
     format::verify(reader, {found, [&](std::uint64_t bytes) { progress.advance(bytes); }});
     for (const base::Failure& fault : meshes.faults_of(reader)) {
-      if (record["faults"].empty()) record["status"] = status_of(fault);
+      if (record["faults"].empty()) record["status"] = read_status(fault);
       record["faults"].push_back({{"cause", fault.what()}, {"mesh", true}});
       output.line(fault.what());
     }
   });
   if ((failure || !record["faults"].empty()) && vanished(path)) return std::nullopt;
   if (failure) {
-    record["status"] = status_of(*failure);
+    record["status"] = read_status(*failure);
     record["faults"].push_back({{"cause", failure->what()}});
     output.line(failure->what());
   }
@@ -69,14 +69,10 @@ bool verify(const Request& request) {
 
   Output output(request.json, "snapshots");
   MeshChecker meshes(require_sound);
-  Json problems = Json::array();
   std::uint64_t checked = 0;
   std::uint64_t sound = 0;
   for (const Series& series : all) {
-    for (const std::string& problem : series.problems) {
-      output.line(problem);
-      problems.push_back(problem);
-    }
+    for (const std::string& problem : series.problems) output.problem(problem);
     for (const std::string& path : series.paths) {
       const std::optional<Json> record = verify_file(path, meshes, output);
       if (!record) continue;
@@ -85,9 +81,9 @@ bool verify(const Request& request) {
       output.item(*record);
     }
   }
-  const bool good = sound == checked && problems.empty();
+  const bool good = sound == checked && output.problems().empty();
   if (checked != 1) output.line(fmt::format("{} of {} snapshots are sound", sound, checked));
-  output.finish({{"problems", problems}, {"sound", good}});
+  output.finish({{"problems", output.problems()}, {"sound", good}});
   return good;
 }
 

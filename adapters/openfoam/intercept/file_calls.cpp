@@ -7,7 +7,6 @@
 
 #include <array>
 #include <cctype>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 

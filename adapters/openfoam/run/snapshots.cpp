@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <random>
-#include <thread>
 
 #include "PstreamReduceOps.H"
 #include "base/error.hpp"

@@ -1,7 +1,6 @@
 #include "transport/io_ranks/link.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 namespace apio::io_ranks {
 

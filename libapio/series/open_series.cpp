@@ -1,10 +1,10 @@
-#include "series/writer.hpp"
+#include "series/open_series.hpp"
 
 #include <utility>
 
 namespace apio::series {
 
-Writer::Writer(Paths paths, const Options& options, std::string stream_name, Role role)
+OpenSeries::OpenSeries(Paths paths, const Options& options, std::string stream_name, Role role)
     : stream_name_(std::move(stream_name)),
       directory_(std::move(paths),
                  [this](const auto& text) { base::say(stream_name_, "note", text); }),
@@ -18,17 +18,17 @@ Writer::Writer(Paths paths, const Options& options, std::string stream_name, Rol
   if (role == Role::series) series_file_.emplace(own.directory, own.temporary("series"));
 }
 
-Writer::~Writer() {
+OpenSeries::~OpenSeries() {
   warn_of(publisher_.close(leaves_unfinished_));
 }
 
-void Writer::warn_of(const std::optional<base::Failure>& failure) const {
+void OpenSeries::warn_of(const std::optional<base::Failure>& failure) const {
   if (failure) base::say(stream_name_, "warning", failure->what());
 }
 
 // After a failure, the next change writes the whole file again.
 template <class Change>
-void Writer::change_series_file(const Change& change) {
+void OpenSeries::change_series_file(const Change& change) {
   if (!series_file_) return;
   const auto failure = base::attempt([&] { change(*series_file_); });
   if (std::exchange(series_file_current_, !failure) && failure) {
@@ -37,11 +37,11 @@ void Writer::change_series_file(const Change& change) {
   }
 }
 
-void Writer::refresh_series_file() {
+void OpenSeries::refresh_series_file() {
   change_series_file([](SeriesFile& file) { file.refresh(); });
 }
 
-void Writer::add_series_files_to_branches() const {
+void OpenSeries::add_series_files_to_branches() const {
   const Paths& paths = directory_.paths();
   warn_of(base::attempt([&] {
     for (const std::int64_t branch : branches(paths.directory)) {
@@ -50,14 +50,14 @@ void Writer::add_series_files_to_branches() const {
   }));
 }
 
-void Writer::start_series(const SeriesStart& start) {
+void OpenSeries::start_series(const SeriesStart& start) {
   pruner_.start_series();
   publisher_.start_series(start);
 }
 
 // A snapshot leaves series.xmf before it goes, so that a viewer never misses a file that is listed.
-std::optional<base::Failure> Writer::publish(const storage::Path& file,
-                                             const format::Header& header) {
+std::optional<base::Failure> OpenSeries::publish(const storage::Path& file,
+                                                 const format::Header& header) {
   Publisher::Outcome outcome;
   try {
     outcome = publisher_.publish(file, header, [&](std::int64_t first) {

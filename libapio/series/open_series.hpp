@@ -15,13 +15,11 @@ namespace apio::series {
 // A stored mesh is a series of one snapshot, with no series.xmf and no notes to the user.
 enum class Role : std::uint8_t { series, mesh };
 
-class Writer {
+class OpenSeries {
  public:
   // Recovers what a dead job had whole on disk, and removes the rest of its hidden files.
-  Writer(Paths paths, const Options& options, std::string stream_name, Role role);
-  ~Writer();
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
+  OpenSeries(Paths paths, const Options& options, std::string stream_name, Role role);
+  ~OpenSeries();
 
   Directory& directory() { return directory_; }
   Publisher& publisher() { return publisher_; }

@@ -18,6 +18,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import psutil
+
 # Three steps, of which the last two are written.
 SHORT_RUN = """
 writeControl timeStep; writeInterval 2;
@@ -92,6 +94,23 @@ def digest(path):
     return hashlib.sha1(data).hexdigest()
 
 
+def ends_within(process, limit):
+    """Counts CPU time, and time asleep. Waiting for a core is left out, so that a busy machine
+    skips no more tutorials than an idle one."""
+    pause = 0.5
+    asleep = used = 0
+    while used + asleep < limit:
+        with contextlib.suppress(psutil.TimeoutExpired):
+            process.wait(pause)
+            return True
+        with contextlib.suppress(psutil.NoSuchProcess):
+            family = [process, *process.children(recursive=True)]
+            before, used = used, sum(sum(each.cpu_times()[:4]) for each in family)
+            if used == before and all(each.status() != psutil.STATUS_RUNNING for each in family):
+                asleep += pause
+    return False
+
+
 def finishes(case, limit, heap):
     built = str(case.parent / "built")
     env = {**os.environ, "PWD": str(case), "FOAM_USER_APPBIN": built, "FOAM_USER_LIBBIN": built}
@@ -99,7 +118,7 @@ def finishes(case, limit, heap):
     env["PATH"] += f":{built}"
     env["LD_LIBRARY_PATH"] = f"{env.get('LD_LIBRARY_PATH', built)}:{built}"
     with (case / "log.Allrun").open("w") as log:
-        process = subprocess.Popen(
+        process = psutil.Popen(
             ["./Allrun" if (case / "Allrun").exists() else "foamRunTutorials"],
             cwd=case,
             env=env,
@@ -109,14 +128,11 @@ def finishes(case, limit, heap):
             start_new_session=True,
         )
     try:
-        process.wait(limit)
-    except subprocess.TimeoutExpired:
-        return False
+        return ends_within(process, limit)
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-    return True
 
 
 class Sweep:
@@ -216,7 +232,7 @@ def main():
     parser = argparse.ArgumentParser(prog="./dev openfoam-sweep", description=__doc__)
     parser.add_argument("directory", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("patterns", nargs="*", help="only the tutorials whose paths match")
-    parser.add_argument("--limit", type=float, default=60, help="seconds for a stock run")
+    parser.add_argument("--limit", type=float, default=60, help="CPU seconds for a stock run")
     parser.add_argument("--report", action="store_true", help="only count the results so far")
     default = Path(os.environ.get("FOAM_USER_LIBBIN", "")) / "libapioFoam.so"
     parser.add_argument("--library", type=Path, default=default, help="the adapter to try")

@@ -109,7 +109,7 @@ void run(const Request& request) {
 
   const auto start = std::chrono::steady_clock::now();
   format::check_tiling(schema.layouts[0]);
-  const transport::Sharing sharing = choose_sharing(
+  const transport::Sharing sharing = transport::choose_sharing(
       parse_options("", request.options, ""), {transport::SystemKind::lustre, 1 << 20}, nodes);
   schema.subfiles = sharing.subfiles;
   format::Plan plan = hdf5::lay_out(schema, sharing.nodes);

@@ -47,7 +47,7 @@ def test_two_nodes(launch, results, options, hosts, nodes, files):
     assert report(results, "file_system", "nodes", "files") == ("nfs", nodes, files)
     if not options:
         with h5py.File(snapshots(results)[1]) as file:
-            records = file["apio/index"][()]
+            records = file["apio/index"][:ranks]  # Of each node's first block.
         offsets = [np.fromfile(snapshots(results)[1], "<u8", 3, offset=at)[2] for at in records]
         assert len(offsets) >= 2
         assert not any(int(offset) % 2**21 for offset in [*records, *offsets])

@@ -81,11 +81,12 @@ def test_a_server_takes_its_clients_in_turn(launch, results):
     time.sleep(0.2)
     (results.parent / "hold").unlink()
     job.finish()
-    # Each client's two blocks have their own offsets. Only series.xmf is written from 0.
+    # A client's two blocks are adjacent, and may share a write. So only the first's offset is seen
+    # in every snapshot. Only series.xmf is written from 0.
     offsets = [int(line) for line in (results.parent / "log").read_text().split() if line != "0"]
-    places = sorted(set(offsets))
-    assert (len(offsets), len(places)) == (80, 4)
+    places = sorted(set(offsets), key=offsets.count)[-2:]
+    assert [offsets.count(place) for place in places] == [20, 20]
     lead = 0
     for offset in offsets:
-        lead += 1 if places.index(offset) % 2 == 0 else -1
-        assert abs(lead) <= 6
+        lead += (offset == places[0]) - (offset == places[1])
+        assert abs(lead) <= 3

@@ -10,8 +10,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_library(bench-common OBJECT
   base/fields.cpp base/machine.cpp base/simulated_calls.cpp base/simulated_storage.cpp
   programs/block.cpp programs/plan.cpp
-  writers/apio_writer.cpp writers/contender.cpp writers/hdf5_reader.cpp writers/hdf5_writer.cpp
-  writers/raw_writer.cpp)
+  writers/apio_writer.cpp writers/contender.cpp writers/floor_writer.cpp writers/hdf5_reader.cpp
+  writers/hdf5_writer.cpp)
 target_include_directories(bench-common PUBLIC . ${PROJECT_SOURCE_DIR}/examples/openfoam-like)
 target_link_libraries(bench-common
   PUBLIC PkgConfig::PARALLEL_HDF5 apio::apio MPI::MPI_CXX fmt::fmt
@@ -67,17 +67,10 @@ if(APIO_BUILD_EXAMPLES)
     target_link_options(bench-case-main INTERFACE LINKER:--wrap=${symbol})
   endforeach()
   apio_warnings(bench-case-main)
-  add_custom_target(benchmarks-scheduled)
   foreach(case cavity damBreak pitzDaily)
-    add_case_objects(${case}-scheduled-objects ${case} --apio-schedule=paper)
-    foreach(build ${case} ${case}-scheduled)
-      add_executable(bench-${build})
-      target_link_libraries(bench-${build} PRIVATE ${build}-objects bench-case-main bench-common)
-    endforeach()
+    add_executable(bench-${case})
+    target_link_libraries(bench-${case} PRIVATE ${case}-objects bench-case-main bench-common)
     add_dependencies(benchmarks bench-${case})
-    add_dependencies(benchmarks-scheduled bench-${case}-scheduled)
-    set_target_properties(${case}-scheduled-objects bench-${case}-scheduled PROPERTIES
-      EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
   endforeach()
 endif()
 

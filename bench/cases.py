@@ -1,18 +1,18 @@
 """The paper's grid: the example's cases, at each write interval, on each kind of storage."""
 
 import statistics
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import contenders
-from figures import Cell, Figure, Spread, cell, cells, confidence
+from figures import Figure, Spread, cell, cells, confidence
 from forms import Form
-from launch import Entry, Launcher, Plan, Run, having
+from launch import Entry, Launcher, Plan, Record, Run, having
 from tables import print_cells
 
 LATENCY_SECONDS = 100e-6
 UNLIMITED = 1e15  # Bytes per second.
 TRIAL_STEPS = 10
-SCHEDULED = "paper, scheduled"
+PAPER = "apio:buffer=0"
 
 
 def bandwidth_for(share: float, step: float, fixed: float, snapshot_bytes: float) -> float:
@@ -34,78 +34,39 @@ def bandwidths(
     return {share: bandwidth_for(share, step, fixed, block["snapshot_bytes"]) for share in shares}
 
 
-@dataclass(frozen=True)
-class Grid:
-    """The cells of one case at one size, on one number of ranks."""
-
-    launcher: Launcher
-    form: Form
-    case: str
-    ranks: int
-    size: str
-    lesser: bool = True  # Whether those contenders run too, at interval 1.
-    disk: bool = True
-
-    def measure(self) -> None:
-        plan = Plan(
-            steps=self.form.case_steps,
-            ranks=self.ranks,
-            program=f"bench-{self.case}",
-            cells=",".join(map(str, self.form.cases[self.case])),
-        )
-        if self.disk:
-            self.measure_on("disk", plan, self.best_hdf5(plan))
-        if self.form.shares:
-            plan = replace(plan, bytes_per_second=UNLIMITED, latency_seconds=LATENCY_SECONDS)
-            peer = self.best_hdf5(plan)
-            for share, link in bandwidths(self.launcher, plan, peer, self.form.shares).items():
-                self.measure_on(
-                    f"simulated {share:.0%}", replace(plan, bytes_per_second=link), peer
-                )
-
-    def best_hdf5(self, plan: Plan) -> str:
-        trial = replace(plan, steps=TRIAL_STEPS if self.size == "grid" else 2)
-        return contenders.best(self.launcher, trial, contenders.hdf5_settings(True), part="cases")
-
-    def measure_on(self, storage: str, plan: Plan, peer: str) -> None:
-        form = self.form
-        tags = {"part": "cases", "case": self.case, "size": self.size, "storage": storage}
-        names = {"off": "off", "hdf5": peer, "apio": "apio"}
-        entries = [Entry("off", rounds=form.rounds)]
-        entries += [Entry(c, n, form.rounds) for n in form.intervals for c in (peer, "apio")]
-        if self.lesser:
-            trial = replace(plan, steps=TRIAL_STEPS, rounds=form.lesser_rounds)
-            lesser = contenders.NAMES | contenders.adios2_names(self.launcher, trial, **tags)
-            entries += [Entry(lesser[n], 1, form.lesser_rounds) for n in lesser if n not in names]
-            names |= lesser
-        plan = replace(plan, entries=tuple(entries), rounds=form.rounds)
-        self.launcher.run(plan, **tags, role="timing", names=names)
-        if self.lesser and form.scheduled:
-            names = {"off": "off", SCHEDULED: contenders.NAMES["paper"]}
-            entries = [Entry("off"), Entry(names[SCHEDULED], rounds=form.lesser_rounds)]
-            plan = replace(plan, entries=tuple(entries), program=f"{plan.program}-scheduled")
-            self.launcher.run(plan, **tags, role="scheduled", names=names)
+def measure_on(launcher: Launcher, form: Form, plan: Plan, hdf5: str, tags: Record) -> None:
+    names = {"off": "off", "hdf5": hdf5, "apio": "apio"}
+    trial = replace(plan, steps=TRIAL_STEPS, rounds=2)
+    if tuned := contenders.adios2_names(launcher, trial, 1, **tags).get("adios2 best"):
+        names["adios2 best"] = tuned
+    entries = [Entry("off", rounds=form.rounds)]
+    entries += [Entry(c, n, form.rounds) for n in form.intervals for c in list(names.values())[1:]]
+    entries.append(Entry(PAPER))
+    plan = replace(plan, entries=tuple(entries), rounds=form.rounds)
+    launcher.run(plan, **tags, role="timing", names=names | {"paper": PAPER})
 
 
 def measure(launcher: Launcher, form: Form) -> None:
-    middle = (statistics.median_low(form.shares),) if form.shares else ()
-    thin = replace(form, shares=middle, rounds=form.lesser_rounds)
-    for case in form.cases:
-        Grid(launcher, form, case, form.ranks, "grid").measure()
-        if form.single_rank and form.ranks > 1:
-            Grid(launcher, thin, case, 1, "grid", lesser=False).measure()
-        if form.large:
-            large = replace(thin.scaled(form.large), intervals=(1,), rounds=1)
-            Grid(
-                launcher, large, case, form.ranks, "large", lesser=False, disk=not middle
-            ).measure()
+    def best_hdf5(plan: Plan) -> str:
+        trial = replace(plan, steps=TRIAL_STEPS)
+        return contenders.best(launcher, trial, contenders.hdf5_settings(True), part="cases")
 
-
-def cells_of(runs: list[Run], grid: Run) -> list[Cell]:
-    """With that of the scheduled build, which has a run of its own."""
-    same = {key: grid.tags[key] for key in ("case", "size", "storage")}
-    scheduled = having(runs, role="scheduled", **same)
-    return cells(grid) + [cell(r, SCHEDULED) for r in scheduled if r.plan.ranks == grid.plan.ranks]
+    for case, shape in form.cases.items():
+        tags = {"part": "cases", "case": case}
+        plan = Plan(
+            steps=form.case_steps,
+            ranks=form.ranks,
+            program=f"bench-{case}",
+            cells=",".join(map(str, shape)),
+        )
+        measure_on(launcher, form, plan, best_hdf5(plan), tags | {"storage": "disk"})
+        if not form.shares:
+            continue
+        plan = replace(plan, bytes_per_second=UNLIMITED, latency_seconds=LATENCY_SECONDS)
+        hdf5 = best_hdf5(plan)
+        for share, link in bandwidths(launcher, plan, hdf5, form.shares).items():
+            storage = {"storage": f"simulated {share:.0%}"}
+            measure_on(launcher, form, replace(plan, bytes_per_second=link), hdf5, tags | storage)
 
 
 def report(runs: list[Run]) -> list[Figure]:
@@ -118,18 +79,27 @@ def report(runs: list[Run]) -> list[Figure]:
         print_cells(
             f"{run.tags['case']}, {run.plan.cells} cells, ranks: {run.plan.ranks}, "
             f"{run.tags['storage']}{link}. Blocking output takes {blocking:.0%} of the run.",
-            cells_of(runs, run),
+            cells(run),
         )
 
-    ranks = max(run.plan.ranks for run in grids)
-    ours = [c for run in grids if run.plan.ranks == ranks for c in cells(run) if c.name == "apio"]
+    ours = [c for run in grids for c in cells(run) if c.name == "apio"]
     ratios = [statistics.median(c.over_limit) for c in ours if c.over_limit]
     if not ratios:
         return []
     paired = [ratio for c in ours for ratio in c.over_limit_paired]
-    return [
+    summary = [
         Figure(
             "Cases, simulated storage: run time over the limit",
             f"{Spread.of(ratios).text('.3f')}; paired, over all, {confidence(paired, '.3f')}",
         )
     ]
+    ahead = [
+        statistics.median(c.over_limit) < statistics.median(cell(run, "adios2 best", c.every).over_limit)
+        for run in grids
+        for c in cells(run)
+        if c.name == "apio" and c.over_limit and "adios2 best" in run.tags["names"]
+    ]
+    if ahead:
+        name = "Cases, simulated storage: cells with less time added than ADIOS2's best, in-run"
+        summary.append(Figure(name, f"{sum(ahead)} of {len(ahead)}"))
+    return summary

@@ -3,16 +3,8 @@
 import statistics
 from dataclasses import replace
 
-from launch import Entry, Launcher, Plan, Record
+from launch import Entry, Launcher, Plan, Record, Run
 
-# Every name in a table, with its contender. The peers' best settings are added to these.
-NAMES = {
-    "off": "off",
-    "apio": "apio",
-    "classic": "apio:mode=classic",
-    "paper": "apio:buffer=0",
-    "copy": "apio:mode=copy",
-}
 ADIOS2_AS_IT_COMES = "adios2:AsyncWrite=On"
 
 
@@ -43,26 +35,37 @@ def adios2_settings(ranks: int) -> list[str]:
     ]
 
 
-def best(launcher: Launcher, plan: Plan, settings: list[str], **tags: object) -> str:
-    """The one with the least overhead in the plan's few steps. The drain is left out, since it
-    would weigh far more against a background writer here than in a whole block."""
-    entries = tuple(Entry(setting, rounds=plan.rounds) for setting in settings)
+def try_all(launcher: Launcher, plan: Plan, settings: list[str], every: int, tags: Record) -> Run:
+    entries = tuple(Entry(setting, every, plan.rounds) for setting in settings)
     role = f"choosing {settings[0].partition(':')[0]}'s settings"
-    run = launcher.run(replace(plan, entries=entries), **tags, role=role)
+    return launcher.run(replace(plan, entries=entries), **tags, role=role)
+
+
+def fastest(trial: Run, synced: bool) -> str:
+    """The setting with the least overhead. Unless it must sync, its drain is left out, since that
+    would weigh far more against a background writer in a trial than in a whole block."""
 
     def cost(block: Record) -> float:
-        return float((block["seconds"] - block["drain_seconds"]) / block["compute_seconds"])
+        seconds = block["synced_seconds"] if synced else block["seconds"] - block["drain_seconds"]
+        return float(seconds / block["compute_seconds"])
 
-    return min(settings, key=lambda setting: statistics.mean(map(cost, run.blocks(setting))))
+    def mean_cost(entry: Entry) -> float:
+        return statistics.mean(map(cost, trial.blocks(entry.contender, entry.every)))
+
+    return min(trial.plan.entries, key=mean_cost).contender
 
 
-def adios2_names(launcher: Launcher, trial: Plan, **tags: object) -> dict[str, str]:
+def best(launcher: Launcher, plan: Plan, settings: list[str], **tags: object) -> str:
+    return fastest(try_all(launcher, plan, settings, 1, tags), synced=False)
+
+
+def adios2_names(launcher: Launcher, plan: Plan, every: int, **tags: object) -> dict[str, str]:
+    """Simulated storage has no cache, so there a sync changes nothing."""
     if not launcher.has_adios2():
         return {}
-    tuned = best(launcher, trial, adios2_settings(trial.ranks), **tags)
-    return {"adios2": ADIOS2_AS_IT_COMES, "adios2 best": tuned}
-
-
-def adios2_direct(ranks: int) -> str:
-    """The kind of setting whose bytes are sure to reach the disk during the run."""
-    return next(setting for setting in adios2_settings(ranks) if "DirectIO" in setting)
+    trial = try_all(launcher, plan, adios2_settings(plan.ranks), every, tags)
+    return {
+        "adios2": ADIOS2_AS_IT_COMES,
+        "adios2 best": fastest(trial, synced=False),
+        "adios2 best, synced": fastest(trial, synced=not plan.bytes_per_second),
+    }

@@ -44,12 +44,35 @@ def margin(values: list[float]) -> float:
     return float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values))
 
 
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    margin: float  # Half the width of its 95% interval.
+
+    @staticmethod
+    def of(values: list[float]) -> "Estimate":
+        return Estimate(statistics.mean(values), margin(values))
+
+    def spans(self, bound: float) -> bool:
+        return abs(self.value - bound) <= self.margin
+
+    def text(self, style: str) -> str:
+        value = f"{self.value:{style}}"
+        return value if math.isinf(self.margin) else f"{value} ± {self.margin:{style}}"
+
+
+def ratio(above: list[float], below: list[float]) -> Estimate:
+    """Of the means, over the rounds that both have. Unlike a mean of ratios, it stays sound where
+    noise takes one round's divisor near zero."""
+    pairs = list(zip(above, below, strict=False))
+    divisor = statistics.mean(b for _, b in pairs) or math.nan
+    value = statistics.mean(a for a, _ in pairs) / divisor
+    return Estimate(value, margin([a - value * b for a, b in pairs]) / abs(divisor))
+
+
 def confidence(values: list[float], style: str = ".1%") -> str:
     """The mean, with its 95% interval."""
-    mean = statistics.mean(values)
-    if len(values) < 2:
-        return f"{mean:{style}}"
-    return f"{mean:{style}} ± {margin(values):{style}}"
+    return Estimate.of(values).text(style)
 
 
 def lost(block: Record) -> float:

@@ -5,7 +5,8 @@ import os
 import shlex
 import subprocess
 import sys
-from dataclasses import asdict, dataclass, field
+import time
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ class Plan:
     entries: tuple[Entry, ...] = ()
     steps: int = 1  # Timed, in each block.
     rounds: int = 1
+    first_round: int = 0  # The rounds before this are left out.
     ranks: int = 2
     program: str = "apio-bench"
     bytes_per_second: float = 0  # Of the simulated storage; 0 is the real disk.
@@ -51,6 +53,7 @@ class Run:
     tags: Record  # What the run is for. Every run has a "part" and a "role".
     plan: Plan
     records: list[Record] = field(default_factory=list)
+    seconds: float = 0  # That its jobs took.
 
     @staticmethod
     def load(stored: Record) -> "Run":
@@ -108,7 +111,7 @@ class Launcher:
             *shlex.split(os.environ.get("MPIEXEC") or "mpiexec"),
             *("-n", str(plan.ranks), str(self.build / "bench" / plan.program), str(plan_file)),
         ]
-        run = Run(tags, plan)
+        run, start = Run(tags, plan), time.monotonic()
         title = ", ".join(f"{key} {value}" for key, value in tags.items() if key != "names")
         print(f"{title}, ranks {plan.ranks} ", end="", file=sys.stderr, flush=True)
         with subprocess.Popen(
@@ -123,5 +126,15 @@ class Launcher:
         run.records = [json.loads(line) for line in records.read_text().splitlines()]
         if plan.measure == "blocks" and run.only("setup")["sharing"]:
             print("bench: some ranks share a CPU, so these times mean little", file=sys.stderr)
+        run.seconds = time.monotonic() - start
         self.runs.append(run)
         return run
+
+    def extend(self, run: Run, rounds: int) -> None:
+        """Adds so many rounds, from another job."""
+        done = run.plan.rounds
+        run.plan = replace(run.plan, rounds=done + rounds)
+        self.run(replace(run.plan, first_round=done), **run.tags)
+        more = self.runs.pop()
+        run.records += [record for record in more.records if record["kind"] != "setup"]
+        run.seconds += more.seconds

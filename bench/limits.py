@@ -1,10 +1,10 @@
-"""AP-IO at its extremes: a saturated disk, large fields, a long run, and steps with no output."""
+"""AP-IO at its extremes: a saturated disk, large fields, many fields, a long run, and steps with no output."""
 
 import json
 import subprocess
 from dataclasses import replace
 
-from figures import MIB, Figure, Spread, cell, confidence
+from figures import MIB, Figure, Spread, cell, confidence, ratio
 from forms import Form
 from launch import BenchError, Entry, Launcher, Plan, Record, Run, having
 from tables import median
@@ -29,9 +29,9 @@ def fio_bytes_per_second(launcher: Launcher, plan: Plan) -> float:
 
 
 def measure(launcher: Launcher, form: Form) -> None:
-    plan = Plan(steps=max(1, form.stencil_steps // 2), ranks=form.ranks, field_kib=form.field_kib)
+    plan = Plan(steps=form.stencil_steps, ranks=form.ranks, field_kib=form.field_kib)
     flood = replace(plan, entries=(Entry("apio"),))
-    for turn in range(form.stencil_rounds):
+    for turn in range(form.rounds):
         before = fio_bytes_per_second(launcher, plan) if turn % 2 == 0 else None
         run = launcher.run(flood, part="limits", role="saturated")
         speed = before or fio_bytes_per_second(launcher, plan)
@@ -49,6 +49,11 @@ def measure(launcher: Launcher, form: Form) -> None:
             steps=max(2, plan.steps // scale),
         )
         launcher.run(sized, part="limits", role="size", names=NAMES)
+
+    for fields in (form.many_fields // LARGE, form.many_fields):
+        many = replace(flood, fields=fields, field_kib=2, step_ms=form.step_ms * fields / form.many_fields)
+        many = replace(many, entries=(Entry("apio", rounds=form.rounds),), rounds=form.rounds)
+        launcher.run(many, part="limits", role="fields")
 
     long_run = replace(plan, measure="long_run", field_kib=16, steps=form.long_run)
     launcher.run(long_run, part="limits", role="long run")
@@ -88,6 +93,16 @@ def sizes(runs: list[Run]) -> list[Figure]:
     ]
 
 
+def many_fields(few: Run, many: Run) -> Figure:
+    def costs(run: Run) -> list[float]:
+        return [b["stall_seconds"] + b["background_seconds"] for b in run.blocks("apio")]
+
+    return Figure(
+        f"Cost of {many.plan.fields:,} fields over that of {few.plan.fields:,}",
+        ratio(costs(many), costs(few)).text(".1f"),
+    )
+
+
 def long_run(samples: list[Record]) -> Figure:
     first, last = samples[0], samples[-1]
 
@@ -114,6 +129,7 @@ def report(runs: list[Run]) -> list[Figure]:
     return [
         saturated(having(runs, role="saturated")),
         *sizes(having(runs, role="size")),
+        many_fields(*having(runs, role="fields")),
         long_run(having(runs, role="long run")[0].all("sample")),
         idle_calls(having(runs, role="idle calls")[0].only("idle_calls")),
     ]

@@ -69,7 +69,7 @@ def measure(launcher: Launcher, form: Form) -> None:
     plan = Plan(
         measure="reads",
         ranks=form.ranks,
-        rounds=form.stencil_rounds,
+        rounds=form.rounds,
         field_kib=form.field_kib * LARGE,
     )
     run = launcher.run(plan, part="reads", role="restore and verify")

@@ -1,5 +1,5 @@
-"""Measures AP-IO against blocking parallel HDF5 and ADIOS2, and against the machine's limits.
-The quick form takes a few minutes, and --full about an hour.
+"""Measures AP-IO against a bare background writer, blocking parallel HDF5 and ADIOS2. The quick
+form runs the workloads, in about 20 minutes. --full runs every part, in about an hour and a half.
 
 $MPIEXEC names the launcher, with any flags. The exit status is 1 if a run fails or its output
 reads back wrong.
@@ -16,20 +16,18 @@ from pathlib import Path
 
 import cases
 import compile as compiling
-import guard
 import limits
 import plots
 import reads
-import stencil
 import volume
+import workloads
 from figures import MIB, cells
 from forms import FULL, QUICK, Form
 from launch import MEMORY, BenchError, Launcher, Record, Run, having
 from tables import print_table
 
 PARTS = {
-    "stencil": (stencil.measure, stencil.report),
-    "guard": (guard.measure, guard.report),
+    "workloads": (workloads.measure, workloads.report),
     "cases": (cases.measure, cases.report),
     "limits": (limits.measure, limits.report),
     "reads": (reads.measure, reads.report),
@@ -45,11 +43,10 @@ def snapshot_bytes(form: Form) -> int:
 def bytes_needed(form: Form, parts: list[str]) -> float:
     """For the largest block, with a margin."""
     stencil_bytes = 4 * 1024 * form.field_kib * form.ranks
-    largest = form.scaled(form.large) if form.large and not form.shares else form
+    plans = [(workloads.plan_for(w, form), w.every) for w in map(workloads.WORKLOADS.__getitem__, form.workloads)]
     needs = {
-        "stencil": stencil_bytes * (form.stencil_steps + 1),
-        "guard": stencil_bytes * (form.stencil_steps + 1),
-        "cases": snapshot_bytes(largest) * form.case_steps,
+        "workloads": max(p.ranks * p.fields * p.field_kib * 1024 * (p.steps // every + 2) for p, every in plans),
+        "cases": snapshot_bytes(form) * form.case_steps,
         "limits": max(3 * limits.LARGE * stencil_bytes, form.long_run * form.ranks * 110_000),
         "reads": reads.LARGE * stencil_bytes,
         "volume": 90 * form.volume_side**3,
@@ -68,7 +65,7 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
     directory = (args.directory or build / "bench").resolve()
     needed = bytes_needed(form, args.only)
     # The simulated storage keeps a block's last snapshots, with those that were still in flight.
-    kept = 10 * snapshot_bytes(form.scaled(form.large or 1)) if "cases" in args.only else 0
+    kept = 10 * snapshot_bytes(form) if "cases" in args.only else 0
     for place, size in ((directory, needed), (MEMORY, kept if form.shares else 0)):
         if shutil.disk_usage(place).free < size:
             raise BenchError(f"{place} needs {size / 1e9:.2f} GB free")
@@ -107,18 +104,15 @@ def report(results: Record, path: Path) -> None:
     results["cells"] = [
         {"tags": run.tags, "ranks": run.plan.ranks, **asdict(cell)}
         for run in runs
-        if "names" in run.tags
+        if "names" in run.tags and run.tags["part"] != "workloads"
         for cell in cells(run)
     ]
     save(results, path)
     pictures = plots.draw(runs, path)
 
-    print_table("Summary", [["", "Measured"], *([f["name"], f["measured"]] for f in summary)])
-    print(
-        "\nA figure is a median (least to most), or a mean ± its 95% interval. Each block's last "
-        "two\nsnapshots were read back, and equalled memory. AP-IO and HDF5 sync; ADIOS2 does not."
-        f"\ndocs/benchmark.md has the method. Every measurement is in {path}"
-    )
+    if summary:
+        print_table("Summary", [["", "Measured"], *([f["name"], f["measured"]] for f in summary)])
+    print(f"\n± is a 95% interval. docs/benchmark.md has the method, and {path} every measurement.")
     for picture in pictures:
         print(f"Plot: {picture}")
 
@@ -131,12 +125,10 @@ def positive(text: str) -> int:
 
 SIZES = {
     "ranks": "MPI ranks, each pinned to one CPU",
-    "rounds": "blocks for each contender of a case, or of a shape of arrays",
-    "stencil_rounds": "the same for the aligned stencil, the guard, a saturated disk and reads",
-    "case_steps": "steps in a case's block; a multiple of 20",
-    "stencil_steps": "timed steps in a stencil's block",
-    "field_kib": "size of each of the stencil's fields on each rank; a multiple of 128",
-    "step_ms": "length of the stencil's step with no output",
+    "rounds": "times that each contender runs, at least",
+    "patience_seconds": "after which a workload gets no further rounds",
+    "shrink": "divides the workloads' bytes, and the length and number of their steps",
+    "case_steps": "steps in a case's run; a multiple of 20",
 }
 
 
@@ -144,8 +136,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, allow_abbrev=False)
     add = parser.add_argument
     add("build", type=Path, help=argparse.SUPPRESS)
-    add("--full", action="store_true", help="the whole grid, at the published sizes")
-    add("--only", nargs="+", choices=[*PARTS, "compile"], default=list(PARTS), help="these parts")
+    add("--full", action="store_true", help="every part, and more rounds")
+    add("--only", nargs="+", choices=[*PARTS, "compile"], help="these parts")
+    add("--workloads", nargs="+", choices=list(workloads.WORKLOADS), help="these workloads")
     add("--directory", type=Path, help="on the disk to measure (build/bench)")
     add("--json", type=Path, help="the results, with the plots beside (in build/bench)")
     add("--replay", action="store_true", help="measure nothing: show and plot those results again")
@@ -161,10 +154,10 @@ def parse_arguments() -> argparse.Namespace:
             help=f"{meaning} ({defaults})",
         )
     args = parser.parse_args()
-    for name, unit in (("case_steps", 20), ("field_kib", 128)):
-        if (getattr(args, name) or 0) % unit != 0:
-            parser.error(f"--{name.replace('_', '-')} must be a multiple of {unit}")
-    args.only = list(dict.fromkeys(args.only))
+    if (args.case_steps or 0) % 20 != 0:
+        parser.error("--case-steps must be a multiple of 20")
+    args.name = "-".join(["full" if args.full else "quick", *(args.only or ())])
+    args.only = list(dict.fromkeys(args.only or (PARTS if args.full else ["workloads"])))
     return args
 
 
@@ -173,15 +166,14 @@ def form_of(args: argparse.Namespace) -> Form:
     form = replace(FULL if args.full else QUICK, **given).scaled(args.scale)
     return replace(
         form,
-        lesser_rounds=min(form.lesser_rounds, form.rounds, form.stencil_rounds),
+        workloads=tuple(dict.fromkeys(args.workloads or form.workloads)),
         shares=() if args.no_simulated else form.shares,
     )
 
 
 def main() -> int:
     args = parse_arguments()
-    name = ["full" if args.full else "quick", *(args.only if args.only != list(PARTS) else ())]
-    path = args.json or args.build.resolve() / "bench" / f"{'-'.join(name)}.json"
+    path = args.json or args.build.resolve() / "bench" / f"{args.name}.json"
     # It would override every contender's options alike.
     if os.environ.pop("APIO_OPTIONS", None):
         print("bench: ignoring APIO_OPTIONS", file=sys.stderr)

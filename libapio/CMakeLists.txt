@@ -6,7 +6,7 @@ pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 # The layers, from the bottom up. docs/architecture.md says what each is for.
-apio_layer(apio_base base SOURCES checksum.cpp USES fmt::fmt Threads::Threads)
+apio_layer(apio_base base SOURCES checksum.cpp free_memory.cpp USES fmt::fmt Threads::Threads)
 target_link_libraries(apio_base PRIVATE PkgConfig::XXHASH)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_sources(apio_base PRIVATE base/checksum_avx2.cpp)

@@ -12,7 +12,8 @@ namespace bench {
 Block::Block(const Plan& plan, const Entry& entry, int round, std::int64_t last_step)
     : plan_(plan),
       entry_(entry),
-      last_written_(last_step),
+      last_step_(last_step),
+      last_written_(last_step / entry.every * entry.every),
       witness_(last_written_ - entry.every),
       record_{{"contender", entry.contender},
               {"every", static_cast<double>(entry.every)},
@@ -35,6 +36,7 @@ void Block::start_clock() {
   stolen_before_ = stolen_seconds();
   MPI_Barrier(MPI_COMM_WORLD);
   first_interval_.reset();
+  timed_snapshots_ = 0;
   background_before_ = background_seconds();
   not_compute_ = thread_seconds();
   stalled_ = 0;
@@ -50,11 +52,13 @@ void Block::begin_step(std::int64_t step) {
 
 void Block::end_step(std::int64_t step) {
   if (!first_interval_ && step % entry_.every == 0) first_interval_ = compute_seconds();
+  if (contender_ && step % entry_.every == 0) ++timed_snapshots_;
   for_output([&] {
     if (contender_) contender_->end_step(step);
   });
   // Also with no output, so that all blocks do the same work.
-  if (step == witness_) digests_[step] = digests(fields_);
+  if ((step == witness_ || step == last_written_) && step != last_step_)
+    digests_[step] = digests(fields_);
   steps_ended_ = MPI_Wtime();
 }
 
@@ -63,6 +67,8 @@ void Block::finish() {
   if (contender_) contender_->close();
   const double end = MPI_Wtime();
   const double background = background_seconds() - background_before_;
+  if (contender_) contender_->sync();
+  record_["synced_seconds"] = over_ranks(MPI_MAX, MPI_Wtime() - start_);
   record_["seconds"] = over_ranks(MPI_MAX, end - start_);
   record_["drain_seconds"] = over_ranks(MPI_MAX, end - steps_ended_);
   // A rank that waits for another spins in MPI, which looks like compute. The least is the truest.
@@ -78,7 +84,7 @@ void Block::finish() {
   snapshot = over_ranks(MPI_SUM, snapshot);
   const std::int64_t snapshots = contender_ ? last_written_ / entry_.every : 0;
   record_["snapshot_bytes"] = snapshot;
-  record_["snapshots"] = static_cast<double>(snapshots);
+  record_["snapshots"] = static_cast<double>(timed_snapshots_);
   if (simulated_) check_simulation(snapshot * static_cast<double>(snapshots));
   simulated_.reset();
   if (contender_) read_back();
@@ -99,10 +105,12 @@ void Block::read_back() {
     if (contender_->has(step)) continue;
     throw std::runtime_error(fmt::format("{} did not store step {}", entry_.contender, step));
   }
-  digests_[last_written_] = digests(fields_);
+  if (!contender_->stores_values()) return;
+  if (last_written_ == last_step_) digests_[last_written_] = digests(fields_);
+  std::vector<double> stored;
   for (const auto& [step, expected] : digests_) {
     for (std::size_t index = 0; index < fields_.size(); ++index) {
-      std::vector<double> stored(packed_size(fields_[index]));
+      stored.resize(packed_size(fields_[index]));
       contender_->read(step, index, stored.data());
       if (digest(packed_at(fields_[index], stored.data())) == expected[index]) continue;
       throw std::runtime_error(fmt::format("{} stored '{}' of step {} wrong", entry_.contender,

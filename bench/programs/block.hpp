@@ -17,7 +17,7 @@ namespace bench {
 // Calls are collective, and come in the order below.
 class Block {
  public:
-  // Makes the plan's directory. The timed steps end with `last_step`, which must be due.
+  // Makes the plan's directory. The timed steps end with `last_step`.
   Block(const Plan& plan, const Entry& entry, int round, std::int64_t last_step);
 
   // `contender` may be null, for no output.
@@ -55,6 +55,7 @@ class Block {
 
   const Plan& plan_;
   const Entry& entry_;
+  std::int64_t last_step_;
   std::int64_t last_written_;
   std::int64_t witness_;  // Written before that, while the solver changed the fields.
   std::optional<SimulatedStorage> simulated_;
@@ -62,6 +63,7 @@ class Block {
   std::unique_ptr<Contender> contender_;
   std::map<std::int64_t, std::vector<std::uint64_t>> digests_;
 
+  std::int64_t timed_snapshots_ = 0;
   double resident_before_ = 0;
   double start_ = 0;
   double not_compute_ = 0;

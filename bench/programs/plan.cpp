@@ -9,9 +9,9 @@
 namespace bench {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, contender, every, rounds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, output, records, entries, steps, rounds, bytes_per_second,
-                                   latency_seconds, cells, measure, arrays, fields, field_kib,
-                                   step_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, output, records, entries, steps, rounds, first_round,
+                                   bytes_per_second, latency_seconds, cells, measure, arrays,
+                                   fields, field_kib, step_ms)
 
 namespace {
 
@@ -33,7 +33,7 @@ void print(const std::string& kind, const Record& record, const std::string& rep
 }
 
 void for_each_block(const Plan& plan, const std::function<void(const Entry&, int)>& run_block) {
-  for (int round = 0; round < plan.rounds; ++round) {
+  for (int round = plan.first_round; round < plan.rounds; ++round) {
     for (const int index : order_in_round(static_cast<int>(plan.entries.size()), round)) {
       if (round < plan.entries[index].rounds) run_block(plan.entries[index], round);
     }

@@ -15,7 +15,7 @@ namespace bench {
 struct Entry {
   std::string contender;
   int every = 1;
-  int rounds = 1;  // It takes part in the first so many.
+  int rounds = 1;  // It takes part in the rounds below this.
 };
 
 // The meanings are in launch.py.
@@ -25,6 +25,7 @@ struct Plan {
   std::vector<Entry> entries;
   int steps = 0;
   int rounds = 0;
+  int first_round = 0;
   double bytes_per_second = 0;
   double latency_seconds = 0;
   std::string cells;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <string>
 
 #include "base/machine.hpp"
@@ -18,12 +19,17 @@ Stencil::Stencil(int field_count, int field_kib, Arrays arrays)
       halo_below_(side_ * side_),
       halo_above_(side_ * side_) {
   const Shape shape{planes_ + 2 * ghosts_, side_ + 2 * ghosts_, side_ + 2 * ghosts_};
-  const std::int64_t offset = arrays == Arrays::unaligned ? 2 : 0;
+  const std::size_t cells = shape[0] * shape[1] * shape[2];
+  const bool aligned = arrays == Arrays::aligned;
   for (int field = 0; field < field_count; ++field) {
+    auto* array =
+        static_cast<double*>((aligned ? apio_alloc : std::malloc)(cells * sizeof(double)));
+    storage_.emplace_back(array, aligned ? apio_free : std::free);
+    require(array != nullptr, "allocating a field");
     // Cells are never negative, so a ghost that reaches a snapshot shows.
-    storage_.emplace_back(offset + shape[0] * shape[1] * shape[2], -1.0);
+    std::fill_n(array, cells, -1.0);
     fields_.push_back({"f" + std::to_string(field),
-                       storage_.back().data() + offset,
+                       array,
                        1,
                        {planes_ * rank_count(), side_, side_},
                        {planes_ * this_rank(), 0, 0},
@@ -45,16 +51,18 @@ double* Stencil::row(int field, std::int64_t plane, std::int64_t line) const {
 }
 
 void Stencil::calibrate(double step_seconds) {
-  // Noise only ever adds time, so the fastest trial is the truest.
-  sweeps_ = 8;
-  std::array<double, 3> trials{};
-  for (double& seconds : trials) {
-    seconds = seconds_of([&] {
-      for (int field = 0; field < field_count_; ++field) update(field);
-    });
+  // Noise only ever adds time, so the fastest trial is the truest. The second pass corrects for the
+  // cache, which a field's later sweeps find warm.
+  for (int pass = 0; pass < 2; ++pass) {
+    std::array<double, 3> trials{};
+    for (double& seconds : trials) {
+      seconds = seconds_of([&] {
+        for (int field = 0; field < field_count_; ++field) update(field);
+      });
+    }
+    const double fastest = *std::min_element(trials.begin(), trials.end());
+    sweeps_ = std::max(1, static_cast<int>(std::lround(sweeps_ * step_seconds / fastest)));
   }
-  const double fastest = *std::min_element(trials.begin(), trials.end());
-  sweeps_ = std::max(1, static_cast<int>(std::lround(sweeps_ * step_seconds / fastest)));
 }
 
 void Stencil::update(int field) {

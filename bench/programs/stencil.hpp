@@ -5,6 +5,7 @@
 #include <apio/apio.hpp>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "base/fields.hpp"
@@ -14,9 +15,9 @@ namespace bench {
 
 // How a field lies in memory. The arithmetic is the same for all.
 enum class Arrays {
-  aligned,    // From apio_alloc.
-  unaligned,  // 16 bytes past a page boundary, as from malloc.
-  ghosts,     // Inside one layer of ghost cells on every face.
+  aligned,  // From apio_alloc.
+  plain,    // From malloc.
+  ghosts,   // From malloc, inside one layer of ghost cells on every face.
 };
 
 class Stencil {
@@ -48,7 +49,7 @@ class Stencil {
   std::int64_t planes_;
   std::int64_t ghosts_;
   int sweeps_ = 1;
-  std::vector<apio::Vector<double>> storage_;
+  std::vector<std::unique_ptr<double, void (*)(void*)>> storage_;
   std::vector<Field> fields_;
   std::vector<double> outgoing_, halo_below_, halo_above_;
 };

@@ -28,7 +28,7 @@ def test_each_contender_has_every_place_and_predecessor(launcher):
 
 @pytest.mark.parametrize(
     ("contender", "cause"),
-    [("apio:every=2", "did not store step 1"), ("apio:precision=f32", "'f0' of step 2 wrong")],
+    [("apio:every=2", "did not store step 1"), ("apio:precision=f32", "'f0' of step 3 wrong")],
 )
 def test_a_contender_with_wrong_output_gets_no_figure(launcher, capfd, contender, cause):
     with pytest.raises(BenchError):
@@ -40,6 +40,14 @@ def test_a_launcher_that_labels_its_output_does_not_break_long_records(launcher,
     monkeypatch.setenv("MPIEXEC", "mpiexec --tag-output")
     block = launcher.run(plan("apio", fields=200, field_kib=8)).only("block")
     assert len(block["report"]["fields"]) == 200
+
+
+def test_further_rounds_go_on_from_the_last(launcher):
+    extended = launcher.run(replace(plan("off", "apio", rounds=9), rounds=1))
+    launcher.extend(extended, 2)
+    assert [block["round"] for block in extended.blocks("apio")] == [0, 1, 2]
+    assert len(extended.all("memcpy")) == 3
+    assert launcher.runs == [extended]
 
 
 def test_replaying_missing_results_makes_nothing(tmp_path, monkeypatch, capsys):
@@ -58,19 +66,19 @@ def test_a_directory_in_the_way_is_kept(launcher, capfd):
 
 
 def test_the_simulated_link_is_shared_and_sees_every_contender(launcher):
-    contenders = ["apio", "raw", "hdf5", "hdf5:collective"]
+    contenders = ["apio", "floor", "hdf5", "hdf5:collective"]
     if launcher.has_adios2():
         contenders += ["adios2:AsyncWrite=On", "adios2:DirectIO=On,AggregationType=EveryoneWrites"]
     link = 2e7
     for block in launcher.run(plan(*contenders, steps=6, bytes_per_second=link)).all("block"):
         assert block["snapshot_bytes"] == 2 * 4 * 64 * 1024
-        assert 1 <= block["seen_bytes"] / (7 * block["snapshot_bytes"]) < 1.2
+        assert 1 <= block["seen_bytes"] / (8 * block["snapshot_bytes"]) < 1.2
         assert block["seconds"] >= 6 * block["snapshot_bytes"] / link
 
 
 def test_the_simulated_latency_is_paid_for_each_call(launcher):
-    calls = 1 + 4 + 1  # Open, a write for each field, sync.
-    block = launcher.run(plan("raw", bytes_per_second=1e15, latency_seconds=0.01)).only("block")
+    calls = 4  # Open, allocate, write, sync.
+    block = launcher.run(plan("floor", bytes_per_second=1e15, latency_seconds=0.01)).only("block")
     assert block["seconds"] >= 2 * calls * 0.01
 
 
@@ -87,31 +95,36 @@ def test_the_whole_benchmark_runs_replays_and_cleans_up(launcher, tmp_path, monk
         cases={"pitzDaily": (16, 6, 4)},
         case_steps=4,
         intervals=(1, 2),
+        shares=(0.5,),
         field_kib=128,
         step_ms=2,
         stencil_steps=2,
-        stencil_rounds=1,
-        shapes=("aligned", "ghosts"),
+        workloads=("ghosts", "fields", "starved"),
+        shrink=2048,
+        patience_seconds=0,
+        many_fields=20,
         long_run=20,
         volume_side=8,
         volume_ranks=(3,),
     )
-    monkeypatch.setattr(run, "QUICK", tiny)
+    monkeypatch.setattr(run, "FULL", tiny)
     results = tmp_path / "out/results.json"
     words = ["run.py", os.environ["APIO_BUILD_DIR"], f"--directory={tmp_path}", f"--json={results}"]
+    words.append("--full")
     monkeypatch.setattr(sys, "argv", words)
     assert run.main() == 0
     tables = capsys.readouterr().out
     data = json.loads(results.read_text())
-    assert {figure["part"] for figure in data["summary"]} == set(run.PARTS) - {"volume"}
+    assert {figure["part"] for figure in data["summary"]} == set(run.PARTS) - {"workloads", "volume"}
+    assert tables.count("| Starved ") == 3
     assert all(figure["measured"] in tables for figure in data["summary"])
-    expected = {"off", "hdf5", "apio", "classic", "paper", "copy"}
-    expected |= {"adios2", "adios2 best"} if launcher.has_adios2() else set()
+    expected = {"off", "hdf5", "apio", "paper"}
+    expected |= {"adios2 best"} if launcher.has_adios2() else set()
     for storage in ("disk", "simulated 50%"):
         assert {c["name"] for c in data["cells"] if c["tags"].get("storage") == storage} == expected
     assert list(tmp_path.iterdir()) == [results.parent]
     plots = list(results.parent.glob("*.svg"))
-    assert len(plots) == 3
+    assert len(plots) == 1
     assert all("AP-IO" in ElementTree.parse(plot).getroot().itertext() for plot in plots)
 
     monkeypatch.setattr(sys, "argv", [*words, "--replay"])

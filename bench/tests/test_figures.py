@@ -5,7 +5,7 @@ import figures
 import limits
 import pytest
 import reads
-import stencil
+import workloads
 from launch import Entry, Plan, Run
 
 
@@ -28,8 +28,8 @@ def block(contender, seconds, compute, mib=0):
 
 def run_of(*blocks, link=0):
     names = {b["contender"]: b["contender"] for b in blocks}
-    tags = {"names": names, "role": "timing", "shape": "aligned"}
-    tags |= {"case": "cavity", "size": "grid", "storage": "simulated"}
+    tags = {"names": names, "role": "timing"}
+    tags |= {"case": "cavity", "storage": "simulated"}
     plan = Plan(tuple(map(Entry, names)), steps=10, bytes_per_second=link)
     return Run(tags, plan, list(blocks))
 
@@ -82,13 +82,45 @@ def test_the_summary_compares_with_each_peer():
         block("apio", 105, 100, 4),
         link=1e9,
     )
-    summary = stencil.report([run]) + cases.report([run])
-    assert [figure.measured.split(";")[0] for figure in summary] == [
-        "95.0%",
-        "5.0% against 15.0%",
-        "4.0 against 16.0 MiB",
-        "1.050 (1.050 to 1.050)",
-    ]
+    summary = cases.report([run])
+    assert [f.measured.split(";")[0] for f in summary] == ["1.050 (1.050 to 1.050)", "1 of 1"]
+
+
+def test_a_ratio_is_of_the_means_and_has_no_margin_where_every_round_agrees():
+    assert figures.ratio([1, 2, 6], [2, 4, 12]) == figures.Estimate(0.5, 0)
+    noisy = figures.ratio([1, 1, 1, 7], [0.001, 2, 3.999])
+    assert noisy.value == pytest.approx(0.5)
+    assert noisy.margin == pytest.approx(1.24, abs=0.01)
+
+
+def test_a_workload_is_undecided_while_an_interval_spans_its_bound():
+    def round_of(ours):
+        seconds = {"off": 10, "apio": ours, "floor": 11, "hdf5": 20, "adios2 best": 12}
+        costs = {"stall_seconds": 0.15, "synced_seconds": 16}
+        return [block(n, s, 10) | costs for n, s in seconds.items()] + [
+            {"kind": "memcpy", "seconds": 0.01}
+        ]
+
+    def run(*ours):
+        made = run_of(*round_of(1)[:-1])
+        made.tags["names"]["adios2 best, synced"] = "adios2 best"
+        made.tags["workload"] = "every-step"
+        made.records = [record for seconds in ours for record in round_of(seconds)]
+        return made
+
+    found = workloads.comparisons(run(11.1, 11.3))
+    assert {key: each.value for key, each in found.items()} == pytest.approx(
+        {
+            workloads.COST: 2,
+            workloads.STALL: 1,
+            workloads.BACKGROUND: 1,
+            workloads.OVER_FLOOR: 0.02,
+            workloads.OVER_SYNCED: 0.2,
+            workloads.OVER_UNSYNCED: 0.6,
+        }
+    )
+    assert workloads.undecided(run(11.1, 11.3)) == {workloads.OVER_FLOOR}
+    assert workloads.undecided(run(11.1, 11.3, 11.1, 11.3)) == set()
 
 
 def test_a_long_run_shows_what_grows():

@@ -37,8 +37,6 @@ class Adios2Writer : public Contender {
       const std::size_t equals = word.find('=');
       if (word == "malloc") {
         keep_freed_memory(true);
-      } else if (word == "sync") {
-        syncs_ = true;
       } else {
         check(adios2_set_parameter(io, word.substr(0, equals).c_str(),
                                    word.substr(equals + 1).c_str()));
@@ -82,10 +80,8 @@ class Adios2Writer : public Contender {
     check(adios2_begin_step(writer_, adios2_step_mode_append, -1, &status));
   }
 
-  void close() override {
-    check(adios2_close(writer_));
-    if (syncs_) sync_file_system(job_.directory);
-  }
+  void close() override { check(adios2_close(writer_)); }
+  void sync() override { sync_file_system(job_.directory); }
 
   bool has(std::int64_t step) override {
     std::size_t steps = 0;
@@ -118,7 +114,6 @@ class Adios2Writer : public Contender {
   std::vector<adios2_variable*> variables_;
   adios2_engine* writer_ = nullptr;
   bool in_step_ = false;
-  bool syncs_ = false;
   adios2_io* reading_ = nullptr;
   adios2_engine* reader_ = nullptr;
 };

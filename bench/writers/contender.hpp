@@ -37,19 +37,21 @@ class Contender {
   virtual void drain() {}
   // Drains too.
   virtual void close() {}
+  // After either of those, for a contender that does not sync by itself.
+  virtual void sync() {}
 
   // After close. Whether that step is stored, and this rank's box of one of its fields.
   virtual bool has(std::int64_t step) = 0;
+  virtual bool stores_values() const { return true; }
   virtual void read(std::int64_t step, std::size_t field, double* to) = 0;
 };
 
 // A kind, then optionally a colon and that kind's settings, with commas between them:
 //   off[:label]        no output
 //   apio[:options]     AP-IO, with the options of apio_open
-//   raw                blocking direct writes of the bare bytes, for aligned arrays
+//   floor              a bare background thread that writes and syncs as many bytes
 //   hdf5[:settings]    blocking parallel HDF5, with any of: collective, aligned, chunked, packed
-//   adios2[:settings]  ADIOS2's BP5, with its parameters, `malloc` to keep freed memory, and `sync`
-//                      to sync the file system once, at the end
+//   adios2[:settings]  ADIOS2's BP5, with its parameters, and `malloc` to keep freed memory
 struct ContenderName {
   explicit ContenderName(const std::string& name);
   std::string kind;
@@ -60,7 +62,7 @@ struct ContenderName {
 std::unique_ptr<Contender> make_contender(const ContenderName& name, const Job& job);
 
 std::unique_ptr<Contender> make_apio_writer(const std::string& options, const Job& job);
-std::unique_ptr<Contender> make_raw_writer(const Job& job);
+std::unique_ptr<Contender> make_floor_writer(const Job& job);
 std::unique_ptr<Contender> make_hdf5_writer(const std::string& settings, const Job& job);
 std::unique_ptr<Contender> make_adios2_writer(const std::string& settings, const Job& job);
 

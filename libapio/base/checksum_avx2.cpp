@@ -16,4 +16,8 @@ std::uint64_t checksum_with_avx2(const void* data, std::size_t size, std::uint64
   return XXH3_64bits_withSeed(data, size, seed);
 }
 
+void add_with_avx2(void* state, const void* data, std::size_t size) {
+  XXH3_64bits_update(static_cast<XXH3_state_t*>(state), data, size);
+}
+
 }  // namespace apio::base

@@ -53,6 +53,11 @@ class Pages {
 
   std::byte* data() const { return data_; }
   std::size_t size() const { return size_; }
+  // Lets the kernel take any page until it is next written. One that it leaves costs nothing to
+  // use again. Where it cannot do that, it takes them at once.
+  void offer_to_kernel() const {
+    if (madvise(data_, size_, MADV_FREE) != 0) madvise(data_, size_, MADV_DONTNEED);
+  }
 
  private:
   std::byte* data_ = nullptr;

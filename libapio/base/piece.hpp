@@ -15,6 +15,8 @@ struct Piece {
   // Direct I/O writes whole pages. If this is null, zeros follow `data` up to a page boundary.
   // Otherwise it is a copy of the piece's last page, padded with zeros.
   const std::byte* last_page;
+  // The checksum of each granule, if they were taken while the piece was copied.
+  const std::uint64_t* checksums = nullptr;
 };
 
 // Pieces that are written together.

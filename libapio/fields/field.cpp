@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "windows/guard.hpp"
+#include "base/pages.hpp"
 
 namespace apio::runtime {
 namespace {
@@ -16,15 +16,18 @@ class NarrowSource final : public pipeline::Source {
 
   std::uint64_t size() const override { return doubles_->size() / 2; }
 
-  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override {
-    std::array<double, windows::Guard::slice_size / sizeof(double)> wide;
-    for (std::size_t done = 0; done < size; done += sizeof wide / 2) {
-      const std::size_t count = std::min(wide.size(), (size - done) / sizeof(float));
-      doubles_->pack(2 * (offset + done), count * sizeof(double),
-                     reinterpret_cast<std::byte*>(wide.data()));
-      std::transform(wide.begin(), wide.begin() + count, reinterpret_cast<float*>(out + done),
+  void copy(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store /*store*/,
+            std::uint64_t* checksums) const override {
+    static thread_local const base::Pages buffer(2 * base::granule_size);
+    const auto* wide = reinterpret_cast<const double*>(buffer.data());
+    pipeline::for_each_granule(size, [&](std::size_t done, std::size_t length) {
+      std::array<std::uint64_t, 2> unused;
+      doubles_->copy(2 * (offset + done), 2 * length, buffer.data(), pipeline::Store::cached,
+                     unused.data());
+      std::transform(wide, wide + length / sizeof(float), reinterpret_cast<float*>(out + done),
                      [](double number) { return static_cast<float>(number); });
-    }
+      *checksums++ = base::checksum(out + done, length);
+    });
   }
 
  private:

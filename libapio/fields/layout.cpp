@@ -68,7 +68,8 @@ class IdsSource final : public pipeline::Source {
 
   std::uint64_t size() const override { return layout_->cells() * sizeof(std::int64_t); }
 
-  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override {
+  void copy(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store /*store*/,
+            std::uint64_t* checksums) const override {
     const auto first = static_cast<std::int64_t>(offset / sizeof(std::int64_t));
     if (layout_->global.kind == LayoutKind::list) {
       std::memcpy(out, layout_->ids.data() + first, size);
@@ -76,6 +77,9 @@ class IdsSource final : public pipeline::Source {
       auto* ids = reinterpret_cast<std::int64_t*>(out);
       std::iota(ids, ids + size / sizeof(std::int64_t), layout_->box.start[0] + first);
     }
+    pipeline::for_each_granule(size, [&](std::size_t done, std::size_t length) {
+      *checksums++ = base::checksum(out + done, length);
+    });
   }
 
  private:

@@ -218,7 +218,7 @@ std::shared_ptr<pipeline::Transfer> Marks::submit(std::size_t index,
   const Field& field = fields_[index];
   auto source = field.as_stored(std::move(box));
   in_place = in_place && source->size() >= smallest_in_place;
-  const bool may_spill = usual_release() == Release::spill && options_.buffer > 0;
+  const bool may_spill = usual_release() == Release::spill && options_.buffer != 0;
   const std::optional<Clock::duration>& usual = field.history.last_window;
   const auto expected_fu = may_spill && usual ? Clock::now() + *usual : Clock::time_point::max();
   return writer_->submit(std::move(source), index, in_place ? Route::in_place : Route::bounced,
@@ -237,6 +237,7 @@ void Marks::open_step(std::shared_ptr<transport::RankSnapshot> snapshot,
   lists_ = std::move(lists);
   snapshot_ = std::move(snapshot);
   ++serial_;
+  opened_ = Clock::now();
   for (Field& field : fields_) {
     const auto& open = field.history.open;
     while (!open.empty() && serial_ - own(open.front()).serial > oldest_window &&
@@ -294,9 +295,10 @@ void Marks::take_fields(std::vector<Taken>& taken) {
   }
 }
 
-// A field whose marks prove right will not need the pool again. So its first rehearsal waits for
-// the writer for about as long as a copy into fresh memory takes, and spills only the rest.
-void Marks::wait_briefly(const Taken& rehearsed, std::int64_t step) {
+// A field whose marks prove right will not need the pool again, if it can be written within a step.
+// So its first rehearsal waits for the writer for about as long as a copy into fresh memory takes,
+// though not past `deadline`, and spills only the rest.
+void Marks::wait_briefly(const Taken& rehearsed, std::int64_t step, Clock::time_point deadline) {
   constexpr std::chrono::nanoseconds for_each_byte{1};
   constexpr std::chrono::microseconds pause{200};
   Field& field = fields_[rehearsed.index];
@@ -305,7 +307,7 @@ void Marks::wait_briefly(const Taken& rehearsed, std::int64_t step) {
   const pipeline::StallObserver told = observer(rehearsed.index, step);
   pipeline::StallMeter meter(told);
   const Clock::time_point start = Clock::now();
-  while (!rehearsed.transfer->finished() && Clock::now() - start < timeout) {
+  while (!rehearsed.transfer->finished() && Clock::now() < std::min(start + timeout, deadline)) {
     std::this_thread::sleep_for(pause);
   }
   meter.add(start, 0);
@@ -322,6 +324,7 @@ void Marks::withdraw_open_step() {
 void Marks::end_step() {
   const Lock lock;
   const std::int64_t step = snapshot_->info.step;
+  const Clock::time_point one_step_on = Clock::now() + (Clock::now() - opened_);
   std::vector<Taken> taken;
   snapshot_->failure = base::attempt([&] { take_fields(taken); });
   if (snapshot_->failure) {
@@ -332,7 +335,7 @@ void Marks::end_step() {
   std::exchange(writer_, nullptr)->finish();
   for (const Taken& each : taken) {
     const windows::Costs& costs = fields_[each.index].history.costs;
-    if (costs.queued_at_lu == 1 && costs.taken_at_end == 0) wait_briefly(each, step);
+    if (costs.queued_at_lu == 1 && costs.taken_at_end == 0) wait_briefly(each, step, one_step_on);
   }
   // From the back, while the writer works from the front.
   const Release how = options_.mode == Mode::sync ? Release::wait : Release::spill;

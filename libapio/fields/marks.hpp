@@ -86,7 +86,7 @@ class Marks {
   static Window* window_of_open_step(Field& field);
   bool end_window(Window& window);
   void take_fields(std::vector<Taken>& taken);
-  void wait_briefly(const Taken& rehearsed, std::int64_t step);
+  void wait_briefly(const Taken& rehearsed, std::int64_t step, Clock::time_point deadline);
   void withdraw_open_step();
   pipeline::Release usual_release() const;
   pipeline::StallObserver observer(std::size_t index, std::int64_t step) const;
@@ -100,6 +100,7 @@ class Marks {
   std::vector<std::shared_ptr<const Layout>> lists_;
   std::shared_ptr<trace::Log> log_;  // The stream's trace, with trace=on.
   std::uint64_t serial_ = 0;
+  Clock::time_point opened_;  // The last snapshot.
   // True from the first step until the arrays are released. Only then is it safe to locate a moving
   // field.
   std::atomic<bool> in_loop_{false};

@@ -12,14 +12,13 @@
 
 namespace apio::format {
 
-// A raw block has a checksum for each granule, so that part of it can be read and still verified.
-// A compressed block is always read whole, and has one checksum.
-constexpr std::size_t granule_size = std::size_t{256} << 10;
+using base::granule_size;
 
 constexpr std::uint64_t granules(std::uint64_t bytes) {
   return base::divide_up(bytes, granule_size);
 }
 
+// A compressed block is always read whole, and has one checksum.
 constexpr std::uint64_t checksum_count(Codec codec, std::uint64_t block_size) {
   return codec == Codec::raw ? granules(block_size) : 1;
 }

@@ -52,6 +52,10 @@ void BlockWriter::add(const base::Batch& batch) {
   for (const base::Piece& piece : batch) {
     BlockRecord& record = records_[piece.block];
     std::uint64_t* sum = &checksums_[first_checksums_[piece.block] + granules(piece.offset)];
+    if (piece.checksums != nullptr) {
+      std::copy_n(piece.checksums, granules(piece.size), sum);
+      continue;
+    }
     const std::size_t unit = record.codec == Codec::raw ? granule_size : piece.size;
     for (std::size_t done = 0; done < piece.size; done += unit) {
       *sum++ = base::checksum(piece.data + done, std::min(unit, piece.size - done));

@@ -58,6 +58,8 @@ class Team {
   [[noreturn]] void misuse(const base::Failure& failure);
   [[noreturn]] void abort(const base::Failure& failure) const;
 
+  // How many of the ranks share this one's memory.
+  int count_on_node() const;
   std::string broadcast(std::string text) const;
 
   // Concatenates each rank's `mine`, all of one length, on the root.

@@ -49,6 +49,11 @@ std::uint64_t read_stripe_size(Text text) {
   return size;
 }
 
+std::optional<std::uint64_t> read_buffer(Text text) {
+  if (text == "auto") return std::nullopt;
+  return read_size(text);
+}
+
 std::string read_stage(Text text) {
   if (lower_case(text) == "none") return "";
   if (text.empty() || text.front() != '/') {
@@ -105,7 +110,8 @@ constexpr Key keys[] = {
        o.every = 0;
      },
      [](const Options& o) { return fmt::format("{}", o.every_time); }},
-    plain_key<&Options::buffer, read_size>("buffer"),
+    {"buffer", [](Options& o, Text text) { o.buffer = read_buffer(text); },
+     [](const Options& o) { return o.buffer ? std::to_string(*o.buffer) : "auto"; }},
     choice_key<&Options::mode, modes>("mode"),
     choice_key<&Options::check, checks>("check"),
     choice_key<&Options::on_error, error_actions>("on_error"),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,8 @@ enum class Precision : std::uint8_t { native, f32 };
 
 struct Options {
   std::int64_t every = 1;
-  double every_time = 0;  // Where it is not 0, it replaces `every`.
-  std::uint64_t buffer = std::uint64_t{256} << 20;
+  double every_time = 0;                // Where it is not 0, it replaces `every`.
+  std::optional<std::uint64_t> buffer;  // Nothing is auto.
   Mode mode = Mode::pipeline;
   Check check = Check::guard;
   OnError on_error = OnError::return_code;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <cstring>
 #include <ctime>
 #include <utility>
 
@@ -17,11 +18,11 @@ struct Pipeline::Taken {
   Piece piece;
   enum class From : std::uint8_t { pool, bounce, source } from;
   std::byte* bounce;  // Its share of the bounce buffer.
-  base::Pages spilled;
+  Spilled spilled;    // Its checksums are also those of a bounced piece.
 };
 
 Pipeline::Pipeline(Clock::duration longest_linger, const char* thread_name)
-    : longest_linger_(longest_linger) {
+    : Spiller(Idle::offered), longest_linger_(longest_linger) {
   // The writer has nobody to report a failed allocation to. It keeps the default scheduling policy:
   // under SCHED_BATCH it would wait for a core after each system call.
   taken_.reserve(largest_piece / base::page_size);
@@ -201,7 +202,7 @@ void Pipeline::take_batch() {
     ++task.next;
     task.state = State::writing;
     if (auto spilled = task.spilled.extract(index)) {
-      piece.data = spilled.mapped().data();
+      piece.data = spilled.mapped().buffer.data();
       taken_.push_back({&task, piece, Taken::From::pool, bounce, std::move(spilled.mapped())});
     } else {
       const bool in_place = task.in_place != nullptr && sink_returns < entry.expected_release;
@@ -220,13 +221,15 @@ void Pipeline::write_batch(Lock& lock) {
   take_batch();
   const Sink& sink = *queue_.front().target.sink;
   lock.unlock();
-  for (const auto& [task, piece, from, bounce, spilled] : taken_) {
+  for (auto& [task, piece, from, bounce, spilled] : taken_) {
+    if (from != Taken::From::source) piece.checksums = spilled.checksums.data();
     batch_.push_back(piece);
     if (piece.last_page != nullptr) {
       const std::size_t rest = piece.size % base::page_size;
-      task->pack(piece.offset + piece.size - rest, rest, bounce);
+      std::memcpy(bounce, piece.data + piece.size - rest, rest);
+      std::memset(bounce + rest, 0, base::page_size - rest);
     } else if (from == Taken::From::bounce) {
-      task->pack(piece.offset, piece.size, bounce);
+      task->copy(piece.offset / task->piece_size, bounce, Store::cached, spilled.checksums);
       const Lock packed(mutex_);
       --task->readers;
       progress_.notify_all();
@@ -238,7 +241,7 @@ void Pipeline::write_batch(Lock& lock) {
   lock.lock();
   for (Taken& each : taken_) {
     if (each.from == Taken::From::source) --each.task->readers;
-    if (each.from == Taken::From::pool) pool_.give_back(std::move(each.spilled));
+    if (each.from == Taken::From::pool) pool_.give_back(std::move(each.spilled.buffer));
   }
   taken_.clear();
   batch_.clear();

@@ -1,8 +1,85 @@
 #include "pipeline/source.hpp"
 
+#include <array>
 #include <cstring>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace apio::pipeline {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+// Reading, hashing and storing take turns so often that the waits for memory overlap. With slices
+// of 4 KiB, a copy takes 40% longer.
+constexpr std::size_t slice_size = 512;
+constexpr std::size_t prefetch_distance = 8192;
+
+// Copies and hashes one granule in a single pass over memory. What it hashes is the copy, so the
+// checksum holds even if the original is changing.
+class GranuleCopy {
+ public:
+  GranuleCopy(std::byte* out, Store store)
+      : out_(out), slice_(store == Store::streamed ? stage_.data() : out) {}
+
+  void add(const std::byte* bytes, std::size_t size) {
+    for (const std::byte* end = bytes + size; bytes != end;) {
+      const std::size_t length = std::min<std::size_t>(end - bytes, slice_size - filled_);
+      for (std::size_t line = 0; line < length; line += cache_line) prefetch_beyond(bytes + line);
+      std::memcpy(slice_ + filled_, bytes, length);
+      bytes += length;
+      if ((filled_ += length) == slice_size) pass_slice();
+    }
+  }
+
+  std::uint64_t finish() {
+    sum_.add(slice_, filled_);
+    if (slice_ != out_) std::memcpy(out_, slice_, filled_);
+#ifdef __SSE2__
+    _mm_sfence();  // No lock orders streaming stores.
+#endif
+    return sum_.value();
+  }
+
+ private:
+  static void prefetch_beyond(const std::byte* bytes) {
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(bytes) + prefetch_distance;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the array, and is never read
+    __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+  }
+
+  void pass_slice() {
+    sum_.add(slice_, slice_size);
+    if (slice_ == out_) {
+      slice_ += slice_size;
+    } else {
+      stream_stage();
+    }
+    out_ += slice_size;
+    filled_ = 0;
+  }
+
+  void stream_stage() {
+#ifdef __SSE2__
+    const auto* from = reinterpret_cast<const __m128i*>(stage_.data());
+#pragma GCC unroll 32
+    for (std::size_t i = 0; i < slice_size / sizeof *from; ++i) {
+      _mm_stream_si128(reinterpret_cast<__m128i*>(out_) + i, from[i]);
+    }
+#else
+    std::memcpy(out_, stage_.data(), slice_size);
+#endif
+  }
+
+  base::RunningChecksum sum_;
+  alignas(cache_line) std::array<std::byte, slice_size> stage_;
+  std::byte* out_;
+  std::byte* slice_;  // Where the next slice is gathered: in the stage, or at out_.
+  std::size_t filled_ = 0;
+};
+
+}  // namespace
 
 BoxSource::BoxSource(const void* array, const base::Shape& memory_shape, const base::Box& box,
                      std::size_t cell_size)
@@ -23,11 +100,44 @@ BoxSource::BoxSource(const void* array, const base::Shape& memory_shape, const b
   }
 }
 
-void BoxSource::pack(std::uint64_t offset, std::size_t size, std::byte* out) const {
-  for_each_run(offset, size, [&](const std::byte* bytes, std::size_t length) {
-    std::memcpy(out, bytes, length);
-    out += length;
+template <class Visit>
+void BoxSource::for_each_run(std::uint64_t offset, std::size_t size, const Visit& visit) const {
+  const Axis fastest = axes_.empty() ? Axis{1, 0} : axes_.front();
+  while (size > 0) {
+    // Divide once per row of runs, not once per run: a run may be a single cell.
+    std::uint64_t index = offset / run_;
+    std::uint64_t skipped = offset % run_;
+    std::uint64_t runs_left = fastest.count - index % fastest.count;
+    std::uint64_t run = 0;
+    for (const Axis& axis : axes_) {
+      run += index % axis.count * axis.stride;
+      index /= axis.count;
+    }
+    for (; runs_left > 0 && size > 0; --runs_left, run += fastest.stride) {
+      const std::size_t length = std::min<std::uint64_t>(run_ - skipped, size);
+      visit(first_ + run + skipped, length);
+      offset += length;
+      size -= length;
+      skipped = 0;
+    }
+  }
+}
+
+void BoxSource::copy(std::uint64_t offset, std::size_t size, std::byte* out, Store store,
+                     std::uint64_t* checksums) const {
+  for_each_granule(size, [&](std::size_t done, std::size_t length) {
+    GranuleCopy granule(out + done, store);
+    for_each_run(offset + done, length,
+                 [&](const std::byte* bytes, std::size_t run) { granule.add(bytes, run); });
+    *checksums++ = granule.finish();
   });
+}
+
+std::uint64_t BoxSource::checksum(std::uint64_t offset, std::size_t size) const {
+  if (axes_.empty()) return base::checksum(first_ + offset, size);
+  base::RunningChecksum sum;
+  for_each_run(offset, size, [&](const std::byte* bytes, std::size_t run) { sum.add(bytes, run); });
+  return sum.value();
 }
 
 }  // namespace apio::pipeline

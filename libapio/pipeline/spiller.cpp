@@ -22,14 +22,20 @@ std::size_t Task::size_of(std::uint64_t piece) const {
   return std::min<std::uint64_t>(piece_size, source->size() - piece * piece_size);
 }
 
-void Task::pack(std::uint64_t offset, std::size_t size, std::byte* out) const {
-  source->pack(offset, size, out);
+void Task::copy(std::uint64_t piece, std::byte* out, Store store, Checksums& checksums) const {
+  const std::size_t size = size_of(piece);
+  source->copy(piece * piece_size, size, out, store, checksums.data());
   std::memset(out + size, 0, base::whole_pages(size) - size);
 }
 
-void Spiller::set_spill_cap(std::uint64_t bytes) {
+void Spiller::set_spill_cap(const SpillCap& cap) {
   const Lock lock(mutex_);
-  pool_.set_cap(bytes);
+  pool_.set_cap(cap);
+}
+
+std::uint64_t Spiller::spill_cap() const {
+  const Lock lock(mutex_);
+  return pool_.cap();
 }
 
 std::uint64_t Spiller::spill_memory() const {
@@ -52,10 +58,23 @@ ReleaseCost Spiller::withdraw(Task& task, const StallObserver& observer) {
   Lock lock(mutex_);
   task.limit = task.end = task.next;
   while (task.readers > 0) wait(lock, meter);
-  for (auto& [piece, buffer] : task.spilled) pool_.give_back(std::move(buffer));
+  for (auto& [piece, spilled] : task.spilled) pool_.give_back(std::move(spilled.buffer));
   task.spilled.clear();
   task_changed();
   return meter.finish();
+}
+
+ReleaseCost Spiller::spill_from(Task& task, std::uint64_t first, const StallObserver& observer) {
+  StallMeter meter(observer);
+  Lock lock(mutex_);
+  while (may_wait() && std::max(first, task.next) < task.limit && spill_piece(task, lock, meter)) {
+  }
+  return meter.finish();
+}
+
+std::optional<std::uint64_t> Spiller::progress(const Task& task) const {
+  const Lock lock(mutex_);
+  return task.next < task.end ? std::optional(task.next) : std::nullopt;
 }
 
 State Spiller::state(const Task& task) const {
@@ -69,14 +88,16 @@ bool Spiller::spill_piece(Task& task, Lock& lock, StallMeter& meter) {
   std::optional<base::Pages> buffer = may_wait() ? pool_.take(size) : pool_.take_past_cap(size);
   if (!buffer) return false;
   // The map's node is made first, so that nothing can throw once the piece is claimed.
-  std::map<std::uint64_t, base::Pages> claimed;
-  std::byte* out = claimed.emplace(index, std::move(*buffer)).first->second.data();
+  std::map<std::uint64_t, Spilled> claimed;
+  Spilled& spilled = claimed[index] = {std::move(*buffer), {}};
   task.limit = index;
   ++task.readers;
   lock.unlock();
 
   const Clock::time_point start = Clock::now();
-  task.pack(index * task.piece_size, size, out);
+  // A small field's copy is written soon, and its buffer is still in the cache from last time.
+  const Store store = task.end > 1 ? Store::streamed : Store::cached;
+  task.copy(index, spilled.buffer.data(), store, spilled.checksums);
   meter.add(start, size);
 
   lock.lock();

@@ -9,10 +9,12 @@
 // Pipeline takes the pieces on a writer thread, and io_ranks::Client sends them to an I/O rank.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "pipeline/source.hpp"
 #include "pipeline/spill_pool.hpp"
@@ -22,7 +24,7 @@ namespace apio::pipeline {
 
 // Pieces start at multiples of the smallest size. Pieces of 1 MiB take about 40% more CPU time than
 // those of 4 MiB, and give no more bandwidth.
-constexpr std::size_t smallest_piece = std::size_t{256} << 10;
+constexpr std::size_t smallest_piece = base::granule_size;
 constexpr std::size_t largest_piece = std::size_t{4} << 20;
 
 // Large pieces write faster, but several must fit in the memory that they pass through.
@@ -39,14 +41,21 @@ enum class Route : std::uint8_t {
 
 enum class Release : std::uint8_t { spill, wait };
 
+using Checksums = std::array<std::uint64_t, largest_piece / base::granule_size>;  // Of one piece.
+
+struct Spilled {
+  base::Pages buffer;
+  Checksums checksums;
+};
+
 struct Task {
   Task(std::unique_ptr<Source> from, Route route, std::size_t size_of_a_piece);
 
   std::size_t size_of(std::uint64_t piece) const;
   // Whether the next piece can be taken now.
   bool ready() const { return next < limit || spilled.count(next) != 0; }
-  // Copies bytes out of the source, and pads them with zeros to a whole page.
-  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const;
+  // Copies a piece out of the source, and pads it with zeros to a whole page.
+  void copy(std::uint64_t piece, std::byte* out, Store store, Checksums& checksums) const;
 
   const std::unique_ptr<Source> source;
   const std::size_t piece_size;
@@ -57,23 +66,29 @@ struct Task {
   std::uint64_t next = 0;  // The first piece that has not been taken.
   std::uint64_t limit;     // The first piece that is spilled, or is being copied.
   std::uint64_t end;
-  std::map<std::uint64_t, base::Pages> spilled;
+  std::map<std::uint64_t, Spilled> spilled;
   int readers = 0;  // Threads that are reading the source.
 };
 
 // Every public method is thread-safe.
 class Spiller {
  public:
+  explicit Spiller(Idle idle = Idle::kept) : pool_(idle) {}
   virtual ~Spiller() = default;
 
-  void set_spill_cap(std::uint64_t bytes);
+  void set_spill_cap(const SpillCap& cap);
+  std::uint64_t spill_cap() const;
   std::uint64_t spill_memory() const;
 
   // Returns once the source will not be read again. All of it is still written.
   virtual ReleaseCost release(Task& task, Release how, const StallObserver& observer = {});
   // Returns once the source will not be read again. No further piece is written.
   ReleaseCost withdraw(Task& task, const StallObserver& observer = {});
+  // Spills the pieces from `first` on, as far as the pool has room. It never waits.
+  ReleaseCost spill_from(Task& task, std::uint64_t first, const StallObserver& observer = {});
   State state(const Task& task) const;
+  // How many pieces have been taken, unless all have.
+  std::optional<std::uint64_t> progress(const Task& task) const;
 
  protected:
   using Lock = std::unique_lock<std::mutex>;
@@ -104,6 +119,10 @@ struct Transfer {
   ReleaseCost withdraw(const StallObserver& observer) const {
     return spiller.withdraw(*task, observer);
   }
+  ReleaseCost spill_from(std::uint64_t first, const StallObserver& observer) const {
+    return spiller.spill_from(*task, first, observer);
+  }
+  std::optional<std::uint64_t> progress() const { return spiller.progress(*task); }
   // Whether the array will not be read again, though nobody has released it.
   bool finished() const { return spiller.state(*task) == State::finished; }
 

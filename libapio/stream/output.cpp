@@ -43,8 +43,9 @@ Output::Output(Team& team, const Options& options, Contents& contents,
     : team_(team), options_(options), contents_(contents) {
   paths_ = {directory, team.broadcast(team.root() ? random_run_name() : "")};
   transport::SystemFacts system;
+  const int ranks_on_node = options.buffer ? 1 : team.count_on_node();
   team.together([&] {
-    threads_ = std::make_unique<transport::BackgroundThreads>(options, team.root());
+    threads_ = std::make_unique<transport::BackgroundThreads>(options, team.root(), ranks_on_node);
     transport_ = io_ranks::make_transport();
     if (!transport_)
       transport_ = transport::make_local_transport(threads_->writer(), threads_->sync_thread());
@@ -142,13 +143,16 @@ const std::shared_ptr<RankPlan>& Output::current_plan() {
   if (!plan_ || plan_->contents_version != contents_.version()) {
     plan_.reset();
     plan_ = make_plan(team_, contents_, sharing_);
+    std::uint64_t bytes = 0;
+    for (const format::PlannedBlock& block : plan_->blocks) bytes += base::whole_pages(block.size);
+    threads_->expect_snapshots_of(bytes);
   }
   return plan_;
 }
 
 void Output::begin_step(std::int64_t step) {
   if (trace_) trace_->begin_step(step);
-  current_plan();
+  if (!plan_) current_plan();
   marks_->enter_loop();
 }
 
@@ -263,7 +267,8 @@ void Output::close(bool arrays_alive) {
   team_.require_in_step();
 
   const RunTimes times{Clock::now().time_since_epoch() - at_open_.open,
-                       threads_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_};
+                       threads_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_,
+                       threads_->writer().spill_cap()};
   const CommitStats& stats = commits_->stats();
   const Report report = make_report(team_, options_, sharing_, contents_.fields(), stats, times);
   const auto unreported = base::attempt([&] {

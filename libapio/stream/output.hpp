@@ -36,9 +36,9 @@ class Output {
   void start_series(const series::SeriesStart& start);
   // Flushes, and leaves the directory fit to restore from.
   void prepare_restore();
-  // For every step. It lays the snapshots out if need be.
+  // For every step. The first lays the snapshots out, so that a refusal comes early.
   void begin_step(std::int64_t step = 0);
-  // Blocks only to store a mesh that no snapshot has used yet.
+  // Blocks only to lay out contents that have changed, and to store a mesh that is new.
   void open_step(std::int64_t step, double time);
   // For every step.
   void end_step();

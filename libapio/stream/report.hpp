@@ -21,6 +21,7 @@ struct RunTimes {
   Clock::duration writer_cpu;
   Clock::duration held_back;  // In apio_end_step, for commits.
   Clock::duration flushing;
+  std::uint64_t spill_cap = 0;
 };
 
 // Collective. Only the root gets the texts.

@@ -12,8 +12,6 @@ namespace apio::transport {
 
 using pipeline::Clock;
 
-static_assert(pipeline::smallest_piece % format::granule_size == 0);
-
 RankWriter::RankWriter(const WriteRequest& request, std::shared_ptr<trace::Log> log,
                        std::int64_t step)
     : request_(request), log_(std::move(log)), step_(step), blocks_(request.blocks) {

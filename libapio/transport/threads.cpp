@@ -4,6 +4,7 @@
 
 #include <set>
 #include <system_error>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -16,7 +17,8 @@ struct Claims {
   std::weak_ptr<Pipeline> writer;
   std::weak_ptr<Pipeline> drain;
   std::weak_ptr<Pipeline> commit_thread;
-  std::multiset<std::uint64_t> caps;
+  std::set<const BackgroundThreads*> all;
+  pipeline::SpillCap cap;
 };
 
 // Never destroyed, since a stream may itself be a static object.
@@ -41,20 +43,38 @@ std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vecto
 
 }  // namespace
 
-BackgroundThreads::BackgroundThreads(const Options& options, bool root)
+BackgroundThreads::BackgroundThreads(const Options& options, bool root, int ranks_on_node)
     : writer_(claim(claims().writer, options.writer_cpus)),
       sync_thread_(options.stage.empty() ? writer_ : claim(claims().drain, options.writer_cpus)),
       commit_thread_(root ? claim(claims().commit_thread, options.writer_cpus, "apio-commit")
                           : nullptr),
-      spill_cap_(options.buffer) {
-  claims().caps.insert(spill_cap_);
-  writer_->set_spill_cap(spill_cap());
+      buffer_(options.buffer),
+      ranks_on_node_(ranks_on_node) {
+  claims().all.insert(this);
+  update_spill_cap();
 }
 
 BackgroundThreads::~BackgroundThreads() {
-  auto& caps = claims().caps;
-  caps.erase(caps.find(spill_cap_));
-  if (!caps.empty()) writer_->set_spill_cap(spill_cap());
+  claims().all.erase(this);
+  update_spill_cap();
+}
+
+void BackgroundThreads::expect_snapshots_of(std::uint64_t bytes) {
+  if (std::exchange(snapshot_bytes_, bytes) != bytes) update_spill_cap();
+}
+
+void BackgroundThreads::update_spill_cap() const {
+  std::uint64_t fixed = 0;
+  std::uint64_t bytes = 0;
+  int ranks = 0;
+  for (const BackgroundThreads* each : claims().all) {
+    fixed = std::max(fixed, each->buffer_.value_or(0));
+    bytes += each->snapshot_bytes_;
+    if (!each->buffer_) ranks = std::max(ranks, each->ranks_on_node_);
+  }
+  claims().cap = ranks > 0 ? pipeline::SpillCap::automatic(bytes, ranks) : pipeline::SpillCap();
+  claims().cap.fixed = fixed;
+  writer_->set_spill_cap(claims().cap);
 }
 
 std::chrono::nanoseconds BackgroundThreads::cpu_time() const {
@@ -70,8 +90,8 @@ void BackgroundThreads::wait() const {
   if (commit_thread_) commit_thread_->run([] {});
 }
 
-std::uint64_t spill_cap() {
-  return claims().caps.empty() ? 0 : *claims().caps.rbegin();
+const pipeline::SpillCap& spill_cap() {
+  return claims().cap;
 }
 
 }  // namespace apio::transport

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "options/options.hpp"
 #include "pipeline/pipeline.hpp"
@@ -10,11 +11,11 @@
 namespace apio::transport {
 
 // A claim on the threads, which live while there is any. The spill pool's cap is the largest that
-// a claim asks for.
+// a claim asks for. With buffer=auto, that is room for a snapshot of every stream.
 class BackgroundThreads {
  public:
   // Only a stream's root has a commit thread.
-  BackgroundThreads(const Options& options, bool root);
+  BackgroundThreads(const Options& options, bool root, int ranks_on_node);
   ~BackgroundThreads();
   BackgroundThreads(const BackgroundThreads&) = delete;
   BackgroundThreads& operator=(const BackgroundThreads&) = delete;
@@ -26,17 +27,23 @@ class BackgroundThreads {
   // For all work on the stream's directory, so that no name waits for a later snapshot's data.
   pipeline::Pipeline& commit_thread() const { return *commit_thread_; }
   std::chrono::nanoseconds cpu_time() const;
+  // Sets this rank's share of the stream's next snapshots.
+  void expect_snapshots_of(std::uint64_t bytes);
   // For all that is queued.
   void wait() const;
 
  private:
+  void update_spill_cap() const;
+
   std::shared_ptr<pipeline::Pipeline> writer_;
   std::shared_ptr<pipeline::Pipeline> sync_thread_;
   std::shared_ptr<pipeline::Pipeline> commit_thread_;
-  std::uint64_t spill_cap_;
+  const std::optional<std::uint64_t> buffer_;
+  const int ranks_on_node_;
+  std::uint64_t snapshot_bytes_ = 0;
 };
 
 // The cap that holds now.
-std::uint64_t spill_cap();
+const pipeline::SpillCap& spill_cap();
 
 }  // namespace apio::transport

@@ -4,22 +4,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstring>
 #include <mutex>
 #include <utility>
 
-#include "base/checksum.hpp"
-#include "pipeline/pipeline.hpp"
+#include "base/pages.hpp"
 
 namespace apio::windows {
 namespace {
 
-static_assert(pipeline::smallest_piece % Guard::slice_size == 0);
+using base::granule_size;
 
-// Shorter runs are packed before they are hashed, since each call of the hash has a fixed cost.
-constexpr std::uint64_t shortest_run = 256;
 // Allocators keep smaller blocks mapped when they are freed.
 constexpr std::uint64_t smallest_unmapped = std::uint64_t{128} << 10;
 
@@ -30,8 +26,9 @@ class Guard::WatchedSource final : public pipeline::Source {
   explicit WatchedSource(std::shared_ptr<Guard> guard) : guard_(std::move(guard)) {}
 
   std::uint64_t size() const override { return guard_->box_->size(); }
-  void pack(std::uint64_t offset, std::size_t size, std::byte* out) const override {
-    guard_->read(offset, size, out);
+  void copy(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store store,
+            std::uint64_t* checksums) const override {
+    guard_->read(offset, size, out, store, checksums);
   }
   const std::byte* contiguous() const override { return guard_->box_->contiguous(); }
 
@@ -43,7 +40,7 @@ Guard::Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function
     : box_(std::move(box)),
       array_(array),
       on_change_(std::move(on_change)),
-      read_(base::divide_up(box_->size(), slice_size)) {}
+      read_(base::divide_up(box_->size(), granule_size)) {}
 
 std::unique_ptr<pipeline::Source> Guard::source() {
   return std::make_unique<WatchedSource>(shared_from_this());
@@ -59,49 +56,30 @@ bool Guard::mapped() const {
          errno != ENOMEM;
 }
 
-// Hashing runs where they lie lets the wait for memory overlap with the arithmetic.
-std::uint64_t Guard::sum_of(std::uint64_t offset, std::size_t size, const std::byte* copy) const {
-  if (box_->run_size() < shortest_run) {
-    if (copy != nullptr) return base::checksum(copy, size);
-    alignas(64) std::array<std::byte, slice_size> packed;
-    box_->pack(offset, size, packed.data());
-    return base::checksum(packed.data(), size);
-  }
-  std::array<std::uint64_t, slice_size / shortest_run + 1> sums;
-  std::size_t count = 0;
-  box_->for_each_run(offset, size, [&](const std::byte* bytes, std::size_t length) {
-    sums[count++] =
-        base::checksum(copy != nullptr ? std::exchange(copy, copy + length) : bytes, length);
-  });
-  return base::checksum(sums.data(), count * sizeof sums[0]);
-}
-
-void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out) {
+void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store store,
+                 std::uint64_t* sums) {
   const std::shared_lock lock(mutex_);
+  const std::size_t count = base::divide_up(size, granule_size);
   const bool there = mapped();
-  bool changed = false;
-  for (std::size_t done = 0; done < size; done += slice_size) {
-    const std::size_t length = std::min(slice_size, size - done);
-    const std::size_t index = (offset + done) / slice_size;
-    if (there) {
-      box_->pack(offset + done, length, out + done);
-    } else {
-      std::memset(out + done, 0, length);
-    }
-    read_[index] = sum_of(offset + done, length, out + done);
-    changed = changed || (fixed_ && read_[index] != (*fixed_)[index]);
+  if (there) {
+    box_->copy(offset, size, out, store, sums);
+  } else {
+    std::memset(out, 0, size);
+    std::fill_n(sums, count, 0);
   }
-  if (changed) on_change_();
+  const auto first = static_cast<std::ptrdiff_t>(offset / granule_size);
+  std::copy_n(sums, count, read_.begin() + first);
+  if (fixed_ && !std::equal(sums, sums + count, fixed_->begin() + first)) on_change_();
 }
 
-std::optional<Guard::Sums> Guard::sums_now() const {
+std::optional<Guard::Sums> Guard::sums_now(const Reads& known) const {
   if (!mapped()) return std::nullopt;
   Sums sums;
   sums.reserve(read_.size());
-  for (std::uint64_t offset = 0; offset < box_->size(); offset += slice_size) {
-    const std::size_t length = std::min<std::uint64_t>(slice_size, box_->size() - offset);
-    sums.push_back(sum_of(offset, length, nullptr));
-  }
+  pipeline::for_each_granule(box_->size(), [&](std::size_t offset, std::size_t size) {
+    const auto sum = known.empty() ? std::nullopt : known[sums.size()];
+    sums.push_back(sum ? *sum : box_->checksum(offset, size));
+  });
   return sums;
 }
 
@@ -110,8 +88,21 @@ bool Guard::note() {
   return noted_.has_value();
 }
 
-bool Guard::fix() {
-  std::optional<Sums> now = sums_now();
+// A read that began before this call may have seen other bytes, so only later ones count as known.
+bool Guard::fix(const std::function<void()>& meanwhile) {
+  Reads known;
+  if (meanwhile) {
+    std::unique_lock lock(mutex_);
+    const Reads earlier = read_;
+    lock.unlock();
+    meanwhile();
+    lock.lock();
+    known = read_;
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      if (earlier[i]) known[i].reset();
+    }
+  }
+  std::optional<Sums> now = sums_now(known);
   if (!now || (noted_ && noted_ != now)) return false;
   const std::unique_lock lock(mutex_);
   fixed_ = std::move(now);

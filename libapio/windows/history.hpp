@@ -48,6 +48,8 @@ struct History {
   std::atomic<Distrust> distrust{Distrust::none};
   bool rehearsed = false;  // A whole window has been seen with no change in it.
   std::optional<Clock::duration> last_window;
+  // How far the writer had got at the last FU, if not to the end.
+  std::optional<std::uint64_t> pieces_in_window;
   Costs costs;
   std::vector<Window*> open;  // There are several if its buffers take turns.
 

@@ -46,9 +46,20 @@ Window& Tracker::open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::
   return opened;
 }
 
+// Pieces that the FU would spill are spilled now, which hashes them in the same pass. The first
+// stays lent, so that the guard goes on watching the marks.
 bool Tracker::end_step(Window& window) {
   History& field = *window.field;
-  if (!window.guard || timed(field, [&] { return window.guard->fix(); })) {
+  std::function<void()> spill_ahead;
+  if (window.transfer && field.pieces_in_window) {
+    spill_ahead = [&] {
+      const pipeline::ReleaseCost cost = window.transfer->spill_from(
+          std::max<std::uint64_t>(*field.pieces_in_window, 1), window.observer);
+      field.costs.add(cost);
+      field.costs.hashing -= cost.copying;
+    };
+  }
+  if (!window.guard || timed(field, [&] { return window.guard->fix(spill_ahead); })) {
     return window.ended = true;
   }
   if (check_ == Check::guard) field.stop_trusting(Distrust::changed_early);
@@ -71,6 +82,9 @@ bool Tracker::first_update(Window& window, pipeline::Release how) {
   field.last_window = Clock::now() - window.opened;
   field.costs.in_windows += *field.last_window;
   ++field.costs.windows;
+  if (window.transfer && how == pipeline::Release::spill) {
+    field.pieces_in_window = window.transfer->progress();
+  }
   release(window, how);
   const bool clean = !watches(window) || timed(field, [&] { return window.guard->unchanged(); });
   if (window.rehearsal) field.rehearsed = clean;

@@ -97,7 +97,7 @@ TEST(Pipeline, ATaskWaitsThenWritesThenFinishes) {
 
 TEST(Pipeline, ReleaseSpillsWhileTheWriterIsHeld) {
   Pipeline pipeline;
-  pipeline.set_spill_cap(4 * piece);
+  pipeline.set_spill_cap({4 * piece});
   auto data = std::make_unique<Words>(counting(3 * piece + 8));
   Words file(data->size());
   Gate gate(pipeline);
@@ -114,7 +114,7 @@ TEST(Pipeline, ReleaseSpillsWhileTheWriterIsHeld) {
 TEST(Pipeline, ReleaseBlocksWhenThePoolIsFull) {
   for (const std::uint64_t cap : {std::size_t{0}, 2 * piece}) {
     Pipeline pipeline;
-    pipeline.set_spill_cap(cap);
+    pipeline.set_spill_cap({cap});
     const Words data = counting(8 * piece);
     Words file(data.size());
     Gate gate(pipeline);
@@ -131,7 +131,7 @@ TEST(Pipeline, ReleaseBlocksWhenThePoolIsFull) {
 
 TEST(Pipeline, ReleaseAndWithdrawWaitForAStraightPiece) {
   Pipeline pipeline;
-  pipeline.set_spill_cap(4 * piece);
+  pipeline.set_spill_cap({4 * piece});
   const Words data = counting(2 * piece);
   std::promise<const void*> entered;
   std::promise<void> leave;
@@ -194,7 +194,7 @@ TEST(Pipeline, GivesAStraightPieceAPaddedCopyOfItsLastPage) {
 
 TEST(Pipeline, JoinsTasksOfOneSinkUpToAPieceAndNeverAcrossAJob) {
   Pipeline pipeline;
-  pipeline.set_spill_cap(4 * piece);
+  pipeline.set_spill_cap({4 * piece});
   const Words third = counting(piece / 3 - base::page_size);
   const Words longer = counting(piece + 8);
   std::string order;
@@ -224,7 +224,7 @@ TEST(Pipeline, JoinsTasksOfOneSinkUpToAPieceAndNeverAcrossAJob) {
 
 TEST(Pipeline, LingersOverASmallTaskUntilThereIsMoreOrItIsReleased) {
   Pipeline pipeline(1h);
-  pipeline.set_spill_cap(2 * worth_writing);
+  pipeline.set_spill_cap({2 * worth_writing});
   const Words half = counting(worth_writing / 2);
   std::atomic<std::size_t> written = 0;
   const Target count = each([&](const Piece& given) { written += given.size; });
@@ -244,7 +244,7 @@ TEST(Pipeline, LingersOverASmallTaskUntilThereIsMoreOrItIsReleased) {
 
 TEST(Pipeline, DoesNotLingerOverMoreThanThePoolCouldTake) {
   Pipeline pipeline(1h);
-  pipeline.set_spill_cap(base::page_size);
+  pipeline.set_spill_cap({base::page_size});
   const Words data = counting(2 * base::page_size);
   std::promise<void> written;
   pipeline.submit(whole(data), each([&](const Piece&) { written.set_value(); }), Route::bounced);
@@ -254,7 +254,7 @@ TEST(Pipeline, DoesNotLingerOverMoreThanThePoolCouldTake) {
 
 TEST(Pipeline, StartsASmallTaskByItselfAlsoAfterAWithdrawnOne) {
   Pipeline pipeline;
-  pipeline.set_spill_cap(4 * piece);
+  pipeline.set_spill_cap({4 * piece});
   const Words data = counting(64);
   pipeline.withdraw(*pipeline.submit(whole(data), each([](const Piece&) {}), Route::bounced));
   std::this_thread::sleep_for(2 * usual_linger);
@@ -287,7 +287,7 @@ TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
     std::mt19937 random(seed);
     Pipeline pipeline;
     const std::uint64_t cap = random() % 6 * piece;
-    pipeline.set_spill_cap(cap);
+    pipeline.set_spill_cap({cap});
     struct Write {
       std::unique_ptr<Words> data;
       Words file;
@@ -328,7 +328,7 @@ TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
 
 TEST(SpillPool, ReusesBuffersAndTradesSizesUnderItsCap) {
   SpillPool pool;
-  pool.set_cap(3 * base::page_size);
+  pool.set_cap({3 * base::page_size});
   base::Pages two = pool.take(2 * base::page_size).value_or(base::Pages());
   const std::byte* address = two.data();
   ASSERT_NE(address, nullptr);
@@ -370,7 +370,9 @@ TEST(BoxSource, PacksAnyRangeOfARandomBox) {
     EXPECT_EQ(source.contiguous() != nullptr, expected.back() - expected[0] + 1 == expected.size());
     const auto first = static_cast<std::size_t>(below(static_cast<std::int64_t>(expected.size())));
     Words packed(1 + random() % (expected.size() - first));
-    source.pack(first * 8, packed.size() * 8, reinterpret_cast<std::byte*>(packed.data()));
+    std::uint64_t sum = 0;
+    source.copy(first * 8, packed.size() * 8, reinterpret_cast<std::byte*>(packed.data()),
+                Store::cached, &sum);
     EXPECT_EQ(packed, Words(&expected[first], &expected[first] + packed.size()));
   }
 }

@@ -38,6 +38,7 @@ struct QueuedFile::Shared : std::enable_shared_from_this<Shared> {
           const Stopwatch stopwatch(self->stats.writer);
           self->writer.attempt([&] { work(*self->file, batch.front()); });
         });
+    writer.add_to_time(source->size());
     return writer.pipeline().submit(std::move(source), {std::move(sink), 0},
                                     pipeline::Route::bounced);
   }

@@ -11,9 +11,18 @@ constexpr std::size_t size_of_a_job = 256;
 
 }  // namespace
 
-Writer::Writer(std::uint64_t buffer, storage::Direct direct) : workspace_{direct, {}} {
-  pipeline_.set_spill_cap(buffer);
+Writer::Writer(std::optional<std::uint64_t> buffer, storage::Direct direct)
+    : buffer_(buffer), workspace_{direct, {}} {
+  pipeline_.set_spill_cap(buffer ? pipeline::SpillCap{*buffer}
+                                 : pipeline::SpillCap::automatic(0, 1));
   pipeline_.post(stop_watching_this_thread);
+}
+
+void Writer::add_to_time(std::uint64_t bytes) {
+  time_bytes_ += base::whole_pages(bytes);
+  if (buffer_ || time_bytes_ <= largest_time_) return;
+  largest_time_ = time_bytes_;
+  pipeline_.set_spill_cap(pipeline::SpillCap::automatic(largest_time_, 1));
 }
 
 void Writer::post(Work work, std::size_t bytes) {

@@ -19,8 +19,12 @@ class Writer {
   // May throw.
   using Work = std::function<void()>;
 
-  Writer(std::uint64_t buffer, storage::Direct direct);
+  Writer(std::optional<std::uint64_t> buffer, storage::Direct direct);
   pipeline::Pipeline& pipeline() { return pipeline_; }
+
+  // With buffer=auto, the pool gets room for the largest time so far. These two measure that.
+  void add_to_time(std::uint64_t bytes);
+  void end_time() { time_bytes_ = 0; }
 
   // Queues `work` behind everything else. `bytes` is the memory that it holds. If the queued work
   // holds too much already, this call first waits for the writer.
@@ -37,6 +41,9 @@ class Writer {
   std::optional<std::string> failure() const;
 
  private:
+  const std::optional<std::uint64_t> buffer_;
+  std::uint64_t time_bytes_ = 0;
+  std::uint64_t largest_time_ = 0;
   Workspace workspace_;
   std::atomic<std::size_t> held_ = 0;
   mutable std::mutex mutex_;  // Guards failure_.

@@ -177,6 +177,7 @@ void Output::open(const Foam::Time& time) {
 void Output::close() {
   if (lent_fields_) lent_fields_->end_step();
   if (snapshots_) snapshots_->close();
+  if (writer_) writer_->end_time();
 }
 
 // A function object may catch the error, so it is raised again at every call.

@@ -24,7 +24,7 @@ void log_all(const std::shared_ptr<trace::Log>& log, const std::vector<trace::Ev
 
 Client::Client(std::unique_ptr<mpi::Comm> comm, int server)
     : link_(std::move(comm), server), piece_size_(pipeline::piece_size_for(link_.welcome().share)) {
-  bounce_.set_cap(2 * piece_size_);
+  bounce_.set_cap({2 * piece_size_});
 }
 
 // A thread that may not call MPI cannot wait for room in the pool, so it passes the cap. That
@@ -100,12 +100,13 @@ bool Client::send_piece(const Entry& entry) {
   if (!task.ready() || !link_.has_credit(size)) return false;
   std::shared_ptr<base::Pages> buffer;
   if (auto spilled = task.spilled.extract(task.next)) {
-    buffer = lease(pool_, std::move(spilled.mapped()));
+    buffer = lease(pool_, std::move(spilled.mapped().buffer));
   } else if (task.in_place == nullptr) {
     buffer = lease(bounce_, bounce_.take(piece_size_));
     if (!buffer) buffer = lease(pool_, pool_.take(size));
     if (!buffer) return false;
-    task.source->pack(offset, size, buffer->data());
+    pipeline::Checksums unused;  // The server takes its own, of what arrives.
+    task.copy(task.next, buffer->data(), pipeline::Store::cached, unused);
   }
   Envelope envelope = entry.envelope;
   std::get<Data>(envelope.command).offset = offset;

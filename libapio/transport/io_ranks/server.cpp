@@ -82,7 +82,7 @@ class Server {
   Server(MPI_Comm comm, int first, int count, std::uint64_t memory)
       : comm_(comm), clients_(static_cast<std::size_t>(count)), present_(count) {
     const std::uint64_t share = std::max<std::uint64_t>(memory / count, pipeline::smallest_piece);
-    pool_.set_cap(share * count);
+    pool_.set_cap({share * count});
     const Welcome welcome{base::node_id(), share};
     for (ServedRank& client : clients_) {
       client.rank = first++;

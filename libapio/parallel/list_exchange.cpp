@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstring>
 #include <numeric>
-
-#include "base/checksum.hpp"
+#include <optional>
 
 namespace apio::runtime {
 namespace {
@@ -13,44 +13,307 @@ namespace {
 using base::Code;
 using base::fail;
 
-// MPI counts are ints.
-void check_countable(std::uint64_t entries) {
-  if (entries <= INT_MAX) return;
-  fail(Code::argument, "restoring a list on another layout needs under 2^31 entries a rank");
+// Ids are matched in rounds, so that a hash table holds only a fraction of them. Each round scans
+// all of a rank's ids, which limits their number. Short lists take fewer rounds.
+constexpr std::uint64_t most_rounds = 16;
+constexpr std::uint64_t fewest_ids_in_a_round = 1 << 13;
+
+// A batch of messages covers this fraction of a rank's entries, and this many bytes more.
+constexpr std::size_t batches_in_a_list = 32;
+constexpr std::size_t least_batch_bytes = std::size_t{256} << 10;
+
+// Large arrays are base::Pages, because the heap may keep freed memory resident.
+template <class Element>
+Element* as(const base::Pages& pages) {
+  return reinterpret_cast<Element*>(pages.data());
 }
 
-std::vector<int> starts_of(const std::vector<int>& counts) {
-  std::vector<int> starts(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  return starts;
+int bits_to_count(std::uint64_t things) {
+  int bits = 0;
+  while ((std::uint64_t{1} << bits) < things) ++bits;
+  return bits;
+}
+
+// The finalizer of SplitMix64. Every round hashes every id, and base::checksum is too slow for
+// that. The lowest bits choose the round, the next 32 the slot, and the highest the home rank.
+std::uint64_t hash_of(std::int64_t id) {
+  auto hash = static_cast<std::uint64_t>(id);
+  hash = (hash ^ (hash >> 30)) * 0xbf58476d1ce4e5b9;
+  hash = (hash ^ (hash >> 27)) * 0x94d049bb133111eb;
+  return hash ^ (hash >> 31);
+}
+
+// The stored ids that are at home on this rank in one round, in a table with linear probing.
+class IdTable {
+ public:
+  struct Slot {
+    std::int64_t id;
+    std::uint64_t source : 62;
+    bool used : 1;
+    bool claimed : 1;
+  };
+
+  explicit IdTable(std::size_t expected)
+      : size_(expected + expected / 2 + 1), slots_(size_ * sizeof(Slot)) {}
+
+  Slot* begin() const { return as<Slot>(slots_); }
+  Slot* end() const { return begin() + size_; }
+
+  // The slot with this id, or else an unused one.
+  Slot& find(std::int64_t id) const {
+    Slot* slot = begin() + (((hash_of(id) / most_rounds & UINT32_MAX) * size_) >> 32);
+    while (slot->used && slot->id != id) slot = slot + 1 == end() ? begin() : slot + 1;
+    return *slot;
+  }
+
+  // Returns the source with which the id was first added.
+  std::uint64_t add(std::int64_t id, std::uint64_t source) {
+    if ((used_ + 1) * 8 > size_ * 7) grow();
+    Slot& slot = find(id);
+    if (!slot.used) {
+      slot = {id, source, true, false};
+      ++used_;
+    }
+    return slot.source;
+  }
+
+  void clear() {
+    std::fill(begin(), end(), Slot{});
+    used_ = 0;
+  }
+
+ private:
+  void grow() {
+    IdTable larger(size_);
+    for (const Slot& slot : *this) {
+      if (slot.used) larger.find(slot.id) = slot;
+    }
+    size_ = larger.size_;
+    slots_ = std::move(larger.slots_);
+  }
+
+  std::size_t size_;
+  std::size_t used_ = 0;
+  base::Pages slots_;
+};
+
+// An all-to-all exchange of requests and replies, through buffers of a fixed size. Collective.
+template <class Request>
+class BatchedRequests {
+ public:
+  static constexpr int no_rank = -1;
+
+  // The buffers hold a fraction of `entries`, whatever the ranks later ask of each other.
+  BatchedRequests(Team& team, std::size_t entries, std::size_t reply_size)
+      : team_(team),
+        ranks_(static_cast<std::size_t>(team.size())),
+        reply_size_(reply_size),
+        batch_size_(entries / batches_in_a_list +
+                    base::divide_up(least_batch_bytes, sizeof(Request) + reply_size)),
+        request_type_(sizeof(Request)),
+        reply_type_(reply_size) {
+    team.together([&] {
+      // A slice may be rounded up by one request from each rank.
+      const std::size_t room = slice_size() + ranks_;
+      batch_ = base::Pages(batch_size_ * sizeof(Asker));
+      requests_ = base::Pages(batch_size_ * sizeof(Request));
+      replies_ = base::Pages(batch_size_ * reply_size);
+      arrived_ = base::Pages(room * sizeof(Request));
+      answers_ = base::Pages(room * reply_size);
+      for (auto* numbers : {&sent_counts_, &sent_starts_, &arrived_counts_, &out_counts_,
+                            &out_starts_, &in_counts_, &in_starts_}) {
+        numbers->resize(ranks_);
+      }
+    });
+  }
+
+  // For each `i` below `count`, sends ask(i) to rank_of(i), unless that is no_rank. That rank calls
+  // answer(request, reply), and this one then calls take(i, reply). If either of those two throws,
+  // all ranks fail at the end. An answer() that throws leaves wrong replies, which take() must
+  // bear.
+  template <class RankOf, class Ask, class Answer, class Take>
+  void run(std::size_t count, const RankOf& rank_of, const Ask& ask, const Answer& answer,
+           const Take& take) {
+    std::optional<base::Failure> failure;
+    // A rank that has failed goes on answering, or else others would fail for a false reason.
+    const auto attempt = [&](const auto& work) {
+      std::optional<base::Failure> latest = base::attempt(work);
+      if (!failure) failure = std::move(latest);
+    };
+    auto* const batch = as<Asker>(batch_);
+    // Ranks start at different entries. In a cyclic layout they would all wait for one rank.
+    std::size_t next = count * static_cast<std::size_t>(team_.rank()) / ranks_;
+    std::size_t left = count;
+    for (bool more = true; more;) {
+      std::size_t size = 0;
+      for (; left > 0 && size < batch_size_; --left, next = next + 1 == count ? 0 : next + 1) {
+        const int rank = rank_of(next);
+        if (rank != no_rank) batch[size++] = {static_cast<std::uint32_t>(next), rank};
+      }
+      sort_by_rank(size);
+      for (std::size_t i = 0; i < size; ++i) {
+        as<Request>(requests_)[batch[i].place] = ask(batch[i].entry);
+      }
+
+      const Plan plan = agree_on_plan(left > 0);
+      for (std::int64_t slice = 0; slice < plan.slices; ++slice) {
+        const std::size_t arrivals = send_requests(slice, plan.slices);
+        attempt([&] {
+          for (std::size_t i = 0; i < arrivals; ++i) {
+            answer(as<Request>(arrived_)[i], answers_.data() + i * reply_size_);
+          }
+        });
+        MPI_Alltoallv(answers_.data(), in_counts_.data(), in_starts_.data(), reply_type_,
+                      replies_.data(), out_counts_.data(), out_starts_.data(), reply_type_,
+                      team_.comm());
+      }
+      attempt([&] {
+        for (std::size_t i = 0; i < size; ++i) {
+          take(batch[i].entry, replies_.data() + batch[i].place * reply_size_);
+        }
+      });
+      more = plan.more;
+    }
+    team_.agree(failure);
+  }
+
+ private:
+  struct Asker {
+    std::uint32_t entry;
+    int place;  // The rank that is asked, until sort_by_rank() makes it an index into `requests_`.
+  };
+  // If too many requests go to one rank, the batch travels in several slices.
+  struct Plan {
+    std::int64_t slices;
+    bool more;  // Whether any rank has another batch.
+  };
+
+  // With a margin over a batch, so that an even exchange takes one slice.
+  std::size_t slice_size() const { return batch_size_ + batch_size_ / 4; }
+
+  void sort_by_rank(std::size_t size) {
+    auto* const batch = as<Asker>(batch_);
+    std::fill(sent_counts_.begin(), sent_counts_.end(), 0);
+    for (std::size_t i = 0; i < size; ++i) ++sent_counts_[batch[i].place];
+    std::inclusive_scan(sent_counts_.begin(), sent_counts_.end(), sent_starts_.begin());
+    for (std::size_t i = size; i-- > 0;) batch[i].place = --sent_starts_[batch[i].place];
+  }
+
+  Plan agree_on_plan(bool more) {
+    MPI_Alltoall(sent_counts_.data(), 1, MPI_INT, arrived_counts_.data(), 1, MPI_INT, team_.comm());
+    const std::uint64_t arrivals =
+        std::accumulate(arrived_counts_.begin(), arrived_counts_.end(), std::uint64_t{0});
+    std::uint64_t most[] = {base::divide_up(arrivals, slice_size()), more ? 1U : 0U};
+    MPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_UINT64_T, MPI_MAX, team_.comm());
+    return {static_cast<std::int64_t>(most[0]), most[1] != 0};
+  }
+
+  // Sends that slice of the requests for each rank, and returns how many have arrived here.
+  std::size_t send_requests(std::int64_t slice, std::int64_t slices) {
+    const auto start = [&](int count) { return static_cast<int>(count * slice / slices); };
+    const auto end = [&](int count) { return static_cast<int>(count * (slice + 1) / slices); };
+    int arrivals = 0;
+    for (std::size_t rank = 0; rank < ranks_; ++rank) {
+      out_starts_[rank] = sent_starts_[rank] + start(sent_counts_[rank]);
+      out_counts_[rank] = end(sent_counts_[rank]) - start(sent_counts_[rank]);
+      in_starts_[rank] = arrivals;
+      in_counts_[rank] = end(arrived_counts_[rank]) - start(arrived_counts_[rank]);
+      arrivals += in_counts_[rank];
+    }
+    MPI_Alltoallv(requests_.data(), out_counts_.data(), out_starts_.data(), request_type_,
+                  arrived_.data(), in_counts_.data(), in_starts_.data(), request_type_,
+                  team_.comm());
+    return static_cast<std::size_t>(arrivals);
+  }
+
+  Team& team_;
+  std::size_t ranks_;
+  std::size_t reply_size_;
+  std::size_t batch_size_;
+  mpi::Bytes request_type_;
+  mpi::Bytes reply_type_;
+  base::Pages batch_, requests_, replies_;                            // Of the rank that asks.
+  base::Pages arrived_, answers_;                                     // Of the rank that answers.
+  std::vector<int> sent_counts_, sent_starts_, arrived_counts_;       // By rank, for a batch.
+  std::vector<int> out_counts_, out_starts_, in_counts_, in_starts_;  // By rank, for a slice.
+};
+
+void put_source(std::byte* reply, std::uint64_t source) {
+  std::memcpy(reply, &source, sizeof source);
+}
+
+std::uint64_t get_source(const std::byte* reply) {
+  std::uint64_t source = 0;
+  std::memcpy(&source, reply, sizeof source);
+  return source;
 }
 
 }  // namespace
 
-base::Box share_of(const Team& team, std::int64_t entries) {
-  const std::int64_t each = (entries + team.size() - 1) / team.size();
-  const std::int64_t first = std::min(entries, each * team.rank());
-  return {{first}, {std::min(each, entries - first)}};
+// The format is little-endian, and so is every machine that runs this. A source is therefore the
+// first bytes of a word, and the last one needs room for a whole word to be loaded.
+ListExchange::Sources::Sources(std::size_t size, int bits)
+    : size_(size),
+      width_(static_cast<std::size_t>(std::max(bits + 7, 8) / 8)),
+      bytes_(size * width_ + sizeof(std::uint64_t)) {}
+
+std::uint64_t ListExchange::Sources::operator[](std::size_t i) const {
+  return get_source(bytes_.data() + i * width_) & (UINT64_MAX >> (64 - 8 * width_));
+}
+
+void ListExchange::Sources::set(std::size_t i, std::uint64_t source) {
+  std::memcpy(bytes_.data() + i * width_, &source, width_);
+}
+
+void ListExchange::Copies::keep_originals(const std::int64_t* originals, int source_bits) {
+  std::size_t count = 0;
+  for (Group& group : groups_) {
+    group.copies_before = count;
+    count += group.flags.count();
+  }
+  originals_ = Sources(count, source_bits);
+  for (std::size_t i = 0, kept = 0; kept < count; ++i) {
+    if (has(i)) originals_.set(kept++, static_cast<std::uint64_t>(originals[i]));
+  }
+}
+
+std::uint64_t ListExchange::Copies::original_of(std::size_t i) const {
+  const Group& group = groups_[i / group_size];
+  return originals_[group.copies_before + (group.flags << (group_size - i % group_size)).count()];
+}
+
+base::Box share_of(std::int64_t entries, const Layout& layout) {
+  const std::int64_t whole = layout.global.shape[0];
+  const auto scaled = [&](std::int64_t part) {
+    if (part == whole) return entries;
+    const double fraction = static_cast<double>(part) / static_cast<double>(whole);
+    return std::min<std::int64_t>(entries, std::llround(fraction * static_cast<double>(entries)));
+  };
+  const std::int64_t first = scaled(layout.box.start[0]);
+  return {{first}, {scaled(layout.box.start[0] + layout.box.count[0]) - first}};
 }
 
 ListExchange::ListExchange(Team& team, format::Reader& reader, std::size_t array,
                            const Layout& layout)
     : team_(team), reader_(reader), unchanged_(has_own_entries(array, layout)) {
   if (unchanged_) return;
-  const format::Schema& schema = reader.schema();
-  share_ = share_of(team, schema.layouts[schema.arrays[array].layout].shape[0]);
-
-  Ids stored_ids;
-  team.together([&] { stored_ids = read_ids(array, share_); });
-  stored_ = send_home(stored_ids);
-  asked_ = send_home(layout.ids);
-  team.together([&] { match(array); });
+  share_ = share_of(reader.schema().layout_of(array).shape[0], layout);
+  team.together([&] {
+    // Indices have 32 bits, and MPI counts are ints.
+    if (std::max(share_size(), layout.ids.size()) <= INT_MAX) return;
+    fail(Code::argument, "restoring a list on another layout needs under 2^31 entries a rank");
+  });
+  match(array, layout.ids);
 }
 
-ListExchange::Ids ListExchange::read_ids(std::size_t array, const base::Box& box) {
-  Ids ids(base::volume(box.count));
-  reader_.read_packed(reader_.ids_of(reader_.schema().arrays[array].layout), box, ids.data());
-  return ids;
+base::Pages ListExchange::read(std::size_t array, const base::Box& box) {
+  base::Pages entries(base::volume(box.count) * reader_.schema().arrays[array].cell_size());
+  reader_.read_packed(array, box, entries.data());
+  return entries;
+}
+
+base::Pages ListExchange::read_ids(std::size_t array, const base::Box& box) {
+  return read(reader_.ids_of(reader_.schema().arrays[array].layout), box);
 }
 
 bool ListExchange::has_own_entries(std::size_t array, const Layout& layout) {
@@ -87,112 +350,136 @@ bool ListExchange::has_own_entries(std::size_t array, const Layout& layout) {
   }
   if (!on_every_rank(same_count)) return false;
   bool same_ids = false;
-  team_.together([&] { same_ids = read_ids(array, layout.box) == layout.ids; });
+  team_.together([&] {
+    const base::Pages ids = read_ids(array, layout.box);
+    same_ids = std::equal(layout.ids.begin(), layout.ids.end(), as<std::int64_t>(ids));
+  });
   return on_every_rank(same_ids);
 }
 
-ListExchange::Routing ListExchange::send_home(const Ids& ids) {
-  const auto ranks = static_cast<std::size_t>(team_.size());
-  Routing routing;
-  Ids sent;
-  team_.together([&] {
-    check_countable(ids.size());
-    routing.sent_counts.resize(ranks);
-    routing.arrived_counts.resize(ranks);
-    routing.places.reserve(ids.size());
-    for (const std::int64_t id : ids) {
-      ++routing.sent_counts[routing.places.emplace_back(base::checksum(&id, sizeof id) % ranks)];
-    }
-    std::vector<int> next = routing.sent_starts = starts_of(routing.sent_counts);
-    sent.resize(ids.size());
-    for (std::size_t i = 0; i < ids.size(); ++i) {
-      routing.places[i] = static_cast<std::size_t>(next[routing.places[i]]++);
-      sent[routing.places[i]] = ids[i];
-    }
-  });
-  MPI_Alltoall(routing.sent_counts.data(), 1, MPI_INT, routing.arrived_counts.data(), 1, MPI_INT,
-               team_.comm());
-  team_.together([&] {
-    const std::uint64_t total = std::accumulate(routing.arrived_counts.begin(),
-                                                routing.arrived_counts.end(), std::uint64_t{0});
-    check_countable(total);
-    routing.arrived_starts = starts_of(routing.arrived_counts);
-    routing.arrived.resize(total);
-  });
-  MPI_Alltoallv(sent.data(), routing.sent_counts.data(), routing.sent_starts.data(), MPI_INT64_T,
-                routing.arrived.data(), routing.arrived_counts.data(),
-                routing.arrived_starts.data(), MPI_INT64_T, team_.comm());
-  return routing;
-}
-
-void ListExchange::match(std::size_t array) {
+void ListExchange::match(std::size_t array, const std::vector<std::int64_t>& wanted) {
   const std::string& field = reader_.schema().arrays[array].name;
-  std::vector<std::pair<std::int64_t, std::size_t>> sorted;
-  sorted.reserve(stored_.arrived.size());
-  for (const std::int64_t id : stored_.arrived) sorted.emplace_back(id, sorted.size());
-  std::sort(sorted.begin(), sorted.end());
+  const auto ranks = static_cast<std::size_t>(team_.size());
+  std::vector<std::int64_t> share_ends(ranks);
+  MPI_Allgather(share_.count.data(), 1, MPI_INT64_T, share_ends.data(), 1, MPI_INT64_T,
+                team_.comm());
+  const auto largest_share =
+      static_cast<std::uint64_t>(*std::max_element(share_ends.begin(), share_ends.end()));
+  std::partial_sum(share_ends.begin(), share_ends.end(), share_ends.begin());
+  index_bits_ = bits_to_count(largest_share);
+  const int source_bits = index_bits_ + bits_to_count(ranks);
+  const std::uint64_t first_source = static_cast<std::uint64_t>(team_.rank()) << index_bits_;
+  std::uint64_t rounds = 1;
+  while (rounds < most_rounds && largest_share / rounds >= 2 * fewest_ids_in_a_round) rounds *= 2;
 
-  std::vector<bool> claimed(sorted.size());
-  for (const std::int64_t id : asked_.arrived) {
-    const auto found =
-        std::lower_bound(sorted.begin(), sorted.end(), std::pair(id, std::size_t{0}));
-    if (found == sorted.end() || found->first != id) {
-      fail(Code::mismatch, "field '{}' has id {} in the program, but not in '{}'", field, id,
-           reader_.path());
-    }
-    claimed[original_of_asked_.emplace_back(found->second)] = true;
+  base::Pages stored_ids;
+  std::optional<IdTable> table;
+  team_.together([&] {
+    stored_ids = read_ids(array, share_);
+    sources_ = Sources(wanted.size(), source_bits);
+    copies_ = Copies(share_size());
+    table.emplace(share_size() / rounds);
+  });
+  // Once an entry is known to be a copy, its original's source replaces its id here.
+  auto* const stored = as<std::int64_t>(stored_ids);
+
+  struct Request {
+    std::int64_t id;
+    std::uint64_t source;  // Of a stored entry.
+  };
+  using Requests = BatchedRequests<Request>;
+  std::optional<Requests> requests(std::in_place, team_, std::max(share_size(), wanted.size()),
+                                   sizeof(std::uint64_t));
+  for (std::uint64_t round = 0; round < rounds; ++round) {
+    // A rank is home to ids in proportion to its share.
+    const auto home_in_this_round = [&](std::int64_t id) {
+      const std::uint64_t hash = hash_of(id);
+      if ((hash & (rounds - 1)) != round) return Requests::no_rank;
+      const double fraction = static_cast<double>(hash >> 32) * 0x1p-32;
+      const auto entry =
+          static_cast<std::int64_t>(fraction * static_cast<double>(share_ends.back()));
+      return static_cast<int>(std::upper_bound(share_ends.begin(), share_ends.end() - 1, entry) -
+                              share_ends.begin());
+    };
+    requests->run(
+        share_size(),
+        [&](std::size_t i) {
+          const int home = home_in_this_round(stored[i]);
+          return home == Requests::no_rank || copies_.has(i) ? Requests::no_rank : home;
+        },
+        [&](std::size_t i) { return Request{stored[i], first_source + i}; },
+        [&](const Request& request, std::byte* reply) {
+          put_source(reply, table->add(request.id, request.source));
+        },
+        [&](std::size_t i, const std::byte* reply) {
+          if (get_source(reply) == first_source + i) return;
+          copies_.add(i);
+          stored[i] = static_cast<std::int64_t>(get_source(reply));
+        });
+    requests->run(
+        wanted.size(), [&](std::size_t i) { return home_in_this_round(wanted[i]); },
+        [&](std::size_t i) { return Request{wanted[i], 0}; },
+        [&](const Request& request, std::byte* reply) {
+          IdTable::Slot& slot = table->find(request.id);
+          if (!slot.used) {
+            fail(Code::mismatch, "field '{}' has id {} in the program, but not in '{}'", field,
+                 request.id, reader_.path());
+          }
+          slot.claimed = true;
+          put_source(reply, slot.source);
+        },
+        [&](std::size_t i, const std::byte* reply) { sources_.set(i, get_source(reply)); });
+    team_.together([&] {
+      for (const IdTable::Slot& slot : *table) {
+        if (slot.used == slot.claimed) continue;
+        fail(Code::mismatch, "field '{}' has id {} in '{}', but on no rank of the program", field,
+             slot.id, reader_.path());
+      }
+      table->clear();
+    });
   }
-  original_of_stored_.resize(sorted.size());
-  for (std::size_t i = 0, original = 0; i < sorted.size(); ++i) {
-    if (i == 0 || sorted[i].first != sorted[i - 1].first) original = sorted[i].second;
-    original_of_stored_[sorted[i].second] = original;
-    if (!claimed[original]) {
-      fail(Code::mismatch, "field '{}' has id {} in '{}', but on no rank of the program", field,
-           sorted[i].first, reader_.path());
-    }
-  }
+  // The originals take the memory that these two free.
+  requests.reset();
+  table.reset();
+  team_.together([&] { copies_.keep_originals(stored, source_bits); });
 }
 
 void ListExchange::fill(std::size_t array, std::byte* data) {
   const format::Array& field = reader_.schema().arrays[array];
   const std::size_t cell = field.cell_size();
-  const mpi::Bytes entry(cell);
-  std::vector<std::byte> out;
-  std::vector<std::byte> in;
-  const auto copy = [&](std::byte* to, std::size_t at, const std::vector<std::byte>& from,
-                        std::size_t index) {
-    std::memcpy(to + at * cell, from.data() + index * cell, cell);
+  base::Pages share;
+  team_.together([&] { share = read(array, share_); });
+
+  using Requests = BatchedRequests<std::uint32_t>;
+  Requests requests(team_, std::max(share_size(), sources_.size()), cell);
+  const auto rank_of = [&](std::uint64_t source) {
+    return static_cast<int>(source >> index_bits_);
+  };
+  const auto index_of = [&](std::uint64_t source) {
+    return static_cast<std::uint32_t>(source & ((std::uint64_t{1} << index_bits_) - 1));
+  };
+  const auto send_entry = [&](std::uint32_t index, std::byte* reply) {
+    std::memcpy(reply, share.data() + index * cell, cell);
   };
 
-  team_.together([&] {
-    in.resize(stored_.places.size() * cell);
-    reader_.read_packed(array, share_, in.data());
-    out.resize(in.size());
-    for (std::size_t i = 0; i < stored_.places.size(); ++i)
-      copy(out.data(), stored_.places[i], in, i);
-    in.resize(stored_.arrived.size() * cell);
-  });
-  MPI_Alltoallv(out.data(), stored_.sent_counts.data(), stored_.sent_starts.data(), entry,
-                in.data(), stored_.arrived_counts.data(), stored_.arrived_starts.data(), entry,
-                team_.comm());
-
-  team_.together([&] {
-    for (std::size_t i = 0; i < original_of_stored_.size(); ++i) {
-      if (std::memcmp(&in[i * cell], &in[original_of_stored_[i] * cell], cell) == 0) continue;
-      fail(Code::mismatch,
-           "the copies of id {} of field '{}' differ in '{}', so it restores only on the layout "
-           "that wrote it",
-           stored_.arrived[i], field.name, reader_.path());
-    }
-    out.resize(asked_.arrived.size() * cell);
-    for (std::size_t i = 0; i < asked_.arrived.size(); ++i)
-      copy(out.data(), i, in, original_of_asked_[i]);
-    in.resize(asked_.places.size() * cell);
-  });
-  MPI_Alltoallv(out.data(), asked_.arrived_counts.data(), asked_.arrived_starts.data(), entry,
-                in.data(), asked_.sent_counts.data(), asked_.sent_starts.data(), entry,
-                team_.comm());
-  for (std::size_t i = 0; i < asked_.places.size(); ++i) copy(data, i, in, asked_.places[i]);
+  requests.run(
+      copies_.empty() ? 0 : share_size(),
+      [&](std::size_t i) {
+        return copies_.has(i) ? rank_of(copies_.original_of(i)) : Requests::no_rank;
+      },
+      [&](std::size_t i) { return index_of(copies_.original_of(i)); }, send_entry,
+      [&](std::size_t i, const std::byte* original) {
+        if (std::memcmp(share.data() + i * cell, original, cell) == 0) return;
+        const base::Box entry{{share_.start[0] + static_cast<std::int64_t>(i)}, {1}};
+        fail(Code::mismatch,
+             "the copies of id {} of field '{}' differ in '{}', so it restores only on the layout "
+             "that wrote it",
+             *as<std::int64_t>(read_ids(array, entry)), field.name, reader_.path());
+      });
+  requests.run(
+      sources_.size(), [&](std::size_t i) { return rank_of(sources_[i]); },
+      [&](std::size_t i) { return index_of(sources_[i]); }, send_entry,
+      [&](std::size_t i, const std::byte* entry) { std::memcpy(data + i * cell, entry, cell); });
 }
 
 }  // namespace apio::runtime

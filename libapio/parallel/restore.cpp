@@ -134,7 +134,8 @@ Moment restore_from(Team& team, Contents& contents, const storage::Path& path, s
       const std::size_t layout = reader->schema().arrays[targets.back().array].layout;
       const format::Layout& stored = reader->schema().layouts[layout];
       wanted[layout].push_back(format::Samples::all_of(
-          stored.kind == LayoutKind::box ? field.layout->box : share_of(team, stored.shape[0])));
+          stored.kind == LayoutKind::box ? field.layout->box
+                                         : share_of(stored.shape[0], *field.layout)));
     }
     for (const Value& value : contents.values()) {
       values.push_back(team.root() ? read_value(*reader, value.stored)

@@ -1,4 +1,8 @@
 // Restoring a list: by position where the layout is unchanged, and otherwise by id.
+#include <algorithm>
+#include <fstream>
+
+#include "support/random.hpp"
 #include "support/restart.hpp"
 
 namespace apio::test {
@@ -26,6 +30,46 @@ Axes reversed(const Axes& ids) {
 Axes with(Axes ids, std::int64_t id) {
   ids.push_back(id);
   return ids;
+}
+
+// Distinct numbers give distinct ids, which are spread over all 64 bits.
+std::int64_t sparse_id(std::int64_t number) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(number) * 0x9e3779b97f4a7c15);
+}
+
+// This rank's ids in a random order, where the first `size` ranks own `count` ids. Some ids have
+// several owners. The last rank may own most entries, and one id may have very many.
+Axes random_ids(Random& shared, std::int64_t count, int size) {
+  const bool uneven = shared.one_in(3);
+  const int shared_one_in = shared.pick<int>({2, 10, 1000});
+  Axes ids;
+  const auto deal = [&](std::int64_t number) {
+    const std::int64_t owner = uneven && !shared.one_in(8) ? size - 1 : shared.between(0, size - 1);
+    const std::int64_t place = shared.between(0, 1 << 30);
+    if (owner != rank()) return;
+    ids.push_back(sparse_id(number));
+    std::swap(ids.back(), ids[place % ids.size()]);
+  };
+  for (std::int64_t number = 0; number < count; ++number) {
+    deal(number);
+    if (shared.one_in(shared_one_in)) deal(number);
+  }
+  for (std::int64_t more = shared.one_in(2) ? count : 0; more > 0; --more) deal(0);
+  return ids;
+}
+
+std::int64_t peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != "VmHWM:") continue;
+  std::int64_t peak = 0;
+  status >> peak;
+  return peak * kib;
+}
+
+// Lowers the peak to what is resident now. Some kernels and sandboxes refuse.
+bool reset_peak_resident_bytes() {
+  return static_cast<bool>(std::ofstream("/proc/self/clear_refs") << "5" << std::flush);
 }
 
 class RestoreList : public StreamTest {
@@ -163,6 +207,96 @@ TEST_F(RestoreList, NoRankReadsTheWholeList) {
   EXPECT_TRUE(read(reversed(ids)) == entries_of(reversed(ids)));
   // The ids may be read twice: to compare the layouts, and to deal the entries out.
   EXPECT_LE(bytes_read(disk), (own * 3 / 2) + (256 * kib));
+}
+
+TEST_F(RestoreList, AnEmptyListMatchesNoOther) {
+  write(Axes{777});
+  refused(0, nullptr, "'n'");
+  on_rank_zero([] { std::filesystem::remove_all(scratch() / "out"); });
+  write(Axes{});
+  const Axes ids{777};
+  refused(ids.size(), ids.data(), "777 in the program");
+}
+
+// These lists are long enough to take several rounds of matching, and several batches in each.
+TEST_F(RestoreList, LongListsWithSharedIdsRestoreOrAreRefused) {
+  constexpr std::uint64_t cases = 6;
+  const std::uint64_t first = GTEST_FLAG_GET(random_seed) * cases;
+  for (std::uint64_t seed = first; seed < first + cases; ++seed) {
+    SCOPED_TRACE("case " + std::to_string(seed));
+    on_rank_zero([] { std::filesystem::remove_all(scratch() / "out"); });
+    Random shared(seed);
+    const std::int64_t count = shared.between(20000, 40000) * ranks();
+    const auto some_ranks = [&] { return static_cast<int>(shared.between(1, ranks())); };
+    Axes stored = random_ids(shared, count, some_ranks());
+    const std::int64_t victim = sparse_id(shared.between(0, count - 1));
+    const bool copies_differ = seed % 3 == 2;
+    Entries entries = entries_of(stored);
+    if (copies_differ && last_rank()) {
+      stored.push_back(victim);
+      entries.push_back(1);
+    }
+    write(entries, stored.data());
+
+    const auto expect_refusal = [&](const Axes& ids, const std::string& cause) {
+      EXPECT_TRUE(refused(ids.size(), ids.data(), cause) == Entries(ids.size()));
+    };
+    Axes ids = random_ids(shared, count, some_ranks());
+    if (copies_differ) {
+      expect_refusal(ids, "copies of id " + std::to_string(victim));
+      continue;
+    }
+    EXPECT_TRUE(read(ids) == entries_of(ids));
+    const std::int64_t unknown = sparse_id(count);
+    expect_refusal(last_rank() ? with(ids, unknown) : ids,
+                   std::to_string(unknown) + " in the program");
+    ids.erase(std::remove(ids.begin(), ids.end(), victim), ids.end());
+    expect_refusal(ids, std::to_string(victim) + " in .* on no rank");
+  }
+}
+
+TEST_F(RestoreList, AnotherLayoutNeedsTwiceOneFieldInMemory) {
+  int measurable = reset_peak_resident_bytes() ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &measurable, 1, MPI_INT, MPI_MIN, world());
+  if (measurable == 0) GTEST_SKIP() << "the peak of resident memory cannot be reset";
+
+  // The ranks write equal parts, and a tenth of the ids twice. Rank 0 then takes a double part.
+  const std::int64_t count = 1000 * kib * ranks();
+  Axes stored;
+  Axes ids;
+  for (const std::int64_t number : dealt(0, count + (count / 10))) {
+    stored.push_back(sparse_id(number % count));
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (i % (ranks() + 1) % ranks() == rank()) ids.push_back(sparse_id(i * 7919 % count));
+  }
+  const auto add_both = [](Output& out, const Axes& own, Entries& first, Entries& second) {
+    apio_layout* layout = nullptr;
+    EXPECT_OK(apio_list_layout(out, static_cast<std::int64_t>(own.size()), own.data(), &layout));
+    EXPECT_OK(apio_add_field(out, "first", first.data(), APIO_I64, 1, layout));
+    EXPECT_OK(apio_add_field(out, "second", second.data(), APIO_I64, 1, layout));
+  };
+  {
+    Entries first = entries_of(stored);
+    Entries second = stored;
+    Output out;
+    add_both(out, stored, first, second);
+    out.begin(1);
+    out.end();
+  }
+
+  Entries first(ids.size());
+  Entries second(ids.size());
+  // Direct reads would add a buffer of 4 MiB, which hides much at this size.
+  Output out("mode=off,direct=off");
+  add_both(out, ids, first, second);
+  reset_peak_resident_bytes();
+  const std::int64_t before = peak_resident_bytes();
+  restore(out);
+  const auto field_size = static_cast<std::int64_t>(ids.size() * sizeof first[0]);
+  EXPECT_LE(peak_resident_bytes() - before, (2 * field_size) + (3 * mib));
+  EXPECT_TRUE(first == entries_of(ids));
+  EXPECT_TRUE(second == ids);
 }
 
 }  // namespace

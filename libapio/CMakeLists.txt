@@ -50,7 +50,7 @@ apio_layer(apio_transport transport USES apio_series apio_trace
           io_ranks/client.cpp io_ranks/link.cpp io_ranks/server.cpp io_ranks/split.cpp)
 
 apio_layer(apio_fields fields USES apio_transport apio_windows
-  SOURCES contents.cpp field.cpp layout.cpp marks.cpp mesh.cpp)
+  SOURCES call_times.cpp contents.cpp field.cpp layout.cpp marks.cpp mesh.cpp)
 target_include_directories(apio_fields PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 apio_layer(apio_parallel parallel USES apio_fields

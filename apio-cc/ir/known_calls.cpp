@@ -132,7 +132,7 @@ const std::pair<const char*, KnownCall> rows[] = {
     {"MPI_File_read_at MPI_File_read_at_all", {writes(2, 5), communicates}},
     {"H5Dwrite H5Awrite", {reads(all), communicates}},
     {"apio_request_snapshot apio_free_layout apio_uniform_mesh apio_rectilinear_mesh "
-     "apio_unstructured_mesh",
+     "apio_unstructured_mesh apio_set_language",
      {reads(all), does_io}},
     {"apio_stop_requested", {writes(from(1)), does_io}},
     {"apio_box_layout", {reads(0, 1, 2, 3, 4, 5, 6), writes(7), does_io}},

@@ -86,6 +86,7 @@ int shim_open(int comm, const char* directory, const char* options, apio_stream*
   const int rank = rank_in(to_c(comm));
   const int code = apio_open(to_c(comm), directory, options, handle);
   if (code == APIO_OK) {
+    apio_set_language(*handle, APIO_LANGUAGE_FORTRAN);
     Stream& stream = streams()[*handle];
     stream.handle = *handle;
     stream.rank = rank;

@@ -57,6 +57,9 @@ enum {
   APIO_PYRAMID = 14
 };
 
+/* For apio_set_language. */
+enum { APIO_LANGUAGE_C = 0, APIO_LANGUAGE_CXX, APIO_LANGUAGE_FORTRAN };
+
 typedef struct apio_stream apio_stream;
 typedef struct apio_layout apio_layout;
 
@@ -70,6 +73,11 @@ APIO_API int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver);
  * "key=value,key=value" or NULL. On failure `*stream` is NULL. */
 APIO_API int apio_open(MPI_Comm comm, const char* directory, const char* options,
                        apio_stream** stream);
+
+/* Local, and for bindings: <apio/apio.hpp> and the Fortran module call it after apio_open. It makes
+ * the advice of `apio report`, and the messages about the marks of fields that are added later, use
+ * that language's names. */
+APIO_API int apio_set_language(apio_stream* stream, int language);
 
 /* Flushes, then frees the stream and its layouts, whatever it returns. Fails if any snapshot of
  * the stream was lost. MPI_Finalize flushes a stream that is still open, and exit() commits the

@@ -184,6 +184,7 @@ class Stream {
  public:
   Stream(MPI_Comm comm, const std::string& directory, const std::string& options = "") {
     detail::check(apio_open(comm, directory.c_str(), options.c_str(), &stream_));
+    apio_set_language(stream_, APIO_LANGUAGE_CXX);
   }
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;

@@ -15,7 +15,9 @@ namespace {
 
 using apio::base::Code;
 using apio::base::Failure;
+using apio::runtime::CallKind;
 using apio::runtime::give_error;
+using apio::runtime::Language;
 using apio::runtime::Layout;
 using apio::runtime::Marks;
 using apio::runtime::Stream;
@@ -24,6 +26,9 @@ using apio::trace::SegmentPause;
 
 static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
               APIO_ERR_EXISTS == static_cast<int>(Code::exists));
+static_assert(APIO_LANGUAGE_C == static_cast<int>(Language::c) &&
+              APIO_LANGUAGE_CXX == static_cast<int>(Language::cxx) &&
+              APIO_LANGUAGE_FORTRAN == static_cast<int>(Language::fortran));
 static_assert(APIO_LATEST == apio::runtime::latest);
 static_assert(APIO_F32 == static_cast<int>(apio::format::Type::f32) &&
               APIO_U8 == static_cast<int>(apio::format::Type::u8));
@@ -84,18 +89,29 @@ int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver) {
 int apio_open(MPI_Comm comm, const char* directory, const char* options, apio_stream** stream) {
   if (stream != nullptr) *stream = nullptr;
   const apio::runtime::CallScope scope;
+  const auto entered = apio::runtime::Clock::now();
   std::unique_ptr<Stream> made;
   const auto failure = apio::base::attempt([&] {
     check_communicator(comm, "apio_open");
-    made = std::make_unique<Stream>(comm, directory);
+    made = std::make_unique<Stream>(comm, directory, entered);
   });
   if (failure) return give_error(*failure, true);
+  const apio::runtime::CallTimer timer(made->call_times(), CallKind::open, entered);
   try {
     made->open(directory, options, stream);
   } catch (...) {
     return apio::runtime::give_current_error(*made);
   }
   *stream = apio::runtime::adopt(std::move(made));
+  return APIO_OK;
+}
+
+int apio_set_language(apio_stream* stream, int language) {
+  if (const int code = apio::runtime::check_usable(stream); code != APIO_OK) return code;
+  if (language < APIO_LANGUAGE_C || language > APIO_LANGUAGE_FORTRAN) {
+    return give_error(Failure(Code::argument, "the language is not an APIO_LANGUAGE_ value"), true);
+  }
+  stream->stream->set_language(static_cast<Language>(language));
   return APIO_OK;
 }
 
@@ -111,7 +127,7 @@ int apio_box_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
                     const int64_t* start, const int64_t* count, const int64_t* memory_shape,
                     const int64_t* memory_start, apio_layout** layout) {
   if (layout != nullptr) *layout = nullptr;
-  return with_stream(stream, [&](Stream& s) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
     *layout = to_handle(
         s.box_layout({ndims, global_shape, start, count, memory_shape, memory_start}, layout));
   });
@@ -120,26 +136,29 @@ int apio_box_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
 int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_ids,
                      apio_layout** layout) {
   if (layout != nullptr) *layout = nullptr;
-  return with_stream(
-      stream, [&](Stream& s) { *layout = to_handle(s.list_layout(count, global_ids, layout)); });
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
+    *layout = to_handle(s.list_layout(count, global_ids, layout));
+  });
 }
 
 int apio_uniform_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
                       const double* origin, const double* spacing) {
-  return with_stream(
-      stream, [&](Stream& s) { s.uniform_mesh(from_handle(layout), center, origin, spacing); });
+  return with_stream(stream, CallKind::meshes, [&](Stream& s) {
+    s.uniform_mesh(from_handle(layout), center, origin, spacing);
+  });
 }
 
 int apio_rectilinear_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
                           const double* const* coordinates) {
-  return with_stream(
-      stream, [&](Stream& s) { s.rectilinear_mesh(from_handle(layout), center, coordinates); });
+  return with_stream(stream, CallKind::meshes, [&](Stream& s) {
+    s.rectilinear_mesh(from_handle(layout), center, coordinates);
+  });
 }
 
 int apio_unstructured_mesh(apio_stream* stream, const apio_layout* points, int ndims,
                            const double* coordinates, const apio_layout* cells, const int* shapes,
                            const int64_t* corners) {
-  return with_stream(stream, [&](Stream& s) {
+  return with_stream(stream, CallKind::meshes, [&](Stream& s) {
     s.unstructured_mesh(
         {from_handle(points), ndims, coordinates, from_handle(cells), shapes, corners});
   });
@@ -147,7 +166,7 @@ int apio_unstructured_mesh(apio_stream* stream, const apio_layout* points, int n
 
 int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
                    int components, const apio_layout* layout) {
-  return with_stream(stream, [&](Stream& s) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
     s.add_field(name, {data, nullptr, nullptr, false}, type, components, from_handle(layout));
   });
 }
@@ -155,26 +174,30 @@ int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type 
 int apio_add_moving_field(apio_stream* stream, const char* name, void* (*locate)(void* context),
                           void* context, apio_type type, int components,
                           const apio_layout* layout) {
-  return with_stream(stream, [&](Stream& s) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
     s.add_field(name, {nullptr, locate, context, true}, type, components, from_handle(layout));
   });
 }
 
 int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type, int count) {
-  return with_stream(stream, [&](Stream& s) { s.add_value(name, data, type, count); });
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.add_value(name, data, type, count); });
 }
 
 int apio_set_layout(apio_stream* stream, const char* name, void* data, const apio_layout* layout) {
-  return with_stream(stream, [&](Stream& s) { s.set_layout(name, data, from_handle(layout)); });
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.set_layout(name, data, from_handle(layout)); });
 }
 
 int apio_free_layout(apio_stream* stream, apio_layout* layout) {
-  return with_stream(stream, [&](Stream& s) { s.free_layout(from_handle(layout)); });
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.free_layout(from_handle(layout)); });
 }
 
 int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time) {
   std::optional<apio::runtime::Moment> moment;
-  const int code = with_stream(stream, [&](Stream& s) { moment = s.restore(wanted_step); });
+  const int code =
+      with_stream(stream, CallKind::restore, [&](Stream& s) { moment = s.restore(wanted_step); });
   if (!moment) return code == APIO_OK ? APIO_NO_SNAPSHOT : code;
   if (step != nullptr) *step = moment->step;
   if (time != nullptr) *time = moment->time;
@@ -182,18 +205,18 @@ int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double
 }
 
 int apio_begin_step(apio_stream* stream, int64_t step, double time) {
-  return with_stream(stream, [&](Stream& s) {
+  return with_stream(stream, CallKind::steps, [&](Stream& s) {
     s.begin_step(step, time);
     apio::runtime::drive_all();
   });
 }
 
 int apio_request_snapshot(apio_stream* stream) {
-  return with_stream(stream, [](Stream& s) { s.request_snapshot(); });
+  return with_stream(stream, CallKind::steps, [](Stream& s) { s.request_snapshot(); });
 }
 
 int apio_end_step(apio_stream* stream) {
-  return with_stream(stream, [](Stream& s) {
+  return with_stream(stream, CallKind::steps, [](Stream& s) {
     s.end_step();
     apio::runtime::drive_all();
   });
@@ -203,16 +226,17 @@ int apio_stop_requested(apio_stream* stream, int* stop) {
   if (stop == nullptr)
     return give_error(Failure(Code::argument, "the pointer for the result is NULL"), true);
   *stop = 0;
-  return with_stream(stream, [&](Stream& s) { *stop = s.stop_requested() ? 1 : 0; });
+  return with_stream(stream, CallKind::steps,
+                     [&](Stream& s) { *stop = s.stop_requested() ? 1 : 0; });
 }
 
 int apio_flush(apio_stream* stream) {
-  return with_stream(stream, [](Stream& s) { s.flush(); });
+  return with_stream(stream, CallKind::flush, [](Stream& s) { s.flush(); });
 }
 
 int apio_release(apio_stream* stream) {
   if (apio::runtime::closed(stream)) return APIO_OK;
-  return with_stream(stream, [](Stream& s) { s.release(); });
+  return with_stream(stream, CallKind::steps, [](Stream& s) { s.release(); });
 }
 
 int apio_iwait(const void* data) {

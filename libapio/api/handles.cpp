@@ -43,7 +43,8 @@ std::string& last_cause() {
 
 void finish(apio_stream& handle, bool arrays_alive) {
   const CallScope scope;
-  const int code = with_stream(&handle, [&](Stream& stream) { stream.close(arrays_alive); });
+  const int code =
+      with_stream(&handle, CallKind::close, [&](Stream& stream) { stream.close(arrays_alive); });
   if (code != APIO_OK) handle.closed_with.emplace(static_cast<Code>(code), last_cause());
   if (!handle.stream->team().in_step()) handle.stream->abandon();
   handle.stream.reset();

@@ -37,11 +37,13 @@ void drive_all();
 int close(apio_stream* handle);
 int abandon(apio_stream* handle);
 
-// Calls `work` with the stream, and returns the code of what it throws.
+// Calls `work` with the stream, counts its time under `kind`, and returns the code of what it
+// throws.
 template <class Work>
-int with_stream(apio_stream* handle, const Work& work) noexcept {
+int with_stream(apio_stream* handle, CallKind kind, const Work& work) noexcept {
   const CallScope scope;
   if (const int code = check_usable(handle); code != APIO_OK) return code;
+  const CallTimer timer(handle->stream->call_times(), kind);
   try {
     work(*handle->stream);
     return APIO_OK;

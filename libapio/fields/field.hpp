@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "fields/language.hpp"
 #include "fields/layout.hpp"
 #include "format/schema.hpp"
 #include "pipeline/pipeline.hpp"
@@ -42,6 +43,7 @@ struct Field {
   format::Type stored_type = format::Type::f64;
   int components = 1;
   std::shared_ptr<const Layout> layout;
+  Language language = Language::c;  // For messages about its marks.
 
   // Guarded by the mutex of Marks.
   bool released = false;  // An FU has named it since its last LU.

@@ -27,12 +27,19 @@ constexpr std::uint64_t oldest_window = 16;
 struct Shared {
   windows::ReleasedSet released;
   std::atomic<bool> busy{false};  // Some stream is not idle.
-  std::mutex mutex;               // Guards `streams`, and every Marks.
+  std::atomic<bool> has_fu{false};
+  std::atomic<bool> has_lu{false};
+  std::mutex mutex;  // Guards `streams`, and every Marks.
   std::vector<Marks*> streams;
 };
 
 Shared& shared() {
   return base::process_wide<Shared>();
+}
+
+// Every mark comes here, so it stores only once, and threads do not fight over the cache line.
+void raise_flag(std::atomic<bool>& flag) {
+  if (!flag.load(std::memory_order_relaxed)) flag.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace
@@ -50,8 +57,13 @@ class Marks::Lock {
   std::lock_guard<std::mutex> guard_{shared().mutex};
 };
 
-Marks::Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields)
-    : options_(options), transport_(transport), fields_(fields), tracker_(options.check) {
+Marks::Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields,
+             CallTimes& times)
+    : options_(options),
+      transport_(transport),
+      fields_(fields),
+      times_(times),
+      tracker_(options.check) {
   const Lock lock;
   shared().streams.push_back(this);
   shared().released.clear();  // Those addresses may belong to other arrays by now.
@@ -64,13 +76,23 @@ Marks::~Marks() {
   streams.erase(std::remove(streams.begin(), streams.end(), this), streams.end());
 }
 
+bool Marks::has_fu() {
+  return shared().has_fu;
+}
+
+bool Marks::has_lu() {
+  return shared().has_lu;
+}
+
 void Marks::iwait(const void* data) {
   if (data == nullptr) return;
   Shared& all = shared();
   all.released.insert(data);
+  raise_flag(all.has_fu);
   io_ranks::note_directive();
   if (!all.busy) return;
   const Lock lock;
+  MarkTimer timer;
   Span span{data, 1};
   for (Marks* stream : all.streams) {
     if (stream->idle()) continue;
@@ -81,7 +103,9 @@ void Marks::iwait(const void* data) {
     }
   }
   for (Marks* stream : all.streams) {
-    if (!stream->idle()) stream->release_matching(span);
+    if (stream->idle()) continue;
+    stream->release_matching(span);
+    timer.charge(stream->times_);
   }
 }
 
@@ -89,9 +113,11 @@ void Marks::iwrite(const void* data) {
   if (data == nullptr) return;
   Shared& all = shared();
   const bool address_released = all.released.erase(data);
+  raise_flag(all.has_lu);
   io_ranks::note_directive();
   if (!all.busy) return;
   const Lock lock;
+  MarkTimer timer;
 
   // With arrays of different sizes here, there is no telling which one the LU means.
   mpi::Range<std::uint64_t> sizes;
@@ -116,14 +142,18 @@ void Marks::iwrite(const void* data) {
         stream->open_window(index, static_cast<const std::byte*>(data));
       }
     }
+    timer.charge(stream->times_);
   }
 }
 
 void Marks::before_change(const void* memory, std::size_t size) {
   const Lock lock;
   for (Marks* stream : shared().streams) {
+    if (stream->idle()) continue;
+    MarkTimer timer;
     stream->found_.clear();
     stream->release_matching({memory, size});
+    timer.charge(stream->times_);
   }
   shared().released.erase(memory);
 }
@@ -152,10 +182,11 @@ void Marks::release_matching(const Span& span) {
 
 void Marks::note_late_change(std::size_t index, std::int64_t step) {
   if (options_.check != Check::on || late_change_) return;
+  const Wording words = wording(fields_[index].language);
   late_change_.emplace(Code::check,
-                       fmt::format("field '{}' changed in its window, after its LU in step {} "
-                                   "and before an FU; put an FU ahead of that update",
-                                   fields_[index].name, step));
+                       fmt::format("field '{0}' changed in its window, after its {1} in step {2} "
+                                   "and before an {3}; put an {3} ahead of that update",
+                                   fields_[index].name, words.lu, step, words.fu));
 }
 
 void Marks::first_update(Window& window) {
@@ -266,10 +297,10 @@ bool Marks::end_window(Window& window) {
     return true;
   }
   if (options_.check == Check::on) {
+    const Wording words = wording(field.language);
     base::fail(Code::check,
-               "field '{}' changed between its LU and apio_end_step; move the LU after its last "
-               "update",
-               field.name);
+               "field '{0}' changed between its {1} and {2}; move the {1} after its last update",
+               field.name, words.lu, words.end_step);
   }
   return false;
 }

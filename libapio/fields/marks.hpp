@@ -13,6 +13,7 @@
 #include <memory>
 #include <optional>
 
+#include "fields/call_times.hpp"
 #include "fields/field.hpp"
 #include "fields/field_index.hpp"
 #include "options/options.hpp"
@@ -23,12 +24,16 @@ namespace apio::runtime {
 
 class Marks {
  public:
-  Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields);
+  Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields,
+        CallTimes& times);
   // Stops reading, and drops what was not read yet.
   ~Marks();
 
   static void iwait(const void* data);
   static void iwrite(const void* data);
+  // Whether this process has made such a call, in any step.
+  static bool has_fu();
+  static bool has_lu();
   // Acts as an FU for memory that is about to be overwritten or freed. It does not call the fields'
   // locate functions, since their containers may be half destroyed.
   static void before_change(const void* memory, std::size_t size);
@@ -94,6 +99,7 @@ class Marks {
   const Options& options_;
   transport::Transport& transport_;
   std::deque<Field>& fields_;
+  CallTimes& times_;
 
   std::shared_ptr<transport::RankSnapshot> snapshot_;  // Of the open step, if that is written.
   std::unique_ptr<transport::SnapshotWriter> writer_;  // Takes its blocks.

@@ -43,11 +43,16 @@ class WrongMarks {
       Field& field = fields.at(found_[i].index);
       if (std::exchange(field.announced, true)) continue;
       field.history.stop_trusting(found_[i].reason);
-      const bool early = found_[i].reason == windows::Distrust::changed_early;
+      const Wording words = wording(field.language);
       warn(fmt::format(
-          "field '{}' changed between {}, so it is copied from now on; {}", field.name,
-          early ? "its LU and apio_end_step" : "apio_end_step and its next FU",
-          early ? "move the LU after its last update" : "put an FU ahead of that update"));
+          fmt::runtime(
+              found_[i].reason == windows::Distrust::changed_early
+                  ? "field '{0}' changed between its {1} and {2}, so it is copied from now on; "
+                    "move the {1} after its last update"
+                  : "field '{0}' changed between {2} and its next {3}, so it is copied from now "
+                    "on; "
+                    "put an {3} ahead of that update"),
+          field.name, words.lu, words.end_step, words.fu));
     }
   }
 

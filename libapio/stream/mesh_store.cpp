@@ -45,7 +45,8 @@ void store_mesh(Team& team, const Options& options, const storage::Path& directo
     contents.add_field(own, field.name.c_str(), {field.bytes.data(), nullptr, nullptr, false},
                        static_cast<int>(field.type), field.components, layout);
   }
-  Output output(own, plain, contents, place, series::Role::mesh);
+  Usage unreported(Clock::now());
+  Output output(own, plain, contents, unreported, place, series::Role::mesh);
   output.start_series({});
   output.begin_step();
   output.open_step(0, 0);

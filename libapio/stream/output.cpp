@@ -38,9 +38,9 @@ void Output::on_commit_thread(const Work& work) {
   if (failure) throw Failure(*failure);
 }
 
-Output::Output(Team& team, const Options& options, Contents& contents,
+Output::Output(Team& team, const Options& options, Contents& contents, Usage& usage,
                const storage::Path& directory, series::Role role)
-    : team_(team), options_(options), contents_(contents) {
+    : team_(team), options_(options), contents_(contents), usage_(usage) {
   paths_ = {directory, team.broadcast(team.root() ? random_run_name() : "")};
   transport::SystemFacts system;
   const int ranks_on_node = options.buffer ? 1 : team.count_on_node();
@@ -49,7 +49,7 @@ Output::Output(Team& team, const Options& options, Contents& contents,
     transport_ = io_ranks::make_transport();
     if (!transport_)
       transport_ = transport::make_local_transport(threads_->writer(), threads_->sync_thread());
-    marks_ = std::make_unique<Marks>(options, *transport_, contents.fields());
+    marks_ = std::make_unique<Marks>(options, *transport_, contents.fields(), usage.calls);
     if (!team.root()) return;
     storage::make_directories(directory);
     if (!directory.pinned()) paths_.directory = storage::pin(directory);
@@ -73,7 +73,7 @@ Output::Output(Team& team, const Options& options, Contents& contents,
     });
   }
   if (options.trace) trace_.emplace(team, [this] { return transport_->writers_time(); });
-  at_open_ = {Clock::now().time_since_epoch(), threads_->cpu_time(), {}, {}};
+  writer_cpu_at_open_ = threads_->cpu_time();
 }
 
 // Checks that every writer can open a file that the root made: with a directory on each node's own
@@ -141,6 +141,7 @@ void Output::start_series(const series::SeriesStart& start) {
 
 const std::shared_ptr<RankPlan>& Output::current_plan() {
   if (!plan_ || plan_->contents_version != contents_.version()) {
+    const CallTimer::Deferred deferred(usage_.calls.cause_of_plan());
     plan_.reset();
     plan_ = make_plan(team_, contents_, sharing_);
     std::uint64_t bytes = 0;
@@ -161,6 +162,7 @@ void Output::begin_step(std::int64_t step) {
 void Output::store_meshes(std::int64_t step) {
   for (const std::shared_ptr<DescribedMesh>& mesh : current_plan()->meshes) {
     if (mesh->fields.empty()) continue;
+    const CallTimer::Deferred deferred(CallKind::meshes);
     if (series_) series_->pruner().meshes().hold(mesh->mesh.id, mesh);
     if (const auto failure =
             base::attempt([&] { store_mesh(team_, options_, directory(), *mesh); })) {
@@ -266,11 +268,11 @@ void Output::close(bool arrays_alive) {
   transport_->settle();
   team_.require_in_step();
 
-  const RunTimes times{Clock::now().time_since_epoch() - at_open_.open,
-                       threads_->cpu_time() - at_open_.writer_cpu, held_back_, flushing_,
+  const RunTimes times{threads_->cpu_time() - writer_cpu_at_open_, held_back_, flushing_,
                        threads_->writer().spill_cap()};
   const CommitStats& stats = commits_->stats();
-  const Report report = make_report(team_, options_, sharing_, contents_.fields(), stats, times);
+  const Report report =
+      make_report(team_, options_, sharing_, contents_.fields(), stats, times, usage_);
   const auto unreported = base::attempt([&] {
     if (!team_.root()) return;
     on_commit_thread([&] {

@@ -25,8 +25,8 @@ void store_mesh(Team& team, const Options& options, const storage::Path& directo
 class Output {
  public:
   // Makes and pins the directory, unless it lies below one that is pinned.
-  Output(Team& team, const Options& options, Contents& contents, const storage::Path& directory,
-         series::Role role = series::Role::series);
+  Output(Team& team, const Options& options, Contents& contents, Usage& usage,
+         const storage::Path& directory, series::Role role = series::Role::series);
   ~Output();
 
   const storage::Path& directory() const { return paths_.directory; }
@@ -73,6 +73,7 @@ class Output {
   Team& team_;
   const Options& options_;
   Contents& contents_;
+  Usage& usage_;
   series::Paths paths_;
   std::unique_ptr<transport::BackgroundThreads> threads_;
   std::unique_ptr<transport::Transport> transport_;
@@ -90,7 +91,7 @@ class Output {
   std::uint64_t votes_offset_ = 0;  // Of this rank's ring in the votes file.
   // A failure that lost no snapshot. The next snapshot returns it.
   std::optional<base::Failure> late_;
-  RunTimes at_open_{};
+  Clock::duration writer_cpu_at_open_{};
   Clock::duration held_back_{};
   Clock::duration flushing_{};
 };

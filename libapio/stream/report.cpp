@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "fields/marks.hpp"
 #include "trace/segments.hpp"
 #include "transport/io_ranks/split.hpp"
 
@@ -71,6 +72,39 @@ void add_field(Figures& figures, const std::string& at, const Field& field) {
   count("spilled_bytes", costs.spilled, Figures::sum);
 }
 
+// All times come from the rank with the largest total. The greatest of each kind would not add up,
+// since one rank's wait in a collective call may be another's work in a different call.
+void add_calls(Figures& figures, const Team& team, const CallTimes& calls) {
+  struct {
+    double total;
+    int rank;
+  } slowest = {seconds(calls.total()), team.rank()};
+  MPI_Allreduce(MPI_IN_PLACE, &slowest, 1, MPI_DOUBLE_INT, MPI_MAXLOC, team.comm());
+  const auto add = [&](const std::string& pointer, double mine, bool whole) {
+    figures.add(pointer, slowest.rank == team.rank() ? mine : 0, Figures::sum, whole);
+  };
+  for (std::size_t index = 0; index < call_kind_names.size(); ++index) {
+    const auto kind = static_cast<CallKind>(index);
+    const std::string at = fmt::format("/calls/{}/", call_kind_names[index]);
+    add(at + "seconds", seconds(calls.time(kind)), false);
+    add(at + "count", static_cast<double>(calls.calls(kind)), true);
+    if (kind == CallKind::layouts || kind == CallKind::meshes) {
+      add(at + "changes", static_cast<double>(calls.changes(kind)), true);
+    }
+  }
+  figures.add("/other_streams_seconds", seconds(calls.in_other_streams()), Figures::greatest);
+}
+
+const char* cadence_of(const Options& options) {
+  if (options.every_time != 0) return "every_time";
+  return options.every > 0 ? "every" : "request";
+}
+
+const char* direct_option(const Options& options) {
+  if (options.direct == storage::Direct::automatic) return "auto";
+  return options.direct == storage::Direct::off ? "off" : "on";
+}
+
 std::string make_table(const Json& report) {
   std::string table = fmt::format(
       "apio: {}: {} snapshots, {} lost, mode={}, direct={}\n  {:<20} {:>12} {:>12} {:>14}\n",
@@ -92,10 +126,15 @@ std::string make_table(const Json& report) {
 }  // namespace
 
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
-                   const std::deque<Field>& fields, const CommitStats& stats,
-                   const RunTimes& times) {
+                   const std::deque<Field>& fields, const CommitStats& stats, const RunTimes& times,
+                   const Usage& usage) {
+  CallTimer::update();
+  const Clock::duration open = Clock::now() - usage.calls.opened();
   Json report = {{"stream", team.stream_name()},
                  {"ranks", team.size()},
+                 {"language", wording(usage.language).language},
+                 {"cadence", cadence_of(options)},
+                 {"direct_option", direct_option(options)},
                  {"mode", name_of(options.mode)},
                  {"buffer_bytes", options.buffer.value_or(times.spill_cap)},
                  {"buffer_auto", !options.buffer},
@@ -106,25 +145,30 @@ Report make_report(const Team& team, const Options& options, const transport::Sh
                  {"files", sharing.files},
                  {"boundary_bytes", sharing.nodes.boundary},
                  {"io_ranks", io_ranks::count()},
+                 {"steps", usage.calls.steps()},
+                 {"requested", usage.requested},
                  {"snapshots", stats.committed},
                  {"lost", stats.lost},
                  {"fields", Json::array()}};
   Figures figures;
   figures.add("/direct", stats.direct ? 1 : 0, Figures::least, true);
   figures.add("/staged", stats.staged ? 1 : 0, Figures::least, true);
-  figures.add("/open_seconds", seconds(times.open), Figures::greatest);
+  figures.add("/open_seconds", seconds(open), Figures::greatest);
   figures.add("/writer_cpu_seconds", seconds(times.writer_cpu), Figures::greatest);
   figures.add("/sync_seconds", seconds(stats.syncing), Figures::greatest);
   figures.add("/commit_wait_seconds", seconds(times.held_back), Figures::greatest);
   figures.add("/flush_seconds", seconds(times.flushing), Figures::greatest);
+  figures.add("/has_fu", Marks::has_fu() ? 1 : 0, Figures::greatest, true);
+  figures.add("/has_lu", Marks::has_lu() ? 1 : 0, Figures::greatest, true);
+  add_calls(figures, team, usage.calls);
   for (const Field& field : fields) {
     add_field(figures, fmt::format("/fields/{}/", report["fields"].size()), field);
-    report["fields"].push_back({{"name", field.name}});
+    report["fields"].push_back(
+        {{"name", field.name}, {"doubles", field.stored_type == format::Type::f64}});
   }
   figures.merge_into(report, team);
   if (!team.root()) return {};
-  report["direct"] = report["direct"] == 1;
-  report["staged"] = report["staged"] == 1;
+  for (const char* key : {"direct", "staged", "has_fu", "has_lu"}) report[key] = report[key] == 1;
   for (Json& field : report["fields"]) field["wrong_marks"] = field["wrong_marks"] == 1;
   if (const auto segments = trace::segment_means(); !segments.empty())
     report["segments"] = segments;

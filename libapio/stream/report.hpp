@@ -4,6 +4,7 @@
 #include <deque>
 #include <string>
 
+#include "fields/call_times.hpp"
 #include "fields/field.hpp"
 #include "mpi/team.hpp"
 #include "options/options.hpp"
@@ -16,8 +17,16 @@ struct Report {
   std::string table;
 };
 
+// How the program has used a stream.
+struct Usage {
+  explicit Usage(Clock::time_point opened) : calls(opened) {}
+
+  CallTimes calls;
+  Language language = Language::c;
+  std::int64_t requested = 0;  // Steps that only apio_request_snapshot had written.
+};
+
 struct RunTimes {
-  Clock::duration open;
   Clock::duration writer_cpu;
   Clock::duration held_back;  // In apio_end_step, for commits.
   Clock::duration flushing;
@@ -26,7 +35,7 @@ struct RunTimes {
 
 // Collective. Only the root gets the texts.
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
-                   const std::deque<Field>& fields, const CommitStats& stats,
-                   const RunTimes& times);
+                   const std::deque<Field>& fields, const CommitStats& stats, const RunTimes& times,
+                   const Usage& usage);
 
 }  // namespace apio::runtime

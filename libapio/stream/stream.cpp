@@ -39,8 +39,8 @@ std::string stream_name(const char* directory) {
   return absolute_directory(or_empty(directory)).filename();
 }
 
-Stream::Stream(MPI_Comm comm, const char* directory)
-    : team_(std::make_unique<Team>(comm, stream_name(directory))) {}
+Stream::Stream(MPI_Comm comm, const char* directory, Clock::time_point entered)
+    : team_(std::make_unique<Team>(comm, stream_name(directory))), usage_(entered) {}
 
 void Stream::open(const char* directory, const char* options, const void* result) {
   team_->enter("apio_open");
@@ -60,7 +60,7 @@ void Stream::open(const char* directory, const char* options, const void* result
   directory_ = team_->broadcast(absolute_directory(directory));
   io_ranks::ignore_signals(options_.stop_signals);
   if (options_.mode != Mode::off) {
-    output_ = std::make_unique<Output>(*team_, options_, contents_, directory_);
+    output_ = std::make_unique<Output>(*team_, options_, contents_, usage_, directory_);
     directory_ = output_->directory();
   }
   if (!options_.stop_signals.empty()) {
@@ -127,6 +127,7 @@ void Stream::add_field(const char* name, const Address& address, int type, int c
                        const Layout* layout) {
   enter_between_steps("apio_add_field");
   contents_.add_field(*team_, name, address, type, components, layout);
+  Marks::exclusively([&] { contents_.fields().back().language = usage_.language; });
 }
 
 void Stream::add_value(const char* name, void* data, int type, int count) {
@@ -200,6 +201,7 @@ void Stream::begin_step(std::int64_t step, double time) {
   if (cadence_.due(step, time)) write({step, time});
   if (stop_signal_) stop_signal_->begin_step();
   open_ = {step, time};
+  usage_.calls.count_step();
 }
 
 // The root's knowledge counts, since the restore may have been on other ranks than this stream's.
@@ -223,7 +225,9 @@ Moment Stream::open_step(const char* call) {
 }
 
 void Stream::request_snapshot() {
-  write(open_step("apio_request_snapshot"));
+  const Moment step = open_step("apio_request_snapshot");
+  if (output_ && !output_->writing()) ++usage_.requested;
+  write(step);
 }
 
 void Stream::end_step() {

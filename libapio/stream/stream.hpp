@@ -23,11 +23,14 @@ std::string stream_name(const char* directory);
 
 class Stream {
  public:
-  Stream(MPI_Comm comm, const char* directory);
+  // `entered` is when apio_open was.
+  Stream(MPI_Comm comm, const char* directory, Clock::time_point entered);
   void open(const char* directory, const char* options, const void* result);
 
   Team& team() { return *team_; }
   const Options& options() const { return options_; }
+  CallTimes& call_times() { return usage_.calls; }
+  void set_language(Language language) { usage_.language = language; }
 
   const Layout* box_layout(const BoxArguments& arguments, const void* result);
   const Layout* list_layout(std::int64_t count, const std::int64_t* ids, const void* result);
@@ -66,6 +69,7 @@ class Stream {
   void start_cadence(std::int64_t step);
 
   std::unique_ptr<Team> team_;
+  Usage usage_;
   Options options_;
   Cadence cadence_{options_};
   storage::Path directory_;  // Absolute, and pinned unless mode=off.

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -70,6 +71,7 @@ def test_the_module_has_every_call_of_c():
     declared = set(re.findall(r"^APIO_API [^(]*?(\w+)\(", headers, re.MULTILINE))
     programs = "".join(path.read_text() for path in Path(__file__).parent.glob("*.[fF]90"))
     assert "apio_open" in declared
+    declared.remove("apio_set_language")  # The module's apio_open calls it.
     assert declared <= set(re.findall(r"(apio_\w+)\(", programs))
 
 
@@ -119,3 +121,9 @@ def test_the_guard_keeps_snapshots_right_under_wrong_marks(build, mpirun, tmp_pa
             assert [field[()].tolist() for field in file["fields"].values()] == 3 * [8 * [step]]
     report = json.loads((tmp_path / "results/report.json").read_text())
     assert [field["name"] for field in report["fields"] if not field["taken_at_end"]] == ["right"]
+    advice = subprocess.check_output(
+        [build / "bin/apio", "report", tmp_path / "results"], text=True
+    )
+    assert "move the apio_iwrite after" in result.stderr and "put an apio_iwait" in result.stderr
+    assert "between its apio_iwrite and its next apio_iwait" in advice
+    assert not re.search("FU|LU|apio-cc", advice + result.stderr)

@@ -52,7 +52,7 @@ add_job_with_io_ranks(3 io_ranks=1,io_buffer=1MiB *AnotherThread*)
 add_job_with_io_ranks(4 io_ranks=2 *AnotherThread*)
 
 # Plain C programs on the shared library, for what only a whole process can show.
-foreach(program sample_solver hdf5_solver slow_root)
+foreach(program sample_solver hdf5_solver remeshing_solver slow_root)
   add_executable(${program} programs/${program}.c)
   target_link_libraries(${program} PRIVATE apio::apio)
   set_target_properties(${program} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)

@@ -206,5 +206,10 @@ TEST_F(Cxx, AMeshReachesViewersAndAListOfTheWrongLengthIsRefused) {
   }
 }
 
+TEST_F(Cxx, TheReportNamesTheLanguage) {
+  Stream(MPI_COMM_WORLD, directory).close();
+  EXPECT_TRUE(mentions(results.reported("language"), "c++"));
+}
+
 }  // namespace
 }  // namespace apio::test

@@ -2,6 +2,8 @@
 
 import json
 import re
+from pathlib import Path
+from typing import Any
 
 RANKS = 3
 
@@ -22,6 +24,38 @@ def test_report_json_is_written_without_being_asked_for(solve):
     assert (fields["owner"]["queued_at_lu"], fields["owner"]["taken_at_end"]) == (0, 4)
     for field in fields.values():
         assert {"window_seconds", "waited_seconds", "spilled_bytes"} <= set(field)
+
+
+def test_every_call_is_counted_once_under_its_kind(
+    build: Path, mpirun: Any, tmp_path: Path
+) -> None:
+    solver = build / "tests/bin/remeshing_solver"
+    mpirun(2, solver, tmp_path / "out", "every=3,precision=f32,direct=off", tmp_path / "other")
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    calls = report["calls"]
+    counts = {kind: figures["count"] for kind, figures in calls.items() if figures["count"]}
+    assert counts == {"open": 1, "layouts": 4, "meshes": 6, "steps": 12, "close": 1}
+    assert {kind for kind, figures in calls.items() if figures["seconds"]} == set(counts)
+    assert (calls["layouts"]["changes"], calls["meshes"]["changes"]) == (2, 6)
+    assert sum(figures["seconds"] for figures in calls.values()) <= report["open_seconds"]
+    wanted = {"language": "c", "cadence": "every", "direct_option": "off", "steps": 6}
+    assert {key: report[key] for key in wanted} == wanted
+    assert not (report["has_fu"] or report["has_lu"] or report["fields"][0]["doubles"])
+
+    other = json.loads((tmp_path / "other/report.json").read_text())
+    assert other["calls"]["restore"]["count"] == 1
+    assert report["other_streams_seconds"] >= sum(k["seconds"] for k in other["calls"].values())
+    assert other["other_streams_seconds"] == 0
+
+
+def test_marks_are_timed_only_while_a_stream_is_busy(solve: Any) -> None:
+    def report_of(options: str) -> Any:
+        return json.loads((solve(options).directory / "report.json").read_text())
+
+    idle = report_of("every=0")
+    assert idle["has_fu"] and idle["has_lu"]
+    assert idle["calls"]["marks"] == {"seconds": 0, "count": 0}
+    assert report_of("every=1")["calls"]["marks"]["count"] == 7 * 4
 
 
 def test_report_on_prints_each_field_once(solve):

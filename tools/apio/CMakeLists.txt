@@ -3,7 +3,8 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(apio-tool
   advice.cpp catalog.cpp compare_arrays.cpp compare_lists.cpp compare_meshes.cpp
-  compressed_file.cpp console.cpp  cut_grid.cpp cut_unstructured.cpp diff.cpp extract.cpp extract_series.cpp extractor.cpp ls.cpp
+  compressed_file.cpp console.cpp cut_grid.cpp cut_unstructured.cpp diff.cpp extract.cpp
+  extract_series.cpp extractor.cpp figures.cpp ls.cpp
   main.cpp meshes.cpp numbers.cpp output.cpp repack.cpp report.cpp rm.cpp selection.cpp
   target_directory.cpp verify.cpp)
 set_target_properties(apio-tool PROPERTIES OUTPUT_NAME apio INSTALL_RPATH_USE_LINK_PATH ON)

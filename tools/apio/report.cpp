@@ -69,6 +69,24 @@ std::uint64_t count(const Stored& object, const char* key, double least) {
   return static_cast<std::uint64_t>(number);
 }
 
+void read_usage(const Stored& report, RunFigures& run) {
+  const Stored& stored = member(report, "calls", &Stored::is_object, "an object");
+  CallFigures& calls = run.calls.emplace();
+  for (const CallKind& kind : call_kinds) {
+    const Stored& entry = member(stored, kind.key, &Stored::is_object, "an object");
+    calls.*kind.figures = {figure(entry, "seconds"), count(entry, "count", 0),
+                           entry.contains("changes") ? count(entry, "changes", 0) : 0};
+  }
+  run.other_streams = figure(report, "other_streams_seconds");
+  run.language = text(report, "language");
+  run.cadence = text(report, "cadence");
+  run.direct_option = text(report, "direct_option");
+  run.steps = count(report, "steps", 0);
+  run.requested = count(report, "requested", 0);
+  run.has_fu = flag(report, "has_fu");
+  run.has_lu = flag(report, "has_lu");
+}
+
 RunFigures read_figures(const Stored& report) {
   RunFigures run{text(report, "stream"),          text(report, "mode"),
                  count(report, "ranks", 1),       count(report, "snapshots", 0),
@@ -83,6 +101,7 @@ RunFigures read_figures(const Stored& report) {
                           figure(field, "window_seconds"), figure(field, "write_seconds"),
                           figure(field, "waited_seconds"), figure(field, "copy_seconds"),
                           figure(field, "spilled_bytes")});
+    run.fields.back().doubles = field.contains("doubles") && flag(field, "doubles");
     if (!field.contains("wrong_marks")) continue;  // The first release had no guard.
     run.fields.back().guarding = figure(field, "guard_seconds");
     run.fields.back().wrong_marks = flag(field, "wrong_marks");
@@ -90,6 +109,8 @@ RunFigures read_figures(const Stored& report) {
   run.nodes = count(report, "nodes", 1);
   run.files = count(report, "files", 1);
   run.file_system = text(report, "file_system");
+  run.buffer_auto = report.contains("buffer_auto") && flag(report, "buffer_auto");
+  if (report.contains("calls")) read_usage(report, run);
   return run;
 }
 
@@ -115,8 +136,27 @@ RunFigures read_report(const std::string& given) {
   }
 }
 
-std::string percent(double subfile, double whole) {
-  return fmt::format("{:.1f}%", whole > 0 ? 100 * subfile / whole : 0);
+struct Part {
+  const char* key;
+  const char* title;
+  double seconds;
+  std::optional<std::uint64_t> count = {};
+};
+
+// The parts add up to run.stalled(). A kind of call that the program never made is left out.
+std::vector<Part> breakdown(const RunFigures& run) {
+  if (!run.calls) {
+    return {{"snapshots", "waits and copies", run.in_snapshots()},
+            {"flush_and_close", "flush and close", run.flushing}};
+  }
+  std::vector<Part> parts;
+  for (const CallKind& kind : call_kinds) {
+    const KindFigures& figures = (*run.calls).*kind.figures;
+    if (figures.count == 0 && figures.seconds == 0) continue;
+    parts.push_back({kind.key, kind.title, figures.seconds, figures.count});
+  }
+  if (run.other_streams > 0) parts.push_back({"other_streams", "other streams", run.other_streams});
+  return parts;
 }
 
 void print_summary(const RunFigures& run, const Output& output) {
@@ -125,15 +165,20 @@ void print_summary(const RunFigures& run, const Output& output) {
                           show_size(run.total(&FieldFigures::bytes)), counted(run.ranks, "rank"),
                           show_seconds(run.open), run.lost));
   output.line(fmt::format("hidden:  {} of the writer's {} ({})", show_seconds(run.hidden()),
-                          show_seconds(run.busy()), percent(run.hidden(), run.busy())));
+                          show_seconds(run.busy()), show_share(run.hidden(), run.busy())));
+  output.line(fmt::format("stalled: {}{} inside AP-IO ({} of the run)",
+                          run.calls ? "" : "at least ", show_seconds(run.stalled()),
+                          show_share(run.stalled(), run.open)));
+  for (const Part& part : breakdown(run)) {
+    output.line(fmt::format("  {:<18} {:>10} {:>6}{}", part.title, show_seconds(part.seconds),
+                            show_share(part.seconds, run.open),
+                            part.count ? "  " + counted(*part.count, "call") : ""));
+  }
   output.line(
-      fmt::format("stalled: {} ({} of the run): waiting {}, copying {}, guard {}, commits {}, "
-                  "flush and close {}",
-                  show_seconds(run.stalled()), percent(run.stalled(), run.open),
+      fmt::format("these include: waiting for the writer {}, copying {}, guard {}, commits {}",
                   show_seconds(run.total(&FieldFigures::waiting)),
                   show_seconds(run.total(&FieldFigures::copying)),
-                  show_seconds(run.total(&FieldFigures::guarding)), show_seconds(run.commit_wait),
-                  show_seconds(run.flushing)));
+                  show_seconds(run.total(&FieldFigures::guarding)), show_seconds(run.commit_wait)));
 }
 
 void print_fields(const RunFigures& run, Output& output) {
@@ -144,7 +189,7 @@ void print_fields(const RunFigures& run, Output& output) {
   for (const FieldFigures& field : run.fields) {
     const double each = field.writing / std::max<double>(run.snapshots + run.lost, 1);
     row(field.name, show_size(field.bytes),
-        field.queued_at_lu > 0 ? show_seconds(field.window) : "no LU", show_seconds(each),
+        field.queued_at_lu > 0 ? show_seconds(field.window) : "none", show_seconds(each),
         show_seconds(field.waiting), show_seconds(field.copying), show_size(field.spilled_bytes));
     output.item({{"name", field.name}, {"stalled_seconds", field.waiting + field.copying}});
   }
@@ -162,12 +207,23 @@ bool report(const Request& request) {
   output.line("");
   print_fields(run, output);
   output.line("");
+  Json parts = Json::array();
+  for (const Part& part : breakdown(run)) {
+    parts.push_back({{"kind", part.key}, {"seconds", part.seconds}});
+    if (part.count) parts.back()["count"] = *part.count;
+  }
   Json advice = Json::array();
   for (const Advice& piece : advise(run)) {
     advice.push_back({{"topic", piece.topic}, {"fields", piece.fields}, {"text", piece.text}});
     output.line("- " + piece.text);
   }
-  if (advice.empty()) output.line("Nothing to change: no one cause stalled over 1% of the run.");
+  if (!run.calls) {
+    output.line(
+        "This report is from an older AP-IO, which did not time every call. Layouts, "
+        "meshes and restores may have cost more than all of the above.");
+  } else if (advice.empty()) {
+    output.line("Nothing to change: at most 1% of the run was inside AP-IO.");
+  }
   output.finish({{"stream", run.stream},
                  {"snapshots", run.snapshots},
                  {"lost", run.lost},
@@ -175,6 +231,9 @@ bool report(const Request& request) {
                  {"writer_seconds", run.busy()},
                  {"hidden_seconds", run.hidden()},
                  {"stalled_seconds", run.stalled()},
+                 {"stalled_share", run.open > 0 ? run.stalled() / run.open : 0},
+                 {"all_calls_timed", run.calls.has_value()},
+                 {"breakdown", parts},
                  {"advice", advice}});
   return run.lost == 0;
 }

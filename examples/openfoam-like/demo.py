@@ -1,4 +1,4 @@
-"""Times the cavity with no output, with blocking output and with AP-IO, and compares the files."""
+"""Times the cavity with no checkpoints, blocking ones and AP-IO's, and compares the files."""
 
 import argparse
 import json
@@ -12,20 +12,20 @@ from pathlib import Path
 import h5py
 
 RANKS = 2
-CELLS = 64
-STEPS = 40
-FULL_EVERY = 4
+CELLS = 48
+STEPS = 90
+EVERY = 30
 
 
 class DemoError(Exception):
     """The demo cannot go on; the message says why."""
 
 
-def run_cavity(cavity: Path, output: Path, mode: str) -> float:
+def run_cavity(cavity: Path, output: Path, mode: str, cells: int) -> float:
     """Relays the solver's progress, and gives its time from start to the last commit."""
     command = [os.environ.get("MPIEXEC", "mpiexec"), "-n", str(RANKS), str(cavity)]
-    command += [f"--cells={CELLS}", f"--steps={STEPS}", f"--output={output.name}"]
-    command += [f"--apio=every={FULL_EVERY},pictures.every=1,mode={mode}"]
+    command += [f"--cells={cells}", f"--steps={STEPS}", f"--output={output.name}"]
+    command += ["--no-pictures", f"--apio=every={EVERY},mode={mode}"]
     # APIO_OPTIONS would override the mode, and the three runs would not be what they claim.
     environment = {key: value for key, value in os.environ.items() if key != "APIO_OPTIONS"}
     seconds = None
@@ -54,13 +54,13 @@ def read_snapshot(path: Path) -> dict[str, object]:
         return {name: (file[name].shape, file[name][...].tobytes()) for name in names}
 
 
-def compare_snapshots(blocking: Path, background: Path, every: int, kind: str) -> None:
-    names = [f"step-{step:010}.h5" for step in range(every, STEPS + 1, every)]
+def compare_snapshots(blocking: Path, background: Path) -> None:
+    names = [f"step-{step:010}.h5" for step in range(EVERY, STEPS + 1, EVERY)]
     for name in names:
         if read_snapshot(blocking / name) != read_snapshot(background / name):
             raise DemoError(f"{blocking / name} and {background / name} differ")
     megabytes = (background / names[0]).stat().st_size / 1e6
-    print(f"  All {len(names)} {kind}, of {megabytes:.0f} MB each, are equal bit for bit.")
+    print(f"  All {len(names)} checkpoints, of {megabytes:.0f} MB each, are equal bit for bit.")
 
 
 def describe_path(stream: Path) -> None:
@@ -78,7 +78,13 @@ def describe_path(stream: Path) -> None:
         print("  This file system refused direct I/O, so AP-IO fell back to the page cache.")
 
 
-def demo(build: Path) -> None:
+def stall(stream: Path) -> float:
+    """The seconds inside AP-IO's calls, from open to close, on the rank that spent the most."""
+    report = json.loads((stream / "report.json").read_text())
+    return sum(float(kind["seconds"]) for kind in report["calls"].values())
+
+
+def demo(build: Path, cells: int) -> None:
     cavity = build / "bin" / "cavity"
     if not cavity.is_file():
         raise DemoError(f"{cavity} is missing: build the target 'cavity' first")
@@ -89,23 +95,27 @@ def demo(build: Path) -> None:
         if (root / mode).exists():
             shutil.rmtree(root / mode)
 
-    print(f"Lid-driven cavity: {CELLS}^3 cells on {RANKS} ranks, {STEPS} steps.")
-    print(f"8 fields are written for restart every {FULL_EVERY} steps,", end=" ")
-    print("and 4 in single precision for pictures at each step.")
+    print(f"Lid-driven cavity: {cells}^3 cells on {RANKS} ranks, {STEPS} steps.")
+    print(f"A checkpoint of all 8 fields is written every {EVERY} steps, and nothing else.")
     seconds = {}
     for mode, title in runs.items():
         print(f"\n{title} (mode={mode})", flush=True)
-        seconds[mode] = run_cavity(cavity, root / mode, mode)
+        seconds[mode] = run_cavity(cavity, root / mode, mode, cells)
 
     print("\nComparing the snapshots with h5py", flush=True)
-    compare_snapshots(root / "sync", root / "pipeline", FULL_EVERY, "full snapshots")
-    compare_snapshots(root / "sync/pictures", root / "pipeline/pictures", 1, "pictures")
+    compare_snapshots(root / "sync", root / "pipeline")
     describe_path(root / "pipeline")
 
-    print("\nTime until the last snapshot is on disk (one run each, so expect some noise)")
+    print(f"\n  {'':<16}{'Run time':>9}{'Added':>9}{'Stall':>10}")
     for mode, title in runs.items():
-        added = "" if mode == "off" else f"{seconds[mode] / seconds['off'] - 1:+8.1%}"
-        print(f"  {title:<16}{seconds[mode]:7.2f} s{added}")
+        row = f"  {title:<16}{seconds[mode]:7.2f} s"
+        if mode != "off":
+            row += f"{seconds[mode] / seconds['off'] - 1:+9.1%}{stall(root / mode):8.3f} s"
+        print(row)
+    print("\nA run lasts until its last checkpoint is on disk.")
+    print("The stall is the solver's time inside output calls, from open to close. It includes")
+    print("the wait for the last checkpoint, but not the CPU time that background writing takes.")
+    print("Each was run once, so the noise in the run times may be larger than the stalls.")
     print(f"\nBlocking snapshots: {root / 'sync'}")
     print(f"AP-IO's snapshots:  {root / 'pipeline'}")
 
@@ -113,8 +123,10 @@ def demo(build: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build_dir", type=Path, help="a build tree that has bin/cavity")
+    parser.add_argument("--cells", type=int, default=CELLS, help="along each axis")
+    arguments = parser.parse_args()
     try:
-        demo(parser.parse_args().build_dir.resolve())
+        demo(arguments.build_dir.resolve(), arguments.cells)
     except (DemoError, OSError) as error:
         sys.exit(f"demo: {error}")
 

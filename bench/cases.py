@@ -94,7 +94,8 @@ def report(runs: list[Run]) -> list[Figure]:
         )
     ]
     ahead = [
-        statistics.median(c.over_limit) < statistics.median(cell(run, "adios2 best", c.every).over_limit)
+        statistics.median(c.over_limit)
+        < statistics.median(cell(run, "adios2 best", c.every).over_limit)
         for run in grids
         for c in cells(run)
         if c.name == "apio" and c.over_limit and "adios2 best" in run.tags["names"]

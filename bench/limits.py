@@ -1,4 +1,4 @@
-"""AP-IO at its extremes: a saturated disk, large fields, many fields, a long run, and steps with no output."""
+"""AP-IO at its extremes: a saturated disk, large or many fields, a long run, and idle steps."""
 
 import json
 import subprocess
@@ -51,7 +51,9 @@ def measure(launcher: Launcher, form: Form) -> None:
         launcher.run(sized, part="limits", role="size", names=NAMES)
 
     for fields in (form.many_fields // LARGE, form.many_fields):
-        many = replace(flood, fields=fields, field_kib=2, step_ms=form.step_ms * fields / form.many_fields)
+        many = replace(
+            flood, fields=fields, field_kib=2, step_ms=form.step_ms * fields / form.many_fields
+        )
         many = replace(many, entries=(Entry("apio", rounds=form.rounds),), rounds=form.rounds)
         launcher.run(many, part="limits", role="fields")
 

@@ -43,9 +43,14 @@ def snapshot_bytes(form: Form) -> int:
 def bytes_needed(form: Form, parts: list[str]) -> float:
     """For the largest block, with a margin."""
     stencil_bytes = 4 * 1024 * form.field_kib * form.ranks
-    plans = [(workloads.plan_for(w, form), w.every) for w in map(workloads.WORKLOADS.__getitem__, form.workloads)]
+    plans = [
+        (workloads.plan_for(w, form), w.every)
+        for w in map(workloads.WORKLOADS.__getitem__, form.workloads)
+    ]
     needs = {
-        "workloads": max(p.ranks * p.fields * p.field_kib * 1024 * (p.steps // every + 2) for p, every in plans),
+        "workloads": max(
+            p.ranks * p.fields * p.field_kib * 1024 * (p.steps // every + 2) for p, every in plans
+        ),
         "cases": snapshot_bytes(form) * form.case_steps,
         "limits": max(3 * limits.LARGE * stencil_bytes, form.long_run * form.ranks * 110_000),
         "reads": reads.LARGE * stencil_bytes,

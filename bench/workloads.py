@@ -39,14 +39,18 @@ FREQUENT = Workload(
 )
 WORKLOADS = {
     "checkpoint": CHECKPOINT,
-    "ghosts": replace(CHECKPOINT, title="  with ghosts", plan=replace(CHECKPOINT.plan, arrays="ghosts")),
+    "ghosts": replace(
+        CHECKPOINT, title="  with ghosts", plan=replace(CHECKPOINT.plan, arrays="ghosts")
+    ),
     "every-step": Workload(
         "Every step",
         Plan(steps=15, step_ms=200, field_kib=12 << 10, arrays="malloc"),
         {COST: 2.5, OVER_FLOOR: 0.05, OVER_SYNCED: 1},
     ),
     "frequent": FREQUENT,
-    "fields": replace(FREQUENT, title="  200 fields", plan=replace(FREQUENT.plan, fields=200, field_kib=10)),
+    "fields": replace(
+        FREQUENT, title="  200 fields", plan=replace(FREQUENT.plan, fields=200, field_kib=10)
+    ),
     # The storage takes half of what the ranks would write.
     "starved": Workload(
         "Starved",
@@ -57,7 +61,13 @@ WORKLOADS = {
 # A trial of the peers' settings has at most so much in a field, and steps as much shorter.
 TRIAL_KIB = 64 << 10
 EVERY_ROUND = 1 << 30
-COLUMNS = {"apio": "AP-IO", "floor": "Floor", "hdf5": "HDF5", "adios2": "ADIOS2", "adios2 best": "Its best"}
+COLUMNS = {
+    "apio": "AP-IO",
+    "floor": "Floor",
+    "hdf5": "HDF5",
+    "adios2": "ADIOS2",
+    "adios2 best": "Its best",
+}
 
 
 def plan_for(workload: Workload, form: Form) -> Plan:
@@ -75,7 +85,9 @@ def plan_for(workload: Workload, form: Form) -> Plan:
     return replace(plan, bytes_per_second=wanted / 2)
 
 
-def choose_peers(launcher: Launcher, workload: Workload, plan: Plan, tags: Record) -> dict[str, str]:
+def choose_peers(
+    launcher: Launcher, workload: Workload, plan: Plan, tags: Record
+) -> dict[str, str]:
     scale = min(1, TRIAL_KIB / plan.field_kib)
     trial = replace(plan, field_kib=round(plan.field_kib * scale), step_ms=plan.step_ms * scale)
     trial = replace(trial, steps=max(2 * workload.every, plan.steps // 3))
@@ -145,7 +157,9 @@ def comparisons(run: Run) -> dict[str, Estimate]:
 
 def undecided(run: Run) -> set[str]:
     bounds = WORKLOADS[run.tags["workload"]].bounds
-    return {key for key, found in comparisons(run).items() if key in bounds and found.spans(bounds[key])}
+    return {
+        key for key, found in comparisons(run).items() if key in bounds and found.spans(bounds[key])
+    }
 
 
 def cost_text(run: Run, name: str) -> str:
@@ -171,7 +185,9 @@ def added_text(run: Run, name: str) -> str:
 
 def extra_mib(run: Run, name: str) -> float:
     pairs = zip(blocks_of(run, name), blocks_of(run, "off"), strict=False)
-    return float(statistics.median(a["peak_growth_bytes"] - b["peak_growth_bytes"] for a, b in pairs) / MIB)
+    return float(
+        statistics.median(a["peak_growth_bytes"] - b["peak_growth_bytes"] for a, b in pairs) / MIB
+    )
 
 
 def report(runs: list[Run]) -> list[Figure]:
@@ -186,7 +202,8 @@ def report(runs: list[Run]) -> list[Figure]:
         costs.append([title, f"{memcpy:.3g}", *(cost_text(run, name) for name in columns)])
         clocks.append([title, str(run.plan.rounds), *(added_text(run, name) for name in columns)])
         texts = (
-            found.text(".1%" if key in (STALL, OVER_FLOOR) else ".2f") + "?" * (key in undecided(run))
+            found.text(".1%" if key in (STALL, OVER_FLOOR) else ".2f")
+            + "?" * (key in undecided(run))
             for key, found in comparisons(run).items()
         )
         ratios.append([title, *texts, f"{extra_mib(run, 'apio'):z.0f}"])

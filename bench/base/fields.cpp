@@ -38,9 +38,12 @@ Field packed_at(const Field& field, const double* data) {
 }
 
 std::uint64_t digest(const Field& field) {
+  constexpr std::int64_t most_hashed = std::int64_t{2} << 20;
+  const std::int64_t stride = packed_size(field) / most_hashed | 1;
   std::uint64_t sum = 0;
+  std::int64_t rows = 0;
   for_each_row(field, [&](const double* row, std::int64_t size) {
-    sum = 3 * sum + XXH3_64bits(row, size * sizeof(double));
+    if (rows++ % stride == 0) sum = 3 * sum + XXH3_64bits(row, size * sizeof(double));
   });
   return sum;
 }

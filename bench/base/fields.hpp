@@ -23,7 +23,8 @@ void pack(const Field& field, double* to);
 // The same box, as `pack` leaves it at `data`.
 Field packed_at(const Field& field, const double* data);
 
-// Of the box alone, so that it is the same with and without ghosts.
+// Of the box alone, so that it is the same with and without ghosts. Of a large box it takes
+// evenly spaced rows, since the time for all of them would lengthen the windows.
 std::uint64_t digest(const Field& field);
 std::vector<std::uint64_t> digests(const std::vector<Field>& fields);
 

@@ -95,7 +95,7 @@ void write_snapshot(const Request& request, const format::Schema& schema, format
     if (result.failure) throw base::Failure(*result.failure);
     digest += digest_of(result.records);
   }
-  storage::File file(own, O_WRONLY | O_CREAT);
+  storage::File file(own, O_RDWR | O_CREAT);
   format::sign(file, plan.metadata.write_unsigned(file, info), digest);
   file.close();
 }

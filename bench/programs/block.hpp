@@ -41,8 +41,8 @@ class Block {
       double& cpu;
       double& wall;
       ~Stop() {
-        cpu += thread_seconds();
         wall += MPI_Wtime();
+        cpu += thread_seconds();
       }
     } const stop{not_compute_ -= thread_seconds(), stalled_ -= MPI_Wtime()};
     return call();

@@ -15,6 +15,8 @@ Stencil::Stencil(int field_count, int field_kib, Arrays arrays)
       side_(field_kib >= 1024 ? widest_side : 16),
       planes_(std::max<std::int64_t>(1, std::int64_t{field_kib} * 1024 / (side_ * side_ * 8))),
       ghosts_(arrays == Arrays::ghosts ? 1 : 0),
+      planes_to_sweep_(planes_),
+      next_plane_(field_count),
       outgoing_(side_ * side_),
       halo_below_(side_ * side_),
       halo_above_(side_ * side_) {
@@ -61,14 +63,14 @@ void Stencil::calibrate(double step_seconds) {
       });
     }
     const double fastest = *std::min_element(trials.begin(), trials.end());
-    sweeps_ = std::max(1, static_cast<int>(std::lround(sweeps_ * step_seconds / fastest)));
+    planes_to_sweep_ = std::max(1L, std::lround(planes_to_sweep_ * step_seconds / fastest));
   }
 }
 
 void Stencil::update(int field) {
-  for (int i = 0; i < sweeps_; ++i) {
+  for (std::int64_t left = planes_to_sweep_; left > 0; left -= planes_) {
     exchange_halos(field);
-    sweep(field);
+    sweep(field, std::min(left, planes_));
   }
 }
 
@@ -97,10 +99,11 @@ void Stencil::exchange_halos(int field) {
   shift(planes_ - 1, above, below, halo_below_);
 }
 
-void Stencil::sweep(int field) {
+void Stencil::sweep(int field, std::int64_t planes) {
   const int driver = (field + field_count_ - 1) % field_count_;
   std::array<double, widest_side + 2> old{};
-  for (std::int64_t k = 0; k < planes_; ++k) {
+  for (; planes > 0; --planes) {
+    const std::int64_t k = next_plane_[field]++ % planes_;
     for (std::int64_t j = 0; j < side_; ++j) {
       double* __restrict cells = row(field, k, j);
       const double* south = row(field, k, (j > 0 ? j : side_) - 1);

@@ -28,7 +28,8 @@ class Stencil {
   // Collective. Sets the sweeps per update so that a step takes about this long.
   void calibrate(double step_seconds);
 
-  // Collective. Seven-point sweeps in place, each after a halo exchange. Changes every cell.
+  // Collective. Seven-point sweeps in place, each after a halo exchange. The last may stop part
+  // of the way, and the next update goes on from there.
   void update(int field);
   // Collective. Updates every field, with its output.
   void run_step(Contender& contender, std::int64_t step);
@@ -42,13 +43,14 @@ class Stencil {
 
   double* row(int field, std::int64_t plane, std::int64_t line) const;
   void exchange_halos(int field);
-  void sweep(int field);
+  void sweep(int field, std::int64_t planes);
 
   int field_count_;
   std::int64_t side_;
   std::int64_t planes_;
   std::int64_t ghosts_;
-  int sweeps_ = 1;
+  std::int64_t planes_to_sweep_;  // In each update.
+  std::vector<std::int64_t> next_plane_;
   std::vector<std::unique_ptr<double, void (*)(void*)>> storage_;
   std::vector<Field> fields_;
   std::vector<double> outgoing_, halo_below_, halo_above_;

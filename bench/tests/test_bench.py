@@ -115,7 +115,10 @@ def test_the_whole_benchmark_runs_replays_and_cleans_up(launcher, tmp_path, monk
     assert run.main() == 0
     tables = capsys.readouterr().out
     data = json.loads(results.read_text())
-    assert {figure["part"] for figure in data["summary"]} == set(run.PARTS) - {"workloads", "volume"}
+    assert {figure["part"] for figure in data["summary"]} == set(run.PARTS) - {
+        "workloads",
+        "volume",
+    }
     assert tables.count("| Starved ") == 3
     assert all(figure["measured"] in tables for figure in data["summary"])
     expected = {"off", "hdf5", "apio", "paper"}

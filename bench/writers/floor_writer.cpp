@@ -9,7 +9,6 @@
 #include <deque>
 #include <mutex>
 #include <thread>
-#include <utility>
 
 #include "base/machine.hpp"
 #include "writers/contender.hpp"
@@ -19,10 +18,10 @@ namespace {
 
 class FloorWriter : public Contender {
  public:
-  explicit FloorWriter(Job job) : job_(std::move(job)) {
+  explicit FloorWriter(const Job& job) : directory_(job.directory), every_(job.every) {
     constexpr std::size_t page = 4096;
     std::size_t size = 0;
-    for (const Field& field : job_.fields) size += packed_size(field) * sizeof(double);
+    for (const Field& field : job.fields) size += packed_size(field) * sizeof(double);
     bytes_.assign((size + page - 1) / page * page, 1);
     thread_ = std::thread([this] { serve(); });
   }
@@ -33,7 +32,7 @@ class FloorWriter : public Contender {
   }
 
   void end_step(std::int64_t step) override {
-    if (step % job_.every == 0) queue(step);
+    if (step % every_ == 0) queue(step);
   }
   void drain() override {
     std::unique_lock lock(mutex_);
@@ -50,7 +49,7 @@ class FloorWriter : public Contender {
   static constexpr std::int64_t stop = -1;
 
   std::string path(std::int64_t step) const {
-    return job_.directory / fmt::format("{}-{}.bin", step, rank_);
+    return directory_ / fmt::format("{}-{}.bin", step, rank_);
   }
 
   void queue(std::int64_t step) {
@@ -86,7 +85,8 @@ class FloorWriter : public Contender {
     return sound && fsync(fd) == 0 && ::close(fd) == 0;
   }
 
-  const Job job_;
+  const std::filesystem::path directory_;
+  const int every_;
   const int rank_ = this_rank();
   apio::Vector<char> bytes_;
   std::mutex mutex_;  // Guards steps_.

@@ -106,8 +106,12 @@ Header Metadata::write_unsigned(storage::File& file, const StepInfo& info) {
 Header sign(storage::File& file, Header header, std::uint64_t digest) {
   header.digest = digest;
   header.own_checksum = header.compute_checksum();
-  file.write(&header, sizeof header, header_extent.offset);
-  file.write(hdf5_signature.data(), hdf5_signature.size(), 0);
+  // What lies between the two is written again, since each write may queue behind others' data.
+  std::array<std::byte, header_extent.offset> first_page{};
+  file.read(first_page.data(), first_page.size(), 0);
+  std::memcpy(first_page.data(), hdf5_signature.data(), hdf5_signature.size());
+  file.write(
+      {{first_page.data(), first_page.size(), 0}, {&header, sizeof header, header_extent.offset}});
   return header;
 }
 

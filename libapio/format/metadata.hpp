@@ -61,7 +61,8 @@ struct Metadata {
   std::vector<Patch> for_subfile(std::uint64_t tag) const;
 };
 
-// Adds the signature and the digest, once all blocks are there. Returns the finished header.
+// Adds the signature and the digest, once all blocks are there. Returns the finished header. The
+// file must be open for reading too.
 Header sign(storage::File& file, Header header, std::uint64_t digest);
 
 }  // namespace apio::format

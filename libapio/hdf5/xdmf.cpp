@@ -196,8 +196,11 @@ std::uint64_t data_set_of(const Mesh& mesh, const base::Shape& shape) {
 std::string with_file(std::string_view text, std::int64_t step) {
   const std::string name = format::snapshot_name(step);
   std::string result;
-  for (const char letter : text) letter == own_file ? result += name : result += letter;
-  return result;
+  for (std::size_t at = 0; (at = text.find(own_file)) != std::string_view::npos;) {
+    result.append(text.substr(0, at)).append(name);
+    text.remove_prefix(at + 1);
+  }
+  return result.append(text);
 }
 
 // Reader 3 has two modes. The first shares out the grids of one kind in a collection among the

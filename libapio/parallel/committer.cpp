@@ -153,9 +153,13 @@ void Committer::decide(Snapshot& snapshot, const std::optional<base::Failure>& f
     snapshot.lost.emplace(lost->code(), fmt::format("the snapshot of step {} is lost: {}",
                                                     snapshot.info.step, lost->what()));
   }
+  std::unique_lock lock(mutex_);
+  const bool more_follow = pending_.size() > 1;
+  lock.unlock();
+  series_.list_new_snapshots(more_follow);
   if (snapshot.log) snapshot.log->add(trace::Kind::commit, snapshot.info.step, start);
   snapshot.decided = true;
-  const std::lock_guard lock(mutex_);
+  lock.lock();
   pending_.erase(std::find_if(pending_.begin(), pending_.end(),
                               [&](const auto& each) { return each->snapshot.get() == &snapshot; }));
   if (pending_.empty()) threads_.commit_thread().cancel_alarm(this);
@@ -164,6 +168,7 @@ void Committer::decide(Snapshot& snapshot, const std::optional<base::Failure>& f
 void Committer::set_alarm() {
   threads_.commit_thread().set_alarm(this, Clock::now() + look_interval, [this] {
     base::attempt([&] { look_for_votes(); });
+    series_.list_new_snapshots(true);
     const std::lock_guard lock(mutex_);
     if (!pending_.empty()) set_alarm();
   });

@@ -16,26 +16,25 @@ constexpr std::size_t cache_line = 64;
 constexpr std::size_t slice_size = 512;
 constexpr std::size_t prefetch_distance = 8192;
 
-// Copies and hashes one granule in a single pass over memory. What it hashes is the copy, so the
-// checksum holds even if the original is changing.
-class GranuleCopy {
+// Hashes one granule and streams it out, in a single pass over memory. What it hashes is its own
+// copy, so the checksum holds even if the original is changing.
+class StreamedGranule {
  public:
-  GranuleCopy(std::byte* out, Store store)
-      : out_(out), slice_(store == Store::streamed ? stage_.data() : out) {}
+  explicit StreamedGranule(std::byte* out) : out_(out) {}
 
   void add(const std::byte* bytes, std::size_t size) {
     for (const std::byte* end = bytes + size; bytes != end;) {
       const std::size_t length = std::min<std::size_t>(end - bytes, slice_size - filled_);
       for (std::size_t line = 0; line < length; line += cache_line) prefetch_beyond(bytes + line);
-      std::memcpy(slice_ + filled_, bytes, length);
+      std::memcpy(slice_.data() + filled_, bytes, length);
       bytes += length;
       if ((filled_ += length) == slice_size) pass_slice();
     }
   }
 
   std::uint64_t finish() {
-    sum_.add(slice_, filled_);
-    if (slice_ != out_) std::memcpy(out_, slice_, filled_);
+    sum_.add(slice_.data(), filled_);
+    std::memcpy(out_, slice_.data(), filled_);
 #ifdef __SSE2__
     _mm_sfence();  // No lock orders streaming stores.
 #endif
@@ -50,32 +49,23 @@ class GranuleCopy {
   }
 
   void pass_slice() {
-    sum_.add(slice_, slice_size);
-    if (slice_ == out_) {
-      slice_ += slice_size;
-    } else {
-      stream_stage();
-    }
-    out_ += slice_size;
-    filled_ = 0;
-  }
-
-  void stream_stage() {
+    sum_.add(slice_.data(), slice_size);
 #ifdef __SSE2__
-    const auto* from = reinterpret_cast<const __m128i*>(stage_.data());
+    const auto* from = reinterpret_cast<const __m128i*>(slice_.data());
 #pragma GCC unroll 32
     for (std::size_t i = 0; i < slice_size / sizeof *from; ++i) {
       _mm_stream_si128(reinterpret_cast<__m128i*>(out_) + i, from[i]);
     }
 #else
-    std::memcpy(out_, stage_.data(), slice_size);
+    std::memcpy(out_, slice_.data(), slice_size);
 #endif
+    out_ += slice_size;
+    filled_ = 0;
   }
 
   base::RunningChecksum sum_;
-  alignas(cache_line) std::array<std::byte, slice_size> stage_;
+  alignas(cache_line) std::array<std::byte, slice_size> slice_;
   std::byte* out_;
-  std::byte* slice_;  // Where the next slice is gathered: in the stage, or at out_.
   std::size_t filled_ = 0;
 };
 
@@ -126,10 +116,18 @@ void BoxSource::for_each_run(std::uint64_t offset, std::size_t size, const Visit
 void BoxSource::copy(std::uint64_t offset, std::size_t size, std::byte* out, Store store,
                      std::uint64_t* checksums) const {
   for_each_granule(size, [&](std::size_t done, std::size_t length) {
-    GranuleCopy granule(out + done, store);
-    for_each_run(offset + done, length,
-                 [&](const std::byte* bytes, std::size_t run) { granule.add(bytes, run); });
-    *checksums++ = granule.finish();
+    if (store == Store::streamed) {
+      StreamedGranule granule(out + done);
+      for_each_run(offset + done, length,
+                   [&](const std::byte* bytes, std::size_t run) { granule.add(bytes, run); });
+      *checksums++ = granule.finish();
+      return;
+    }
+    std::byte* next = out + done;
+    for_each_run(offset + done, length, [&](const std::byte* bytes, std::size_t run) {
+      next = std::copy_n(bytes, run, next);
+    });
+    *checksums++ = base::checksum(out + done, length);  // It is still in the cache.
   });
 }
 

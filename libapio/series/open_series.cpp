@@ -4,6 +4,9 @@
 
 namespace apio::series {
 
+// While commits follow each other, series.xmf is changed at most this often.
+constexpr std::chrono::milliseconds list_interval{500};
+
 OpenSeries::OpenSeries(Paths paths, const Options& options, std::string stream_name, Role role)
     : stream_name_(std::move(stream_name)),
       directory_(std::move(paths),
@@ -38,7 +41,16 @@ void OpenSeries::change_series_file(const Change& change) {
 }
 
 void OpenSeries::refresh_series_file() {
+  unlisted_.clear();
   change_series_file([](SeriesFile& file) { file.refresh(); });
+}
+
+void OpenSeries::list_new_snapshots(bool more_follow) {
+  const auto now = std::chrono::steady_clock::now();
+  if (unlisted_.empty() || (more_follow && now - listed_ < list_interval)) return;
+  change_series_file([&](SeriesFile& list) { list.add(unlisted_); });
+  unlisted_.clear();
+  listed_ = now;
 }
 
 void OpenSeries::add_series_files_to_branches() const {
@@ -67,11 +79,12 @@ std::optional<base::Failure> OpenSeries::publish(const storage::Path& file,
     refresh_series_file();
     throw;
   }
-  change_series_file([&](SeriesFile& list) { list.add(header.step); });
+  unlisted_.push_back(header.step);
   if (outcome.late) return outcome.late;
   if (outcome.made_branch) add_series_files_to_branches();
   warn_of(base::attempt([&] {
     pruner_.prune(header.step, [&](std::int64_t step) {
+      list_new_snapshots(false);
       change_series_file([&](SeriesFile& list) { list.drop(step); });
     });
   }));

@@ -3,8 +3,10 @@
 // threads that may call are as for Publisher.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "series/pruner.hpp"
 #include "series/publisher.hpp"
@@ -28,6 +30,8 @@ class OpenSeries {
   void start_series(const SeriesStart& start);
   // Throws if the snapshot is lost. Returns a failure that came after it had its name.
   std::optional<base::Failure> publish(const storage::Path& file, const format::Header& header);
+  // After each commit or loss. With `more_follow`, it may leave the work for a later call.
+  void list_new_snapshots(bool more_follow);
   // Has the destructor leave this run's hidden files for the next job to recover.
   void leave_unfinished() { leaves_unfinished_ = true; }
 
@@ -45,6 +49,8 @@ class OpenSeries {
   Publisher publisher_;
   Pruner pruner_;
   std::optional<SeriesFile> series_file_;
+  std::vector<std::int64_t> unlisted_;  // Steps that are published, and not yet in series.xmf.
+  std::chrono::steady_clock::time_point listed_;
   bool series_file_current_ = true;
   bool leaves_unfinished_ = false;
 };

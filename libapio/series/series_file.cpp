@@ -147,13 +147,21 @@ void SeriesFile::write_temporary(bool with_room) {
   file.close();
 }
 
-bool SeriesFile::append(Entry& entry) {
-  const std::string text = text_of(entry).append(opening);
-  entry.place = {room_.offset, text.size() - opening.size()};
-  if (!file_ || entry.place.size > room_.size) return false;
-  file_->write(text.data() + gap.size(), entry.place.size, room_.offset + gap.size());
+// Shows the entries from `first` on, if there is room for all.
+bool SeriesFile::append(std::size_t first) {
+  if (!file_) return false;
+  std::string text;
+  for (std::size_t i = first; i < entries_.size(); ++i) {
+    const std::string its = text_of(entries_[i]);
+    entries_[i].place = {room_.offset + text.size(), its.size()};
+    text += its;
+  }
+  const std::size_t size = text.size();
+  if (size > room_.size) return false;
+  text += opening;
+  file_->write(text.data() + gap.size(), size, room_.offset + gap.size());
   file_->write(gap.data(), gap.size(), room_.offset);
-  room_ = {entry.place.end(), room_.size - entry.place.size};
+  room_ = {room_.offset + size, room_.size - size};
   return true;
 }
 
@@ -183,22 +191,22 @@ void SeriesFile::refresh() {
   trusted_ = true;
 }
 
-void SeriesFile::add(std::int64_t step) {
+void SeriesFile::add(const std::vector<std::int64_t>& steps) {
   change([&] {
-    auto entry = read_entry(step);
-    const auto at = std::partition_point(entries_.begin(), entries_.end(),
-                                         [&](const Entry& other) { return other.step < step; });
-    if (at != entries_.end()) {
-      const auto next = at->step == step ? entries_.erase(at) : at;
-      if (entry) entries_.insert(next, *entry);
-      return false;
+    const std::size_t before = entries_.size();
+    bool fits = before > 0;
+    for (const std::int64_t step : steps) {
+      const auto entry = read_entry(step);
+      auto at = std::partition_point(entries_.begin(), entries_.end(),
+                                     [&](const Entry& other) { return other.step < step; });
+      fits = fits && at == entries_.end();
+      if (at != entries_.end() && at->step == step) at = entries_.erase(at);
+      if (!entry) continue;
+      fits = fits && (!times_rise_ || xdmf::shown_apart(entries_.back().time, entry->time)) &&
+             (!one_data_set_ || entry->data_set == entries_.back().data_set);
+      entries_.insert(at, *entry);
     }
-    if (!entry) return true;
-    const bool fits = !entries_.empty() &&
-                      (!times_rise_ || xdmf::shown_apart(entries_.back().time, entry->time)) &&
-                      (!one_data_set_ || entry->data_set == entries_.back().data_set);
-    entries_.push_back(*entry);
-    return fits && append(entries_.back());
+    return fits && (entries_.size() == before || append(before));
   });
 }
 

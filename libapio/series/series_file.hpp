@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "hdf5/xdmf.hpp"
 #include "storage/file.hpp"
@@ -32,8 +33,8 @@ class SeriesFile {
 
   // Lists the snapshots whose header and manifest can be read now, and leaves no room at the end.
   void refresh();
-  // After that snapshot has got its name.
-  void add(std::int64_t step);
+  // After those snapshots have got their names. The steps rise.
+  void add(const std::vector<std::int64_t>& steps);
   // Before those snapshots go.
   void drop(std::int64_t step);
   void drop_from(std::int64_t step);
@@ -55,7 +56,7 @@ class SeriesFile {
   void scan();
   std::optional<Entry> read_entry(std::int64_t step);
   std::string text_of(const Entry& entry);
-  bool append(Entry& entry);
+  bool append(std::size_t first);
   void rewrite(bool with_room);
   void write_temporary(bool with_room);
 

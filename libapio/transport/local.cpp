@@ -46,7 +46,6 @@ class LocalWriter final : public SnapshotWriter {
 
   void finish() override {
     const pipeline::Work work = [writing = writing_] { writing->finish(); };
-    if (&sync_thread_ == &writer_) return writer_.post(work);
     writer_.post([&sync_thread = sync_thread_, work] { sync_thread.post(work); });
   }
 

@@ -15,7 +15,8 @@ using pipeline::Pipeline;
 
 struct Claims {
   std::weak_ptr<Pipeline> writer;
-  std::weak_ptr<Pipeline> drain;
+  std::weak_ptr<Pipeline> sync_thread;
+  std::weak_ptr<Pipeline> drain;  // The sync thread of streams with a stage, which is far slower.
   std::weak_ptr<Pipeline> commit_thread;
   std::set<const BackgroundThreads*> all;
   pipeline::SpillCap cap;
@@ -45,7 +46,8 @@ std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vecto
 
 BackgroundThreads::BackgroundThreads(const Options& options, bool root, int ranks_on_node)
     : writer_(claim(claims().writer, options.writer_cpus)),
-      sync_thread_(options.stage.empty() ? writer_ : claim(claims().drain, options.writer_cpus)),
+      sync_thread_(claim(options.stage.empty() ? claims().sync_thread : claims().drain,
+                         options.writer_cpus)),
       commit_thread_(root ? claim(claims().commit_thread, options.writer_cpus, "apio-commit")
                           : nullptr),
       buffer_(options.buffer),
@@ -78,15 +80,14 @@ void BackgroundThreads::update_spill_cap() const {
 }
 
 std::chrono::nanoseconds BackgroundThreads::cpu_time() const {
-  std::chrono::nanoseconds time = writer_->cpu_time();
-  if (sync_thread_ != writer_) time += sync_thread_->cpu_time();
+  std::chrono::nanoseconds time = writer_->cpu_time() + sync_thread_->cpu_time();
   if (commit_thread_) time += commit_thread_->cpu_time();
   return time;
 }
 
 void BackgroundThreads::wait() const {
   writer_->run([] {});
-  if (sync_thread_ != writer_) sync_thread_->run([] {});
+  sync_thread_->run([] {});
   if (commit_thread_) commit_thread_->run([] {});
 }
 

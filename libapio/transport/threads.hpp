@@ -21,8 +21,8 @@ class BackgroundThreads {
   BackgroundThreads& operator=(const BackgroundThreads&) = delete;
 
   pipeline::Pipeline& writer() const { return *writer_; }
-  // Drains the stage and syncs. With no stage it is the writer; with one, it must not hold up the
-  // writer.
+  // Drains the stage, writes the records and syncs, while the writer keeps the storage busy with
+  // the next snapshot.
   pipeline::Pipeline& sync_thread() const { return *sync_thread_; }
   // For all work on the stream's directory, so that no name waits for a later snapshot's data.
   pipeline::Pipeline& commit_thread() const { return *commit_thread_; }

@@ -81,7 +81,7 @@ class Transport {
 // The inode of the file at `path`, if there is one to write. Throws unless the stage can be used.
 std::optional<std::uint64_t> probe_files(const storage::Path& path, const std::string& stage);
 
-// `writer` takes the pieces, and `sync_thread`, which may be the same, drains and syncs.
+// `writer` takes the pieces, and `sync_thread` drains and syncs.
 std::unique_ptr<Transport> make_local_transport(pipeline::Pipeline& writer,
                                                 pipeline::Pipeline& sync_thread);
 

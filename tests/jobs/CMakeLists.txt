@@ -12,9 +12,11 @@ foreach(target driven_solver large_block odd_disk)
 endforeach()
 apio_add_pytest(jobs)
 
-# Only `ctest -C slow` runs this one.
-add_test(NAME large-block CONFIGURATIONS slow WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-         COMMAND ${APIO_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider slow_large_block.py)
+# Only `ctest -C slow` runs these.
 get_test_property(jobs ENVIRONMENT environment)
-set_tests_properties(large-block PROPERTIES
-  TIMEOUT 2400 RUN_SERIAL ON ENVIRONMENT "${environment}")
+foreach(name large-block memory-limit)
+  string(REPLACE - _ file slow_${name}.py)
+  add_test(NAME ${name} CONFIGURATIONS slow WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+           COMMAND ${APIO_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 2400 RUN_SERIAL ON ENVIRONMENT "${environment}")
+endforeach()

@@ -126,6 +126,32 @@ TEST_F(Guard, AChangeIsFoundWhenALateFuSpillsIt) {
   EXPECT_EQ(out.steps(), Axes{1});
 }
 
+TEST_F(Guard, WhatTheLastWindowCouldNotWriteIsCopiedWhenTheStepEnds) {
+  for (const std::string options : {"precision=native", "precision=f32"}) {
+    Array big(Cells::slab({std::int64_t{1500} * ranks(), 1000}).with_ghosts(1, 1));
+    Output out(options, options);
+    out.add("p", big);
+    earn_trust(out, big);
+    HeldWriter held(disk, options + " held");
+    out.step(2, big);
+    out.step(3, big);
+    const std::size_t late = big.size() - (20 * kib);
+    big.data()[late] ^= 0x40;  // Harmless, in a piece that is spilled.
+    held.release();
+    out.flush();
+
+    HeldWriter held_again(disk, options + " held again");
+    out.step(4, big);
+    big.data()[20 * kib] ^= 0x40;  // The first piece is still lent, and watched.
+    held_again.release();
+    EXPECT_ERROR(apio_close(out.take()), APIO_ERR_CHECK, "step 4 is lost");
+    EXPECT_EQ(out.steps(), (Axes{1, 2, 3}));
+    if (options == "precision=native") {
+      EXPECT_TRUE(out.holds(3, "p", big, 3));
+    }
+  }
+}
+
 TEST_F(Guard, AChangeDuringTheSystemCallReachesNoFile) {
   Gate gate;
   Output out;

@@ -15,6 +15,24 @@ class Relayout : public StreamTest {
   }
 };
 
+TEST_F(Relayout, AStepThatIsNotWrittenPlansNothing) {
+  Array coarse(Cells::slab({8, 8}));
+  Array fine(Cells::slab({30, 20}));
+  Output out("every=10");
+  out.add("p", coarse);
+  out.step(1, coarse);
+  const long before = library_calls().hdf5;
+  for (int step = 2; step < 10; ++step) {
+    move(out, "p", step % 2 == 0 ? coarse : fine);
+    out.step(step, step % 2 == 0 ? coarse : fine);
+  }
+  EXPECT_EQ(library_calls().hdf5, before);
+  out.step(10, fine);
+  EXPECT_EQ(library_calls().hdf5 > before, rank() == 0);
+  out.close();
+  EXPECT_TRUE(out.holds(10, "p", fine, 10));
+}
+
 TEST_F(Relayout, RefiningAndRebalancingWithWritesInFlight) {
   Array coarse(Cells::slab({8, 8}).with_ghosts(1, 1));
   Array fine(Cells::slab({300, 200}));

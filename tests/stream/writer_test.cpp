@@ -73,8 +73,9 @@ TEST_F(Writer, IsOneThreadForAllStreams) {
     movie.step(step, p);
     restart.end();
   }
-  // The root also has its committer, and a thread for each directory's lock.
-  EXPECT_LE(thread_count(), threads + (rank() == 0 ? 4 : 1));
+  // One writes and one syncs. The root also has its committer, and a thread for each directory's
+  // lock.
+  EXPECT_LE(thread_count(), threads + (rank() == 0 ? 5 : 2));
   restart.close();
   movie.step(9, p);
   movie.close();
@@ -83,7 +84,7 @@ TEST_F(Writer, IsOneThreadForAllStreams) {
   for (const Call& call : disk.calls()) {
     if (call.on_writer) writers.insert(call.thread);
   }
-  EXPECT_EQ(writers.size(), rank() == 0 ? 2 : 1);
+  EXPECT_EQ(writers.size(), rank() == 0 ? 3 : 2);
   EXPECT_EQ(restart.steps(), (Axes{2, 4, 6}));
   EXPECT_EQ(movie.steps(), (Axes{3, 6, 9}));
   for (const int step : {2, 4, 6}) EXPECT_TRUE(restart.holds(step, "p", p, step));

@@ -23,6 +23,7 @@ TEST(Options, ReadAsPeopleTypeThem) {
   }
   EXPECT_EQ(parse("buffer=64 MB").buffer, 64000000U);
   EXPECT_EQ(parse("buffer=4096").buffer, 4096U);
+  EXPECT_EQ(parse("buffer=4096, buffer = Auto").buffer, std::nullopt);
 }
 
 TEST(Options, TheEnvironmentAndTheLastWordWin) {

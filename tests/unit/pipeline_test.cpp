@@ -341,6 +341,32 @@ TEST(SpillPool, ReusesBuffersAndTradesSizesUnderItsCap) {
   EXPECT_EQ(pool.allocated(), 3 * base::page_size);
 }
 
+TEST(BoxSource, CopiesAndHashesRowsOfAnyLength) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    const auto row = static_cast<std::int64_t>(20 + random() % (seed % 2 == 0 ? 200 : 9000));
+    const auto rows = static_cast<std::int64_t>(1 + random() % (3 * piece / row));
+    const std::int64_t ghosts = seed % 3;
+    const Words array = counting((row + ghosts) * rows + 16, random());
+    const auto* bytes = reinterpret_cast<const char*>(array.data()) + random() % 8;
+    std::string expected;
+    for (std::int64_t i = 0; i < rows; ++i) expected.append(bytes + i * (row + ghosts), row);
+
+    const BoxSource source(bytes, {rows, row + ghosts}, {{0, 0}, {rows, row}}, 1);
+    for (const Store store : {Store::cached, Store::streamed}) {
+      const base::Pages out(expected.size() + 1);
+      Checksums sums;
+      source.copy(0, expected.size(), out.data(), store, sums.data());
+      ASSERT_EQ(std::memcmp(out.data(), expected.c_str(), expected.size() + 1), 0);
+      for_each_granule(expected.size(), [&](std::size_t at, std::size_t size) {
+        EXPECT_EQ(sums[at / base::granule_size], base::checksum(&expected[at], size));
+        EXPECT_EQ(sums[at / base::granule_size], source.checksum(at, size));
+      });
+    }
+  }
+}
+
 TEST(BoxSource, PacksAnyRangeOfARandomBox) {
   for (unsigned seed = 0; seed < 500; ++seed) {
     SCOPED_TRACE(seed);

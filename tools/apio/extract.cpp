@@ -135,7 +135,7 @@ class Extraction {
         if (old && !same_source) abandon({step});
         if (same_source) place_.series_file().drop(step);
       });
-      output_.attempt([&] { place_.series_file().add(step); });
+      output_.attempt([&] { place_.series_file().add({step}); });
     }
     const std::uint64_t bytes = format::read_header(target).file_size;
     record.update(

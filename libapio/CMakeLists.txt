@@ -57,7 +57,8 @@ apio_layer(apio_parallel parallel USES apio_fields
   SOURCES commits.cpp committer.cpp list_exchange.cpp mesh_match.cpp plan.cpp restore.cpp)
 
 apio_layer(apio_stream stream USES apio_parallel
-  SOURCES cadence.cpp configure.cpp mesh_store.cpp output.cpp report.cpp stop_signal.cpp stream.cpp)
+  SOURCES cadence.cpp configure.cpp deferred_requests.cpp mesh_store.cpp output.cpp
+          report.cpp stop_signal.cpp stream.cpp)
 
 apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp)
 

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <utility>
-
-#include "base/pages.hpp"
 
 namespace apio::runtime {
 namespace {
@@ -18,13 +17,17 @@ class NarrowSource final : public pipeline::Source {
 
   void copy(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store /*store*/,
             std::uint64_t* checksums) const override {
-    static thread_local const base::Pages buffer(2 * base::granule_size);
-    const auto* wide = reinterpret_cast<const double*>(buffer.data());
+    // Too large for the stack of every thread that may call an FU. It must outlive exit(), and
+    // nothing here may throw, so all threads share a static one.
+    static std::mutex mutex;
+    alignas(64) static std::array<double, base::granule_size / sizeof(float)> wide;
     pipeline::for_each_granule(size, [&](std::size_t done, std::size_t length) {
       std::array<std::uint64_t, 2> unused;
-      doubles_->copy(2 * (offset + done), 2 * length, buffer.data(), pipeline::Store::cached,
-                     unused.data());
-      std::transform(wide, wide + length / sizeof(float), reinterpret_cast<float*>(out + done),
+      const std::lock_guard lock(mutex);
+      doubles_->copy(2 * (offset + done), 2 * length, reinterpret_cast<std::byte*>(wide.data()),
+                     pipeline::Store::cached, unused.data());
+      std::transform(wide.begin(), wide.begin() + length / sizeof(float),
+                     reinterpret_cast<float*>(out + done),
                      [](double number) { return static_cast<float>(number); });
       *checksums++ = base::checksum(out + done, length);
     });

@@ -142,21 +142,21 @@ void Committer::decide(Snapshot& snapshot, const std::optional<base::Failure>& f
                        const Totals& totals) {
   if (snapshot.decided) return;
   const Clock::time_point start = Clock::now();
+  std::unique_lock lock(mutex_);
+  const bool more_follow = pending_.size() > 1;
+  lock.unlock();
   const auto lost = base::attempt([&] {
     if (failure) throw base::Failure(*failure);
     if (snapshot.metadata_failure) throw base::Failure(*snapshot.metadata_failure);
     series_.directory().require_lock();
-    snapshot.late = series_.publish(snapshot.temporary, sign(snapshot, totals));
+    snapshot.late = series_.publish(snapshot.temporary, sign(snapshot, totals), more_follow);
   });
   if (lost) {
     discard(snapshot);
+    series_.catch_up(more_follow);
     snapshot.lost.emplace(lost->code(), fmt::format("the snapshot of step {} is lost: {}",
                                                     snapshot.info.step, lost->what()));
   }
-  std::unique_lock lock(mutex_);
-  const bool more_follow = pending_.size() > 1;
-  lock.unlock();
-  series_.list_new_snapshots(more_follow);
   if (snapshot.log) snapshot.log->add(trace::Kind::commit, snapshot.info.step, start);
   snapshot.decided = true;
   lock.lock();
@@ -168,7 +168,7 @@ void Committer::decide(Snapshot& snapshot, const std::optional<base::Failure>& f
 void Committer::set_alarm() {
   threads_.commit_thread().set_alarm(this, Clock::now() + look_interval, [this] {
     base::attempt([&] { look_for_votes(); });
-    series_.list_new_snapshots(true);
+    series_.catch_up(true);
     const std::lock_guard lock(mutex_);
     if (!pending_.empty()) set_alarm();
   });

@@ -50,13 +50,15 @@ void SpillPool::measure_share() {
 std::optional<base::Pages> SpillPool::take(std::size_t size) {
   size = base::whole_pages(size);
   const auto resident = resident_.find(size);
-  if (resident == resident_.end() &&
-      (grown_ > share_ / measures_per_share || Clock::now() - measured_ > measure_interval)) {
+  const bool grows = resident == resident_.end();
+  const bool may_rise = taken_ == 0 && share_ < cap_.wanted;
+  if ((grows && grown_ > share_ / measures_per_share) ||
+      ((grows || may_rise) && Clock::now() - measured_ > measure_interval)) {
     measure_share();
   }
   if (taken_ + size > cap()) return std::nullopt;
   base::Pages buffer;
-  if (resident != resident_.end()) {
+  if (!grows) {
     buffer = std::move(resident_.extract(resident).mapped());
     resident_size_ -= size;
   } else if (const auto offered = offered_.find(size); offered != offered_.end()) {

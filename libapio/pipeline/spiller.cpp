@@ -96,7 +96,7 @@ bool Spiller::spill_piece(Task& task, Lock& lock, StallMeter& meter) {
 
   const Clock::time_point start = Clock::now();
   // A small field's copy is written soon, and its buffer is still in the cache from last time.
-  const Store store = task.end > 1 ? Store::streamed : Store::cached;
+  const Store store = task.source->size() > task.piece_size ? Store::streamed : Store::cached;
   task.copy(index, spilled.buffer.data(), store, spilled.checksums);
   meter.add(start, size);
 

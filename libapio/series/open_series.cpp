@@ -45,12 +45,22 @@ void OpenSeries::refresh_series_file() {
   change_series_file([](SeriesFile& file) { file.refresh(); });
 }
 
-void OpenSeries::list_new_snapshots(bool more_follow) {
-  const auto now = std::chrono::steady_clock::now();
-  if (unlisted_.empty() || (more_follow && now - listed_ < list_interval)) return;
+bool OpenSeries::listing_is_due(bool more_follow) const {
+  return !unlisted_.empty() &&
+         (!more_follow || std::chrono::steady_clock::now() - listed_ >= list_interval);
+}
+
+void OpenSeries::catch_up(bool more_follow) {
+  if (listing_is_due(more_follow) && !base::attempt([&] { directory_.require_lock(); })) {
+    list_new_snapshots();
+  }
+}
+
+void OpenSeries::list_new_snapshots() {
+  if (unlisted_.empty()) return;
   change_series_file([&](SeriesFile& list) { list.add(unlisted_); });
   unlisted_.clear();
-  listed_ = now;
+  listed_ = std::chrono::steady_clock::now();
 }
 
 void OpenSeries::add_series_files_to_branches() const {
@@ -69,7 +79,7 @@ void OpenSeries::start_series(const SeriesStart& start) {
 
 // A snapshot leaves series.xmf before it goes, so that a viewer never misses a file that is listed.
 std::optional<base::Failure> OpenSeries::publish(const storage::Path& file,
-                                                 const format::Header& header) {
+                                                 const format::Header& header, bool more_follow) {
   Publisher::Outcome outcome;
   try {
     outcome = publisher_.publish(file, header, [&](std::int64_t first) {
@@ -80,11 +90,12 @@ std::optional<base::Failure> OpenSeries::publish(const storage::Path& file,
     throw;
   }
   unlisted_.push_back(header.step);
+  if (listing_is_due(more_follow)) list_new_snapshots();
   if (outcome.late) return outcome.late;
   if (outcome.made_branch) add_series_files_to_branches();
   warn_of(base::attempt([&] {
     pruner_.prune(header.step, [&](std::int64_t step) {
-      list_new_snapshots(false);
+      list_new_snapshots();
       change_series_file([&](SeriesFile& list) { list.drop(step); });
     });
   }));

@@ -28,10 +28,11 @@ class OpenSeries {
   Pruner& pruner() { return pruner_; }
 
   void start_series(const SeriesStart& start);
-  // Throws if the snapshot is lost. Returns a failure that came after it had its name.
-  std::optional<base::Failure> publish(const storage::Path& file, const format::Header& header);
-  // After each commit or loss. With `more_follow`, it may leave the work for a later call.
-  void list_new_snapshots(bool more_follow);
+  // Throws if the snapshot is lost. Returns a failure that came after it had its name. With
+  // `more_follow`, series.xmf may be left for a later call of either of these two.
+  std::optional<base::Failure> publish(const storage::Path& file, const format::Header& header,
+                                       bool more_follow);
+  void catch_up(bool more_follow);
   // Has the destructor leave this run's hidden files for the next job to recover.
   void leave_unfinished() { leaves_unfinished_ = true; }
 
@@ -40,6 +41,8 @@ class OpenSeries {
   void add_series_files_to_branches() const;
 
  private:
+  bool listing_is_due(bool more_follow) const;
+  void list_new_snapshots();
   template <class Change>
   void change_series_file(const Change& change);
   void warn_of(const std::optional<base::Failure>& failure) const;

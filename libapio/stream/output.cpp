@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <random>
 #include <thread>
@@ -155,6 +156,12 @@ void Output::begin_step(std::int64_t step) {
   if (trace_) trace_->begin_step(step);
   if (!plan_) current_plan();
   marks_->enter_loop();
+}
+
+bool Output::opens_at_once() const {
+  return plan_ && plan_->contents_version == contents_.version() &&
+         std::all_of(plan_->meshes.begin(), plan_->meshes.end(),
+                     [](const auto& mesh) { return mesh->fields.empty(); });
 }
 
 // If a mesh cannot be stored, the snapshot is still written, since it restores without it. The next

@@ -38,6 +38,8 @@ class Output {
   void prepare_restore();
   // For every step. The first lays the snapshots out, so that a refusal comes early.
   void begin_step(std::int64_t step = 0);
+  // Local, and the same on every rank. Whether open_step() would not block.
+  bool opens_at_once() const;
   // Blocks only to lay out contents that have changed, and to store a mesh that is new.
   void open_step(std::int64_t step, double time);
   // For every step.

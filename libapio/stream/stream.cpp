@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 #include <tuple>
+#include <utility>
 
 #include "stream/configure.hpp"
 #include "transport/io_ranks/split.hpp"
@@ -62,6 +63,7 @@ void Stream::open(const char* directory, const char* options, const void* result
   if (options_.mode != Mode::off) {
     output_ = std::make_unique<Output>(*team_, options_, contents_, usage_, directory_);
     directory_ = output_->directory();
+    deferred_ = std::make_unique<DeferredRequests>(*team_);
   }
   if (!options_.stop_signals.empty()) {
     stop_signal_ = std::make_unique<StopSignal>(team_->comm(), options_.stop_signals);
@@ -226,8 +228,10 @@ Moment Stream::open_step(const char* call) {
 
 void Stream::request_snapshot() {
   const Moment step = open_step("apio_request_snapshot");
-  if (output_ && !output_->writing()) ++usage_.requested;
-  write(step);
+  if (!output_ || output_->writing() || requested_) return;
+  ++usage_.requested;
+  requested_ = !output_->opens_at_once();
+  if (!requested_) write(step);
 }
 
 void Stream::end_step() {
@@ -235,6 +239,10 @@ void Stream::end_step() {
   open_.reset();
   last_ended_ = step.step;
   cadence_.ended(step.step, step.time);
+  if (output_ && !output_->writing() && !output_->opens_at_once()) {
+    deferred_->end_step(step.step, requested_);
+  }
+  if (std::exchange(requested_, false)) write(step);
   if (stop_signal_ && stop_signal_->end_step()) {
     stop_requested_ = true;
     write(step);
@@ -243,6 +251,7 @@ void Stream::end_step() {
 }
 
 void Stream::abandon_step() {
+  requested_ = false;
   open_.reset();
   if (output_) output_->abandon_step();
 }
@@ -272,6 +281,7 @@ void Stream::close(bool arrays_alive) {
 
 void Stream::abandon() {
   if (output_) output_->abandon();
+  if (deferred_) deferred_->abandon();
   if (stop_signal_) stop_signal_->abandon();
   std::ignore = team_.release();  // Freeing its communicator would be collective.
 }

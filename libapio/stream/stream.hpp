@@ -13,6 +13,7 @@
 #include "options/options.hpp"
 #include "parallel/restore.hpp"
 #include "stream/cadence.hpp"
+#include "stream/deferred_requests.hpp"
 #include "stream/output.hpp"
 #include "stream/stop_signal.hpp"
 
@@ -74,7 +75,8 @@ class Stream {
   Cadence cadence_{options_};
   storage::Path directory_;  // Absolute, and pinned unless mode=off.
   Contents contents_{options_};
-  std::unique_ptr<Output> output_;  // None with mode=off.
+  std::unique_ptr<Output> output_;              // None with mode=off.
+  std::unique_ptr<DeferredRequests> deferred_;  // Likewise.
   std::unique_ptr<StopSignal> stop_signal_;
 
   std::optional<Moment> open_;
@@ -82,6 +84,7 @@ class Stream {
   std::int64_t last_ended_ = -1;
   bool fields_agreed_ = false;
   bool series_started_ = false;
+  bool requested_ = false;  // The open step has a deferred request.
   bool stop_requested_ = false;
 };
 

@@ -42,7 +42,7 @@ def test_steps_with_nothing_in_flight_make_no_system_call(launch, tmp_path, opti
     first, last = (i for i, line in enumerate(lines) if re.search('"(first|last) step"', line))
     assert lines[first + 1 : last] == []
     begin, end = (float(lines[i].split()[0]) for i in (first, last))
-    assert len(writers) == (2 if "stage" in options else 1)
+    assert len(writers) == 2  # One writes, and one syncs.
     for path in traces:
         calls = path.read_text().splitlines()
         assert [call for call in calls if begin < float(call.split()[0]) < end] == []
@@ -55,7 +55,7 @@ def test_the_writer_is_pinned_where_it_is_told(launch, results):
     pinned = [
         os.sched_getaffinity(int(task.name)) for rank in job.ranks for task in writers_of(rank)
     ]
-    assert pinned == [{cpu}, {cpu}]
+    assert pinned == [{cpu}] * 4
     job.finish()
     assert sound_steps(results) == [1]
 

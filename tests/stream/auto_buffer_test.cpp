@@ -51,9 +51,17 @@ TEST_F(AutoBuffer, TakesHalfOfWhatALimitLeaves) {
       [&] { when_full = bytes_after("VmData:", "/proc/self/status"); }));
   setrlimit(RLIMIT_DATA, &usual);
   EXPECT_GT(when_full, before + (8 * mib));
+  EXPECT_LT(when_full, before + (28 * mib));  // With room for MPI's own allocations.
+  out.flush();
+
+  // The limit has gone, so the pool takes all of the next snapshot.
+  HeldWriter held_again(disk, "held again");
+  std::this_thread::sleep_for(std::chrono::milliseconds(150));
+  out.begin(2);
+  out.end();
+  held_again.release();
   out.close();
-  EXPECT_LE(std::stoull(out.reported("buffer_bytes")), 22 * mib);
-  EXPECT_TRUE(out.holds(1, "p", p, 0));
+  for (const int step : {1, 2}) EXPECT_TRUE(out.holds(step, "p", p, 0));
 }
 
 }  // namespace

@@ -33,6 +33,25 @@ TEST_F(Relayout, AStepThatIsNotWrittenPlansNothing) {
   EXPECT_TRUE(out.holds(10, "p", fine, 10));
 }
 
+TEST_F(Relayout, ARequestAfterAChangeWaitsForNoOtherRank) {
+  Array coarse(Cells::slab({8, 8}));
+  Array fine(Cells::slab({30, 20}));
+  Output out("every=0");
+  out.add("p", coarse);
+  out.step(1, coarse);
+  move(out, "p", fine);
+  out.step(2, fine);
+  out.begin(3);
+  if (rank() != 0) barrier();
+  EXPECT_OK(apio_request_snapshot(out));
+  if (rank() == 0) barrier();
+  update(fine, 3);
+  out.end();
+  out.close();
+  EXPECT_EQ(out.steps(), Axes{3});
+  EXPECT_TRUE(out.holds(3, "p", fine, 3));
+}
+
 TEST_F(Relayout, RefiningAndRebalancingWithWritesInFlight) {
   Array coarse(Cells::slab({8, 8}).with_ghosts(1, 1));
   Array fine(Cells::slab({300, 200}));

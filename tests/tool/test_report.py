@@ -75,7 +75,7 @@ def mesh_changes(count: int) -> dict[str, Any]:
 
 UNMARKED = {"field": BARE, "has_fu": False, "has_lu": False}
 DOUBLES = {"field": {"doubles": True}, **SLOW_DISK}
-WAITS = {"field": {"waited_seconds": 5}, "buffer_bytes": 0}
+WAITS = {"field": {"waited_seconds": 5}, "buffer_bytes": 0, "buffer_auto": False}
 FLUSHES = {"calls": {"flush": {"seconds": 5, "count": 3}}}
 
 

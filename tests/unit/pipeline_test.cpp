@@ -10,6 +10,8 @@
 #include <random>
 #include <vector>
 
+#include "base/free_memory.hpp"
+
 namespace apio::pipeline {
 namespace {
 
@@ -339,6 +341,20 @@ TEST(SpillPool, ReusesBuffersAndTradesSizesUnderItsCap) {
   pool.give_back(std::move(two));
   EXPECT_TRUE(pool.take(3 * base::page_size));
   EXPECT_EQ(pool.allocated(), 3 * base::page_size);
+}
+
+TEST(SpillPool, SharesTheFreeMemoryWithTheNodesOtherRanks) {
+  SpillPool pool(Idle::offered);
+  pool.set_cap(SpillCap::automatic(0, 1));
+  pool.give_back(pool.take(piece).value());
+  const std::uint64_t usual = pool.cap();
+  // So many ranks share the node that each gets a few MiB.
+  const auto crowd = static_cast<int>(base::free_memory().shared >> 23);
+  pool.set_cap(SpillCap::automatic(0, crowd));
+  EXPECT_LT(pool.cap(), 8U << 20);
+  EXPECT_FALSE(pool.take(8U << 20));
+  pool.set_cap(SpillCap::automatic(0, 1));
+  EXPECT_EQ(pool.cap(), usual);
 }
 
 TEST(BoxSource, CopiesAndHashesRowsOfAnyLength) {

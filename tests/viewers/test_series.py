@@ -179,8 +179,8 @@ def count_bytes(job):
 def test_a_snapshot_costs_the_same_however_many_came_before(solve):
     directory = solve(1, count_bytes)
     size = (directory / "step-0000000000.h5").stat().st_size
-    # The seal's page is written twice: with the metadata, and at the commit.
-    assert [int(each) < size + 3 * 4096 for each in solve.output.stdout.split()] == [True, True]
+    # The first two pages are written twice: with the metadata, and at the commit.
+    assert [int(each) < size + 4 * 4096 for each in solve.output.stdout.split()] == [True, True]
     assert listed(directory) == list(range(2000))
 
 

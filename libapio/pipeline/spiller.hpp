@@ -100,8 +100,10 @@ class Spiller {
   // If this thread cannot wait, its release spills all that is left, even past the pool's cap.
   virtual bool may_wait() const { return true; }
 
+  // NOLINTBEGIN(readability-identifier-naming): a subclass uses them like its private members
   mutable std::mutex mutex_;  // Guards the pool, every Task, and a subclass's queue.
   SpillPool pool_;
+  // NOLINTEND(readability-identifier-naming)
 
  private:
   bool spill_piece(Task& task, Lock& lock, StallMeter& meter);

@@ -7,9 +7,12 @@ memory cgroup below its own, so a plain `./dev test` leaves it out:
 import json
 import os
 import tempfile
+import threading
+import time
 from pathlib import Path
 
 import pytest
+from waiting import wait_until
 
 MIB = 1 << 20
 CELLS = 1000 * MIB
@@ -32,17 +35,32 @@ def confined():
     group.rmdir()
 
 
+def stall_the_disk(directory):
+    """From just after apio_open, for long enough to fill the pool."""
+    wait_until(lambda: any(directory.glob(".apio.*.votes")))
+    hold = directory.with_name("hold")
+    hold.touch()
+    time.sleep(10)
+    hold.unlink()
+
+
 def test_the_pool_stays_within_a_cgroups_limit(build, mpirun, confined):
     program = build / "tests/bin/large_block"
-    with tempfile.TemporaryDirectory(prefix="memory-limit-", dir=build) as directory:
 
-        def write(options):
-            command = [*confined, program, "write", directory, CELLS, CELLS // 2]
-            return mpirun(2, *command, env={"APIO_OPTIONS": f"mode=copy,{options}"}, check=False)
+    def write(directory, options):
+        staller = threading.Thread(target=stall_the_disk, args=[directory])
+        staller.start()
+        disk = ["env", f"LD_PRELOAD={build}/tests/bin/libodd_disk.so", f"ODD_DISK={directory}"]
+        command = [*confined, *disk, program, "write", directory, CELLS, CELLS // 2]
+        result = mpirun(2, *command, env={"APIO_OPTIONS": options}, check=False)
+        staller.join()
+        return result.returncode
 
-        assert "signal 9" in str(write("buffer=1GiB")), "the limit does not bite"
-        assert write("buffer=auto").returncode == 0
-        cap = json.loads(Path(directory, "report.json").read_text())["buffer_bytes"]
+    with tempfile.TemporaryDirectory(prefix="memory-limit-", dir=build) as parent:
+        assert write(Path(parent, "killed"), "buffer=1GiB") != 0, "the limit does not bite"
+        directory = Path(parent, "results")
+        assert write(directory, "") == 0
+        cap = json.loads((directory / "report.json").read_text())["buffer_bytes"]
         assert 0.1 < cap / (LIMIT - CELLS) < 0.4
         output = mpirun(2, program, "restore", directory, CELLS, CELLS // 2).stdout
         assert output.count(f"{CELLS // 2} cells are right") == 2

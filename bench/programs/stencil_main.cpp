@@ -1,14 +1,26 @@
 // apio-bench: the measurements that need no solver.
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstring>
 #include <map>
+#include <thread>
 
 #include "programs/block.hpp"
 #include "programs/measure.hpp"
 
 namespace bench {
 namespace {
+
+// Stands for the unwritten steps before the next snapshot, as far as background threads use them.
+void wait_until_idle() {
+  constexpr std::chrono::milliseconds pause{20};
+  for (double used = 1; used > 1e-3;) {
+    const double before = background_seconds();
+    std::this_thread::sleep_for(pause);
+    used = background_seconds() - before;
+  }
+}
 
 // The first snapshot is not timed, nor is the step after it, in which AP-IO's rehearsal ends. The
 // timed steps start with one that is written.
@@ -39,6 +51,7 @@ void run_block(const Plan& plan, Stencil& stencil, const Entry& entry, int round
   if (writer != nullptr) {
     writer->drain();
     writer->sync();
+    if (entry.every > 1) wait_until_idle();
   }
   block.start_clock();
   for (std::int64_t step = first_timed; step <= last; ++step) run_step(step);

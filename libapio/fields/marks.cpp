@@ -368,6 +368,11 @@ void Marks::end_step() {
     const windows::Costs& costs = fields_[each.index].history.costs;
     if (costs.queued_at_lu == 1 && costs.taken_at_end == 0) wait_briefly(each, step, one_step_on);
   }
+  // That wait stands for the window, so the next snapshot can spill ahead as the later ones do.
+  for (const Taken& each : taken) {
+    windows::History& history = fields_[each.index].history;
+    if (history.costs.queued_at_lu == 1) history.pieces_in_window = each.transfer->progress();
+  }
   // From the back, while the writer works from the front.
   const Release how = options_.mode == Mode::sync ? Release::wait : Release::spill;
   for (auto at = taken.rbegin(); at != taken.rend(); ++at) {

@@ -138,11 +138,30 @@ void Pipeline::serve() {
       } else {
         write_batch(lock);
       }
+    } else if (queue_.empty() && pool_lacks_ > 0) {
+      grow_pool(lock);
     } else {
       unannounced_ = 0;
       wait_for_work(lock);  // There is nothing to do, or an FU is copying the next piece.
     }
   }
+}
+
+// The first touch of memory takes several times as long as a copy. Meanwhile the writer gets pieces
+// out that a later, quicker spill will have to copy. Their memory is touched here, between
+// snapshots, so that the solver does not stall for it.
+void Pipeline::grow_pool(Lock& lock) {
+  const std::size_t size = piece_size_for(pool_.cap());
+  std::optional<base::Pages> buffer;
+  if (pool_.allocated() >= least_grown_ahead) buffer = pool_.take_new(size);
+  pool_lacks_ = buffer && pool_lacks_ > size ? pool_lacks_ - size : 0;
+  if (!buffer) return;
+  lock.unlock();
+  // Not zero, since the kernel may merge or drop pages of zeros.
+  for (std::size_t at = 0; at < size; at += base::page_size) buffer->data()[at] = std::byte{1};
+  lock.lock();
+  pool_.give_back(std::move(*buffer));
+  progress_.notify_all();
 }
 
 void Pipeline::wait_for_work(Lock& lock) {
@@ -200,6 +219,7 @@ void Pipeline::take_batch() {
     if (used > first.task->piece_size) break;
 
     ++task.next;
+    if (filling_new_memory_ > 0) pool_lacks_ += piece.size;
     task.state = State::writing;
     if (auto spilled = task.spilled.extract(index)) {
       piece.data = spilled.mapped().buffer.data();

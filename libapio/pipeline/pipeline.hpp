@@ -25,6 +25,9 @@ namespace apio::pipeline {
 // waiting. For 200 small fields, that cuts its CPU time to a third.
 constexpr std::size_t worth_writing = std::size_t{2} << 20;
 constexpr std::chrono::milliseconds usual_linger{20};
+// A pool of this size also grows between snapshots. A smaller one may never be needed again, once
+// the rehearsals are over.
+constexpr std::uint64_t least_grown_ahead = std::uint64_t{64} << 20;
 
 using base::Batch;  // Here it has at most one piece of each task, in the queue's order.
 using base::Piece;
@@ -85,6 +88,7 @@ class Pipeline final : public Spiller {
   struct Taken;
 
   void serve();
+  void grow_pool(Lock& lock);
   void wait_for_work(Lock& lock);
   void run_work(Work work, Lock& lock);
   std::uint64_t enough_to_start() const;
@@ -110,6 +114,7 @@ class Pipeline final : public Spiller {
   std::deque<Work> urgent_;
   std::map<const void*, Alarm> alarms_;
   std::uint64_t unannounced_ = 0;  // Submitted since the writer last began a batch or ran dry.
+  std::uint64_t pool_lacks_ = 0;   // What grow_pool() has yet to add.
   int sleepers_ = 0;               // Callers that wait for the writer.
   bool stopping_ = false;
 

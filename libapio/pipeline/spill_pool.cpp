@@ -47,18 +47,33 @@ void SpillPool::measure_share() {
   grown_ = 0;
 }
 
-std::optional<base::Pages> SpillPool::take(std::size_t size) {
-  size = base::whole_pages(size);
-  const auto resident = resident_.find(size);
-  const bool grows = resident == resident_.end();
+void SpillPool::measure_share_if_due(bool grows) {
   const bool may_rise = taken_ == 0 && share_ < cap_.wanted;
   if ((grows && grown_ > share_ / measures_per_share) ||
       ((grows || may_rise) && Clock::now() - measured_ > measure_interval)) {
     measure_share();
   }
+}
+
+std::optional<base::Pages> SpillPool::allocate(std::size_t size) {
+  try {
+    base::Pages buffer(size);
+    allocated_ += size;
+    grown_ += size;
+    taken_ += size;
+    return buffer;
+  } catch (const std::bad_alloc&) {
+    return std::nullopt;
+  }
+}
+
+std::optional<base::Pages> SpillPool::take(std::size_t size) {
+  size = base::whole_pages(size);
+  const auto resident = resident_.find(size);
+  measure_share_if_due(resident == resident_.end());
   if (taken_ + size > cap()) return std::nullopt;
   base::Pages buffer;
-  if (!grows) {
+  if (resident != resident_.end()) {
     buffer = std::move(resident_.extract(resident).mapped());
     resident_size_ -= size;
   } else if (const auto offered = offered_.find(size); offered != offered_.end()) {
@@ -66,16 +81,15 @@ std::optional<base::Pages> SpillPool::take(std::size_t size) {
     grown_ += size;
   } else {
     shrink_to(cap() - size);
-    try {
-      buffer = base::Pages(size);
-    } catch (const std::bad_alloc&) {
-      return std::nullopt;
-    }
-    allocated_ += size;
-    grown_ += size;
+    return allocate(size);
   }
   taken_ += size;
   return buffer;
+}
+
+std::optional<base::Pages> SpillPool::take_new(std::size_t size) {
+  measure_share_if_due(true);
+  return allocated_ + size <= cap() ? allocate(size) : std::nullopt;
 }
 
 base::Pages SpillPool::take_past_cap(std::size_t size) {

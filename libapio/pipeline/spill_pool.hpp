@@ -42,6 +42,8 @@ class SpillPool {
   std::optional<base::Pages> take(std::size_t size);
   // Throws if the system has no memory.
   base::Pages take_past_cap(std::size_t size);
+  // Like take(), but only ever new memory, and only if the idle buffers leave room for it.
+  std::optional<base::Pages> take_new(std::size_t size);
   void give_back(base::Pages buffer);
 
  private:
@@ -49,6 +51,8 @@ class SpillPool {
   using Buffers = std::multimap<std::size_t, base::Pages>;
 
   void measure_share();
+  void measure_share_if_due(bool grows);
+  std::optional<base::Pages> allocate(std::size_t size);
   void shrink_to(std::uint64_t size);
 
   const Idle idle_;

@@ -85,6 +85,7 @@ State Spiller::state(const Task& task) const {
 bool Spiller::spill_piece(Task& task, Lock& lock, StallMeter& meter) {
   const std::uint64_t index = task.limit - 1;
   const std::size_t size = task.size_of(index);
+  const std::uint64_t allocated = pool_.allocated();
   std::optional<base::Pages> buffer = may_wait() ? pool_.take(size) : pool_.take_past_cap(size);
   if (!buffer) return false;
   // The map's node is made first, so that nothing can throw once the piece is claimed.
@@ -92,6 +93,8 @@ bool Spiller::spill_piece(Task& task, Lock& lock, StallMeter& meter) {
   Spilled& spilled = claimed[index] = {std::move(*buffer), {}};
   task.limit = index;
   ++task.readers;
+  const int is_new = pool_.allocated() > allocated ? 1 : 0;
+  filling_new_memory_ += is_new;
   lock.unlock();
 
   const Clock::time_point start = Clock::now();
@@ -102,6 +105,7 @@ bool Spiller::spill_piece(Task& task, Lock& lock, StallMeter& meter) {
 
   lock.lock();
   --task.readers;
+  filling_new_memory_ -= is_new;
   task.spilled.merge(claimed);
   task_changed();
   return true;

@@ -103,7 +103,8 @@ class Spiller {
   // NOLINTBEGIN(readability-identifier-naming): a subclass uses them like its private members
   mutable std::mutex mutex_;  // Guards the pool, every Task, and a subclass's queue.
   SpillPool pool_;
-  // NOLINTEND(readability-identifier-naming)
+  int filling_new_memory_ = 0;  // Spills that are under way, and for which the pool grew.
+                                // NOLINTEND(readability-identifier-naming)
 
  private:
   bool spill_piece(Task& task, Lock& lock, StallMeter& meter);

@@ -203,6 +203,8 @@ void Output::open_step(std::int64_t step, double time) {
           sharing_.direct,     options_.stage,
           plan.blocks,         {}};
   mine.made_by_root = sharing_.made_by_root;
+  mine.makes_ahead = team_.rank() == team_.size() - 1 && !team_.root() && !plan.subfile &&
+                     !sharing_.made_by_root && options_.stage.empty();
   mine.votes = paths_.votes();
   mine.vote_offset = votes_offset_ + ended_ % votes_in_ring(options_) * sizeof(series::Vote);
   if (plan.subfile) {

@@ -29,9 +29,11 @@ class LocalWriter final : public SnapshotWriter {
       : writer_(writer),
         sync_thread_(sync_thread),
         writing_(std::move(writing)),
-        sink_(std::make_shared<pipeline::Sink>([writing = writing_](const pipeline::Batch& batch) {
-          writing->blocks.write(batch);
-        })) {}
+        sink_(std::make_shared<pipeline::Sink>(
+            [writing = writing_](const pipeline::Batch& batch) { writing->blocks.write(batch); })) {
+    if (!writing_->snapshot->request.makes_ahead) return;
+    writer_.post_urgent([writing = writing_] { writing->blocks.open(); });
+  }
 
   std::shared_ptr<pipeline::Transfer> submit(std::unique_ptr<pipeline::Source> source,
                                              std::size_t block, pipeline::Route route,

@@ -49,6 +49,10 @@ storage::File& RankWriter::file() {
   return file;
 }
 
+void RankWriter::open() {
+  if (!blocks_.empty()) result_.failure = base::attempt([&] { file(); });
+}
+
 void RankWriter::drain() {
   if (!stage_) return;
   stage_->drain(blocks_, [&](const base::Batch& batch) { blocks_.store(file(), batch); });

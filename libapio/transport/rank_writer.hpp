@@ -20,6 +20,8 @@ class RankWriter {
   // may be null; its events belong to `step`.
   RankWriter(const WriteRequest& request, std::shared_ptr<trace::Log> log, std::int64_t step);
 
+  // Opens it ahead of that, if this rank has blocks.
+  void open();
   void write(const base::Batch& batch);
 
   // The last call is one of these two.

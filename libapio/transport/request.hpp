@@ -22,6 +22,9 @@ struct WriteRequest {
   bool made_by_root = false;  // Several nodes write the file, and must not race to create it.
   storage::Path votes = {};   // The run's votes file, if there is one.
   std::uint64_t vote_offset = 0;
+  // This rank's writer thread creates the file when the step opens. Ranks that all create it at
+  // their first write spin on the directory's lock.
+  bool makes_ahead = false;
 };
 
 struct WriteResult {

@@ -328,6 +328,57 @@ TEST(Pipeline, RandomReleasesFromSeveralThreadsKeepEveryByte) {
   }
 }
 
+// Zeros, whose first copy calls back.
+class SlowSource final : public Source {
+ public:
+  SlowSource(std::uint64_t size, std::function<void()> in_first_copy)
+      : size_(size), in_first_copy_(std::move(in_first_copy)) {}
+  std::uint64_t size() const override { return size_; }
+  void copy(std::uint64_t /*offset*/, std::size_t size, std::byte* out, Store /*store*/,
+            std::uint64_t* /*checksums*/) const override {
+    if (!copied_.exchange(true)) in_first_copy_();
+    std::memset(out, 0, size);
+  }
+
+ private:
+  std::uint64_t size_;
+  std::function<void()> in_first_copy_;
+  mutable std::atomic<bool> copied_{false};
+};
+
+// The writer takes three pieces while the first spill touches new memory, and then no more until
+// the rest is spilled. Returns how many pieces the pool has once the writer is idle.
+std::uint64_t pool_after_slow_spill(std::uint64_t pieces, std::uint64_t cap_in_pieces) {
+  Pipeline pipeline;
+  pipeline.set_spill_cap({cap_in_pieces * largest_piece});
+  Gate gate(pipeline);
+  std::promise<void> took_three;
+  std::promise<void> spilled;
+  const auto sink = [&](const Piece& given) {
+    if (given.offset != 2 * largest_piece) return;
+    took_three.set_value();
+    spilled.get_future().wait();
+  };
+  auto source = std::make_unique<SlowSource>(pieces * largest_piece, [&] {
+    gate.open();
+    took_three.get_future().wait();
+  });
+  const auto task = pipeline.submit(std::move(source), each(sink), Route::bounced);
+  EXPECT_EQ(pipeline.release(*task, Release::spill).spilled, (pieces - 3) * largest_piece);
+  spilled.set_value();
+  std::promise<void> idle;
+  pipeline.set_alarm(&idle, Clock::now(), [&] { idle.set_value(); });
+  idle.get_future().wait();
+  drain(pipeline);
+  return pipeline.spill_memory() / largest_piece;
+}
+
+TEST(Pipeline, ALargePoolGrowsByWhatWasWrittenDuringItsFirstTouch) {
+  EXPECT_EQ(pool_after_slow_spill(20, 64), 20U);
+  EXPECT_EQ(pool_after_slow_spill(20, 18), 18U);
+  EXPECT_EQ(pool_after_slow_spill(10, 64), 7U);
+}
+
 TEST(SpillPool, ReusesBuffersAndTradesSizesUnderItsCap) {
   SpillPool pool;
   pool.set_cap({3 * base::page_size});

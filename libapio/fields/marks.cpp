@@ -231,7 +231,7 @@ void Marks::open_window(std::size_t index, const std::byte* array) {
     if (const auto in_flight = snapshot.lock()) in_flight->changed = &field.name;
   };
   Window& window = own(&tracker_->open(std::move(made), field.source(array), lose_snapshot));
-  if (options_.mode == Mode::pipeline && transport_.reads_in_background()) start(window);
+  if (writer_ && options_.mode == Mode::pipeline && transport_.reads_in_background()) start(window);
 }
 
 // The guard must hash the very bytes that are written. So a guarded array is taken in place only by
@@ -256,16 +256,13 @@ std::shared_ptr<pipeline::Transfer> Marks::submit(std::size_t index,
                          expected_fu);
 }
 
-void Marks::open_step(std::shared_ptr<transport::RankSnapshot> snapshot,
-                      std::vector<std::shared_ptr<const Layout>> lists) {
+void Marks::open_step(std::shared_ptr<transport::RankSnapshot> snapshot) {
   const Lock lock;
   // An idle stream is not told of LUs, so what it knows of earlier FUs may be out of date.
   if (idle()) {
     for (Field& field : fields_) field.released = false;
   }
-  writer_ = transport_.open(snapshot);
   log_ = snapshot->log;
-  lists_ = std::move(lists);
   snapshot_ = std::move(snapshot);
   ++serial_;
   opened_ = Clock::now();
@@ -276,6 +273,12 @@ void Marks::open_step(std::shared_ptr<transport::RankSnapshot> snapshot,
       tracker_->close(*open.front(), Release::wait, false);
     }
   }
+}
+
+void Marks::start_writing(std::vector<std::shared_ptr<const Layout>> lists) {
+  const Lock lock;
+  writer_ = transport_.open(snapshot_);
+  lists_ = std::move(lists);
 }
 
 // Returns false if the window had to be withdrawn. The caller must then queue the field again.
@@ -385,7 +388,7 @@ void Marks::abandon_step() {
   if (!snapshot_) return;
   withdraw_open_step();
   snapshot_.reset();
-  std::exchange(writer_, nullptr)->drop();
+  if (writer_) std::exchange(writer_, nullptr)->drop();
 }
 
 void Marks::release(Field& field) {

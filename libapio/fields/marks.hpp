@@ -43,9 +43,11 @@ class Marks {
 
   // For every step, written or not.
   void enter_loop() { in_loop_.store(true, std::memory_order_relaxed); }
-  // From here, LUs queue into `snapshot`. Its blocks are the fields', and then the ids of `lists`.
-  void open_step(std::shared_ptr<transport::RankSnapshot> snapshot,
-                 std::vector<std::shared_ptr<const Layout>> lists);
+  // From here, LUs open windows for `snapshot`.
+  void open_step(std::shared_ptr<transport::RankSnapshot> snapshot);
+  // Before end_step(), once that snapshot has its request. Its blocks are the fields', and then the
+  // ids of `lists`. The fields of earlier LUs are queued when the step ends.
+  void start_writing(std::vector<std::shared_ptr<const Layout>> lists);
   // Queues the rest of the open snapshot and its sync, and releases all that is not lent.
   void end_step();
   // Drops the open snapshot, if there is one, and its file.

@@ -188,14 +188,31 @@ void Output::prepare_restore() {
   });
 }
 
-void Output::open_step(std::int64_t step, double time) {
-  store_meshes(step);
+void Output::announce_step(std::int64_t step, double time) {
   auto snapshot = std::make_shared<Snapshot>();
-  snapshot->plan = current_plan();
-  snapshot->serial = ++opened_;
   if (trace_) snapshot->log = trace_->log();
   snapshot->info.step = step;
   snapshot->info.time = time;
+  marks_->open_step(snapshot);
+  announced_ = std::move(snapshot);
+}
+
+void Output::open_step(std::int64_t step, double time) {
+  try {
+    store_meshes(step);
+    if (!announced_) announce_step(step, time);
+    start_writing(std::exchange(announced_, nullptr));
+  } catch (...) {
+    announced_.reset();
+    marks_->abandon_step();
+    throw;
+  }
+}
+
+void Output::start_writing(std::shared_ptr<Snapshot> snapshot) {
+  const std::int64_t step = snapshot->info.step;
+  snapshot->plan = current_plan();
+  snapshot->serial = ++opened_;
   snapshot->temporary = paths_.unfinished(opened_, step, "");
   const RankPlan& plan = *snapshot->plan;
   transport::WriteRequest& mine = snapshot->request;
@@ -216,7 +233,7 @@ void Output::open_step(std::int64_t step, double time) {
     if (plan.subfile_metadata) mine.metadata = plan.subfile_metadata->for_subfile(tag);
   }
   if (committer_) committer_->open(snapshot);
-  marks_->open_step(snapshot, plan.lists);
+  marks_->start_writing(plan.lists);
   snapshot_ = std::move(snapshot);
 }
 
@@ -246,10 +263,10 @@ void Output::end_snapshot() {
 }
 
 void Output::abandon_step() {
-  if (const auto snapshot = std::exchange(snapshot_, nullptr)) {
-    marks_->abandon_step();
-    if (committer_) committer_->drop(snapshot);
-  }
+  announced_.reset();
+  marks_->abandon_step();
+  const auto snapshot = std::exchange(snapshot_, nullptr);
+  if (snapshot && committer_) committer_->drop(snapshot);
   if (trace_) trace_->end_step(trace::Kind::abandoned_step);
 }
 

@@ -40,6 +40,8 @@ class Output {
   void begin_step(std::int64_t step = 0);
   // Local, and the same on every rank. Whether open_step() would not block.
   bool opens_at_once() const;
+  // Local. Lets the marks lend fields to a step whose open_step() will come at its end.
+  void announce_step(std::int64_t step, double time);
   // Blocks only to lay out contents that have changed, and to store a mesh that is new.
   void open_step(std::int64_t step, double time);
   // For every step.
@@ -62,6 +64,7 @@ class Output {
   bool probe();
   const std::shared_ptr<RankPlan>& current_plan();
   void store_meshes(std::int64_t step);
+  void start_writing(std::shared_ptr<Snapshot> snapshot);
   std::optional<base::Failure> take_late_failure();
   void end_snapshot();
   void share_files(const transport::SystemFacts& system);
@@ -87,8 +90,9 @@ class Output {
   std::optional<trace::Trace> trace_;
 
   std::shared_ptr<RankPlan> plan_;
-  std::shared_ptr<Snapshot> snapshot_;  // Of the open step.
-  std::uint64_t opened_ = 0;            // Counts snapshots, abandoned ones too.
+  std::shared_ptr<Snapshot> snapshot_;   // Of the open step.
+  std::shared_ptr<Snapshot> announced_;  // The same, until it has a plan.
+  std::uint64_t opened_ = 0;             // Counts snapshots, abandoned ones too.
   std::uint64_t ended_ = 0;
   std::uint64_t votes_offset_ = 0;  // Of this rank's ring in the votes file.
   // A failure that lost no snapshot. The next snapshot returns it.

@@ -231,7 +231,11 @@ void Stream::request_snapshot() {
   if (!output_ || output_->writing() || requested_) return;
   ++usage_.requested;
   requested_ = !output_->opens_at_once();
-  if (!requested_) write(step);
+  if (!requested_) {
+    write(step);
+  } else if (step.step != restored_) {
+    output_->announce_step(step.step, step.time);
+  }
 }
 
 void Stream::end_step() {

@@ -33,6 +33,31 @@ TEST_F(Relayout, AStepThatIsNotWrittenPlansNothing) {
   EXPECT_TRUE(out.holds(10, "p", fine, 10));
 }
 
+TEST_F(Relayout, ARequestAfterAChangeStillLendsFieldsAndCanBeAbandoned) {
+  Array coarse(Cells::slab({8, 8}));
+  Array fine(Cells::slab({30, 20}));
+  Output out("every=0");
+  out.add("p", coarse);
+  out.step(1, coarse);
+  const auto request_and_update = [&](int step, int version) {
+    out.begin(step);
+    EXPECT_OK(apio_request_snapshot(out));
+    update(fine, version);
+  };
+  move(out, "p", fine);
+  request_and_update(2, 7);
+  out.step(2, fine);  // The retry has no request.
+  for (const int step : {3, 4, 5}) {
+    move(out, "p", fine);
+    request_and_update(step, step);
+    out.end();
+  }
+  out.close();
+  EXPECT_EQ(out.steps(), (Axes{3, 4, 5}));
+  for (const int step : {3, 4, 5}) EXPECT_TRUE(out.holds(step, "p", fine, step));
+  EXPECT_EQ(out.report("p").queued_at_lu, 3);
+}
+
 TEST_F(Relayout, ARequestAfterAChangeWaitsForNoOtherRank) {
   Array coarse(Cells::slab({8, 8}));
   Array fine(Cells::slab({30, 20}));

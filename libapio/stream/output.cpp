@@ -263,9 +263,8 @@ void Output::end_snapshot() {
 }
 
 void Output::abandon_step() {
-  announced_.reset();
-  marks_->abandon_step();
   const auto snapshot = std::exchange(snapshot_, nullptr);
+  if (std::exchange(announced_, nullptr) || snapshot) marks_->abandon_step();
   if (snapshot && committer_) committer_->drop(snapshot);
   if (trace_) trace_->end_step(trace::Kind::abandoned_step);
 }

@@ -17,8 +17,16 @@ struct Writing {
 
   explicit Writing(std::shared_ptr<RankSnapshot> of) : snapshot(std::move(of)) {}
 
-  void finish() {
+  // MPI usually brings the vote to the root first, and the snapshot is then gone when its alarm
+  // rings. That saves a write, which on busy storage would queue behind other ranks' data.
+  void finish(Pipeline& sync_thread) {
+    constexpr std::chrono::milliseconds time_for_mpi{100};
     snapshot->result = blocks.finish(snapshot->vote());
+    sync_thread.set_alarm(snapshot.get(), Clock::now() + time_for_mpi,
+                          [undecided = std::weak_ptr(snapshot), vote = blocks.last_vote()] {
+                            if (const auto still = undecided.lock())
+                              cast_vote(still->request, vote);
+                          });
     snapshot->synced = true;
   }
 };
@@ -46,9 +54,14 @@ class LocalWriter final : public SnapshotWriter {
     return transfer;
   }
 
+  // The records follow the data at once, or they would wait behind that of the next snapshot. A
+  // stage is drained first, and that takes too long for the writer.
   void finish() override {
-    const pipeline::Work work = [writing = writing_] { writing->finish(); };
-    writer_.post([&sync_thread = sync_thread_, work] { sync_thread.post(work); });
+    writer_.post([&sync_thread = sync_thread_, writing = writing_] {
+      const RankSnapshot& snapshot = *writing->snapshot;
+      if (snapshot.request.stage.empty()) writing->blocks.write_records(snapshot.vote());
+      sync_thread.post([&sync_thread, writing] { writing->finish(sync_thread); });
+    });
   }
 
   // Each rank removes the file after its own last write, which may have made it again.

@@ -86,36 +86,44 @@ void RankWriter::write(const base::Batch& batch) {
   }
 }
 
-WriteResult RankWriter::finish(series::Vote vote) {
+void cast_vote(const WriteRequest& request, const series::Vote& vote) {
+  if (request.votes.empty()) return;
+  base::attempt([&] {
+    storage::File votes(request.votes, O_WRONLY);
+    series::write_vote(votes, request.vote_offset, vote);
+  });
+}
+
+// The vote comes before the records, so that the next run finds ranks that disagree.
+void RankWriter::write_records(series::Vote vote) {
+  if (vote_) return;
+  if (result_.failure) vote.state = series::Vote::State::failed;
+  cast_vote(request_, vote_.emplace(vote));
+  if (vote.state == series::Vote::State::failed || (blocks_.empty() && request_.metadata.empty()))
+    return;
+  result_.failure = base::attempt([&] {
+    drain();
+    result_.records = blocks_.finish(file());
+    result_.direct = file().direct();
+  });
+}
+
+WriteResult RankWriter::finish(const series::Vote& vote) {
   const auto start = Clock::now();
-  std::optional<storage::File> votes;
-  const auto cast = [&] {
-    if (result_.failure) vote.state = series::Vote::State::failed;
-    if (request_.votes.empty()) return;
-    base::attempt([&] {
-      if (!votes) votes.emplace(request_.votes, O_WRONLY);
-      series::write_vote(*votes, request_.vote_offset, vote);
-    });
-  };
-  cast();  // Before the records, so that the next run finds ranks that disagree.
-  if (vote.state != series::Vote::State::failed &&
-      !(blocks_.empty() && request_.metadata.empty())) {
-    result_.failure = base::attempt([&] {
-      drain();
-      result_.records = blocks_.finish(file());
-      result_.direct = file().direct();
-      sync_with_metadata();
-      file().close();
-    });
+  write_records(vote);
+  if (vote_->state != series::Vote::State::failed) {
+    if (file_ && !result_.failure) {
+      result_.failure = base::attempt([&] {
+        sync_with_metadata();
+        file().close();
+      });
+    }
+    vote_->state = result_.failure ? series::Vote::State::failed : series::Vote::State::synced;
+    vote_->digest = digest_of(result_.records);
+    vote_->inode = result_.inode.value_or(0);
   }
   stage_.reset();
   file_.reset();
-  if (vote.state != series::Vote::State::failed) {
-    vote.state = series::Vote::State::synced;
-    vote.digest = digest_of(result_.records);
-    vote.inode = result_.inode.value_or(0);
-    cast();
-  }
   result_.syncing = Clock::now() - start;
   if (log_) log_->add(trace::Kind::sync, step_, start);
   return std::move(result_);

@@ -12,6 +12,9 @@
 
 namespace apio::transport {
 
+// Stores it in the votes file, if there is one. A failure only delays the commit, and is ignored.
+void cast_vote(const WriteRequest& request, const series::Vote& vote);
+
 // No method throws. The first failure is kept, and nothing is written after it. A stage that takes
 // no more is no failure: the rest goes straight to the snapshot's file.
 class RankWriter {
@@ -24,12 +27,18 @@ class RankWriter {
   void open();
   void write(const base::Batch& batch);
 
-  // The last call is one of these two.
-  // Drains the stage, writes the records, syncs, closes, and stores the vote. If that is a vote
-  // against the snapshot, the blocks get no records, and so can never commit.
-  WriteResult finish(series::Vote vote);
+  // Stores the vote, drains the stage, and writes the records. If that is a vote against the
+  // snapshot, the blocks get no records, and so can never commit.
+  void write_records(series::Vote vote);
+
+  // The writing ends with one of these two.
+  // Calls write_records() unless that has been done, syncs, and closes.
+  WriteResult finish(const series::Vote& vote);
   // Closes, and removes the file if this rank has written to it.
   void drop();
+
+  // After finish(): the vote that says how the sync went. The caller casts it.
+  const series::Vote& last_vote() const { return *vote_; }
 
  private:
   storage::File& file();
@@ -42,6 +51,7 @@ class RankWriter {
   const std::int64_t step_;
   format::BlockWriter blocks_;
   WriteResult result_;
+  std::optional<series::Vote> vote_;
   std::optional<Stage> stage_;
   std::optional<storage::File> file_;
 };

@@ -224,9 +224,14 @@ class Server {
       const pipeline::Work end = [reply, last = command,
                                   snapshot = client.snapshots.extract(id).mapped()] {
         const auto* finish = std::get_if<Finish>(&last);
-        if (finish == nullptr) snapshot->writer.drop();
-        reply(finish != nullptr ? snapshot->writer.finish(finish->vote) : transport::WriteResult(),
-              snapshot->log);
+        transport::WriteResult result;
+        if (finish == nullptr) {
+          snapshot->writer.drop();
+        } else {
+          result = snapshot->writer.finish(finish->vote);
+          transport::cast_vote(snapshot->request, snapshot->writer.last_vote());
+        }
+        reply(result, snapshot->log);
       };
       writer_.post([this, end] { sync_thread_.post(end); });
     }

@@ -46,8 +46,8 @@ if(APIO_ADIOS2_PREFIX)
 endif()
 
 add_executable(apio-bench
-  programs/idle_calls.cpp programs/long_run.cpp programs/restore.cpp programs/stencil.cpp
-  programs/stencil_main.cpp programs/volume.cpp)
+  programs/amr.cpp programs/idle_calls.cpp programs/long_run.cpp programs/restore.cpp
+  programs/stencil.cpp programs/stencil_main.cpp programs/volume.cpp)
 target_link_libraries(apio-bench PRIVATE bench-common)
 add_dependencies(apio-bench apio-tool)
 apio_warnings(apio-bench)

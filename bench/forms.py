@@ -23,6 +23,7 @@ class Form:
     step_ms: float
     stencil_steps: int
 
+    amr_blocks: int  # Of 16³ cells, on each rank. A power of two.
     many_fields: int
     long_run: int  # Snapshots.
     volume_side: int  # Cells along the cube that is partitioned.
@@ -48,6 +49,7 @@ QUICK = Form(
     field_kib=12 << 10,
     step_ms=200,
     stencil_steps=10,
+    amr_blocks=4096,
     many_fields=10_000,
     long_run=10_000,
     volume_side=128,

@@ -14,6 +14,7 @@ import tempfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import amr
 import cases
 import compile as compiling
 import limits
@@ -29,6 +30,7 @@ from tables import print_table
 PARTS = {
     "workloads": (workloads.measure, workloads.report),
     "cases": (cases.measure, cases.report),
+    "amr": (amr.measure, amr.report),
     "limits": (limits.measure, limits.report),
     "reads": (reads.measure, reads.report),
     "volume": (volume.measure, volume.report),
@@ -52,6 +54,7 @@ def bytes_needed(form: Form, parts: list[str]) -> float:
             p.ranks * p.fields * p.field_kib * 1024 * (p.steps // every + 2) for p, every in plans
         ),
         "cases": snapshot_bytes(form) * form.case_steps,
+        "amr": 4 * form.ranks * form.amr_blocks * 8 * 16**3,
         "limits": max(3 * limits.LARGE * stencil_bytes, form.long_run * form.ranks * 110_000),
         "reads": reads.LARGE * stencil_bytes,
         "volume": 90 * form.volume_side**3,

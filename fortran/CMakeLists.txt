@@ -18,17 +18,21 @@ function(apio_instance template kind number)
   configure_file(${template}.f90.in ${template}_${kind}.f90 @ONLY)
   set(instances ${instances} ${CMAKE_CURRENT_BINARY_DIR}/${template}_${kind}.f90 PARENT_SCOPE)
 endfunction()
-apio_instance(arrays f32 "real(c_float)")
-apio_instance(arrays f64 "real(c_double)")
-apio_instance(arrays i32 "integer(c_int32_t)")
-apio_instance(arrays i64 "integer(c_int64_t)")
-apio_instance(arrays u8 "integer(c_int8_t)")
-apio_instance(indices i32 "integer(c_int32_t)")
-apio_instance(indices i64 "integer(c_int64_t)")
+foreach(template arrays copies)
+  apio_instance(${template} f32 "real(c_float)")
+  apio_instance(${template} f64 "real(c_double)")
+  apio_instance(${template} u8 "integer(c_int8_t)")
+endforeach()
+foreach(template arrays copies indices blocks)
+  apio_instance(${template} i32 "integer(c_int32_t)")
+  apio_instance(${template} i64 "integer(c_int64_t)")
+endforeach()
 
-add_library(apio-fortran SHARED apio.f90 base.f90 meshes.f90 moving.f90 streams.f90 ${instances}
-  shim/array.cpp shim/directives.cpp shim/fields.cpp shim/layouts.cpp shim/memory.cpp
-  shim/meshes.cpp shim/outcome.cpp shim/streams.cpp)
+add_library(apio-fortran SHARED
+  annotations.f90 apio.f90 base.f90 devices.f90 meshes.f90 moving.f90 readers.f90 streams.f90
+  ${instances} shim/annotations.cpp shim/array.cpp shim/directives.cpp shim/fields.cpp
+  shim/layouts.cpp shim/memory.cpp shim/meshes.cpp shim/outcome.cpp shim/readers.cpp
+  shim/streams.cpp)
 add_library(apio::fortran ALIAS apio-fortran)
 
 # Not under include/: module files suit one compiler, and pkg-config would drop -I/usr/include.

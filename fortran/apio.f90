@@ -1,16 +1,27 @@
 ! AP-IO for Fortran. docs/fortran.md is its manual, and this is the only module for solvers to use.
 !
-! The modules below give each call its Fortran forms, which merge here into one generic name. Two
-! are templates: arrays.f90.in for each type of array, and indices.f90.in for each kind of integer.
-! They decide nothing. The C++ in shim/ checks the arguments, turns them into C's order, and calls
-! libapio.
+! The modules below give each call its Fortran forms, which merge here into one generic name. Four
+! are templates: arrays and copies for each type of array, indices and blocks for each kind of
+! integer. They decide nothing. The C++ in shim/ checks the arguments, turns them into C's order,
+! and calls libapio.
 module apio
-  use apio_base, only: apio_stream, apio_layout, apio_array, apio_last_error, &
+  use apio_base, only: apio_stream, apio_layout, apio_reader, apio_array, apio_last_error, &
+    APIO_TEXT, APIO_F32, APIO_F64, APIO_I32, APIO_I64, APIO_U8, &
     APIO_OK, APIO_NO_SNAPSHOT, APIO_ERR_ARGUMENT, APIO_ERR_ORDER, APIO_ERR_MISMATCH, APIO_ERR_IO, &
     APIO_ERR_CHECK, APIO_ERR_SYSTEM, APIO_ERR_DAMAGED, APIO_ERR_BUSY, APIO_ERR_EXISTS, APIO_LATEST
   use apio_streams
   use apio_meshes
   use apio_moving
+  use apio_annotations
+  use apio_devices
+  use apio_readers
+  use apio_copies_f32
+  use apio_copies_f64
+  use apio_copies_i32
+  use apio_copies_i64
+  use apio_copies_u8
+  use apio_blocks_i32
+  use apio_blocks_i64
   use apio_arrays_f32
   use apio_arrays_f64
   use apio_arrays_i32

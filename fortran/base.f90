@@ -9,7 +9,8 @@ module apio_base
     APIO_ERR_ORDER = 3, APIO_ERR_MISMATCH = 4, APIO_ERR_IO = 5, APIO_ERR_CHECK = 6, &
     APIO_ERR_SYSTEM = 7, APIO_ERR_DAMAGED = 8, APIO_ERR_BUSY = 9, APIO_ERR_EXISTS = 10
   integer, parameter :: APIO_LATEST = -1
-  integer(c_int), parameter :: APIO_F32 = 1, APIO_F64 = 2, APIO_I32 = 3, APIO_I64 = 4, APIO_U8 = 5
+  integer(c_int), parameter :: APIO_TEXT = 0, APIO_F32 = 1, APIO_F64 = 2, APIO_I32 = 3, &
+    APIO_I64 = 4, APIO_U8 = 5
 
   type, bind(c) :: apio_stream
     private
@@ -17,6 +18,11 @@ module apio_base
   end type
 
   type, bind(c) :: apio_layout
+    private
+    type(c_ptr) :: handle = c_null_ptr
+  end type
+
+  type, bind(c) :: apio_reader
     private
     type(c_ptr) :: handle = c_null_ptr
   end type
@@ -57,6 +63,21 @@ contains
       flush (error_unit, iostat=ignored)
       call shim_stop(code)
     end if
+  end subroutine
+
+  ! The same, for a call that may find no snapshot. That is no failure if the caller takes `found`,
+  ! or asks for the latest, as a first run does.
+  subroutine finish_search(code, latest, ierror, found)
+    integer(c_int), intent(in) :: code
+    logical, intent(in) :: latest
+    integer, intent(out), optional :: ierror
+    logical, intent(out), optional :: found
+
+    if (present(found)) found = code == APIO_OK
+    if (code == APIO_NO_SNAPSHOT .and. .not. present(ierror)) then
+      if (latest .or. present(found)) return
+    end if
+    call finish(code, ierror)
   end subroutine
 
   recursive function apio_last_error() result(cause)

@@ -6,7 +6,12 @@ module apio_streams
   private
   public :: apio_split, apio_open, apio_close, apio_abandon, apio_free_layout, &
     apio_request_snapshot, apio_end_step, apio_stop_requested, apio_flush, apio_release, &
-    apio_segment
+    apio_segment, apio_snapshot_due, apio_set_layout
+
+  ! For a field that has no array to give.
+  interface apio_set_layout
+    module procedure set_layout_alone
+  end interface
 
   interface apio_split
     module procedure split_handle, split_f08
@@ -53,11 +58,20 @@ module apio_streams
       integer(c_int), intent(out) :: stop
     end function
 
+    integer(c_int) function shim_set_layout_alone(stream, name, layout) bind(c)
+      import
+      type(apio_stream), intent(in) :: stream
+      character(kind=c_char), intent(in) :: name(*)
+      type(apio_layout), intent(in) :: layout
+    end function
+
     integer(c_int) function shim_segment(name) bind(c)
       import
       character(kind=c_char), intent(in), optional :: name(*)
     end function
   end interface
+
+  procedure(shim_stop_requested), bind(c) :: shim_snapshot_due
 
 contains
 
@@ -134,6 +148,25 @@ contains
 
     call finish(shim_stop_requested(stream, flag), ierror)
     stop = flag /= 0
+  end subroutine
+
+  subroutine apio_snapshot_due(stream, due, ierror)
+    type(apio_stream), intent(in) :: stream
+    logical, intent(out) :: due
+    integer, intent(out), optional :: ierror
+    integer(c_int) :: flag
+
+    call finish(shim_snapshot_due(stream, flag), ierror)
+    due = flag /= 0
+  end subroutine
+
+  subroutine set_layout_alone(stream, name, layout, ierror)
+    type(apio_stream), intent(in) :: stream
+    character(*), intent(in) :: name
+    type(apio_layout), intent(in) :: layout
+    integer, intent(out), optional :: ierror
+
+    call finish(shim_set_layout_alone(stream, c_text(name), layout), ierror)
   end subroutine
 
   recursive subroutine apio_segment(name, ierror)

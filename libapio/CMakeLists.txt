@@ -26,12 +26,14 @@ apio_layer(apio_pipeline pipeline USES apio_base
 apio_layer(apio_windows windows USES apio_options apio_pipeline SOURCES guard.cpp tracker.cpp)
 
 apio_layer(apio_format format USES apio_storage
-  SOURCES block_reader.cpp block_writer.cpp chunk_index.cpp codec.cpp manifest.cpp mesh_outline.cpp
-          metadata.cpp reader.cpp schema.cpp snapshot_file.cpp tiling.cpp verify.cpp)
+  SOURCES block_reader.cpp block_writer.cpp chunk_index.cpp codec.cpp grid.cpp levels.cpp manifest.cpp
+          mesh_outline.cpp metadata.cpp reader.cpp schema.cpp snapshot_file.cpp tiling.cpp
+          verify.cpp)
 target_link_libraries(apio_format PRIVATE ZLIB::ZLIB)
 
 apio_layer(apio_hdf5 hdf5 USES apio_format
-  SOURCES areas.cpp layout.cpp memory_file.cpp regions.cpp sparse_image.cpp views.cpp xdmf.cpp)
+  SOURCES annotations.cpp areas.cpp layout.cpp memory_file.cpp regions.cpp sparse_image.cpp
+          views.cpp xdmf.cpp xdmf_grids.cpp)
 target_link_libraries(apio_hdf5 PRIVATE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>:MPI::MPI_CXX>)
 
 apio_layer(apio_series series USES apio_hdf5 apio_options
@@ -50,17 +52,19 @@ apio_layer(apio_transport transport USES apio_series apio_trace
           io_ranks/client.cpp io_ranks/link.cpp io_ranks/server.cpp io_ranks/split.cpp)
 
 apio_layer(apio_fields fields USES apio_transport apio_windows
-  SOURCES call_times.cpp contents.cpp field.cpp layout.cpp marks.cpp mesh.cpp)
+  SOURCES annotations.cpp block_layout.cpp call_times.cpp contents.cpp device_array.cpp field.cpp
+          layout.cpp marks.cpp mesh.cpp)
 target_include_directories(apio_fields PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 apio_layer(apio_parallel parallel USES apio_fields
-  SOURCES commits.cpp committer.cpp list_exchange.cpp mesh_match.cpp plan.cpp restore.cpp)
+  SOURCES commits.cpp committer.cpp field_match.cpp find_snapshot.cpp list_exchange.cpp
+          mesh_match.cpp plan.cpp restore.cpp snapshot_reader.cpp)
 
 apio_layer(apio_stream stream USES apio_parallel
   SOURCES cadence.cpp configure.cpp deferred_requests.cpp mesh_store.cpp output.cpp
           report.cpp stop_signal.cpp stream.cpp)
 
-apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp)
+apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp reader.cpp)
 
 foreach(layer format series trace transport stream)
   target_link_libraries(apio_${layer} PRIVATE nlohmann_json::nlohmann_json)

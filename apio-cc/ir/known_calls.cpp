@@ -132,9 +132,20 @@ const std::pair<const char*, KnownCall> rows[] = {
     {"MPI_File_read_at MPI_File_read_at_all", {writes(2, 5), communicates}},
     {"H5Dwrite H5Awrite", {reads(all), communicates}},
     {"apio_request_snapshot apio_free_layout apio_uniform_mesh apio_rectilinear_mesh "
-     "apio_unstructured_mesh apio_set_language",
+     "apio_unstructured_mesh apio_set_language apio_mesh_from_field apio_set_attribute "
+     "apio_set_text "
+     "apio_name_components apio_add_vector apio_read_close apio_read_set_language",
      {reads(all), does_io}},
-    {"apio_stop_requested", {writes(from(1)), does_io}},
+    {"apio_stop_requested apio_snapshot_due apio_read_step apio_read_steps",
+     {writes(from(1)), does_io}},
+    {"apio_add_block_field apio_add_device_field", {reads(1), does_io}},
+    {"apio_particle_layout", {writes(2), does_io}},
+    {"apio_block_layout", {reads(2, 4, 6), writes(7), does_io}},
+    {"apio_read_shape apio_read_blocks apio_read_value", {reads(1), writes(from(2)), does_io}},
+    {"apio_read_open apio_read_names apio_read_block apio_read_axis apio_read_attribute "
+     "apio_read_text apio_read_attribute_shape",
+     {reads(1, 2), writes(from(3)), does_io}},
+    {"apio_read_box apio_read_ids", {reads(1, 2, 3), writes(4), does_io}},
     {"apio_box_layout", {reads(0, 1, 2, 3, 4, 5, 6), writes(7), does_io}},
     {"apio_list_layout", {reads(1, 2), does_io}},
     {"apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs "

@@ -2,12 +2,23 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
 #include <fstream>
 #include <iterator>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 namespace bench {
+
+void wait_until_idle() {
+  constexpr std::chrono::milliseconds pause{20};
+  for (double used = 1; used > 1e-3;) {
+    const double before = background_seconds();
+    std::this_thread::sleep_for(pause);
+    used = background_seconds() - before;
+  }
+}
 
 Block::Block(const Plan& plan, const Entry& entry, int round, std::int64_t last_step)
     : plan_(plan),

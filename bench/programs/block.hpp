@@ -14,6 +14,9 @@
 
 namespace bench {
 
+// Stands for the unwritten steps before the next snapshot, as far as background threads use them.
+void wait_until_idle();
+
 // Calls are collective, and come in the order below.
 class Block {
  public:

@@ -18,4 +18,7 @@ void measure_long_run(const Plan& plan, Stencil& stencil);
 // The size of one snapshot of an irregular partition. It has no use for a stencil.
 void measure_volume(const Plan& plan);
 
+// The cost of a field in blocks. The plan's `fields` is how many a rank has.
+void measure_amr(const Plan& plan);
+
 }  // namespace bench

@@ -1,26 +1,14 @@
 // apio-bench: the measurements that need no solver.
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <cstring>
 #include <map>
-#include <thread>
 
 #include "programs/block.hpp"
 #include "programs/measure.hpp"
 
 namespace bench {
 namespace {
-
-// Stands for the unwritten steps before the next snapshot, as far as background threads use them.
-void wait_until_idle() {
-  constexpr std::chrono::milliseconds pause{20};
-  for (double used = 1; used > 1e-3;) {
-    const double before = background_seconds();
-    std::this_thread::sleep_for(pause);
-    used = background_seconds() - before;
-  }
-}
 
 // The first snapshot is not timed, nor is the step after it, in which AP-IO's rehearsal ends. The
 // timed steps start with one that is written.
@@ -87,6 +75,7 @@ void measure_blocks(const Plan& plan, Stencil& stencil) {
 
 void run(const Plan& plan) {
   if (plan.measure == "volume") return measure_volume(plan);
+  if (plan.measure == "amr") return measure_amr(plan);
   const std::map<std::string, Arrays> arrays{
       {"aligned", Arrays::aligned}, {"malloc", Arrays::plain}, {"ghosts", Arrays::ghosts}};
   const std::map<std::string, void (*)(const Plan&, Stencil&)> measures{

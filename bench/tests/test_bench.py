@@ -102,6 +102,7 @@ def test_the_whole_benchmark_runs_replays_and_cleans_up(launcher, tmp_path, monk
         workloads=("ghosts", "fields", "starved"),
         shrink=2048,
         patience_seconds=0,
+        amr_blocks=32,
         many_fields=20,
         long_run=20,
         volume_side=8,

@@ -2,6 +2,7 @@
 #include <adios2_c.h>
 
 #include <exception>
+#include <map>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -42,11 +43,17 @@ class Adios2Writer : public Contender {
                                    word.substr(equals + 1).c_str()));
       }
     }
+    std::map<std::string, adios2_variable*> defined;  // The blocks of a level share one.
     for (const Field& field : job_.fields) {
-      adios2_variable* variable = checked(adios2_define_variable(
-          io, field.name.c_str(), adios2_type_double, axes(field),
-          sizes(field.global_shape, field.components).data(), sizes(field.start, 0).data(),
-          sizes(field.count, field.components).data(), adios2_constant_dims_true));
+      const std::string name = name_of(variables_.size());
+      adios2_variable*& variable = defined[name];
+      if (variable == nullptr) {
+        variable = checked(adios2_define_variable(
+            io, name.c_str(), adios2_type_double, axes(field),
+            sizes(field.global_shape, field.components).data(), sizes(field.start, 0).data(),
+            sizes(field.count, field.components).data(),
+            job_.levels.empty() ? adios2_constant_dims_true : adios2_constant_dims_false));
+      }
       variables_.push_back(variable);
       if (!has_ghosts(field)) continue;
       check(adios2_set_memory_selection(variable, axes(field), sizes(field.memory_start, 0).data(),
@@ -68,7 +75,12 @@ class Adios2Writer : public Contender {
     if (step % job_.every != 0) return;
     drain();
     for (std::size_t field = 0; field < variables_.size(); ++field) {
-      check(adios2_put(writer_, variables_[field], job_.fields[field].data, adios2_mode_deferred));
+      const Field& box = job_.fields[field];
+      if (!job_.levels.empty()) {
+        check(adios2_set_selection(variables_[field], axes(box), sizes(box.start, 0).data(),
+                                   sizes(box.count, box.components).data()));
+      }
+      check(adios2_put(writer_, variables_[field], box.data, adios2_mode_deferred));
     }
     check(adios2_end_step(writer_));
     in_step_ = false;
@@ -92,7 +104,7 @@ class Adios2Writer : public Contender {
   void read(std::int64_t step, std::size_t field, double* to) override {
     const Field& box = job_.fields[field];
     adios2_engine* engine = reader();
-    adios2_variable* variable = checked(adios2_inquire_variable(reading_, box.name.c_str()));
+    adios2_variable* variable = checked(adios2_inquire_variable(reading_, name_of(field).c_str()));
     check(adios2_set_step_selection(variable, index_of(step), 1));
     check(adios2_set_selection(variable, axes(box), sizes(box.start, 0).data(),
                                sizes(box.count, box.components).data()));
@@ -101,6 +113,9 @@ class Adios2Writer : public Contender {
 
  private:
   std::filesystem::path path() const { return job_.directory / "steps.bp"; }
+  std::string name_of(std::size_t field) const {
+    return job_.fields[field].name + "@" + std::to_string(job_.level_of(field));
+  }
   std::size_t index_of(std::int64_t step) const { return step / job_.every - 1; }
 
   adios2_engine* reader() {

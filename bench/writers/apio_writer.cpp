@@ -1,6 +1,9 @@
 // AP-IO, through the calls that apio-cc makes of #FU and #LU.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "writers/hdf5_reader.hpp"
 
 namespace bench {
@@ -15,7 +18,27 @@ class ApioWriter : public Hdf5Reader {
   ApioWriter(const std::string& options, const Job& job)
       : Hdf5Reader(job),
         stream_(MPI_COMM_WORLD, job.directory, fmt::format("every={},{}", job.every, options)) {
-    add_fields(stream_, job.fields);
+    if (job.levels.empty()) {
+      add_fields(stream_, job.fields);
+      return;
+    }
+    first_ = job.fields.front();
+    for (std::size_t i = 0; i < job.fields.size(); ++i) {
+      const auto& [start, count] = std::tie(job.fields[i].start, job.fields[i].count);
+      blocks_.push_back(
+          {job.levels[i], {start[0], start[1], start[2]}, {count[0], count[1], count[2]}});
+      arrays_.push_back(job.fields[i].data);
+    }
+    stream_.add_block_field(
+        first_.name, [this](std::int64_t block) { return arrays_[block]; }, block_layout());
+  }
+
+  void regrid() override {
+    std::rotate(blocks_.begin(), blocks_.begin() + 1, blocks_.end());
+    std::rotate(arrays_.begin(), arrays_.begin() + 1, arrays_.end());
+    const apio::Layout layout = block_layout();
+    stream_.set_layout(first_.name, layout);
+    stream_.free_layout(layout);
   }
 
   void begin_step(std::int64_t step) override {
@@ -28,6 +51,13 @@ class ApioWriter : public Hdf5Reader {
   void close() override { stream_.close(); }
 
  private:
+  apio::Layout block_layout() {
+    return stream_.block_layout(first_.global_shape, 2, first_.memory_start, blocks_);
+  }
+
+  Field first_{};
+  std::vector<apio_block> blocks_;
+  std::vector<const double*> arrays_;
   apio::Stream stream_;
 };
 

@@ -19,6 +19,11 @@ struct Job {
   std::vector<Field> fields;
   std::filesystem::path directory;
   int every = 1;  // The steps that this divides are written.
+  // If not empty, the fields are the blocks of one field, and this is the level of each. A level is
+  // twice as fine as the one before, and the first block is of level 0.
+  std::vector<int> levels = {};
+
+  int level_of(std::size_t field) const { return levels.empty() ? 0 : levels[field]; }
 };
 
 // Lives for one block. Calls are collective, and throw on failure.
@@ -30,6 +35,8 @@ class Contender {
   virtual ~Contender() = default;
 
   virtual void begin_step(std::int64_t /*step*/) {}
+  // Between steps: the blocks are listed in another order, as a regrid would leave them.
+  virtual void regrid() {}
   virtual void before_update(const Field& /*field*/) {}
   virtual void after_update(const Field& /*field*/) {}
   virtual void end_step(std::int64_t /*step*/) {}

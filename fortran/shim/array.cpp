@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <climits>
 
 #include "outcome.hpp"
 
@@ -52,6 +53,10 @@ std::int64_t product(const Axes& axes) {
     if (__builtin_mul_overflow(all, axis, &all)) all = INT64_MAX;
   }
   return all;
+}
+
+int as_int(std::int64_t count) {
+  return static_cast<int>(std::min<std::int64_t>(count, INT_MAX));
 }
 
 std::string describe(const Axes& axes) {

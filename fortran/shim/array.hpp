@@ -38,6 +38,9 @@ void require_sane(const Axes& indices, std::string_view what);
 // Stops growing at INT64_MAX.
 std::int64_t product(const Axes& axes);
 
+// Stops growing at INT_MAX.
+int as_int(std::int64_t count);
+
 std::string describe(const Axes& axes);
 
 template <class Number>

@@ -16,7 +16,7 @@ namespace {
 
 struct Shared {
   std::mutex mutex;  // Guards the rest. Never held in libapio.
-  std::multimap<const std::byte*, const Field*> fixed;
+  std::multimap<const std::byte*, const Array*> fixed;
   std::vector<const Field*> moving;
   std::optional<windows::MovingIndex> places;  // Of `moving`. Made again after that has changed.
   std::set<std::string> segments;
@@ -40,7 +40,7 @@ std::map<const std::byte*, const std::byte*> fields_inside(const Array& array) {
   const std::lock_guard<std::mutex> lock(shared().mutex);
   const auto last = shared().fixed.lower_bound(array.end());
   for (auto at = shared().fixed.lower_bound(array.begin()); at != last; ++at) {
-    note(at->second->array);
+    note(*at->second);
   }
   const std::vector<const Field*>& moving = shared().moving;
   if (!shared().places) {
@@ -55,15 +55,33 @@ std::map<const std::byte*, const std::byte*> fields_inside(const Array& array) {
   return found;
 }
 
+// The mutex must be held.
+void forget(const Array& array) {
+  for (auto [at, last] = shared().fixed.equal_range(array.data); at != last;) {
+    at = at->second == &array ? shared().fixed.erase(at) : std::next(at);
+  }
+}
+
 }  // namespace
+
+void note_block(Field& field, std::size_t block, const Array& array) {
+  Array& known = field.blocks[block];
+  if (known.data == array.data) return;
+  const std::lock_guard<std::mutex> lock(shared().mutex);
+  forget(known);
+  known = array;
+  shared().fixed.emplace(array.data, &known);
+}
 
 void enlist(const std::shared_ptr<Field>& field) {
   const std::lock_guard<std::mutex> lock(shared().mutex);
   if (field->locate) {
     shared().moving.push_back(field.get());
     shared().places.reset();
-  } else if (!field->layout.owns_nothing) {
-    shared().fixed.emplace(field->array.data, field.get());
+  } else if (field->layout.blocks) {
+    field->blocks.assign(field->layout.blocks->size(), Array{});
+  } else if (!field->layout.owns_nothing && field->array.data != nullptr) {
+    shared().fixed.emplace(field->array.data, &field->array);
   }
 }
 
@@ -72,9 +90,8 @@ void unlist(const std::shared_ptr<Field>& field) {
   auto& moving = shared().moving;
   moving.erase(std::remove(moving.begin(), moving.end(), field.get()), moving.end());
   shared().places.reset();
-  for (auto [at, last] = shared().fixed.equal_range(field->array.data); at != last;) {
-    at = at->second == field.get() ? shared().fixed.erase(at) : std::next(at);
-  }
+  forget(field->array);
+  for (const Array& block : field->blocks) forget(block);
 }
 
 extern "C" {

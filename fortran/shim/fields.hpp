@@ -14,7 +14,10 @@ namespace apio::fortran {
 struct Field {
   std::string name;
   Array array{};                  // As it was last given. Only the type counts if it moves.
-  std::function<Array()> locate;  // Only if it moves.
+  std::function<Array()> locate;  // Only if it moves, or has particles.
+  bool moves = false;
+  std::function<Array(int block)> locate_block;
+  std::vector<Array> blocks;  // Where each was last found.
   int components = 0;
   Layout layout;
   std::atomic<bool> in_use{false};  // From a step until apio_release, after which it may be dead.
@@ -32,5 +35,7 @@ class Reading {
 // A listed field does not change.
 void enlist(const std::shared_ptr<Field>& field);
 void unlist(const std::shared_ptr<Field>& field);
+// Has them look for one of its blocks too.
+void note_block(Field& field, std::size_t block, const Array& array);
 
 }  // namespace apio::fortran

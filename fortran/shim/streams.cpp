@@ -14,17 +14,6 @@ std::map<const apio_stream*, Stream>& streams() {
   return *all;
 }
 
-// Open MPI aborts if a handle is converted before MPI_Init; libapio says what is wrong.
-MPI_Comm to_c(int comm) {
-  return mpi_runs() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
-}
-
-int rank_in(MPI_Comm comm) {
-  int rank = 0;
-  if (comm != MPI_COMM_NULL) MPI_Comm_rank(comm, &rank);
-  return rank;
-}
-
 // The refusal of the lowest rank that has one.
 std::string share(std::string cause, const Stream& stream) {
   struct {
@@ -48,6 +37,22 @@ void forget(Stream& stream) {
 }
 
 }  // namespace
+
+MPI_Comm to_c(int comm) {
+  return mpi_runs() ? MPI_Comm_f2c(comm) : MPI_COMM_NULL;
+}
+
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  if (comm != MPI_COMM_NULL) MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+void Stream::copy_counts() {
+  for (Count& count : counts) {
+    if (count.narrow != nullptr) count.copy = *count.narrow;
+  }
+}
 
 Stream& stream_of(apio_stream* const* handle) {
   static Stream none;
@@ -113,6 +118,7 @@ int shim_abandon(apio_stream* const* handle) noexcept {
 int shim_restore(apio_stream* const* handle, std::int64_t wanted_step, std::int64_t largest,
                  std::int64_t* step, double* time) noexcept {
   const Reading reading;
+  stream_of(handle).copy_counts();
   const int code = plain(handle, [&](auto* s) { return apio_restore(s, wanted_step, step, time); });
   const bool follower = stream_of(handle).rank != 0;
   if (code == APIO_NO_SNAPSHOT) return failed(code, "there is no snapshot to restore", follower);
@@ -134,11 +140,16 @@ int shim_request_snapshot(apio_stream* const* handle) noexcept {
 
 int shim_end_step(apio_stream* const* handle) noexcept {
   const Reading reading;
+  stream_of(handle).copy_counts();
   return plain(handle, apio_end_step);
 }
 
 int shim_stop_requested(apio_stream* const* handle, int* stop) noexcept {
   return passed_on(apio_stop_requested(*handle, stop), false);
+}
+
+int shim_snapshot_due(apio_stream* const* handle, int* due) noexcept {
+  return passed_on(apio_snapshot_due(*handle, due), false);
 }
 
 int shim_flush(apio_stream* const* handle) noexcept {

@@ -4,6 +4,7 @@
 #include <apio/apio.h>
 
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
@@ -14,10 +15,21 @@ namespace apio::fortran {
 
 struct Field;
 
+// The solver's count of particles.
+struct Count {
+  const std::int32_t* narrow;
+  const std::int64_t* wide;  // What libapio reads: the solver's, or else `copy`.
+  std::int64_t copy;         // Of `narrow`, as of the last call on the stream.
+};
+
 struct Layout {
   Axes global_shape;  // Empty for a list.
   Axes memory_shape;
   bool owns_nothing = false;
+  // With one of these two, `memory_shape` has only the right number of axes.
+  const Count* particles = nullptr;
+  std::shared_ptr<const std::vector<Axes>> blocks =
+      nullptr;  // The shape of each, with ghost cells.
 };
 
 struct Stream {
@@ -26,6 +38,9 @@ struct Stream {
   int rank = 0;
   std::map<const apio_layout*, Layout> layouts;
   std::map<std::string, std::shared_ptr<Field>> fields;
+  std::list<Count> counts;
+
+  void copy_counts();
 
   // Null for a layout that libapio will refuse.
   const Layout* find(const apio_layout* layout) const;
@@ -38,5 +53,9 @@ struct Stream {
 };
 
 Stream& stream_of(apio_stream* const* handle);
+
+// Open MPI aborts if a handle is converted before MPI_Init; libapio says what is wrong.
+MPI_Comm to_c(int comm);
+int rank_in(MPI_Comm comm);
 
 }  // namespace apio::fortran

@@ -24,13 +24,13 @@ extern "C" {
 
 enum {
   APIO_OK = 0,
-  APIO_NO_SNAPSHOT = 1,  /* Not an error: apio_restore found nothing to restore. */
+  APIO_NO_SNAPSHOT = 1,  /* Not an error: the directory has no snapshot to restore or read. */
   APIO_ERR_ARGUMENT = 2, /* A bad argument, option or name. */
   APIO_ERR_ORDER = 3,    /* A call out of order, or a step that goes backwards. */
   APIO_ERR_MISMATCH = 4, /* The ranks, their boxes, or a snapshot and the fields do not fit. */
   APIO_ERR_IO = 5,       /* The file system failed. */
   APIO_ERR_CHECK = 6,    /* A field changed in its window. */
-  APIO_ERR_SYSTEM = 7,   /* Memory or threads ran out, or HDF5 failed. */
+  APIO_ERR_SYSTEM = 7,   /* Memory or threads ran out, or HDF5 or a transfer failed. */
   APIO_ERR_DAMAGED = 8,  /* A file is not a sound snapshot. */
   APIO_ERR_BUSY = 9,     /* Another live stream writes to the directory. */
   APIO_ERR_EXISTS = 10   /* existing=refuse, and stored snapshots are in the way. */
@@ -39,7 +39,8 @@ enum {
 /* For apio_restore: the newest sound snapshot. */
 #define APIO_LATEST ((int64_t)-1)
 
-typedef enum apio_type { APIO_F32 = 1, APIO_F64, APIO_I32, APIO_I64, APIO_U8 } apio_type;
+/* APIO_TEXT is only what apio_read_attribute_shape says of text. */
+typedef enum apio_type { APIO_TEXT = 0, APIO_F32, APIO_F64, APIO_I32, APIO_I64, APIO_U8 } apio_type;
 
 /* Where on a mesh the entries of a layout lie. */
 typedef enum apio_center { APIO_CELLS = 1, APIO_POINTS } apio_center;
@@ -62,6 +63,18 @@ enum { APIO_LANGUAGE_C = 0, APIO_LANGUAGE_CXX, APIO_LANGUAGE_FORTRAN };
 
 typedef struct apio_stream apio_stream;
 typedef struct apio_layout apio_layout;
+typedef struct apio_reader apio_reader;
+
+/* `start` counts cells of the block's own level. Only the layout's axes of the two are used. */
+typedef struct apio_block {
+  int level;
+  int64_t start[3], count[3];
+} apio_block;
+
+/* Copies `bytes` between `host` and a device's array, from `offset` bytes into that, ghosts
+ * included. It returns 0 once the copy is complete, or anything else for a failure. It runs on the
+ * thread that called AP-IO, gets at most 4 MiB at once, and must not call AP-IO. */
+typedef int (*apio_transfer)(void* context, void* host, size_t offset, size_t bytes);
 
 /* Sets as many ranks of `comm` aside as the option io_ranks says, by default none, to write the
  * others' snapshots. Call it once, before any stream is opened. The others get the solver's
@@ -97,13 +110,28 @@ APIO_API int apio_box_layout(apio_stream* stream, int ndims, const int64_t* glob
 APIO_API int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_ids,
                               apio_layout** layout);
 
+/* Entries in rank order, of which this rank has `*count`. That is read at an FU or LU, at the end
+ * of a written step, and in apio_restore, so it may change at any other time. Restore fills the
+ * entries in rank order, for any counts that add up to the stored total. */
+APIO_API int apio_particle_layout(apio_stream* stream, const int64_t* count, apio_layout** layout);
+
+/* This rank's `count` blocks, of 1 to 3 axes, which are copied. Each is an array of its own, with
+ * ghosts[axis] cells on both sides, or none if `ghosts` is NULL. `global_shape` is that of level 0,
+ * and each level is `refinement` times finer. Blocks of one level must not overlap. Cells under
+ * finer blocks may be kept or left out, but no level may be skipped. */
+APIO_API int apio_block_layout(apio_stream* stream, int ndims, const int64_t* global_shape,
+                               int refinement, const int64_t* ghosts, int64_t count,
+                               const apio_block* blocks, apio_layout** layout);
+
 /* The next three tell viewers where the fields of a layout lie, from the next snapshot on. They are
  * called outside a step, and keep no pointer. The last two copy the mesh, and the first snapshot
  * that uses it stores it, unless the directory has it already.
  *
  * The entries of a box layout of up to three axes are the cells, or the points, of a grid. Its
  * first point is at `origin`. Both arrays have a number for each axis, in the layout's order, and
- * are the same on every rank. The last axis is x. */
+ * are the same on every rank. The last axis is x.
+ *
+ * A block layout takes the APIO_CELLS of its level 0, also inside a step. */
 APIO_API int apio_uniform_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
                                const double* origin, const double* spacing);
 
@@ -120,6 +148,15 @@ APIO_API int apio_unstructured_mesh(apio_stream* stream, const apio_layout* poin
                                     const double* coordinates, const apio_layout* cells,
                                     const int* shapes, const int64_t* corners);
 
+/* Outside a step: the field or vector `positions`, with 2 or 3 floating-point components and x
+ * first, has the coordinates of the layout's points in each snapshot.
+ *   Particles or a list     It has that layout too.
+ *   A box                   It has the same global shape, or for fields on cells, one more entry
+ *                           along each axis.
+ *   An unstructured mesh    It lies on the mesh's points, and moves them. */
+APIO_API int apio_mesh_from_field(apio_stream* stream, const apio_layout* layout,
+                                  const char* positions);
+
 /* Adds a field, outside a step. `data` is the start of the local array, ghosts included, with the
  * components interleaved. It may be NULL on a rank that owns nothing. */
 APIO_API int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
@@ -132,12 +169,42 @@ APIO_API int apio_add_moving_field(apio_stream* stream, const char* name,
                                    void* (*locate)(void* context), void* context, apio_type type,
                                    int components, const apio_layout* layout);
 
+/* Adds a field on a block layout. `locate(context, block)` gives the array of this rank's block of
+ * that index. It must not call AP-IO, and runs only in apio_restore, at the end of a written step,
+ * and in the first apio_begin_step or apio_end_step after the field has got a layout. */
+APIO_API int apio_add_block_field(apio_stream* stream, const char* name,
+                                  void* (*locate)(void* context, int64_t block), void* context,
+                                  apio_type type, int components, const apio_layout* layout);
+
+/* Adds a field whose array the host cannot address, as on a GPU. It is fetched at the end of each
+ * written step. apio_restore stores it, and also fetches the ghosts, to store them unchanged. With
+ * `store` NULL, the stream cannot restore it. */
+APIO_API int apio_add_device_field(apio_stream* stream, const char* name, apio_transfer fetch,
+                                   apio_transfer store, void* context, apio_type type,
+                                   int components, const apio_layout* layout);
+
 /* Adds `count` numbers that are the same on every rank. They are read at apio_end_step. */
 APIO_API int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type,
                             int count);
 
+/* These two copy an HDF5 attribute of a field, vector or value, or with NULL of the snapshot. It
+ * must be the same on every rank. It holds from the open step on, until it is set again, and is
+ * never restored. */
+APIO_API int apio_set_attribute(apio_stream* stream, const char* field, const char* key,
+                                const void* data, apio_type type, int count);
+APIO_API int apio_set_text(apio_stream* stream, const char* field, const char* key,
+                           const char* text);
+
+/* Outside a step: gives each component of a field a name. */
+APIO_API int apio_name_components(apio_stream* stream, const char* field, const char* const* names);
+
+/* Outside a step: shows readers `count` fields as one vector too, at no cost in data. They have one
+ * component each, one type, and one layout or global shape. */
+APIO_API int apio_add_vector(apio_stream* stream, const char* name, int count,
+                             const char* const* fields);
+
 /* Gives a field another layout, outside a step, and is an FU for it. `data` is the field's array
- * from now on; a moving field ignores it. */
+ * from now on, unless a function finds that. A block field may also be regridded inside a step. */
 APIO_API int apio_set_layout(apio_stream* stream, const char* name, void* data,
                              const apio_layout* layout);
 
@@ -151,7 +218,7 @@ APIO_API int apio_free_layout(apio_stream* stream, apio_layout* layout);
  *
  * It first abandons an open step, flushes, and releases the arrays. The next step may be any from
  * the restored one on, which is not written again. If it fails, the values are unchanged; so are
- * the fields, unless the failure lay in the stored data. */
+ * the fields, unless the failure lay in the stored data or in a transfer. */
 APIO_API int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time);
 
 /* Opens the step that arrives at `time`, and decides by the cadence whether it is written. If a
@@ -160,6 +227,10 @@ APIO_API int apio_begin_step(apio_stream* stream, int64_t step, double time);
 
 /* Inside a step: write it, whatever the cadence. */
 APIO_API int apio_request_snapshot(apio_stream* stream);
+
+/* Local, inside a step. Sets `*due` to 1 if the step is written, else to 0. Only
+ * apio_request_snapshot changes a 0: a stop signal then waits for the next step. */
+APIO_API int apio_snapshot_due(apio_stream* stream, int* due);
 
 /* Takes every field that no LU has queued; those may be changed on return. In a written step it
  * returns the failure, if any, of the snapshot in_flight (by default four) written steps back. The
@@ -187,6 +258,68 @@ APIO_API int apio_abandon(apio_stream* stream);
  * apio_free is an FU for that memory, then frees it. */
 APIO_API void* apio_alloc(size_t bytes);
 APIO_API void apio_free(void* memory);
+
+/* Opens a snapshot for reading, and changes no file. `path` is a stream's directory, or a snapshot
+ * under any name. `step` may be APIO_LATEST. Returns APIO_NO_SNAPSHOT, and prints nothing, for a
+ * directory that has none. Unless it returns APIO_OK, `*reader` is NULL.
+ *
+ * The other apio_read_ calls are local, and for one thread at a time. They verify the checksums of
+ * what they read. A pointer for a single result may be NULL. Lists and text that they give belong
+ * to the reader, until it is closed. */
+APIO_API int apio_read_open(MPI_Comm comm, const char* path, int64_t step, apio_reader** reader);
+APIO_API int apio_read_close(apio_reader* reader);
+/* For bindings, like apio_set_language. */
+APIO_API int apio_read_set_language(apio_reader* reader, int language);
+
+/* Of the open snapshot. */
+APIO_API int apio_read_step(apio_reader* reader, int64_t* step, double* time);
+/* All steps of the directory, rising. */
+APIO_API int apio_read_steps(apio_reader* reader, int64_t* count, const int64_t** steps);
+
+/* `of` is for the last two kinds: a field, vector or value, or NULL for the snapshot's attributes.
+ */
+typedef enum apio_names {
+  APIO_FIELDS = 1,
+  APIO_VALUES,
+  APIO_VECTORS,
+  APIO_ATTRIBUTES,
+  APIO_COMPONENTS
+} apio_names;
+APIO_API int apio_read_names(apio_reader* reader, apio_names kind, const char* of, int* count,
+                             const char* const** names);
+
+/* Of a field, which for blocks is that of level 0, or of a value. */
+APIO_API int apio_read_shape(apio_reader* reader, const char* field, int* ndims, int64_t shape[8],
+                             apio_type* type, int* components);
+/* Fills `data` with any box of a field, packed, in the stored type. */
+APIO_API int apio_read_box(apio_reader* reader, const char* field, const int64_t* start,
+                           const int64_t* count, void* data);
+
+/* The blocks that the field was written from: those of rank 0 as it listed them, then those of rank
+ * 1, and so on. Empty ones are left out. */
+APIO_API int apio_read_blocks(apio_reader* reader, const char* field, int* refinement,
+                              int64_t* count, const apio_block** blocks);
+/* Like apio_read_box, on any level. The stored blocks of that level must cover the box. */
+APIO_API int apio_read_block(apio_reader* reader, const char* field, const apio_block* block,
+                             void* data);
+
+/* The ids of `count` entries of a list field. */
+APIO_API int apio_read_ids(apio_reader* reader, const char* field, int64_t start, int64_t count,
+                           int64_t* ids);
+/* For a uniform or rectilinear mesh: the coordinate of each of the field's entries along an axis.
+ * For cells, those are their centres. */
+APIO_API int apio_read_axis(apio_reader* reader, const char* field, int axis, double* coordinates);
+
+/* In these two, the type and the count must be the stored ones. */
+APIO_API int apio_read_value(apio_reader* reader, const char* name, void* data, apio_type type,
+                             int count);
+APIO_API int apio_read_attribute(apio_reader* reader, const char* field, const char* key,
+                                 void* data, apio_type type, int count);
+APIO_API int apio_read_text(apio_reader* reader, const char* field, const char* key,
+                            const char** text);
+/* Text has the type APIO_TEXT, and a count of bytes. */
+APIO_API int apio_read_attribute_shape(apio_reader* reader, const char* field, const char* key,
+                                       apio_type* type, int* count);
 
 /* Local. The cause of this thread's last error; valid until its next AP-IO call. */
 APIO_API const char* apio_last_error(void);

@@ -17,31 +17,27 @@
 #endif
 
 #include <apio/apio.h>
+#include <apio/reader.hpp>
+#include <apio/types.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <iterator>
 #include <list>
+#include <memory>
 #include <new>
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace apio {
-
-class Error : public std::runtime_error {
- public:
-  Error(int code, const std::string& cause) : std::runtime_error(cause), code_(code) {}
-  int code() const noexcept { return code_; }
-
- private:
-  int code_;
-};
 
 // Page-aligned storage, from which a field without ghosts is written with no copy. Freeing it
 // releases it first.
@@ -66,38 +62,7 @@ struct Allocator {
 template <class T>
 using Vector = std::vector<T, Allocator<T>>;
 
-// How an array's element is stored: `components` numbers of type `type`. Specialise it for a
-// struct of like numbers, such as a 3-vector.
-template <class Element, class Enable = void>
-struct ElementTraits;
-
-template <class Number>
-struct ElementTraits<Number, std::enable_if_t<std::is_arithmetic_v<Number>>> {
-  static_assert(sizeof(Number) == 1
-                    ? std::is_unsigned_v<Number>
-                    : std::is_signed_v<Number> && (sizeof(Number) == 4 || sizeof(Number) == 8),
-                "AP-IO stores float, double, int32_t, int64_t and uint8_t");
-  static constexpr apio_type type =
-      std::is_floating_point_v<Number> ? (sizeof(Number) == 4 ? APIO_F32 : APIO_F64)
-      : sizeof(Number) == 1            ? APIO_U8
-                                       : (sizeof(Number) == 4 ? APIO_I32 : APIO_I64);
-  static constexpr int components = 1;
-};
-
-template <class Element, std::size_t N>
-struct ElementTraits<std::array<Element, N>> {
-  static constexpr apio_type type = ElementTraits<Element>::type;
-  static constexpr int components = static_cast<int>(N) * ElementTraits<Element>::components;
-};
-
-template <class Element, std::size_t N>
-struct ElementTraits<Element[N]> : ElementTraits<std::array<Element, N>> {};
-
 namespace detail {
-
-inline void check(int code) {
-  if (code != APIO_OK) throw Error(code, apio_last_error());
-}
 
 template <class Field>
 using ElementOf = std::remove_cv_t<
@@ -125,6 +90,9 @@ struct Source {
   const void* field;
   std::size_t elements_per_cell;
   std::size_t cells;
+  const std::int64_t* particles;  // In place of `cells`.
+  int components;
+  std::shared_ptr<void> functions = nullptr;  // Of a block field or a device field.
 };
 
 // An array that is too short is never read: the library takes a null array as an error.
@@ -133,25 +101,40 @@ void* locate(void* context) {
   const Source& source = *static_cast<const Source*>(context);
   const Field& field = *static_cast<const Field*>(source.field);
   const auto size = static_cast<std::size_t>(size_of(field, Rank<2>()));
-  if (size < source.cells * source.elements_per_cell) return nullptr;
+  const auto cells =
+      source.particles != nullptr ? static_cast<std::size_t>(*source.particles) : source.cells;
+  if (size < cells * source.elements_per_cell) return nullptr;
   return const_cast<void*>(static_cast<const void*>(array_of(field, Rank<3>())));
 }
 
+// No exception may pass through the library, so these two report one as a failure.
+template <class Locate>
+void* locate_block(void* context, std::int64_t block) noexcept {
+  try {
+    return const_cast<void*>(static_cast<const void*>((*static_cast<Locate*>(context))(block)));
+  } catch (...) {
+    return nullptr;
+  }
+}
+
+template <class Functions, std::size_t which>
+int transfer(void* context, void* host, std::size_t offset, std::size_t bytes) noexcept {
+  try {
+    return static_cast<int>(
+        std::get<which>(*static_cast<Functions*>(context))(host, offset, bytes));
+  } catch (...) {
+    return -1;
+  }
+}
+
+inline std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers;
+  pointers.reserve(texts.size());
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  return pointers;
+}
+
 }  // namespace detail
-
-// One number per axis, slowest first. Converts from a braced list, an array or a vector.
-class Extents {
- public:
-  Extents() = default;
-  Extents(std::initializer_list<std::int64_t> axes) : axes_(axes) {}
-  template <class Range, class = decltype(std::begin(std::declval<const Range&>()))>
-  Extents(const Range& axes) : axes_(std::begin(axes), std::end(axes)) {}
-
- private:
-  friend class Stream;
-  const std::int64_t* data() const { return axes_.empty() ? nullptr : axes_.data(); }
-  std::vector<std::int64_t> axes_;
-};
 
 // A handle to a layout that its stream owns.
 class Layout {
@@ -162,14 +145,9 @@ class Layout {
   friend class Stream;
   Layout() = default;
   apio_layout* layout_ = nullptr;
-  std::size_t cells_ = 1;            // In the local array, ghosts included.
+  std::size_t cells_ = 1;  // In the local array, ghosts included.
+  const std::int64_t* particles_ = nullptr;
   std::vector<std::int64_t> shape_;  // Of a box layout's global array.
-};
-
-// The step and time of a snapshot.
-struct Moment {
-  std::int64_t step = 0;
-  double time = 0;
 };
 
 // The solver's communicator, or on an I/O rank, once its work is done, MPI_COMM_NULL.
@@ -229,6 +207,31 @@ class Stream {
     return list_layout(static_cast<std::int64_t>(global_ids.size()), global_ids.data());
   }
 
+  // `count` is kept by reference.
+  Layout particle_layout(const std::int64_t& count) {
+    Layout layout;
+    detail::check(apio_particle_layout(stream_, &count, &layout.layout_));
+    layout.particles_ = &count;
+    return layout;
+  }
+  Layout particle_layout(const std::int64_t&& count) = delete;
+
+  Layout block_layout(const Extents& global_shape, int refinement, const Extents& ghosts,
+                      const std::vector<apio_block>& blocks) {
+    const std::size_t ndims = global_shape.axes_.size();
+    const bool sound = ghosts.axes_.empty() || ghosts.axes_.size() == ndims;
+    Layout layout;
+    detail::check(apio_block_layout(
+        stream_, static_cast<int>(ndims), sound ? global_shape.data() : nullptr, refinement,
+        ghosts.data(), static_cast<std::int64_t>(blocks.size()), blocks.data(), &layout.layout_));
+    layout.shape_ = global_shape.axes_;
+    return layout;
+  }
+
+  void mesh_from_field(const Layout& layout, const std::string& positions) {
+    detail::check(apio_mesh_from_field(stream_, layout.get(), positions.c_str()));
+  }
+
   // In these two, a list of the wrong length goes in as a missing one.
   void uniform_mesh(const Layout& layout, apio_center center, const std::vector<double>& origin,
                     const std::vector<double>& spacing) {
@@ -267,15 +270,92 @@ class Stream {
   void add_field(const std::string& name, Field& field, const Layout& layout,
                  int elements_per_cell = 1) {
     using Traits = ElementTraits<detail::ElementOf<Field>>;
-    std::list<detail::Source> source{
-        {name, &field, static_cast<std::size_t>(elements_per_cell), layout.cells_}};
-    if (loops_ > 0) {
-      throw Error(APIO_ERR_ORDER, "field '" + name + "' is added after the apio::Loop was made");
-    }
+    const int components = Traits::components * elements_per_cell;
+    std::list<detail::Source> source{{name, &field, static_cast<std::size_t>(elements_per_cell),
+                                      layout.cells_, layout.particles_, components}};
+    require_no_loop(name);
     detail::check(apio_add_moving_field(stream_, name.c_str(), detail::locate<Field>,
-                                        &source.front(), Traits::type,
-                                        Traits::components * elements_per_cell, layout.get()));
+                                        &source.front(), Traits::type, components, layout.get()));
     sources_.splice(sources_.end(), source);
+  }
+
+  // `locate(block)` gives a pointer to the first element of this rank's block of that index. It is
+  // copied.
+  template <class Locate>
+  void add_block_field(const std::string& name, Locate locate, const Layout& layout,
+                       int elements_per_cell = 1) {
+    using Traits = ElementTraits<
+        std::remove_cv_t<std::remove_pointer_t<std::decay_t<decltype(locate(std::int64_t{}))>>>>;
+    const int components = Traits::components * elements_per_cell;
+    std::list<detail::Source> source{
+        {name, nullptr, 0, 0, nullptr, components, std::make_shared<Locate>(std::move(locate))}};
+    require_no_loop(name);
+    detail::check(apio_add_block_field(stream_, name.c_str(), detail::locate_block<Locate>,
+                                       source.front().functions.get(), Traits::type, components,
+                                       layout.get()));
+    sources_.splice(sources_.end(), source);
+  }
+
+  // `fetch` and `store` take (void* host, size_t offset, size_t bytes), return 0, and are copied.
+  // `store` may be nullptr.
+  template <class Element, class Fetch, class Store>
+  void add_device_field(const std::string& name, Fetch fetch, Store store, const Layout& layout,
+                        int elements_per_cell = 1) {
+    using Functions = std::pair<Fetch, Store>;
+    const int components = ElementTraits<Element>::components * elements_per_cell;
+    std::list<detail::Source> source{
+        {name, nullptr, 0, 0, nullptr, components,
+         std::make_shared<Functions>(std::move(fetch), std::move(store))}};
+    apio_transfer storing = nullptr;
+    if constexpr (!std::is_null_pointer_v<Store>) storing = detail::transfer<Functions, 1>;
+    require_no_loop(name);
+    detail::check(apio_add_device_field(stream_, name.c_str(), detail::transfer<Functions, 0>,
+                                        storing, source.front().functions.get(),
+                                        ElementTraits<Element>::type, components, layout.get()));
+    sources_.splice(sources_.end(), source);
+  }
+
+  // `value` is text, a number, or an array or vector of numbers. An empty `field` is the snapshot.
+  template <class Value>
+  void set_attribute(const std::string& field, const std::string& key, const Value& value) {
+    const char* owner = field.empty() ? nullptr : field.c_str();
+    if constexpr (std::is_convertible_v<const Value&, std::string_view>) {
+      detail::check(
+          apio_set_text(stream_, owner, key.c_str(), std::string(std::string_view(value)).c_str()));
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+      detail::check(
+          apio_set_attribute(stream_, owner, key.c_str(), &value, ElementTraits<Value>::type, 1));
+    } else {
+      using Traits =
+          ElementTraits<std::remove_cv_t<std::remove_pointer_t<decltype(std::data(value))>>>;
+      const std::size_t count =
+          std::min<std::size_t>(std::size(value) * Traits::components, INT32_MAX);
+      detail::check(apio_set_attribute(stream_, owner, key.c_str(), std::data(value), Traits::type,
+                                       static_cast<int>(count)));
+    }
+  }
+  template <class Value>
+  void set_attribute(const std::string& key, const Value& value) {
+    set_attribute("", key, value);
+  }
+  void set_text(const std::string& field, const std::string& key, const std::string& text) {
+    set_attribute(field, key, text);
+  }
+
+  // For a field that this class has added. A list of the wrong length goes in as a missing one.
+  void name_components(const std::string& field, const std::vector<std::string>& names) {
+    const bool sound =
+        std::any_of(sources_.begin(), sources_.end(), [&](const detail::Source& source) {
+          return source.name == field &&
+                 static_cast<std::size_t>(source.components) == names.size();
+        });
+    detail::check(apio_name_components(stream_, field.c_str(),
+                                       sound ? detail::pointers_to(names).data() : nullptr));
+  }
+
+  void add_vector(const std::string& name, const std::vector<std::string>& fields) {
+    detail::check(apio_add_vector(stream_, name.c_str(), static_cast<int>(fields.size()),
+                                  detail::pointers_to(fields).data()));
   }
 
   // `value` is a number or a fixed array of numbers, kept by reference.
@@ -289,7 +369,9 @@ class Stream {
   void set_layout(const std::string& name, const Layout& layout) {
     detail::check(apio_set_layout(stream_, name.c_str(), nullptr, layout.get()));
     for (detail::Source& source : sources_) {
-      if (source.name == name) source.cells = layout.cells_;
+      if (source.name != name) continue;
+      source.cells = layout.cells_;
+      source.particles = layout.particles_;
     }
   }
   void free_layout(const Layout& layout) { detail::check(apio_free_layout(stream_, layout.get())); }
@@ -311,6 +393,12 @@ class Stream {
 
  private:
   friend class Loop;
+  void require_no_loop(const std::string& name) const {
+    if (loops_ > 0) {
+      throw Error(APIO_ERR_ORDER, "field '" + name + "' is added after the apio::Loop was made");
+    }
+  }
+
   apio_stream* stream_ = nullptr;
   std::list<detail::Source> sources_;
   int loops_ = 0;
@@ -334,6 +422,11 @@ class Loop {
     detail::check(apio_begin_step(stream_.get(), step, time));
   }
   void request_snapshot() { detail::check(apio_request_snapshot(stream_.get())); }
+  bool snapshot_due() const {
+    int due = 0;
+    detail::check(apio_snapshot_due(stream_.get(), &due));
+    return due != 0;
+  }
   void end_step() { detail::check(apio_end_step(stream_.get())); }
   bool stop_requested() const {
     int stop = 0;

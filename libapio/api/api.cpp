@@ -16,6 +16,7 @@ namespace {
 using apio::base::Code;
 using apio::base::Failure;
 using apio::runtime::CallKind;
+using apio::runtime::check_communicator;
 using apio::runtime::give_error;
 using apio::runtime::Language;
 using apio::runtime::Layout;
@@ -39,21 +40,6 @@ apio_layout* to_handle(const Layout* layout) {
 
 const Layout* from_handle(const apio_layout* layout) {
   return reinterpret_cast<const Layout*>(layout);
-}
-
-void check_communicator(MPI_Comm comm, const char* call) {
-  int started = 0;
-  int finished = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&finished);
-  if (started == 0 || finished != 0) {
-    apio::base::fail(Code::order, "{} must come between MPI_Init and MPI_Finalize", call);
-  }
-  int inter = 0;
-  if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &inter);
-  if (comm == MPI_COMM_NULL || inter != 0) {
-    apio::base::fail(Code::argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
-  }
 }
 
 // If an FU fails, its array is not released, and the solver is about to change it. So this aborts.
@@ -141,6 +127,27 @@ int apio_list_layout(apio_stream* stream, int64_t count, const int64_t* global_i
   });
 }
 
+int apio_particle_layout(apio_stream* stream, const int64_t* count, apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { *layout = to_handle(s.particle_layout(count, layout)); });
+}
+
+int apio_block_layout(apio_stream* stream, int ndims, const int64_t* global_shape, int refinement,
+                      const int64_t* ghosts, int64_t count, const apio_block* blocks,
+                      apio_layout** layout) {
+  if (layout != nullptr) *layout = nullptr;
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
+    *layout =
+        to_handle(s.block_layout({ndims, global_shape, refinement, ghosts, count, blocks}, layout));
+  });
+}
+
+int apio_mesh_from_field(apio_stream* stream, const apio_layout* layout, const char* positions) {
+  return with_stream(stream, CallKind::meshes,
+                     [&](Stream& s) { s.mesh_from_field(from_handle(layout), positions); });
+}
+
 int apio_uniform_mesh(apio_stream* stream, const apio_layout* layout, apio_center center,
                       const double* origin, const double* spacing) {
   return with_stream(stream, CallKind::meshes, [&](Stream& s) {
@@ -167,7 +174,8 @@ int apio_unstructured_mesh(apio_stream* stream, const apio_layout* points, int n
 int apio_add_field(apio_stream* stream, const char* name, void* data, apio_type type,
                    int components, const apio_layout* layout) {
   return with_stream(stream, CallKind::layouts, [&](Stream& s) {
-    s.add_field(name, {data, nullptr, nullptr, false}, type, components, from_handle(layout));
+    s.add_field("apio_add_field", name, {data, nullptr, nullptr, false}, type, components,
+                from_handle(layout));
   });
 }
 
@@ -175,8 +183,50 @@ int apio_add_moving_field(apio_stream* stream, const char* name, void* (*locate)
                           void* context, apio_type type, int components,
                           const apio_layout* layout) {
   return with_stream(stream, CallKind::layouts, [&](Stream& s) {
-    s.add_field(name, {nullptr, locate, context, true}, type, components, from_handle(layout));
+    s.add_field("apio_add_field", name, {nullptr, locate, context, true}, type, components,
+                from_handle(layout));
   });
+}
+
+int apio_add_block_field(apio_stream* stream, const char* name,
+                         void* (*locate)(void* context, int64_t block), void* context,
+                         apio_type type, int components, const apio_layout* layout) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
+    s.add_field("apio_add_block_field", name, {nullptr, nullptr, context, false, locate, true},
+                type, components, from_handle(layout));
+  });
+}
+
+int apio_add_device_field(apio_stream* stream, const char* name, apio_transfer fetch,
+                          apio_transfer store, void* context, apio_type type, int components,
+                          const apio_layout* layout) {
+  apio::runtime::Address address;
+  address.device = {fetch, store, context};
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
+    s.add_field("apio_add_device_field", name, address, type, components, from_handle(layout));
+  });
+}
+
+int apio_set_attribute(apio_stream* stream, const char* field, const char* key, const void* data,
+                       apio_type type, int count) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) {
+    s.set_attribute({field, key, data, static_cast<int>(type), count});
+  });
+}
+
+int apio_set_text(apio_stream* stream, const char* field, const char* key, const char* text) {
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.set_attribute({field, key, text, std::nullopt, 0}); });
+}
+
+int apio_name_components(apio_stream* stream, const char* field, const char* const* names) {
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.name_components(field, names); });
+}
+
+int apio_add_vector(apio_stream* stream, const char* name, int count, const char* const* fields) {
+  return with_stream(stream, CallKind::layouts,
+                     [&](Stream& s) { s.add_vector(name, count, fields); });
 }
 
 int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type, int count) {
@@ -213,6 +263,20 @@ int apio_begin_step(apio_stream* stream, int64_t step, double time) {
 
 int apio_request_snapshot(apio_stream* stream) {
   return with_stream(stream, CallKind::steps, [](Stream& s) { s.request_snapshot(); });
+}
+
+// It is local, so its misuse must not wait for the root's message, as with_stream's errors do.
+int apio_snapshot_due(apio_stream* stream, int* due) {
+  if (due != nullptr) *due = 0;
+  if (const int code = apio::runtime::check_usable(stream); code != APIO_OK) return code;
+  const auto failure = apio::base::attempt([&] {
+    if (due == nullptr) apio::base::fail(Code::argument, "the pointer for the result is NULL");
+    *due = stream->stream->snapshot_due() ? 1 : 0;
+  });
+  if (!failure) return APIO_OK;
+  const apio::mpi::Team& team = stream->stream->team();
+  if (stream->stream->options().on_error == apio::OnError::abort) team.abort(*failure);
+  return give_error(*failure, true, team.stream_name());
 }
 
 int apio_end_step(apio_stream* stream) {

@@ -50,17 +50,6 @@ void finish(apio_stream& handle, bool arrays_alive) {
   handle.stream.reset();
 }
 
-// A solver may abort on its first error, so the root's message needs a head start. A barrier could
-// hang, since the ranks may be out of step.
-int give_team_error(const Team& team, const Failure& failure, bool announced) {
-  const int code = give_error(failure, team.root() && !announced, team.stream_name());
-  static bool waited = false;
-  if (!std::exchange(waited, true)) {
-    std::this_thread::sleep_for(team.root() ? mpi::forwarding_time : 5 * mpi::forwarding_time);
-  }
-  return code;
-}
-
 Options options_for_split(Team& team, const char* text, const void* result) {
   team.together([&] {
     if (result == nullptr) base::fail(Code::argument, "the pointer for the result is NULL");
@@ -125,6 +114,32 @@ int give_error(const Failure& failure, bool print, std::string_view stream_name)
   last_cause() = failure.what();
   if (print) base::say(stream_name, "error", failure.what());
   return static_cast<int>(failure.code());
+}
+
+// A solver may abort on its first error, so the root's message needs a head start. A barrier could
+// hang, since the ranks may be out of step.
+int give_team_error(const Team& team, const Failure& failure, bool announced) {
+  const int code = give_error(failure, team.root() && !announced, team.stream_name());
+  static bool waited = false;
+  if (!std::exchange(waited, true)) {
+    std::this_thread::sleep_for(team.root() ? mpi::forwarding_time : 5 * mpi::forwarding_time);
+  }
+  return code;
+}
+
+void check_communicator(MPI_Comm comm, const char* call) {
+  int started = 0;
+  int finished = 0;
+  MPI_Initialized(&started);
+  MPI_Finalized(&finished);
+  if (started == 0 || finished != 0) {
+    base::fail(Code::order, "{} must come between MPI_Init and MPI_Finalize", call);
+  }
+  int inter = 0;
+  if (comm != MPI_COMM_NULL) MPI_Comm_test_inter(comm, &inter);
+  if (comm == MPI_COMM_NULL || inter != 0) {
+    base::fail(Code::argument, "the communicator is MPI_COMM_NULL or an intercommunicator");
+  }
 }
 
 const char* last_error() {

@@ -21,6 +21,11 @@ namespace apio::runtime {
 int give_error(const base::Failure& failure, bool print, std::string_view stream_name = "");
 const char* last_error();
 
+// For a collective call: only the root prints.
+int give_team_error(const Team& team, const base::Failure& failure, bool announced = false);
+// Throws unless MPI runs, and `comm` can have a team.
+void check_communicator(MPI_Comm comm, const char* call);
+
 // Deals with the exception being handled, which `stream` threw, and returns its code.
 int give_current_error(Stream& stream);
 
@@ -43,6 +48,7 @@ template <class Work>
 int with_stream(apio_stream* handle, CallKind kind, const Work& work) noexcept {
   const CallScope scope;
   if (const int code = check_usable(handle); code != APIO_OK) return code;
+  const format::AxisOrder order(handle->stream->language() == Language::fortran);
   const CallTimer timer(handle->stream->call_times(), kind);
   try {
     work(*handle->stream);

@@ -12,31 +12,50 @@ namespace {
 using base::Code;
 using base::fail;
 
-format::Type read_type(int type, const char* name) {
-  for (const format::Type known : format::all_types) {
-    if (type == static_cast<int>(known)) return known;
-  }
-  fail(Code::argument, "'{}' has type {}, which is not an apio_type", name, type);
-}
-
-void check_count(int count, int most, const char* what, const char* name) {
-  if (count < 1 || count > most) {
-    fail(Code::argument, "'{}' has {} {}, which must be 1 to {}", name, what, count, most);
-  }
-}
-
 void check_array(const char* name, const Address& address, std::size_t cell_size,
                  const Layout& layout) {
-  if (!format::fits(layout.global.shape, cell_size) ||
-      !format::fits(layout.memory_shape, cell_size)) {
+  const auto fits = [&](const Block& block) { return format::fits(block.local->shape, cell_size); };
+  if (!format::fits((layout.finer.empty() ? layout.global : layout.finer.back()).shape,
+                    cell_size) ||
+      !std::all_of(layout.blocks.begin(), layout.blocks.end(), fits)) {
     fail(Code::argument, "field '{}' has more than 2^56 bytes", name);
   }
-  if (address.moving && address.locate == nullptr && address.context == nullptr) {
-    fail(Code::argument, "moving field '{}' has NULL for both locate and context", name);
+  if (address.has_blocks != layout.global.sparse()) {
+    fail(Code::argument, "field '{}' {}; apio_add_block_field and apio_block_layout go together",
+         name,
+         address.has_blocks ? "has blocks, but its layout has none"
+                            : "is one array, but its layout has blocks");
   }
-  if (!address.moving && address.fixed == nullptr && layout.cells() > 0) {
+  if (address.has_blocks) {
+    if (address.locate_block == nullptr)
+      fail(Code::argument, "block field '{}' has NULL for locate", name);
+  } else if (address.device) {
+    if (address.device->fetch == nullptr)
+      fail(Code::argument, "device field '{}' has NULL for fetch", name);
+  } else if (address.moving && address.locate == nullptr && address.context == nullptr) {
+    fail(Code::argument, "moving field '{}' has NULL for both locate and context", name);
+  } else if (!address.moving && address.fixed == nullptr && layout.particles == nullptr &&
+             layout.cells() > 0) {
     fail(Code::argument, "the data of field '{}' is NULL, but this rank owns cells", name);
   }
+}
+
+// After a regrid, a block is expected to be written as soon as the one that had its place.
+void give_layout(Field& field, std::shared_ptr<Layout> layout) {
+  field.layout = std::move(layout);
+  field.blocks.resize(field.layout->blocks.size(),
+                      field.blocks.empty() ? BlockState() : field.blocks.back());
+  for (BlockState& block : field.blocks) block.address = nullptr;
+}
+
+// A regrid keeps the domain, and positions follow their field.
+void inherit_mesh(Layout& layout, const Layout& before) {
+  const format::Layout& old = before.global;
+  if (layout.global.mesh || !old.mesh || old.has_stored_mesh()) return;
+  const bool same_domain = old.sparse() && old.shape == layout.global.shape;
+  const bool alike =
+      old.kind == layout.global.kind && old.shape.size() == layout.global.shape.size();
+  if (same_domain || (alike && !old.mesh->positions.empty())) layout.global.mesh = old.mesh;
 }
 
 }  // namespace
@@ -50,6 +69,12 @@ std::size_t Contents::index_of(const Layout* layout) const {
     if (layouts_[i].get() == layout) return i;
   }
   fail(Code::argument, "the layout is NULL, is freed, or does not belong to this stream");
+}
+
+bool Contents::has_block_layout(const Layout* layout) const {
+  return std::any_of(layouts_.begin(), layouts_.end(), [&](const auto& known) {
+    return known.get() == layout && known->global.sparse();
+  });
 }
 
 const Layout& Contents::agree_on(Team& team, const Layout* layout, const char* what) const {
@@ -72,8 +97,76 @@ void Contents::set_mesh(const Layout* layout, std::shared_ptr<DescribedMesh> des
   const std::optional<format::Mesh>& before = known.global.mesh;
   mesh.moves = before && (before->moves || !before->same_as(mesh));
   known.global.mesh = mesh;
+  known.global.coordinates = described->coordinates;
   known.described = std::move(described);
   ++version_;
+}
+
+void Contents::set_positions(Team& team, const Layout* layout, const char* name) {
+  agree_on(team, layout, "the layout of a mesh");
+  format::Mesh mesh;
+  team.together([&] {
+    const format::Vector* vector = name != nullptr ? annotations_.find_vector(name) : nullptr;
+    const Field& first = field(vector != nullptr ? vector->fields[0].c_str() : name);
+    mesh = mesh_of_positions(
+        *layout, name, first,
+        vector != nullptr ? static_cast<int>(vector->fields.size()) : first.components);
+  });
+  team.require_same("the field of positions", fmt::format("'{}'", name));
+  Layout& known = *layouts_[index_of(layout)];
+  ++version_;
+  if (mesh.kind != format::MeshKind::unstructured) {
+    known.global.mesh = mesh;
+    known.global.coordinates.clear();
+    known.described = nullptr;
+    return;
+  }
+  // The cells and the points of the mesh move together.
+  const auto move = [&](Layout& each) {
+    if (each.described == known.described) each.global.mesh->positions = name;
+  };
+  for (const auto& each : layouts_) move(*each);
+  for (const Field& each : fields_) move(*each.layout);
+}
+
+Field& Contents::field(const char* name) {
+  if (name == nullptr) fail(Code::argument, "the name is NULL");
+  const auto found = field_numbers_.find(name);
+  if (found == field_numbers_.end())
+    fail(Code::argument, "the stream has no field '{:.255}'", name);
+  return fields_[found->second];
+}
+
+void Contents::set_attribute(Team& team, const AttributeArguments& given) {
+  annotations_.set_attribute(team, given, [&] {
+    if (given.owner != nullptr && names_.count(given.owner) == 0) field(given.owner);
+  });
+}
+
+void Contents::name_components(Team& team, const char* name, const char* const* names) {
+  annotations_.name_components(team, names, [&]() -> const Field& { return field(name); });
+}
+
+void Contents::add_vector(Team& team, const char* name, int count, const char* const* fields) {
+  annotations_.add_vector(
+      team, name, count, fields, [&](const char* each) -> const Field& { return field(each); },
+      [&] { check_new_name(name); });
+  names_.insert(name);
+}
+
+void Contents::count_particles(Team& team) {
+  std::vector<const Layout*> counted;
+  for (const Field& field : fields_) {
+    Layout& layout = *field.layout;
+    if (layout.particles == nullptr) continue;
+    if (std::count(counted.begin(), counted.end(), &layout) == 0) {
+      counted.push_back(&layout);
+      if (runtime::count_particles(team, layout)) ++version_;
+    }
+    if (!format::fits(layout.global.shape, field.cell_size())) {
+      fail(Code::argument, "field '{}' has more than 2^56 bytes", field.name);
+    }
+  }
 }
 
 void Contents::forget_mesh_data() {
@@ -93,7 +186,7 @@ void Contents::check_new_name(const char* name) const {
   if (names_.count(name) != 0) {
     fail(Code::argument, "the name '{}' is repeated: the stream already has it", name);
   }
-  if (fields_.size() + values_.size() >= format::most_names) {
+  if (names_.size() >= format::most_names) {
     fail(Code::argument, "a stream holds at most {} fields and values", format::most_names);
   }
 }
@@ -121,10 +214,17 @@ void Contents::add_field(Team& team, const char* name, const Address& address, i
     const bool narrow = options_.precision == Precision::f32 && field.type == format::Type::f64;
     field.stored_type = narrow ? format::Type::f32 : field.type;
     field.components = components;
-    field.layout = layouts_[index_of(layout)];
+    give_layout(field, layouts_[index_of(layout)]);
   });
+  note_layout(*layout);
+  field_numbers_[name] = fields_.size() - 1;
   names_.insert(name);
   ++version_;
+}
+
+void Contents::note_layout(const Layout& layout) {
+  if (layout.particles != nullptr) note_change_in_step();
+  has_new_blocks_ = has_new_blocks_ || layout.global.sparse();
 }
 
 void Contents::add_value(Team& team, const char* name, void* data, int type, int count) {
@@ -144,23 +244,23 @@ void Contents::add_value(Team& team, const char* name, void* data, int type, int
 
 void Contents::set_layout(Team& team, const char* name, void* data, const Layout* layout,
                           const std::function<void(Field&)>& before) {
-  auto field = fields_.end();
+  Field* field = nullptr;
   Address address;
   std::size_t index = 0;
   team.together([&] {
-    if (name == nullptr) fail(Code::argument, "the name is NULL");
-    field = std::find_if(fields_.begin(), fields_.end(), [&](auto& f) { return f.name == name; });
-    if (field == fields_.end()) fail(Code::argument, "the stream has no field '{:.255}'", name);
+    field = &this->field(name);
     index = index_of(layout);
     address = field->address;
-    if (!address.moving) address.fixed = data;
+    if (!address.moving && !address.has_blocks && !address.device) address.fixed = data;
     check_array(name, address, field->cell_size(), *layout);
   });
   team.require_same("a new layout", fmt::format("layout {} for '{}'", index + 1, name));
   before(*field);
+  inherit_mesh(*layouts_[index], *field->layout);
+  note_layout(*layout);
   Marks::exclusively([&] {
     field->address = address;
-    field->layout = layouts_[index];
+    give_layout(*field, layouts_[index]);
   });
   ++version_;
 }

@@ -39,15 +39,47 @@ class NarrowSource final : public pipeline::Source {
 
 }  // namespace
 
-std::byte* Field::array() const {
-  if (std::byte* found = address.get()) return found;
-  base::fail(base::Code::argument,
-             "the array of field '{}' is NULL, or its container is shorter than its layout", name);
+std::uint64_t Field::memory_size(std::size_t block) const {
+  if (layout->particles != nullptr)
+    return std::max<std::int64_t>(*layout->particles, 0) * cell_size();
+  return base::volume(layout->blocks[block].local->shape) * cell_size();
 }
 
-std::unique_ptr<pipeline::BoxSource> Field::source(const std::byte* array) const {
-  return std::make_unique<pipeline::BoxSource>(array, layout->memory_shape, layout->memory_box,
-                                               cell_size());
+bool Field::is_empty(std::size_t block) const {
+  if (layout->particles != nullptr) return *layout->particles <= 0;
+  return base::volume(layout->blocks[block].box.count) == 0;
+}
+
+std::byte* Field::find_array(std::size_t block) const {
+  if (!address.has_blocks) return address.get();
+  return static_cast<std::byte*>(
+      address.locate_block(address.context, layout->blocks[block].number));
+}
+
+std::byte* Field::array(std::size_t block) const {
+  if (std::byte* found = find_array(block)) return found;
+  const std::string which =
+      address.has_blocks
+          ? fmt::format("block {} of ", format::shown_index(layout->blocks[block].number))
+          : "";
+  base::fail(base::Code::argument,
+             "the array of {}field '{}' is NULL, or its container is shorter than its layout",
+             which, name);
+}
+
+std::unique_ptr<pipeline::BoxSource> Field::source(const std::byte* array,
+                                                   std::size_t block) const {
+  if (layout->particles != nullptr) {
+    const base::Shape count{std::max<std::int64_t>(*layout->particles, 0)};
+    return std::make_unique<pipeline::BoxSource>(array, count, base::Box{{0}, count}, cell_size());
+  }
+  const LocalArray& local = *layout->blocks[block].local;
+  return std::make_unique<pipeline::BoxSource>(array, local.shape, local.box, cell_size());
+}
+
+pipeline::BoxRuns Field::runs() const {
+  const LocalArray& local = *layout->blocks.front().local;
+  return {local.shape, local.box, cell_size()};
 }
 
 std::unique_ptr<pipeline::Source> Field::as_stored(std::unique_ptr<pipeline::Source> box) const {

@@ -12,6 +12,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "fields/call_times.hpp"
 #include "fields/field.hpp"
@@ -50,6 +51,9 @@ class Marks {
   void start_writing(std::vector<std::shared_ptr<const Layout>> lists);
   // Queues the rest of the open snapshot and its sync, and releases all that is not lent.
   void end_step();
+  // Asks the solver where the blocks of its fields are, so that an LU can tell them. The end of a
+  // written step does so too. A block that its LU could not tell is lent from then on.
+  void locate_blocks();
   // Drops the open snapshot, if there is one, and its file.
   void abandon_step();
 
@@ -67,31 +71,38 @@ class Marks {
   class Lock;
 
   struct Window : windows::Window {
-    std::size_t index = 0;  // Of the field.
+    FieldBlock of{};
     const std::byte* data = nullptr;
     std::int64_t step = 0;
     std::uint64_t serial = 0;  // Of its snapshot.
   };
   static Window& own(windows::Window* window) { return static_cast<Window&>(*window); }
 
-  // A field that is released before apio_end_step returns.
+  // A block that is released before apio_end_step returns.
   struct Taken {
-    std::size_t index;
+    FieldBlock of;
     std::shared_ptr<pipeline::Transfer> transfer;
   };
 
   bool idle() const { return !snapshot_ && tracker_->empty(); }
   void find_fields_at(const void* data);
-  void open_window(std::size_t index, const std::byte* array);
+  BlockState& state_of(const FieldBlock& of) { return fields_[of.field].blocks[of.block]; }
+  bool may_lend(const Field& field) const;
+  void last_update(const std::byte* data, bool address_released, bool unambiguous);
+  Window& open_window(const FieldBlock& of, const std::byte* array);
   void start(Window& window);
-  std::shared_ptr<pipeline::Transfer> submit(std::size_t index,
-                                             std::unique_ptr<pipeline::Source> box, bool in_place);
+  std::shared_ptr<pipeline::Transfer> submit(const FieldBlock& of,
+                                             std::unique_ptr<pipeline::Source> box,
+                                             pipeline::Route route);
   void release_matching(const windows::Span& span);
   void first_update(Window& window);
   void close(Window& window, pipeline::Release how, bool alive);
   void note_late_change(std::size_t index, std::int64_t step);
-  static Window* window_of_open_step(Field& field);
+  static Window* window_of_open_step(BlockState& block);
+  void note_block_addresses();
   bool end_window(Window& window);
+  bool lend(const FieldBlock& of, std::vector<Taken>& taken);
+  void fetch(std::size_t index);
   void take_fields(std::vector<Taken>& taken);
   void wait_briefly(const Taken& rehearsed, std::int64_t step, Clock::time_point deadline);
   void withdraw_open_step();
@@ -106,6 +117,10 @@ class Marks {
   std::shared_ptr<transport::RankSnapshot> snapshot_;  // Of the open step, if that is written.
   std::unique_ptr<transport::SnapshotWriter> writer_;  // Takes its blocks.
   std::vector<std::shared_ptr<const Layout>> lists_;
+  std::vector<std::size_t> first_blocks_;  // Of each field, in the request; then of the lists.
+  bool has_block_fields_ = false;
+  std::set<const void*> unclaimed_;  // Addresses that had an FU and then an LU in the open step,
+                                     // and are no known block.
   std::shared_ptr<trace::Log> log_;  // The stream's trace, with trace=on.
   std::uint64_t serial_ = 0;
   Clock::time_point opened_;  // The last snapshot.
@@ -114,7 +129,7 @@ class Marks {
   std::atomic<bool> in_loop_{false};
   std::optional<windows::Tracker> tracker_;
   std::optional<FieldIndex> index_;         // Made again after the fields have changed.
-  std::vector<std::size_t> found_;          // The result of find_fields_at.
+  std::vector<FieldBlock> found_;           // The result of find_fields_at.
   std::vector<windows::Window*> matching_;  // Scratch space, kept to save an allocation.
   std::optional<base::Failure> late_change_;
 };

@@ -30,8 +30,12 @@ constexpr CellShape cell_shapes[] = {
 constexpr std::int64_t most_corners = 65536;
 
 format::Mesh grid(MeshKind kind, const Layout& layout, int center) {
-  if (layout.global.kind != format::LayoutKind::box ||
-      layout.global.shape.size() > format::most_mesh_axes) {
+  if (layout.global.sparse()) {
+    if (kind != MeshKind::uniform || center != APIO_CELLS) {
+      fail(Code::argument, "a block layout takes only apio_uniform_mesh, with APIO_CELLS");
+    }
+  } else if (layout.global.kind != format::LayoutKind::box ||
+             layout.global.shape.size() > format::most_mesh_axes) {
     fail(Code::argument, "a grid needs a box layout of 1 to {} axes", format::most_mesh_axes);
   }
   if (center != APIO_CELLS && center != APIO_POINTS) {
@@ -80,8 +84,8 @@ std::vector<double> read_points(const UnstructuredArguments& given) {
 }
 
 std::vector<std::int64_t> read_topology(const UnstructuredArguments& given) {
-  const std::int64_t first = given.points->box.start[0];
-  const std::int64_t points = given.points->box.count[0];
+  const std::int64_t first = given.points->box().start[0];
+  const std::int64_t points = given.points->box().count[0];
   std::vector<std::int64_t> topology;
   if (given.cells == nullptr) {
     if (given.shapes != nullptr || given.corners != nullptr) {
@@ -134,16 +138,16 @@ DescribedMesh uniform_mesh(Team& team, const Layout& layout, int center, const d
     for (std::size_t axis = 0; axis < layout.global.shape.size(); ++axis) {
       if (!std::isfinite(origin[axis]) || !std::isfinite(spacing[axis]) || spacing[axis] <= 0) {
         fail(Code::argument,
-             "on axis {}, origin is {} and spacing is {}; both must be finite, and spacing above 0",
-             axis, origin[axis], spacing[axis]);
+             "on {}, origin is {} and spacing is {}; both must be finite, and spacing above 0",
+             format::describe_axis(axis, layout.global.shape.size()), origin[axis], spacing[axis]);
       }
       mesh.origin.push_back(origin[axis] + 0.0);  // Not -0, which would differ as text.
       mesh.spacing.push_back(spacing[axis]);
     }
   });
-  team.require_same("the global grid",
-                    fmt::format("center {}, origin ({}), spacing ({})", center,
-                                fmt::join(mesh.origin, ", "), fmt::join(mesh.spacing, ", ")));
+  team.require_same("the global grid", fmt::format("center {}, origin ({}), spacing ({})", center,
+                                                   format::describe_axes(mesh.origin),
+                                                   format::describe_axes(mesh.spacing)));
   return {mesh, {}};
 }
 
@@ -161,10 +165,16 @@ DescribedMesh rectilinear_mesh(Team& team, const Layout& layout, int center,
       }
       for (std::size_t i = 0; i < count; ++i) {
         if (std::isfinite(along[i]) && (i == 0 || along[i] > along[i - 1])) continue;
-        fail(Code::argument, "axis {} needs {} finite, rising coordinates, but number {} is {}",
-             axis, count, i, along[i]);
+        fail(Code::argument, "{} needs {} finite, rising coordinates, but number {} is {}",
+             format::describe_axis(axis, layout.global.shape.size()), count,
+             format::shown_index(static_cast<std::int64_t>(i)), along[i]);
       }
       made.fields.push_back(make_field(format::axis_field(axis), 1, along, count));
+      if (team.root() &&
+          *std::max_element(layout.global.shape.begin(), layout.global.shape.end()) <=
+              format::longest_stored_axis) {
+        made.coordinates.emplace_back(along, along + count);
+      }
       // In this order it cannot overflow.
       const auto points = static_cast<double>(count);
       if (count > 1) made.mesh.depth = along[count - 1] / points - along[0] / points;
@@ -183,7 +193,7 @@ DescribedMesh unstructured_mesh(Team& team, const UnstructuredArguments& given) 
   DescribedMesh made;
   team.together([&] {
     for (const Layout* layout : {given.points, given.cells}) {
-      if (layout != nullptr && layout->global.kind == format::LayoutKind::box) {
+      if (layout != nullptr && !layout->global.has_ids()) {
         fail(Code::argument, "an unstructured mesh needs list layouts");
       }
     }
@@ -200,7 +210,7 @@ DescribedMesh unstructured_mesh(Team& team, const UnstructuredArguments& given) 
   MPI_Scan(&mine, &topology.start, 1, MPI_INT64_T, MPI_SUM, team.comm());
   topology.start -= mine;
   MPI_Allreduce(&mine, &topology.total, 1, MPI_INT64_T, MPI_SUM, team.comm());
-  points.start = given.points->box.start[0];
+  points.start = given.points->box().start[0];
   points.total = given.points->global.shape[0];
 
   format::Mesh& mesh = made.mesh;
@@ -211,6 +221,42 @@ DescribedMesh unstructured_mesh(Team& team, const UnstructuredArguments& given) 
   mesh.cells = given.cells != nullptr ? given.cells->global.shape[0] : points.total;
   mesh.topology = topology.total;
   return made;
+}
+
+format::Mesh mesh_of_positions(const Layout& layout, const std::string& name, const Field& first,
+                               int axes) {
+  const format::Layout& own = layout.global;
+  const format::Layout& points = first.layout->global;
+  if (axes < 2 || axes > 3 || (first.type != Type::f32 && first.type != Type::f64)) {
+    fail(Code::argument, "'{}' has {} x {}, and positions need 2 or 3 components of f32 or f64",
+         name, axes, name_of(first.type));
+  }
+  format::Mesh mesh;
+  if (own.sparse()) fail(Code::argument, "a block layout takes only apio_uniform_mesh");
+  if (own.mesh && own.mesh->kind == MeshKind::unstructured) {
+    if (first.layout->described != layout.described || !points.mesh->on_points) {
+      fail(Code::argument, "'{}' does not lie on the points of the layout's unstructured mesh",
+           name);
+    }
+    mesh = *own.mesh;
+  } else if (own.kind != format::LayoutKind::box) {
+    if (first.layout.get() != &layout)
+      fail(Code::argument, "'{}' does not have the layout that it is to give positions", name);
+    mesh.kind = MeshKind::scattered;
+    mesh.on_points = true;
+  } else {
+    mesh =
+        grid(MeshKind::curvilinear, layout, points.shape == own.shape ? APIO_POINTS : APIO_CELLS);
+    base::Shape corners = own.shape;
+    for (std::int64_t& length : corners) ++length;
+    if (points.kind != own.kind || (!mesh.on_points && points.shape != corners)) {
+      fail(Code::argument,
+           "'{}' must be a box of {} for fields on points, or of {} for fields on cells", name,
+           format::describe(own.shape), format::describe(corners));
+    }
+  }
+  mesh.positions = name;
+  return mesh;
 }
 
 }  // namespace apio::runtime

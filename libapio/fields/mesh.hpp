@@ -1,11 +1,11 @@
-// The three calls that describe a mesh: their checks, and what they store.
+// The calls that describe a mesh: their checks, and what they store.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "fields/layout.hpp"
+#include "fields/field.hpp"
 #include "format/mesh.hpp"
 #include "mpi/team.hpp"
 
@@ -23,7 +23,8 @@ struct MeshField {
 
 struct DescribedMesh {
   format::Mesh mesh;
-  std::vector<MeshField> fields;  // Until they are stored.
+  std::vector<MeshField> fields;                      // Until they are stored.
+  std::vector<std::vector<double>> coordinates = {};  // For format::Layout, on the root.
 };
 
 // The arguments of apio_unstructured_mesh.
@@ -42,5 +43,10 @@ DescribedMesh uniform_mesh(Team& team, const Layout& layout, int center, const d
 DescribedMesh rectilinear_mesh(Team& team, const Layout& layout, int center,
                                const double* const* coordinates);
 DescribedMesh unstructured_mesh(Team& team, const UnstructuredArguments& given);
+
+// Local. The mesh of `layout` whose points are in `name`: the field `first`, or a vector that
+// starts with it. `axes` is how many coordinates that has for a point.
+format::Mesh mesh_of_positions(const Layout& layout, const std::string& name, const Field& first,
+                               int axes);
 
 }  // namespace apio::runtime

@@ -58,6 +58,7 @@ struct PlannedBlock {
   BlockRecord record;
   std::uint64_t size = 0;           // Before compression.
   std::uint64_t record_offset = 0;  // A rank's records are adjacent, from a page boundary on.
+  std::uint64_t field = 0;  // For costs and traces: the stream's fields, then the ids of its lists.
 
   // With the checksums that follow it.
   std::uint64_t record_size() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "format/tiles.hpp"
 
@@ -27,17 +28,27 @@ std::size_t key_words(const Array& array, const base::Shape& chunk) {
 
 }  // namespace
 
-// Boxes of one shape that cover an array exactly once lie on a regular grid.
-base::Shape chunk_shape(const Schema& schema, std::size_t array) {
+base::Shape regular_box_shape(const Layout& layout) {
+  const std::size_t axes = layout.shape.size();
   base::Shape shape;
-  for (std::size_t block = 0; block < schema.block_count(array); ++block) {
-    const base::Shape count = schema.block_box(array, block).count;
-    if (base::volume(count) == 0) continue;
-    if (!shape.empty() && count != shape) return {};
-    shape = count;
+  for (std::size_t index = 0; index < layout.box_count(); ++index) {
+    const std::int64_t* start = layout.row(index);
+    const std::int64_t* count = start + axes;
+    if (base::volume(count, axes) == 0) continue;
+    if (shape.empty()) shape.assign(count, count + axes);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      if (count[axis] != shape[axis] || start[axis] % shape[axis] != 0) return {};
+    }
   }
-  const bool small = base::volume(shape) * schema.arrays[array].cell_size() <= UINT32_MAX;
-  return small && schema.subfiles.empty() ? shape : base::Shape();
+  return shape;
+}
+
+base::Shape chunk_shape(const Schema& schema, std::size_t array) {
+  const Array& stored = schema.arrays[array];
+  if (schema.block_count(array) == 0 || !schema.subfiles.empty()) return {};
+  const base::Shape shape =
+      stored.tiled() ? stored.tile : regular_box_shape(schema.layout_of(array));
+  return base::volume(shape) * stored.cell_size() <= UINT32_MAX ? shape : base::Shape();
 }
 
 unsigned half_node_for(const Schema& schema) {
@@ -55,7 +66,7 @@ std::uint64_t ChunkTree::node_size(const Schema& schema, unsigned half_node) con
 
 std::uint64_t ChunkTree::size(const Schema& schema, unsigned half_node) const {
   std::uint64_t nodes = 0;
-  std::uint64_t in_level = base::volume(tile_counts(schema.layout_of(array).shape, chunk));
+  std::uint64_t in_level = chunks;
   do {
     in_level = base::divide_up(in_level, std::uint64_t{2} * half_node);
     nodes += in_level;
@@ -72,11 +83,23 @@ std::vector<std::byte> ChunkTree::build(const Schema& schema, unsigned half_node
   // One level as its nodes hold it: key, child's address, key, ... and a last key past all chunks.
   std::vector<std::uint64_t> level(records.size() * entry + key);
   const base::Shape counts = tile_counts(schema.layout_of(array).shape, chunk);
+  base::Shape tile_start;
+  const auto start_of = [&](const BlockRecord& record) {
+    if (!stored.tiled()) return schema.layout_of(array).row(record.block);
+    tile_start = schema.block_box(array, record.block).start;
+    return std::as_const(tile_start).data();
+  };
+  std::vector<std::pair<std::uint64_t, const BlockRecord*>> in_order;
+  in_order.reserve(records.size());
   for (const BlockRecord& record : records) {
-    const base::Shape start = schema.block_box(array, record.block).start;
-    std::uint64_t* words = &level[tile_number(start, chunk, counts) * entry];
+    in_order.emplace_back(tile_number(start_of(record), chunk, counts), &record);
+  }
+  std::sort(in_order.begin(), in_order.end());
+  for (std::size_t i = 0; i < in_order.size(); ++i) {
+    const BlockRecord& record = *in_order[i].second;
+    std::uint64_t* words = &level[i * entry];
     words[0] = record.stored.size;
-    std::copy(start.begin(), start.end(), words + 1);
+    std::copy_n(start_of(record), chunk.size(), words + 1);
     words[key] = record.stored.offset;
   }
   std::uint64_t* last = &level[records.size() * entry + 1];

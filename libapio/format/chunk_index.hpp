@@ -13,8 +13,10 @@
 
 namespace apio::format {
 
-// The shape of the array's chunks, in cells. Empty unless its blocks can be chunks: they must have
-// one shape, be under 4 GiB, and lie in the snapshot's own file.
+// Empty unless the boxes all have one shape, and lie on a grid of that shape.
+base::Shape regular_box_shape(const Layout& layout);
+// The shape of the array's chunks, in cells. Empty unless its blocks can be chunks: they must be
+// regular, be under 4 GiB, and lie in the snapshot's own file.
 base::Shape chunk_shape(const Schema& schema, std::size_t array);
 
 // The file's setting for the size of a node, which holds up to twice this many children. Nodes are
@@ -24,6 +26,7 @@ unsigned half_node_for(const Schema& schema);
 struct ChunkTree {
   std::size_t array = 0;
   base::Shape chunk;
+  std::uint64_t chunks = 0;  // That are stored.
   std::uint64_t offset = 0;  // Of its nodes. The root is the last.
 
   // In bytes: of all nodes, and of one.

@@ -15,8 +15,9 @@ using base::Code;
 using base::fail;
 using nlohmann::json;
 
-constexpr std::string_view kind_names[] = {"box", "list", "numbered"};
-constexpr std::string_view mesh_names[] = {"uniform", "rectilinear", "unstructured"};
+constexpr std::string_view kind_names[] = {"box", "list", "numbered", "particles", "blocks"};
+constexpr std::string_view mesh_names[] = {"uniform", "rectilinear", "unstructured", "curvilinear",
+                                           "scattered"};
 
 constexpr std::string_view codec_names[] = {"raw", "deflate"};
 constexpr std::uint64_t most_ranks = std::uint64_t{1} << 24;
@@ -120,6 +121,8 @@ std::optional<Mesh> read_mesh(const json& given, const base::Shape& shape) {
   mesh.kind = static_cast<MeshKind>(kind - std::begin(mesh_names));
   mesh.on_points = given.at("center") == "points";
   mesh.moves = given.value("moves", false);
+  mesh.positions = given.value("positions", "");
+  if (mesh.kind == MeshKind::curvilinear || mesh.kind == MeshKind::scattered) return mesh;
   if (mesh.kind == MeshKind::uniform) {
     list(given.at("origin"), shape.size(), shape.size()).get_to(mesh.origin);
     list(given.at("spacing"), shape.size(), shape.size()).get_to(mesh.spacing);
@@ -138,6 +141,8 @@ std::optional<Mesh> read_mesh(const json& given, const base::Shape& shape) {
 json write_mesh(const Mesh& mesh) {
   json written = {{"kind", name_of(mesh.kind)}, {"center", mesh.on_points ? "points" : "cells"}};
   if (mesh.moves) written["moves"] = true;
+  if (!mesh.positions.empty()) written["positions"] = mesh.positions;
+  if (mesh.kind == MeshKind::curvilinear || mesh.kind == MeshKind::scattered) return written;
   if (mesh.kind == MeshKind::uniform) {
     written.update({{"origin", mesh.origin}, {"spacing", mesh.spacing}});
     return written;
@@ -162,7 +167,9 @@ base::Shape read_axes(const json& given, std::size_t axes, std::uint64_t least) 
 Layout read_layout(const json& given) {
   Layout layout;
   layout.kind = choose<LayoutKind>(kind_names, given.at("kind"), "a layout is of no known kind");
-  const std::size_t most_axes = layout.kind == LayoutKind::box ? most_dimensions : 1;
+  const std::size_t most_axes = layout.kind == LayoutKind::box ? most_dimensions
+                                : layout.sparse()              ? most_mesh_axes
+                                                               : 1;
   for (const json& length : list(given.at("shape"), 1, most_axes)) {
     layout.shape.push_back(static_cast<std::int64_t>(number(length, 0, largest_array)));
   }
@@ -172,7 +179,100 @@ Layout read_layout(const json& given) {
     layout.sampling = {read_axes(given.at("start"), layout.shape.size(), 0),
                        read_axes(given.at("stride"), layout.shape.size(), 1)};
   }
+  if (!layout.sparse()) return layout;
+  layout.level = static_cast<int>(number(given.at("level"), 0, most_levels - 1));
+  layout.refinement = static_cast<int>(number(given.at("refinement"), 1, most_refinement));
+  if (layout.mesh && (layout.mesh->kind != MeshKind::uniform || layout.mesh->on_points)) {
+    fail(Code::damaged, "a level is not on uniform cells");
+  }
   return layout;
+}
+
+// For the last of `layouts`.
+void require_level_before(const std::vector<Layout>& layouts) {
+  const Layout& level = layouts.back();
+  if (level.level == 0) return;
+  const Layout& before = layouts[std::max<std::size_t>(layouts.size(), 2) - 2];
+  base::Shape refined = before.shape;
+  for (std::int64_t& length : refined) length *= level.refinement;
+  if (!before.sparse() || before.level != level.level - 1 || refined != level.shape ||
+      before.refinement != level.refinement) {
+    fail(Code::damaged, "level {} does not refine the one before", level.level);
+  }
+}
+
+// For the last of the arrays.
+void require_level_before(const Schema& schema) {
+  const Array& array = schema.arrays.back();
+  if (schema.layouts[array.layout].level == 0) return;
+  const Array& before = schema.arrays[std::max<std::size_t>(schema.arrays.size(), 2) - 2];
+  if (before.layout + 1 != array.layout || before.name != array.name || before.type != array.type ||
+      before.components != array.components) {
+    fail(Code::damaged, "field '{}' lacks a level", array.name);
+  }
+}
+
+LayoutOffsets read_tables(const json& given, const Layout& layout, std::size_t ranks,
+                          SizeBudget& budget) {
+  const std::size_t axes = layout.shape.size();
+  LayoutOffsets its{ranks};
+  if (layout.sparse() || given.contains("owners")) {
+    its.box_count = number(given.at("box_count"), layout.sparse() ? 0 : 1, most_boxes);
+    its.owners = budget.take_at(given.at("owners"), its.box_count * sizeof(std::uint32_t));
+  }
+  if (layout.sparse()) {
+    its.order = budget.take_at(given.at("order"), its.box_count * sizeof(std::uint32_t));
+  }
+  its.boxes = budget.take_at(given.at("boxes"), its.box_count * 2 * axes * sizeof(std::int64_t));
+  if (layout.mesh && layout.mesh->kind == MeshKind::rectilinear && given.contains("coordinates")) {
+    for (const json& offset : list(given.at("coordinates"), axes, axes)) {
+      const std::int64_t points =
+          layout.shape[its.coordinates.size()] + (layout.mesh->on_points ? 0 : 1);
+      its.coordinates.push_back(budget.take_at(offset, points * sizeof(double)));
+    }
+  }
+  return its;
+}
+
+std::vector<std::string> read_names(const json& given, std::size_t least, std::size_t most) {
+  auto names = list(given, least, most).get<std::vector<std::string>>();
+  for (const std::string& name : names) check_name(name);
+  return names;
+}
+
+void read_annotations(const json& manifest, Schema& schema, Offsets& offsets, SizeBudget& budget) {
+  const json vectors = manifest.value("vectors", json::array());
+  for (const json& given : list(vectors, 0, most_names)) {
+    schema.vectors.push_back(
+        {given.at("name"), read_names(given.at("fields"), 1, most_named_components)});
+    check_name(schema.vectors.back().name);
+  }
+  const json attributes = manifest.value("attributes", json::array());
+  for (const json& given : list(attributes, 0, most_attributes)) {
+    Attribute& attribute = schema.attributes.emplace_back();
+    given.at("of").get_to(attribute.owner);
+    check_key(given.at("key").get_to(attribute.key));
+    if (given.at("type") != "text") attribute.type = read_type(given.at("type"));
+    const std::uint64_t size =
+        attribute.type
+            ? size_of(*attribute.type) * number(given.at("count"), 1, most_attribute_numbers)
+            : number(given.at("count"), 0, longest_text);
+    offsets.attributes.push_back({budget.take_at(given.at("offset"), size), size});
+  }
+}
+
+void write_annotations(json& manifest, const Schema& schema, const Offsets& offsets) {
+  for (const Vector& vector : schema.vectors) {
+    manifest["vectors"].push_back({{"name", vector.name}, {"fields", vector.fields}});
+  }
+  for (std::size_t i = 0; i < schema.attributes.size(); ++i) {
+    const Attribute& attribute = schema.attributes[i];
+    manifest["attributes"].push_back({{"of", attribute.owner},
+                                      {"key", attribute.key},
+                                      {"type", attribute.type ? name_of(*attribute.type) : "text"},
+                                      {"count", attribute.count()},
+                                      {"offset", offsets.attributes[i].offset}});
+  }
 }
 
 Array read_array(const json& given, const std::vector<Layout>& layouts) {
@@ -187,6 +287,10 @@ Array read_array(const json& given, const std::vector<Layout>& layouts) {
     check_name(array.name);
   } else if (array.type != Type::i64 || array.components != 1) {
     fail(Code::damaged, "ids are not single i64s");
+  }
+  if (given.contains("component_names")) {
+    array.component_names =
+        read_names(given.at("component_names"), array.components, array.components);
   }
   return array;
 }
@@ -232,25 +336,26 @@ void read_manifest(std::string_view text, const Header& header, Schema& schema, 
   SizeBudget in_subfiles(subfiles_size);
   SizeBudget& for_blocks = offsets.subfiles.empty() ? budget : in_subfiles;
 
-  for (const json& given : list(manifest.at("layouts"), 0, most_names)) {
-    const std::size_t axes = schema.layouts.emplace_back(read_layout(given)).shape.size();
-    LayoutOffsets& its = offsets.layouts.emplace_back(LayoutOffsets{schema.ranks});
-    if (given.contains("owners")) {
-      its.box_count = number(given.at("box_count"), 1, most_boxes);
-      its.owners = budget.take_at(given.at("owners"), its.box_count * sizeof(std::uint32_t));
-    }
-    its.boxes = budget.take_at(given.at("boxes"), its.box_count * 2 * axes * sizeof(std::int64_t));
+  for (const json& given : list(manifest.at("layouts"), 0, most_levels * most_names)) {
+    const Layout& layout = schema.layouts.emplace_back(read_layout(given));
+    require_level_before(schema.layouts);
+    offsets.layouts.push_back(read_tables(given, layout, schema.ranks, budget));
   }
   const IndexTable& index = index_tables[header.version - 1];
   std::uint64_t rows = 0;
-  for (const json& given : list(manifest.at("arrays"), 0, 2 * most_names)) {
+  for (const json& given : list(manifest.at("arrays"), 0, most_levels * most_names)) {
     Array& array = schema.arrays.emplace_back(read_array(given, schema.layouts));
-    const base::Shape& shape = schema.layouts[array.layout].shape;
-    read_storage(given, header.version, shape, array);
+    require_level_before(schema);
+    const Layout& layout = schema.layouts[array.layout];
+    read_storage(given, header.version, layout.shape, array);
     const std::uint64_t ratio = array.codec == Codec::raw ? 1 : best_ratio;
-    for_blocks.take(base::volume(shape) * array.cell_size() / ratio);
-    const std::uint64_t blocks = array.tiled() ? schema.block_count(schema.arrays.size() - 1)
-                                               : offsets.layouts[array.layout].box_count;
+    if (!layout.sparse()) for_blocks.take(base::volume(layout.shape) * array.cell_size() / ratio);
+    std::uint64_t blocks = offsets.layouts[array.layout].box_count;
+    if (array.tiled()) {
+      blocks = layout.sparse() ? number(given.at("chunk_count"), 0, most_boxes)
+                               : schema.block_count(schema.arrays.size() - 1);
+    }
+    offsets.block_counts.push_back(blocks);
     budget.take(blocks * index.row_size);
     offsets.first_rows.push_back(rows);
     rows += blocks;
@@ -263,6 +368,7 @@ void read_manifest(std::string_view text, const Header& header, Schema& schema, 
     check_name(value.name);
     offsets.values.push_back(budget.take_at(given.at("offset"), value.size()));
   }
+  read_annotations(manifest, schema, offsets, budget);
 }
 
 std::string write_manifest(const Schema& schema, const Offsets& offsets) {
@@ -277,12 +383,21 @@ std::string write_manifest(const Schema& schema, const Offsets& offsets) {
   }
   for (std::size_t i = 0; i < schema.layouts.size(); ++i) {
     const Layout& layout = schema.layouts[i];
-    const auto& [box_count, boxes, owners] = offsets.layouts[i];
-    json& entry =
-        manifest["layouts"].emplace_back(json{{"kind", kind_names[static_cast<int>(layout.kind)]},
-                                              {"shape", layout.shape},
-                                              {"boxes", boxes}});
-    if (owners != 0) entry.update({{"owners", owners}, {"box_count", box_count}});
+    const auto& [box_count, boxes, owners, order, coordinates] = offsets.layouts[i];
+    json& entry = manifest["layouts"].emplace_back(
+        json{{"kind", name_of(layout.kind)}, {"shape", layout.shape}, {"boxes", boxes}});
+    if (owners != 0 || layout.sparse())
+      entry.update({{"owners", owners}, {"box_count", box_count}});
+    if (layout.sparse()) {
+      // The checksum makes equal manifests mean equal blocks.
+      const std::uint64_t sum =
+          base::checksum(layout.boxes.data(), layout.boxes.size() * sizeof(std::int64_t));
+      entry.update({{"level", layout.level},
+                    {"refinement", layout.refinement},
+                    {"order", order},
+                    {"boxes_checksum", fmt::format("{:016x}", sum)}});
+    }
+    if (!coordinates.empty()) entry["coordinates"] = coordinates;
     if (layout.mesh) entry["mesh"] = write_mesh(*layout.mesh);
     if (const auto& sampling = layout.sampling) {
       entry.update({{"start", sampling->start}, {"stride", sampling->stride}});
@@ -296,6 +411,9 @@ std::string write_manifest(const Schema& schema, const Offsets& offsets) {
              {"layout", array.layout},
              {"codec", codec_names[static_cast<int>(array.codec)]}});
     if (array.tiled()) entry["chunk"] = array.tile;
+    if (array.tiled() && schema.layouts[array.layout].sparse())
+      entry["chunk_count"] = array.stored_tiles.size();
+    if (!array.component_names.empty()) entry["component_names"] = array.component_names;
   }
   for (std::size_t i = 0; i < schema.values.size(); ++i) {
     const Value& value = schema.values[i];
@@ -304,11 +422,20 @@ std::string write_manifest(const Schema& schema, const Offsets& offsets) {
                                   {"count", value.count},
                                   {"offset", offsets.values[i]}});
   }
+  write_annotations(manifest, schema, offsets);
   return manifest.dump();
 }
 
 std::string_view name_of(MeshKind kind) {
   return mesh_names[static_cast<int>(kind)];
+}
+
+std::string_view name_of(LayoutKind kind) {
+  return kind_names[static_cast<int>(kind)];
+}
+
+std::string group_of_level(int level) {
+  return level == 0 ? "/" : fmt::format("/levels/{}/", level);
 }
 
 bool needs_alias(std::string_view name) {
@@ -319,6 +446,20 @@ bool needs_alias(std::string_view name) {
 
 std::string alias_of(std::size_t array) {
   return fmt::format("{}/{}", aliases_group, array);
+}
+
+std::string alias_of_vector(std::size_t vector, int level) {
+  return fmt::format("{}/vector-{}-{}", aliases_group, vector, level);
+}
+
+// HDF5's dimension scales have the keys in capitals.
+void check_key(std::string_view key) {
+  std::string name(key);
+  std::replace(name.begin(), name.end(), '/', '_');
+  check_name(name);
+  for (const char* own : {"apio_format_version", component_names_key, "CLASS", "DIMENSION_LIST"}) {
+    if (key == own) fail(Code::argument, "the key '{}' is kept for the file format", key);
+  }
 }
 
 void check_name(std::string_view name) {

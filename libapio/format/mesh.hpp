@@ -11,7 +11,8 @@ namespace apio::format {
 
 constexpr std::size_t most_mesh_axes = 3;
 
-enum class MeshKind : std::uint8_t { uniform, rectilinear, unstructured };
+// The last two have nothing but `positions`: a grid, and points with no cells between them.
+enum class MeshKind : std::uint8_t { uniform, rectilinear, unstructured, curvilinear, scattered };
 
 struct Mesh {
   MeshKind kind = MeshKind::uniform;
@@ -22,7 +23,11 @@ struct Mesh {
   std::vector<double> origin;
   std::vector<double> spacing;
 
-  // A mesh that is not uniform is stored as a snapshot, in a directory named after this hash of it.
+  // The field or vector that has the points' coordinates in each snapshot, if one does.
+  std::string positions;
+
+  // A rectilinear or unstructured mesh is stored as a snapshot, in a directory named after this
+  // hash of it.
   std::uint64_t id = 0;
 
   // Of a rectilinear mesh: how thick its cells are drawn along an axis that it lacks.
@@ -36,8 +41,9 @@ struct Mesh {
   // Whether it was described with the very same numbers.
   bool same_as(const Mesh& other) const {
     return kind == other.kind && on_points == other.on_points && origin == other.origin &&
-           spacing == other.spacing && id == other.id;
+           spacing == other.spacing && id == other.id && positions == other.positions;
   }
+  bool has_axes() const { return kind == MeshKind::uniform || kind == MeshKind::rectilinear; }
 };
 
 // The path is relative to the stream's directory.

@@ -15,8 +15,8 @@
 namespace apio::format {
 namespace {
 
-// Far above the size for the most fields with the longest names.
-constexpr std::uint64_t largest_manifest = std::uint64_t{16} << 20;
+// Far above the size for the most fields and attributes with the longest names.
+constexpr std::uint64_t largest_manifest = std::uint64_t{128} << 20;
 
 // Reports whatever `check` throws as damage to the file, except for a lack of memory.
 template <class Check>
@@ -46,8 +46,34 @@ Reader::Reader(const storage::Path& path, storage::Direct direct, Boxes boxes)
     : direct_(direct), own_(std::make_shared<SnapshotFile>(path, direct)) {
   read_manifest();
   if (boxes == Boxes::none) return;
-  own_->check_metadata(offsets_.areas);
+  if (boxes == Boxes::all) own_->check_metadata(offsets_.areas);
   for (std::size_t layout = 0; layout < schema_.layouts.size(); ++layout) read_boxes(layout);
+  read_annotations();
+  if (boxes == Boxes::all) or_damaged(this->path(), "", [&] { check_boxes(); });
+}
+
+void Reader::check_boxes() const {
+  const std::vector<Layout>& layouts = schema_.layouts;
+  for (std::size_t first = 0, end = 1; first < layouts.size(); first = end++) {
+    while (end < layouts.size() && layouts[end].level > 0) ++end;
+    layouts[first].sparse() ? check_levels(&layouts[first], end - first)
+                            : check_tiling(layouts[first]);
+  }
+}
+
+void Reader::read_annotations() {
+  for (std::size_t i = 0; i < schema_.attributes.size(); ++i) {
+    schema_.attributes[i].bytes.resize(offsets_.attributes[i].size);
+    own_->read(offsets_.attributes[i], schema_.attributes[i].bytes.data());
+  }
+  for (std::size_t i = 0; i < schema_.layouts.size(); ++i) {
+    Layout& layout = schema_.layouts[i];
+    for (const std::uint64_t offset : offsets_.layouts[i].coordinates) {
+      const std::int64_t cells = layout.shape[layout.coordinates.size()];
+      auto& points = layout.coordinates.emplace_back(cells + (layout.mesh->on_points ? 0 : 1));
+      own_->read({offset, points.size() * sizeof(double)}, points.data());
+    }
+  }
 }
 
 void Reader::read_manifest() {
@@ -74,25 +100,45 @@ void Reader::read_manifest() {
 // Right checksums do not show that AP-IO wrote the table, so its numbers are checked too.
 void Reader::read_boxes(std::size_t index) {
   Layout& layout = schema_.layouts[index];
-  const auto& [count, boxes, owners] = offsets_.layouts[index];
+  const auto& [count, boxes, owners, order, coordinates] = offsets_.layouts[index];
   const std::size_t axes = layout.shape.size();
   layout.boxes.resize(count * 2 * axes);
   own_->read({boxes, layout.boxes.size() * sizeof(std::int64_t)}, layout.boxes.data());
-  if (owners != 0) {
-    layout.owners.resize(count);
-    own_->read({owners, count * sizeof(std::uint32_t)}, layout.owners.data());
+  for (const auto& [offset, table] : {std::pair(owners, &layout.owners), {order, &layout.order}}) {
+    table->resize(offset != 0 ? count : 0);
+    own_->read({offset, table->size() * sizeof(std::uint32_t)}, table->data());
   }
+  if (layout.sparse() && layout.order.size() != count) damaged(path(), "its blocks have no order");
   for (std::size_t i = 0; i < count; ++i) {
-    const base::Box box = layout.box(i);
+    const std::int64_t* start = layout.row(i);
     for (std::size_t axis = 0; axis < axes; ++axis) {
-      if (box.start[axis] < 0 || box.count[axis] < 0 ||
-          box.count[axis] > layout.shape[axis] - box.start[axis]) {
+      if (start[axis] < 0 || start[axes + axis] < 0 ||
+          start[axes + axis] > layout.shape[axis] - start[axis]) {
         damaged(path(), "a box lies outside its array");
       }
     }
     if (layout.owner(i) >= schema_.ranks) damaged(path(), "a box belongs to no rank");
   }
-  or_damaged(path(), "", [&] { check_tiling(layout); });
+  const std::uint64_t cells = layout.stored_cells();
+  for (std::size_t i = 0; layout.sparse() && i < schema_.arrays.size(); ++i) {
+    Array& array = schema_.arrays[i];
+    if (array.layout != index) continue;
+    const std::uint64_t ratio = array.codec == Codec::raw ? 1 : best_ratio;
+    if (cells / ratio > stored_size() / array.cell_size()) {
+      damaged(path(), "its blocks have more bytes than it has");
+    }
+    if (!array.tiled()) continue;
+    const std::uint64_t chunks = offsets_.block_counts[i];
+    if (cells <= chunks * base::volume(array.tile))
+      array.stored_tiles = tiles_touched(layout, array.tile);
+    if (array.stored_tiles.size() != chunks || (chunks == 0 && cells > 0)) {
+      damaged(path(), "its chunks are not those of its blocks");
+    }
+  }
+}
+
+const BoxIndex& Reader::box_index(std::size_t layout) {
+  return box_indices_.try_emplace(layout, schema_.layouts[layout]).first->second;
 }
 
 void Reader::add_box(std::size_t layout, std::uint64_t number, std::uint32_t owner,
@@ -217,13 +263,6 @@ void Reader::check_subfiles() {
   for (std::size_t subfile = 0; subfile < offsets_.subfiles.size(); ++subfile) open(subfile);
 }
 
-std::optional<std::size_t> Reader::find_field(std::string_view name) const {
-  for (std::size_t i = 0; i < schema_.arrays.size(); ++i) {
-    if (!schema_.arrays[i].holds_ids() && schema_.arrays[i].name == name) return i;
-  }
-  return std::nullopt;
-}
-
 std::size_t Reader::mesh_field(std::string_view name, Type type, int components,
                                std::optional<std::int64_t> length) const {
   if (const auto index = find_field(name)) {
@@ -259,11 +298,23 @@ void Reader::read_samples(std::size_t array, const Samples& samples, const Desti
                    block.read(from, size, out, end);
                  });
   };
-  if (stored.tiled()) return for_each_tile_touched(samples, stored.tile, layout.shape, read_block);
-  const std::size_t axes = layout.shape.size();
-  for (std::size_t index = 0; index < layout.box_count(); ++index) {
-    const std::int64_t* start = &layout.boxes[index * 2 * axes];
-    if (samples.touch(start, start + axes)) read_block(index);
+  const auto read_tile = [&](std::uint64_t number) {
+    if (!layout.sparse()) return read_block(number);
+    const auto [at, end] =
+        std::equal_range(stored.stored_tiles.begin(), stored.stored_tiles.end(), number);
+    if (at != end) read_block(static_cast<std::size_t>(at - stored.stored_tiles.begin()));
+  };
+  const auto read_box_if_touched = [&](std::size_t index) {
+    if (samples.touch(layout.row(index), layout.row(index) + layout.shape.size()))
+      read_block(index);
+  };
+  if (stored.tiled()) {
+    for_each_tile_touched(samples, stored.tile, layout.shape, read_tile);
+  } else if (layout.sparse()) {
+    for (const std::size_t index : box_index(stored.layout).find(samples.hull()))
+      read_box_if_touched(index);
+  } else {
+    for (std::size_t index = 0; index < layout.box_count(); ++index) read_box_if_touched(index);
   }
 }
 
@@ -283,9 +334,12 @@ std::string Reader::describe_block(const BlockId& id) const {
   });
   const bool ids = stored.holds_ids() && field != schema_.arrays.end();
   const base::Box box = cells_of(id);
-  return fmt::format("{}field '{}', {} {} (start {}; count {})", ids ? "the ids of " : "",
-                     ids ? field->name : stored.name, stored.tiled() ? "chunk" : "block",
-                     stored_number(id), fmt::join(box.start, ", "), describe(box.count));
+  const Layout& layout = schema_.layout_of(id.array);
+  return fmt::format("{}field '{}', {}{} {} (start {}; count {})", ids ? "the ids of " : "",
+                     ids ? field->name : stored.name,
+                     layout.sparse() ? fmt::format("level {}, ", layout.level) : "",
+                     stored.tiled() ? "chunk" : "block", stored_number(id),
+                     describe_cell(box.start), describe(box.count));
 }
 
 }  // namespace apio::format

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "base/box.hpp"
+#include "format/levels.hpp"
 #include "format/manifest.hpp"
 #include "format/samples.hpp"
 #include "format/schema.hpp"
@@ -48,9 +49,11 @@ struct BlockId {
 // of many may start with no boxes, and be given those that it needs by one that has all.
 class Reader {
  public:
-  enum class Boxes : std::uint8_t { all, none };
+  // `unchecked` reads what `all` does, for a file that another reader has checked.
+  enum class Boxes : std::uint8_t { all, unchecked, none };
 
-  // With all boxes, it also checks all metadata of the snapshot's own file. Unless `direct` is off,
+  // With all boxes, it also has the attributes' bytes and the coordinates, and checks all metadata
+  // of the snapshot's own file. Unless `direct` is off,
   // large blocks that are not in the page cache are read past it, which is faster.
   explicit Reader(const storage::Path& path, storage::Direct direct = storage::Direct::automatic,
                   Boxes boxes = Boxes::all);
@@ -66,9 +69,15 @@ class Reader {
   // Adds the stored box of that number. `box` points to its start, which its count follows.
   void add_box(std::size_t layout, std::uint64_t number, std::uint32_t owner,
                const std::int64_t* box);
+  // Or else reads all boxes of a layout.
+  void read_boxes(std::size_t layout);
+  // For a level that has all its boxes.
+  const BoxIndex& box_index(std::size_t layout);
 
   // Indices into the schema's arrays.
-  std::optional<std::size_t> find_field(std::string_view name) const;
+  std::optional<std::size_t> find_field(std::string_view name) const {
+    return schema_.find_field(name);
+  }
   // For a stored mesh. Throws unless it has this field, with one axis, and of `length` if given.
   std::size_t mesh_field(std::string_view name, Type type, int components,
                          std::optional<std::int64_t> length = {}) const;
@@ -76,7 +85,8 @@ class Reader {
 
   std::vector<std::byte> read_value(std::size_t index);
   // The samples must lie inside the array. Reads only the granules, or compressed blocks, that they
-  // touch. After a failure, part of the destination may have changed.
+  // touch. After a failure, part of the destination may have changed. Where a level has no block,
+  // the destination keeps its bytes, or gets those of fill_with_no_data().
   void read_samples(std::size_t array, const Samples& samples, const Destination& to);
   void read_box(std::size_t array, const base::Box& box, const Destination& to) {
     read_samples(array, Samples::all_of(box), to);
@@ -104,7 +114,8 @@ class Reader {
 
  private:
   void read_manifest();
-  void read_boxes(std::size_t index);
+  void read_annotations();
+  void check_boxes() const;
   std::uint64_t stored_number(const BlockId& id) const;
   std::size_t data_file_of(const BlockId& id);
   storage::Path path_of_subfile(std::size_t subfile) const;
@@ -115,6 +126,7 @@ class Reader {
   Schema schema_;
   Offsets offsets_;
   std::map<std::size_t, std::vector<std::uint64_t>> added_boxes_;  // Their numbers, by layout.
+  std::map<std::size_t, BoxIndex> box_indices_;                    // By layout.
 };
 
 }  // namespace apio::format

@@ -22,6 +22,15 @@ struct Samples {
     return {box.start, box.count, base::Shape(box.start.size(), 1)};
   }
 
+  // The smallest box that has them all.
+  base::Box hull() const {
+    base::Box box{start, count};
+    for (std::size_t axis = 0; axis < start.size(); ++axis) {
+      if (count[axis] > 0) box.count[axis] = (count[axis] - 1) * stride[axis] + 1;
+    }
+    return box;
+  }
+
   // How many of those along an axis lie before that index.
   std::int64_t before(std::size_t axis, std::int64_t index) const {
     if (index <= start[axis]) return 0;
@@ -44,7 +53,7 @@ void for_each_tile_touched(const Samples& samples, const base::Shape& tile,
   const base::Shape counts = tile_counts(shape, tile);
   base::Shape cell = samples.start;  // The first sample in the tile.
   for (bool more = base::volume(samples.count) > 0; more;) {
-    visit(tile_number(cell, tile, counts));
+    visit(tile_number(cell.data(), tile, counts));
     more = false;
     for (std::size_t axis = tile.size(); !more && axis-- > 0;) {
       const std::int64_t passed = samples.before(axis, (cell[axis] / tile[axis] + 1) * tile[axis]);

@@ -23,7 +23,7 @@ inline base::Shape tile_counts(base::Shape shape, const base::Shape& tile) {
 }
 
 // The position, in C order, of the tile that contains `cell`. `counts` is from tile_counts().
-inline std::uint64_t tile_number(const base::Shape& cell, const base::Shape& tile,
+inline std::uint64_t tile_number(const std::int64_t* cell, const base::Shape& tile,
                                  const base::Shape& counts) {
   std::uint64_t number = 0;
   for (std::size_t axis = 0; axis < tile.size(); ++axis) {

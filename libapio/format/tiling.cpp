@@ -1,7 +1,5 @@
 #include "format/tiling.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -43,10 +41,10 @@ void add_corners(Corners& corners, const base::Box& box, const base::Shape& shap
   }
   if (owners.empty()) {
     base::fail(base::Code::mismatch, "the boxes leave a gap: no rank owns cell ({}) of {}",
-               fmt::join(cell, ", "), describe(layout.shape));
+               describe_cell(cell), describe(layout.shape));
   }
   base::fail(base::Code::mismatch, "the boxes of ranks {} and {} overlap at cell ({}) of {}",
-             owners[0], owners.back(), fmt::join(cell, ", "), describe(layout.shape));
+             owners[0], owners.back(), describe_cell(cell), describe(layout.shape));
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include "hdf5/layout.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 
 #include "format/codec.hpp"
 #include "format/manifest.hpp"
 #include "format/names.hpp"
+#include "hdf5/annotations.hpp"
 #include "hdf5/views.hpp"
 
 namespace apio::hdf5 {
@@ -18,7 +20,8 @@ using format::PlannedBlock;
 std::vector<std::string> names_of(const Schema& schema, std::size_t index) {
   const Array& array = schema.arrays[index];
   std::vector<std::string> names;
-  if (!array.holds_ids()) names.push_back("/fields/" + array.name);
+  if (!array.holds_ids())
+    names.push_back(format::group_of_level(schema.layout_of(index).level) + "fields/" + array.name);
   if (format::needs_alias(array.name)) names.push_back(format::alias_of(index));
   for (std::size_t i = 0; array.holds_ids() && i < schema.arrays.size(); ++i) {
     const Array& field = schema.arrays[i];
@@ -50,6 +53,8 @@ class Planner {
       for (const auto& ranks : ranks_of_files) add_subfile(ranks);
     }
     add_arrays(file);
+    add_attributes(file, schema_);
+    add_axes(file, schema_);
     add_tables(file);
     finish(file);
     return std::move(plan_);
@@ -65,6 +70,7 @@ class Planner {
       if (!chunk.empty()) trees_.push_back({array, chunk});
       for (std::size_t block = 0, count = schema_.block_count(array); block < count; ++block) {
         const std::uint64_t size = schema_.block_size(array, block);
+        if (size > 0 && !chunk.empty()) ++trees_.back().chunks;
         const bool compressed = codec != Codec::raw && size > 0;
         if (compressed && (chunk.empty() || size > format::largest_compressed)) {
           base::fail(base::Code::argument, "only small blocks of one shape can be compressed");
@@ -109,16 +115,24 @@ class Planner {
   void add_arrays(MemoryFile& file) {
     file.add_group("/fields");
     file.add_group("/ids");
-    const auto odd = [](const Array& array) { return format::needs_alias(array.name); };
-    offsets_.aliases = std::any_of(schema_.arrays.begin(), schema_.arrays.end(), odd);
+    int levels = 1;
+    for (const format::Layout& layout : schema_.layouts)
+      levels = std::max(levels, layout.level + 1);
+    if (levels > 1) file.add_group("/levels");
+    for (int level = 1; level < levels; ++level) {
+      file.add_group(format::group_of_level(level));
+      file.add_group(format::group_of_level(level) + "fields");
+    }
+    const auto odd = [](const auto& named) { return format::needs_alias(named.name); };
+    offsets_.aliases = std::any_of(schema_.arrays.begin(), schema_.arrays.end(), odd) ||
+                       std::any_of(schema_.vectors.begin(), schema_.vectors.end(), odd);
     if (offsets_.aliases) file.add_group(format::aliases_group);
     std::vector<std::vector<std::string>> names(schema_.arrays.size());
     for (std::size_t array = 0; array < names.size(); ++array)
       names[array] = names_of(schema_, array);
     for (const format::ChunkTree& tree : trees_) {
       chunked_datasets_.push_back(file.add_chunked(names[tree.array][0], schema_.arrays[tree.array],
-                                                   schema_.layout_of(tree.array).shape,
-                                                   tree.chunk));
+                                                   schema_.layout_of(tree.array), tree.chunk));
     }
     Views views(file, schema_, areas_);
     for (std::size_t array = 0; array < names.size(); ++array) {
@@ -126,6 +140,34 @@ class Planner {
       for (std::size_t i = 1; i < names[array].size(); ++i)
         file.add_alias(names[array][i], names[array][0]);
     }
+    for (int level = 0; level < levels && !schema_.vectors.empty(); ++level)
+      add_vectors(file, views, level);
+  }
+
+  void add_vectors(MemoryFile& file, Views& views, int level) {
+    const std::string group = format::group_of_level(level) + "vectors/";
+    file.add_group(group);
+    for (std::size_t i = 0; i < schema_.vectors.size(); ++i) {
+      const format::Vector& vector = schema_.vectors[i];
+      const std::vector<std::size_t> arrays = schema_.arrays_of(vector, level);
+      if (arrays.empty()) continue;
+      views.add_vector(group + vector.name, arrays);
+      if (format::needs_alias(vector.name)) {
+        file.add_alias(format::alias_of_vector(i, level), group + vector.name);
+      }
+    }
+  }
+
+  void add_attribute_bytes(MemoryFile& file) {
+    if (schema_.attributes.empty()) return;
+    std::vector<std::byte> all;
+    for (const format::Attribute& attribute : schema_.attributes) {
+      offsets_.attributes.push_back({all.size(), attribute.bytes.size()});
+      all.insert(all.end(), attribute.bytes.begin(), attribute.bytes.end());
+    }
+    const std::uint64_t start =
+        file.add_plain("/apio/attributes", H5T_STD_U8LE, {all.size()}, all.data());
+    for (Extent& extent : offsets_.attributes) extent.offset += start;
   }
 
   void add_tables(MemoryFile& file) {
@@ -138,13 +180,20 @@ class Planner {
     file.add_group("/apio/boxes");
     for (const format::Layout& layout : schema_.layouts) {
       const std::string name = fmt::format("/apio/boxes/{}", offsets_.layouts.size());
-      auto& [count, boxes, owners] = offsets_.layouts.emplace_back();
+      auto& [count, boxes, owners, order, coordinates] = offsets_.layouts.emplace_back();
       count = layout.box_count();
       boxes =
           file.add_plain(name, H5T_STD_I64LE, {count, 2, layout.shape.size()}, layout.boxes.data());
+      for (const std::vector<double>& points : layout.coordinates) {
+        coordinates.push_back(file.add_plain(fmt::format("{}-axis-{}", name, coordinates.size()),
+                                             H5T_IEEE_F64LE, {points.size()}, points.data()));
+      }
       if (layout.owners.empty()) continue;
       owners = file.add_plain(name + "-owners", H5T_STD_U32LE, {count}, layout.owners.data());
+      if (layout.order.empty()) continue;
+      order = file.add_plain(name + "-order", H5T_STD_U32LE, {count}, layout.order.data());
     }
+    add_attribute_bytes(file);
     if (!schema_.subfiles.empty()) {
       offsets_.subfiles_of_ranks = file.add_plain("/apio/parts_of_ranks", H5T_STD_U32LE,
                                                   {schema_.ranks}, schema_.subfiles.data());
@@ -184,14 +233,17 @@ class Planner {
     metadata.index_plan();
   }
 
-  // No name of a user's can look like a link, which has slashes.
+  // A link goes on with the subfile's name, a NUL and the path there, as no text of a user's can.
   void find_links() {
     const std::string link = format::subfiles_link(0, 0);
     for (const auto& [offset, patch] : plan_.metadata.patches) {
       const std::string_view bytes(reinterpret_cast<const char*>(patch.data()), patch.size());
       for (auto at = bytes.find(link); at != std::string_view::npos;
            at = bytes.find(link, at + 1)) {
-        plan_.metadata.links.push_back(offset + at);
+        const std::string_view path =
+            bytes.substr(std::min(bytes.find('\0', at), bytes.size() - 1) + 1);
+        if (path.substr(0, std::strlen(areas_group)) == areas_group)
+          plan_.metadata.links.push_back(offset + at);
       }
     }
   }

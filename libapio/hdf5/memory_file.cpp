@@ -37,6 +37,12 @@ Dimensions with_components(const base::Shape& shape, const Array& array, int las
   return dimensions;
 }
 
+void set_no_data(hid_t properties, Type type) {
+  std::array<std::byte, sizeof(double)> number{};
+  format::fill_with_no_data(type, number.data(), 1);
+  checked(H5Pset_fill_value(properties, hdf5_type(type), number.data()));
+}
+
 // AP-IO changes some of HDF5's structures after HDF5 has laid them out: the superblock, chunked
 // datasets and external links. Those are made in HDF5's earliest format, which has no checksums.
 // A switch takes time in proportion to the file's objects so far.
@@ -85,6 +91,13 @@ std::uint64_t MemoryFile::add_plain(const std::string& name, hid_t type,
   return H5Dget_offset(dataset);
 }
 
+void MemoryFile::add_texts(const std::string& name, hid_t type,
+                           const std::vector<const char*>& texts) {
+  add_dataset(name, type, make_space({texts.size()}), Id(H5Pcreate(H5P_DATASET_CREATE)));
+  const Id dataset(H5Dopen2(*file_, name.c_str(), H5P_DEFAULT));
+  checked(H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts.data()));
+}
+
 void MemoryFile::add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties,
                              H5F_libver_t oldest) {
   use_format(oldest);
@@ -93,7 +106,7 @@ void MemoryFile::add_dataset(const std::string& name, hid_t type, hid_t space, h
 }
 
 std::uint64_t MemoryFile::add_chunked(const std::string& name, const Array& array,
-                                      const base::Shape& shape, const base::Shape& chunk) {
+                                      const format::Layout& layout, const base::Shape& chunk) {
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
   const Dimensions dimensions = with_components(chunk, array, array.components);
   checked(H5Pset_chunk(properties, static_cast<int>(dimensions.size()), dimensions.data()));
@@ -101,12 +114,32 @@ std::uint64_t MemoryFile::add_chunked(const std::string& name, const Array& arra
     checked(H5Pset_shuffle(properties));
     checked(H5Pset_deflate(properties, format::deflate_level));
   }
+  if (layout.sparse()) set_no_data(properties, array.type);
   add_dataset(name, hdf5_type(array.type),
-              make_space(with_components(shape, array, array.components)), properties,
+              make_space(with_components(layout.shape, array, array.components)), properties,
               H5F_LIBVER_EARLIEST);
+  return address_of(name);
+}
+
+hobj_ref_t MemoryFile::address_of(const std::string& object) const {
   hobj_ref_t address = 0;
-  checked(H5Rcreate(&address, *file_, name.c_str(), H5R_OBJECT, -1));
+  checked(H5Rcreate(&address, *file_, object.c_str(), H5R_OBJECT, -1));
   return address;
+}
+
+void MemoryFile::add_soft_link(const std::string& name, const std::string& target) {
+  checked(H5Lcreate_soft(target.c_str(), *file_, name.c_str(), links_, H5P_DEFAULT));
+}
+
+void MemoryFile::add_attribute(const std::string& object, const std::string& key, hid_t type,
+                               const Dimensions& dimensions, const void* data) {
+  use_format(H5F_LIBVER_V110);
+  const Id properties(H5Pcreate(H5P_ATTRIBUTE_CREATE));
+  checked(H5Pset_char_encoding(properties, H5T_CSET_UTF8));
+  const Id owner(H5Oopen(*file_, object.c_str(), H5P_DEFAULT));
+  const Id attribute(
+      H5Acreate2(owner, key.c_str(), type, make_space(dimensions), properties, H5P_DEFAULT));
+  checked(H5Awrite(attribute, type, data));
 }
 
 void MemoryFile::add_alias(const std::string& name, const std::string& original) {

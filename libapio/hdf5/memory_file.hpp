@@ -22,6 +22,8 @@ hid_t hdf5_type(Type type);
 Id make_space(const Dimensions& dimensions);
 // HDF5 has an axis for the components, if the array has several. `last` is the number for it.
 Dimensions with_components(const base::Shape& shape, const Array& array, int last);
+// Has a dataset show format::fill_with_no_data() where it has none.
+void set_no_data(hid_t properties, Type type);
 
 class MemoryFile {
  public:
@@ -32,12 +34,18 @@ class MemoryFile {
   // Adds a contiguous dataset, filled from `data` if there is any, and returns its file offset.
   std::uint64_t add_plain(const std::string& name, hid_t type, const Dimensions& dimensions,
                           const void* data = nullptr);
+  void add_texts(const std::string& name, hid_t type, const std::vector<const char*>& texts);
   void add_dataset(const std::string& name, hid_t type, hid_t space, hid_t properties,
                    H5F_libver_t oldest = H5F_LIBVER_V110);
   // Adds a chunked dataset with no chunks yet. Returns its address, for chunk_index_field().
   // Many of these are fast only if no other dataset or group comes between them.
-  std::uint64_t add_chunked(const std::string& name, const Array& array, const base::Shape& shape,
-                            const base::Shape& chunk);
+  std::uint64_t add_chunked(const std::string& name, const Array& array,
+                            const format::Layout& layout, const base::Shape& chunk);
+  void add_soft_link(const std::string& name, const std::string& target);
+  void add_attribute(const std::string& object, const std::string& key, hid_t type,
+                     const Dimensions& dimensions, const void* data);
+  // What a reference to that object holds.
+  hobj_ref_t address_of(const std::string& object) const;
   void add_alias(const std::string& name, const std::string& original);
   // A group of links to objects in `file`. No checksum covers that name, so it may be changed.
   void add_links(const std::string& group, const std::string& file, const std::string& there,

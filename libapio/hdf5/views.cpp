@@ -1,8 +1,8 @@
 #include "hdf5/views.hpp"
 
-#include <cmath>
 #include <utility>
 
+#include "format/manifest.hpp"
 #include "format/names.hpp"
 
 namespace apio::hdf5 {
@@ -39,12 +39,8 @@ class View {
     checked(H5Pset_virtual(properties_, space_, ".", dataset.c_str(), space));
   }
 
-  // HDF5 silently shows the fill value for a subfile that is missing. Zeros would look like data.
-  void fill_gaps_loudly() {
-    const double fills[] = {NAN, NAN, INT32_MIN, static_cast<double>(INT64_MIN), UINT8_MAX};
-    checked(H5Pset_fill_value(properties_, H5T_NATIVE_DOUBLE,
-                              &fills[static_cast<int>(array_.type) - 1]));
-  }
+  // HDF5 silently shows the fill value for a subfile that is missing, as between a level's blocks.
+  void fill_gaps_loudly() { set_no_data(properties_, array_.type); }
 
   void add_to(MemoryFile& file, const std::string& name) {
     checked(H5Sselect_all(space_));
@@ -93,7 +89,7 @@ void Views::add(const std::string& name, std::size_t array,
   const std::size_t element = size_of(stored.type);
   const bool in_subfiles = !schema_.subfiles.empty();
   const auto map_blocks = [&](View& view, const Region& region) {
-    if (in_subfiles) view.fill_gaps_loudly();
+    if (in_subfiles || layout.sparse()) view.fill_gaps_loudly();
     const Id space = make_space({0});
     for (const std::size_t block : region.blocks) {
       const std::size_t subfile = in_subfiles ? schema_.subfiles[layout.owner(block)] : 0;
@@ -110,6 +106,7 @@ void Views::add(const std::string& name, std::size_t array,
   const std::vector<Region>& regions = regions_of(stored.layout);
   View whole(stored, {base::Shape(layout.shape.size()), layout.shape});
   if (regions.size() == 1) map_blocks(whole, regions[0]);
+  if (layout.sparse()) whole.fill_gaps_loudly();
   for (std::size_t i = 0; regions.size() > 1 && i < regions.size(); ++i) {
     const std::string region_name = fmt::format("/apio/regions/{}-{}", array, i);
     View view(stored, regions[i].box);
@@ -118,6 +115,31 @@ void Views::add(const std::string& name, std::size_t array,
     whole.map(regions[i].box, region_name, view.space());
   }
   whole.add_to(file_, name);
+}
+
+void Views::add_vector(const std::string& name, const std::vector<std::size_t>& arrays) {
+  const Array& first = schema_.arrays[arrays[0]];
+  const format::Layout& layout = schema_.layouts[first.layout];
+  Dimensions shape(layout.shape.begin(), layout.shape.end());
+  const Id source = make_space(shape);
+  shape.push_back(arrays.size());
+  const Id space = make_space(shape);
+  const Id properties(H5Pcreate(H5P_DATASET_CREATE));
+  set_no_data(properties, first.type);
+  Dimensions start(shape.size());
+  shape.back() = 1;
+  for (std::size_t i = 0; i < arrays.size() && base::volume(layout.shape) > 0; ++i) {
+    start.back() = i;
+    select(space, start, shape);
+    // The name of a source is a pattern, in which '%' is special.
+    const std::string& field = schema_.arrays[arrays[i]].name;
+    const std::string dataset = format::needs_alias(field)
+                                    ? format::alias_of(arrays[i])
+                                    : format::group_of_level(layout.level) + "fields/" + field;
+    checked(H5Pset_virtual(properties, space, ".", dataset.c_str(), source));
+  }
+  checked(H5Sselect_all(space));
+  file_.add_dataset(name, hdf5_type(first.type), space, properties);
 }
 
 }  // namespace apio::hdf5

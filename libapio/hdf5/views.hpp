@@ -19,6 +19,8 @@ class Views {
 
   void add(const std::string& name, std::size_t array,
            const std::vector<format::PlannedBlock*>& blocks);
+  // Shows those arrays as the components of one.
+  void add_vector(const std::string& name, const std::vector<std::size_t>& arrays);
 
  private:
   const std::vector<Region>& regions_of(std::size_t layout);

@@ -6,14 +6,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "format/manifest.hpp"
-#include "format/schema.hpp"
+#include "hdf5/xdmf_grids.hpp"
 
 namespace apio::xdmf {
 
@@ -22,9 +20,6 @@ constexpr std::string_view head =
     "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n<Domain>\n"
     "<Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
 std::string tail();
-
-// Gives the directory of a stored mesh, from that of the series.
-using MeshFinder = std::function<std::string(std::uint64_t id)>;
 
 // Whether reader 2 takes them for two times, in this order.
 inline bool shown_apart(double earlier, double later) {
@@ -36,26 +31,18 @@ inline bool shown_apart(double earlier, double later) {
 class EntryTemplate {
  public:
   EntryTemplate(const format::Schema& schema, const format::Offsets& offsets,
-                const MeshFinder& find_mesh);
+                const MeshFinder& find_mesh)
+      : grids_(grids_of(schema, offsets, find_mesh)) {}
 
   // Equal for snapshots that reader 2 can show as one data set that changes with time, and 0 for
   // those that it cannot. It keeps the kind and the extent of the first such data set for good.
-  std::uint64_t data_set() const { return data_set_; }
+  std::uint64_t data_set() const { return grids_.size() == 1 ? grids_[0].data_set : 0; }
   // One element, on lines of its own, in which "?>" never occurs. Without `one_data_set`, which all
   // entries of a series must agree on, reader 2 shows a block for each grid.
   std::string entry(std::int64_t step, double time, bool one_data_set) const;
 
  private:
-  // The fields that lie on one mesh, whatever their layouts.
-  struct Grid {
-    std::string name;
-    format::MeshKind kind;
-    std::string geometry;
-    std::string attributes;
-  };
-
   std::vector<Grid> grids_;
-  std::uint64_t data_set_ = 0;
 };
 
 }  // namespace apio::xdmf

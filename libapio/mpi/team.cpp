@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <numeric>
 #include <thread>
 #include <utility>
 
@@ -106,9 +107,14 @@ std::string Team::broadcast(std::string text) const {
 }
 
 std::vector<std::int64_t> Team::gather(const std::vector<std::int64_t>& mine) const {
-  std::vector<std::int64_t> all(root() ? mine.size() * static_cast<std::size_t>(size_) : 0);
   const int length = static_cast<int>(mine.size());
-  MPI_Gather(mine.data(), length, MPI_INT64_T, all.data(), length, MPI_INT64_T, 0, comm_);
+  std::vector<int> lengths(root() ? size_ : 0);
+  MPI_Gather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, 0, comm_);
+  std::vector<int> starts(lengths.size() + 1);
+  std::partial_sum(lengths.begin(), lengths.end(), starts.begin() + 1);
+  std::vector<std::int64_t> all(starts.back());
+  MPI_Gatherv(mine.data(), length, MPI_INT64_T, all.data(), lengths.data(), starts.data(),
+              MPI_INT64_T, 0, comm_);
   return all;
 }
 

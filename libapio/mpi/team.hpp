@@ -62,7 +62,7 @@ class Team {
   int count_on_node() const;
   std::string broadcast(std::string text) const;
 
-  // Concatenates each rank's `mine`, all of one length, on the root.
+  // Concatenates each rank's `mine` on the root. They must total under 2^31 numbers.
   std::vector<std::int64_t> gather(const std::vector<std::int64_t>& mine) const;
 
  private:

@@ -22,6 +22,7 @@ const std::vector<Text> checks{"guard", "on", "off"};
 const std::vector<Text> direct_choices{"auto", "on", "off"};
 const std::vector<Text> error_actions{"return", "abort"};
 const std::vector<Text> existing_actions{"branch", "replace", "refuse"};
+const std::vector<Text> absent_actions{"error", "keep"};
 const std::vector<Text> precisions{"native", "f32"};
 constexpr Text environment_name = "APIO_OPTIONS";
 
@@ -121,6 +122,7 @@ constexpr Key keys[] = {
     {"keep", [](Options& o, Text text) { o.keep = read_count_or(text, INT64_MAX, {"all"}); },
      [](const Options& o) { return o.keep == 0 ? "all" : std::to_string(o.keep); }},
     choice_key<&Options::existing, existing_actions>("existing"),
+    choice_key<&Options::absent, absent_actions>("absent"),
     choice_key<&Options::precision, precisions>("precision"),
     {"stop_signal", [](Options& o, Text text) { o.stop_signals = read_signals(text); },
      [](const Options& o) { return fmt::format("{}", fmt::join(o.stop_signals, "+")); }},

@@ -16,6 +16,7 @@ enum class Mode : std::uint8_t { pipeline, copy, classic, sync, off };
 enum class Check : std::uint8_t { guard, on, off };
 enum class OnError : std::uint8_t { return_code, abort };
 enum class Existing : std::uint8_t { branch, replace, refuse };
+enum class Absent : std::uint8_t { error, keep };
 enum class Precision : std::uint8_t { native, f32 };
 
 struct Options {
@@ -30,6 +31,7 @@ struct Options {
   bool trace = false;
   std::int64_t keep = 0;  // 0 keeps all.
   Existing existing = Existing::branch;
+  Absent absent = Absent::error;
   Precision precision = Precision::native;
   std::vector<int> stop_signals;
 

@@ -123,8 +123,10 @@ void Commits::vote(Round& round) {
     stats_.direct &= result.direct;
     stats_.staged &= result.staged;
     stats_.syncing += result.syncing;
-    for (std::size_t i = 0; i < snapshot->plan->costs.size(); ++i) {
-      snapshot->plan->costs[i]->writing += result.writing[i];
+    const RankPlan& plan = *snapshot->plan;
+    for (std::size_t i = 0; i < plan.blocks.size() && plan.blocks[i].field < plan.costs.size();
+         ++i) {
+      plan.costs[plan.blocks[i].field]->writing += result.writing[i];
     }
   }
   round.mine.outcome.wrong_marks = WrongMarks(fields_);

@@ -140,8 +140,8 @@ base::Box share_of(std::int64_t entries, const Layout& layout) {
     const double fraction = static_cast<double>(part) / static_cast<double>(whole);
     return std::min<std::int64_t>(entries, std::llround(fraction * static_cast<double>(entries)));
   };
-  const std::int64_t first = scaled(layout.box.start[0]);
-  return {{first}, {scaled(layout.box.start[0] + layout.box.count[0]) - first}};
+  const std::int64_t first = scaled(layout.box().start[0]);
+  return {{first}, {scaled(layout.box().start[0] + layout.box().count[0]) - first}};
 }
 
 ListExchange::ListExchange(Team& team, format::Reader& reader, std::size_t array,
@@ -176,7 +176,7 @@ bool ListExchange::has_own_entries(std::size_t array, const Layout& layout) {
   for (std::size_t box = 0; same_ranks && box < stored.box_count(); ++box) {
     if (stored.owner(box) == rank) stored_here += stored.box(box).count[0];
   }
-  const bool same_count = same_ranks && stored_here == layout.box.count[0];
+  const bool same_count = same_ranks && stored_here == layout.box().count[0];
   const auto on_every_rank = [&](bool mine) {
     MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_C_BOOL, MPI_LAND, team_.comm());
     return mine;
@@ -189,20 +189,20 @@ bool ListExchange::has_own_entries(std::size_t array, const Layout& layout) {
         return same_ranks ? fmt::format("{} entries on rank {}", here, rank)
                           : fmt::format("{} entries on {} ranks", total, ranks);
       };
-      fail(
-          Code::mismatch,
-          "field '{}' is a list with no ids, so it needs the same count on each rank; the "
-          "program has {}, but '{}' has {}",
-          schema.arrays[array].name,
-          side(static_cast<std::size_t>(team_.size()), layout.global.shape[0], layout.box.count[0]),
-          reader_.path(), side(reader_.schema().ranks, stored.shape[0], stored_here));
+      fail(Code::mismatch,
+           "field '{}' is a list with no ids, so it needs the same count on each rank; the "
+           "program has {}, but '{}' has {}",
+           schema.arrays[array].name,
+           side(static_cast<std::size_t>(team_.size()), layout.global.shape[0],
+                layout.box().count[0]),
+           reader_.path(), side(reader_.schema().ranks, stored.shape[0], stored_here));
     });
     return true;
   }
   if (!on_every_rank(same_count)) return false;
   bool same_ids = false;
   team_.together([&] {
-    const base::Pages ids = read_ids(array, layout.box);
+    const base::Pages ids = read_ids(array, layout.box());
     same_ids = std::equal(layout.ids.begin(), layout.ids.end(), as<std::int64_t>(ids));
   });
   return on_every_rank(same_ids);

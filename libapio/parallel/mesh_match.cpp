@@ -115,8 +115,9 @@ class Comparison {
           rounding(mine.back() - mine.front(), std::max(-mine.front(), mine.back()));
       for (std::size_t i = 0; i < mine.size(); ++i) {
         if (std::abs(mine[i] - theirs[i]) <= allowed) continue;
-        differ(fmt::format("on axis {}, coordinate {} is {}, and was {}", axis, i, mine[i],
-                           theirs[i]));
+        differ(fmt::format("on {}, coordinate {} is {}, and was {}",
+                           format::describe_axis(axis, stored_.shape.size()),
+                           format::shown_index(static_cast<std::int64_t>(i)), mine[i], theirs[i]));
       }
     }
   }
@@ -174,7 +175,7 @@ class Comparison {
 bool match_mesh(Team& team, const Reader& snapshot, std::size_t array, const Layout& layout) {
   const std::optional<Mesh>& stored = layout_of(snapshot, array).mesh;
   const std::optional<Mesh>& mine = layout.global.mesh;
-  if (!stored) return false;
+  if (!stored || !stored->positions.empty() || (mine && !mine->positions.empty())) return false;
   if (stored->moves || !mine || mine->same_as(*stored)) return stored->moves;
   std::string moves;
   team.together([&] {

@@ -1,6 +1,7 @@
 #include "parallel/plan.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "hdf5/layout.hpp"
 #include "transport/wire.hpp"
@@ -8,36 +9,56 @@
 namespace apio::runtime {
 namespace {
 
-// Also fills in what `mine` says of the contents. Only the root's layouts have their boxes.
-format::Schema make_schema(Contents& contents, RankPlan& mine) {
+void add_levels(format::Schema& schema, const Layout& layout) {
+  schema.layouts.push_back(layout.global);
+  schema.layouts.insert(schema.layouts.end(), layout.finer.begin(), layout.finer.end());
+}
+
+// Each level has the mesh of the one before, refined.
+void refine_meshes(format::Schema& schema) {
+  for (std::size_t i = 0; i < schema.layouts.size(); ++i) {
+    format::Layout& level = schema.layouts[i];
+    if (level.level == 0 || !(level.mesh = schema.layouts[i - 1].mesh)) continue;
+    for (double& spacing : level.mesh->spacing) spacing /= level.refinement;
+  }
+}
+
+// Also fills in what `mine` says of the contents, and for each array its PlannedBlock::field. Only
+// the root's layouts have their boxes.
+format::Schema make_schema(Contents& contents, RankPlan& mine, std::vector<std::uint64_t>& fields) {
   format::Schema schema;
-  std::vector<std::shared_ptr<const Layout>> used;
-  const auto add_array = [&](format::Array array, const std::shared_ptr<const Layout>& layout) {
-    array.layout =
-        static_cast<std::size_t>(std::find(used.begin(), used.end(), layout) - used.begin());
-    if (array.layout == used.size()) {
-      used.push_back(layout);
-      schema.layouts.push_back(layout->global);
-      if (layout->global.kind != format::LayoutKind::box) mine.lists.push_back(layout);
+  std::map<const Layout*, std::size_t> used;
+  const auto add_arrays = [&](format::Array array, const std::shared_ptr<const Layout>& layout) {
+    const auto [known, is_new] = used.try_emplace(layout.get(), schema.layouts.size());
+    if (is_new) {
+      add_levels(schema, *layout);
+      if (layout->global.has_ids()) mine.lists.push_back(layout);
       auto& meshes = mine.meshes;
       if (layout->described && std::count(meshes.begin(), meshes.end(), layout->described) == 0) {
         meshes.push_back(layout->described);
       }
     }
-    schema.arrays.push_back(std::move(array));
+    fields.insert(fields.end(), 1 + layout->finer.size(), fields.empty() ? 0 : fields.back() + 1);
+    for (array.layout = known->second; schema.arrays.size() < fields.size(); ++array.layout) {
+      schema.arrays.push_back(array);
+    }
+    return known->second;
   };
   for (Field& field : contents.fields()) {
     mine.costs.push_back(&field.history.costs);
-    add_array({field.name, field.stored_type, field.components}, field.layout);
-    std::optional<format::Mesh>& mesh = schema.layouts[schema.arrays.back().layout].mesh;
+    const std::size_t layout =
+        add_arrays({field.name, field.stored_type, field.components}, field.layout);
+    std::optional<format::Mesh>& mesh = schema.layouts[layout].mesh;
     if (!mesh) continue;
     field.mesh_moves = field.mesh_moves || mesh->moves ||
                        (field.planned_mesh && !field.planned_mesh->same_as(*mesh));
     mesh->moves = field.mesh_moves;
     field.planned_mesh = mesh;
   }
-  for (const auto& list : mine.lists) add_array({"", format::Type::i64, 1}, list);
+  refine_meshes(schema);
+  for (const auto& list : mine.lists) add_arrays({"", format::Type::i64, 1}, list);
   for (const Value& value : contents.values()) schema.values.push_back(value.stored);
+  contents.annotations().add_to(schema);
   mine.values = schema.values;
   return schema;
 }
@@ -97,13 +118,15 @@ std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
   mine->contents_version = contents.version();
   format::Schema schema;
   format::Plan whole;
+  std::vector<std::uint64_t> fields;
   team.together([&] {
-    schema = make_schema(contents, *mine);
+    schema = make_schema(contents, *mine, fields);
     schema.ranks = static_cast<std::size_t>(team.size());
     schema.subfiles = sharing.subfiles;
     if (team.root()) whole = hdf5::lay_out(schema, sharing.nodes);
   });
   scatter_blocks(team, whole, *mine);
+  for (format::PlannedBlock& block : mine->blocks) block.field = fields[block.record.array];
   if (sharing.files > 1) scatter_subfiles(team, schema, whole, *mine);
   mine->metadata = std::move(whole.metadata);
   return mine;

@@ -3,76 +3,20 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "fields/marks.hpp"
-#include "format/reader.hpp"
+#include "parallel/field_match.hpp"
 #include "parallel/list_exchange.hpp"
 #include "parallel/mesh_match.hpp"
-#include "series/listing.hpp"
 
 namespace apio::runtime {
 namespace {
 
 using base::Code;
 using base::fail;
-using base::Failure;
-using format::LayoutKind;
-
-std::string describe(const format::Layout& layout, format::Type type, int components) {
-  const std::string cells = layout.kind == LayoutKind::box
-                                ? "a box of " + format::describe(layout.shape)
-                                : fmt::format("a list of {}", layout.shape[0]);
-  return fmt::format("{} with {} x {}", cells, components, format::name_of(type));
-}
-
-template <class Named>
-std::string names_of(const std::vector<Named>& things) {
-  std::string names;
-  for (const Named& thing : things) {
-    if (!thing.name.empty()) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", thing.name);
-  }
-  return names.empty() ? "none" : names;
-}
-
-std::size_t match_field(const format::Reader& reader, const Field& field) {
-  const format::Schema& schema = reader.schema();
-  const auto index = reader.find_field(field.name);
-  if (!index) {
-    fail(Code::mismatch, "the program has field '{}', but '{}' has not; it has {}", field.name,
-         reader.path(), names_of(schema.arrays));
-  }
-  const format::Array& array = schema.arrays[*index];
-  const format::Layout& stored = schema.layouts[array.layout];
-  const format::Layout& wanted = field.layout->global;
-  // The length of a list depends on how many ids the ranks share.
-  const bool same_cells = wanted.kind == LayoutKind::box
-                              ? stored.kind == LayoutKind::box && stored.shape == wanted.shape
-                              : stored.kind != LayoutKind::box;
-  if (!same_cells || array.type != field.type || array.components != field.components) {
-    fail(Code::mismatch, "field '{}' is {} in the program, but {} in '{}'", field.name,
-         describe(wanted, field.type, field.components),
-         describe(stored, array.type, array.components), reader.path());
-  }
-  return *index;
-}
-
-std::vector<std::byte> read_value(format::Reader& reader, const format::Value& wanted) {
-  const auto& values = reader.schema().values;
-  const auto stored = std::find_if(values.begin(), values.end(),
-                                   [&](const auto& value) { return value.name == wanted.name; });
-  if (stored == values.end()) {
-    fail(Code::mismatch, "the program has value '{}', but '{}' has not; it has {}", wanted.name,
-         reader.path(), names_of(values));
-  }
-  if (stored->type != wanted.type || stored->count != wanted.count) {
-    fail(Code::mismatch, "value '{}' is {} x {} in the program, but {} x {} in '{}'", wanted.name,
-         wanted.count, format::name_of(wanted.type), stored->count, format::name_of(stored->type),
-         reader.path());
-  }
-  return reader.read_value(static_cast<std::size_t>(stored - values.begin()));
-}
 
 // The root alone reads and checks a layout's boxes, whose number grows with the ranks that wrote
 // the snapshot. They pass the other ranks a few at a time. Each keeps those that touch a `wanted`
@@ -105,129 +49,185 @@ void share_boxes(Team& team, format::Reader& reader, std::size_t index,
 }
 
 // Every mismatch between the program and the snapshot is found before any array changes.
-Moment restore_from(Team& team, Contents& contents, const storage::Path& path, std::int64_t step) {
+class Restorer {
+ public:
+  Restorer(Team& team, Contents& contents, const storage::Path& path, std::int64_t step)
+      : team_(team),
+        contents_(contents),
+        reader_(open_together(team, path, step, contents.options().direct,
+                              format::Reader::Boxes::none)) {}
+
+  Moment run() {
+    team_.together([&] { match(); });
+    match_meshes();
+    for (const auto& [layout, boxes] : wanted_) share_boxes(team_, reader_, layout, boxes);
+    for (Target& target : targets_) {
+      if (!target.field->layout->global.has_ids()) continue;
+      ListExchange& exchange =
+          exchanges_
+              .try_emplace(key_of(target), team_, reader_, target.array, *target.field->layout)
+              .first->second;
+      if (!exchange.unchanged()) target.exchange = &exchange;
+    }
+    fill_fields();
+    for (auto& [value, bytes] : values_) {
+      MPI_Bcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, team_.comm());
+      std::memcpy(value->data, bytes.data(), bytes.size());
+    }
+    if (team_.root() && !absent_.empty()) {
+      base::say(team_.stream_name(), "note",
+                fmt::format("'{}' lacks {}; with absent=keep, the program keeps what it has there",
+                            reader_.path(), list_names(absent_)));
+    }
+    return {reader_.header().step, reader_.header().time};
+  }
+
+ private:
   struct Target {
     Field* field;
     std::size_t array;
-    std::byte* data;
-    ListExchange* exchange;
+    std::vector<std::byte*> data;  // For each block. Null for an empty one, and on a device.
+    ListExchange* exchange;        // Unless each rank can read its own.
   };
-  std::optional<format::Reader> reader;
-  std::vector<Target> targets;
-  std::vector<std::vector<std::byte>> values;
-  std::map<std::size_t, std::vector<format::Samples>> wanted;  // By stored layout.
-  team.together([&] {
-    using Boxes = format::Reader::Boxes;
-    reader.emplace(path, contents.options().direct, team.root() ? Boxes::all : Boxes::none);
-    if (reader->header().step != step) {
-      fail(Code::damaged, "'{}' has the wrong name: it holds step {}", path, reader->header().step);
-    }
-    if (reader->schema().extract) {
+  using Key = std::pair<const Layout*, std::size_t>;  // The program's layout, and the stored one.
+
+  Key key_of(const Target& target) const {
+    return {target.field->layout.get(), reader_.schema().arrays[target.array].layout};
+  }
+
+  void match() {
+    if (reader_.schema().extract) {
       fail(Code::mismatch, "'{}' is an extract, for viewing; restore the snapshot that it is from",
-           path);
+           reader_.path());
     }
-    if (team.root()) reader->check_subfiles();
-    for (Field& field : contents.fields()) {
-      const bool owns_cells = field.layout->cells() > 0;
-      targets.push_back(
-          {&field, match_field(*reader, field), owns_cells ? field.array() : nullptr, nullptr});
-      const std::size_t layout = reader->schema().arrays[targets.back().array].layout;
-      const format::Layout& stored = reader->schema().layouts[layout];
-      wanted[layout].push_back(format::Samples::all_of(
-          stored.kind == LayoutKind::box ? field.layout->box
-                                         : share_of(stored.shape[0], *field.layout)));
+    const bool keeps = contents_.options().absent == Absent::keep;
+    std::set<Key> seen;
+    for (Field& field : contents_.fields()) {
+      const std::optional<std::size_t> array = match_field(reader_, field, keeps);
+      if (!array) {
+        absent_.push_back(field.name);
+        continue;
+      }
+      Target& target = targets_.emplace_back(Target{&field, *array, {}, nullptr});
+      if (seen.insert(key_of(target)).second) match_boxes(target);
+      for (std::size_t block = 0; block < field.blocks.size(); ++block) {
+        target.data.push_back(field.is_empty(block) || field.address.device ? nullptr
+                                                                            : field.array(block));
+      }
     }
-    for (const Value& value : contents.values()) {
-      values.push_back(team.root() ? read_value(*reader, value.stored)
-                                   : std::vector<std::byte>(value.stored.size()));
+    for (const Value& value : contents_.values()) {
+      if (const auto index = match_value(reader_, value.stored, keeps)) {
+        values_.emplace_back(&value, team_.root() ? reader_.read_value(*index)
+                                                  : std::vector<std::byte>(value.stored.size()));
+      } else {
+        absent_.push_back(value.stored.name);
+      }
     }
-  });
-  // What the root has checked holds for the others only if they have its file.
-  team.require_same("which file has the snapshot's name",
-                    fmt::format("the header {:016x}", reader->header().own_checksum));
-  std::map<std::pair<const Layout*, std::size_t>, bool> meshes_move;
-  for (const Target& target : targets) {
-    const Layout& layout = *target.field->layout;
-    const auto [known, is_new] =
-        meshes_move.try_emplace({&layout, reader->schema().arrays[target.array].layout});
-    if (is_new) known->second = match_mesh(team, *reader, target.array, layout);
-    if (known->second) contents.note_moving_mesh(*target.field);
-  }
-  for (const auto& [layout, boxes] : wanted) share_boxes(team, *reader, layout, boxes);
-
-  std::map<std::pair<const Layout*, std::size_t>, ListExchange> exchanges;
-  for (Target& target : targets) {
-    const Layout& layout = *target.field->layout;
-    if (layout.global.kind == LayoutKind::box) continue;
-    const auto key = std::pair(&layout, reader->schema().arrays[target.array].layout);
-    target.exchange =
-        &exchanges.try_emplace(key, team, *reader, target.array, layout).first->second;
   }
 
-  for (const Target& target : targets) {
-    if (target.data != nullptr) Marks::before_change(target.data, target.field->memory_size());
-  }
-  const auto needs_exchange = [](const Target& target) {
-    return target.exchange != nullptr && !target.exchange->unchanged();
-  };
-  team.together([&] {
-    for (const Target& target : targets) {
-      if (needs_exchange(target)) continue;
-      const Layout& layout = *target.field->layout;
-      reader->read_box(target.array, layout.box,
-                       {target.data, layout.memory_shape, layout.memory_box.start});
+  // Where either side has blocks, every rank reads all of the stored boxes.
+  void match_boxes(const Target& target) {
+    const auto [layout, index] = key_of(target);
+    const format::Layout& stored = reader_.schema().layouts[index];
+    if (stored.sparse()) {
+      for (int level = 0; !team_.root() && level < reader_.schema().levels_of(target.array);
+           ++level) {
+        reader_.read_boxes(index + level);
+      }
+    } else {
+      wanted_[index].push_back(
+          format::Samples::all_of(layout->global.has_ids()  ? share_of(stored.shape[0], *layout)
+                                  : layout->global.sparse() ? format::whole(stored.shape)
+                                                            : layout->box()));
     }
-  });
-  for (const Target& target : targets) {
-    if (needs_exchange(target)) target.exchange->fill(target.array, target.data);
+    for (const Block& block : layout->blocks)
+      require_cells(reader_, target.array, block.level, block.box);
   }
 
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    MPI_Bcast(values[i].data(), static_cast<int>(values[i].size()), MPI_BYTE, 0, team.comm());
-    std::memcpy(contents.values()[i].data, values[i].data(), values[i].size());
+  void match_meshes() {
+    std::map<Key, bool> moves;
+    for (const Target& target : targets_) {
+      const auto [known, is_new] = moves.try_emplace(key_of(target));
+      if (is_new) known->second = match_mesh(team_, reader_, target.array, *target.field->layout);
+      if (known->second) contents_.note_moving_mesh(*target.field);
+    }
   }
-  return {step, reader->header().time};
-}
 
-// The steps to try, oldest first.
-std::vector<std::int64_t> candidates(const storage::Path& directory, std::int64_t wanted) {
-  std::vector<std::int64_t> steps = series::list_steps(directory);
-  if (wanted == latest || steps.empty()) return steps;
-  const auto next = std::lower_bound(steps.begin(), steps.end(), wanted);
-  if (next != steps.end() && *next == wanted) return {wanted};
-  fail(Code::argument,
-       "'{}' has no snapshot of step {}; it has {}, from step {} to {}, and the nearest {} is {}",
-       directory, wanted, steps.size(), steps.front(), steps.back(),
-       next == steps.begin() ? "after" : "before", next == steps.begin() ? *next : next[-1]);
-}
+  void fill_fields() {
+    for (const Target& target : targets_) {
+      for (std::size_t block = 0; block < target.data.size(); ++block) {
+        if (target.data[block] != nullptr)
+          Marks::before_change(target.data[block], target.field->memory_size(block));
+      }
+    }
+    team_.together([&] {
+      for (const Target& target : targets_) {
+        if (target.exchange == nullptr)
+          target.field->address.device ? read_to_device(target) : read(target);
+      }
+    });
+    for (const Target& target : targets_) {
+      if (target.exchange != nullptr) exchange(target);
+    }
+  }
+
+  void read(const Target& target) {
+    for (std::size_t i = 0; i < target.data.size(); ++i) {
+      const Block& block = target.field->layout->blocks[i];
+      if (target.data[i] == nullptr) continue;
+      reader_.read_box(target.array + block.level, block.box,
+                       {target.data[i], block.local->shape, block.local->box.start});
+    }
+  }
+
+  void read_to_device(const Target& target) {
+    const Field& field = *target.field;
+    const base::Box& box = field.layout->box();
+    const base::Shape slab = format::slab_of(base::Shape(box.count.size(), 1), box.count,
+                                             largest_transfer / field.cell_size());
+    const base::Pages packed(base::volume(slab) * field.cell_size());
+    std::uint64_t done = 0;
+    format::for_each_tile(box, slab, [&](const base::Box& part) {
+      const std::size_t size = base::volume(part.count) * field.cell_size();
+      reader_.read_packed(target.array, part, packed.data());
+      field.address.device->put(field.name, field.runs(), std::exchange(done, done + size), size,
+                                packed.data());
+      return true;
+    });
+  }
+
+  // The entries of a list arrive in no order, so those of a device field wait on the host.
+  void exchange(const Target& target) {
+    const Field& field = *target.field;
+    if (!field.address.device) return target.exchange->fill(target.array, target.data[0]);
+    base::Pages host;
+    team_.together([&] { host = base::Pages(field.memory_size(0)); });
+    target.exchange->fill(target.array, host.data());
+    team_.together([&] {
+      field.address.device->put(field.name, field.runs(), 0, field.memory_size(0), host.data());
+    });
+  }
+
+  Team& team_;
+  Contents& contents_;
+  format::Reader reader_;
+  std::vector<Target> targets_;
+  std::vector<std::pair<const Value*, std::vector<std::byte>>> values_;
+  std::vector<std::string> absent_;
+  std::map<std::size_t, std::vector<format::Samples>> wanted_;  // By stored layout.
+  std::map<Key, ListExchange> exchanges_;
+};
 
 }  // namespace
 
 std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
                               std::int64_t wanted_step) {
-  std::vector<std::int64_t> steps;  // On the root.
-  team.together([&] {
-    if (team.root()) steps = candidates(directory, wanted_step);
+  std::optional<Moment> moment;
+  with_snapshot(team, directory, wanted_step, [&](const storage::Path& path, std::int64_t step) {
+    contents.count_particles(team);
+    moment = Restorer(team, contents, path, step).run();
   });
-  std::optional<Failure> newest_damage;
-  for (std::size_t tried = 0;; ++tried) {
-    std::int64_t step = tried < steps.size() ? steps[steps.size() - 1 - tried] : -1;
-    MPI_Bcast(&step, 1, MPI_INT64_T, 0, team.comm());
-    if (step < 0 && !newest_damage) return std::nullopt;
-    if (step < 0) {
-      fail(Code::damaged, "all snapshots are damaged ({} tried); of the newest: {}", tried,
-           newest_damage->what());
-    }
-    try {
-      return restore_from(team, contents, directory / format::snapshot_name(step), step);
-    } catch (const Failure& failure) {
-      if (failure.code() != Code::damaged || wanted_step != latest) throw;
-      if (!newest_damage) newest_damage = failure;
-      if (team.root())
-        base::say(team.stream_name(), "warning",
-                  fmt::format("{}; passing over it", failure.what()));
-    }
-  }
+  return moment;
 }
 
 }  // namespace apio::runtime

@@ -6,10 +6,9 @@
 
 #include "fields/contents.hpp"
 #include "mpi/team.hpp"
+#include "parallel/find_snapshot.hpp"
 
 namespace apio::runtime {
-
-constexpr std::int64_t latest = -1;
 
 struct Moment {
   std::int64_t step;

@@ -222,7 +222,7 @@ void Pipeline::take_batch() {
     if (filling_new_memory_ > 0) pool_lacks_ += piece.size;
     task.state = State::writing;
     if (auto spilled = task.spilled.extract(index)) {
-      piece.data = spilled.mapped().buffer.data();
+      piece.data = spilled.mapped().data;
       taken_.push_back({&task, piece, Taken::From::pool, bounce, std::move(spilled.mapped())});
     } else {
       const bool in_place = task.in_place != nullptr && sink_returns < entry.expected_release;
@@ -261,7 +261,6 @@ void Pipeline::write_batch(Lock& lock) {
   lock.lock();
   for (Taken& each : taken_) {
     if (each.from == Taken::From::source) --each.task->readers;
-    if (each.from == Taken::From::pool) pool_.give_back(std::move(each.spilled.buffer));
   }
   taken_.clear();
   batch_.clear();

@@ -71,70 +71,29 @@ class StreamedGranule {
 
 }  // namespace
 
-BoxSource::BoxSource(const void* array, const base::Shape& memory_shape, const base::Box& box,
-                     std::size_t cell_size)
-    : first_(static_cast<const std::byte*>(array)),
-      size_(base::volume(box.count) * cell_size),
-      run_(cell_size) {
-  if (size_ == 0) return;
-  std::uint64_t stride = cell_size;
-  for (std::size_t axis = memory_shape.size(); axis-- > 0;) {
-    const auto count = static_cast<std::uint64_t>(box.count[axis]);
-    first_ += static_cast<std::uint64_t>(box.start[axis]) * stride;
-    if (axes_.empty() && stride == run_) {
-      run_ *= count;
-    } else if (count > 1) {
-      axes_.push_back({count, stride});
-    }
-    stride *= static_cast<std::uint64_t>(memory_shape[axis]);
-  }
-}
-
-template <class Visit>
-void BoxSource::for_each_run(std::uint64_t offset, std::size_t size, const Visit& visit) const {
-  const Axis fastest = axes_.empty() ? Axis{1, 0} : axes_.front();
-  while (size > 0) {
-    // Divide once per row of runs, not once per run: a run may be a single cell.
-    std::uint64_t index = offset / run_;
-    std::uint64_t skipped = offset % run_;
-    std::uint64_t runs_left = fastest.count - index % fastest.count;
-    std::uint64_t run = 0;
-    for (const Axis& axis : axes_) {
-      run += index % axis.count * axis.stride;
-      index /= axis.count;
-    }
-    for (; runs_left > 0 && size > 0; --runs_left, run += fastest.stride) {
-      const std::size_t length = std::min<std::uint64_t>(run_ - skipped, size);
-      visit(first_ + run + skipped, length);
-      offset += length;
-      size -= length;
-      skipped = 0;
-    }
-  }
-}
-
 void BoxSource::copy(std::uint64_t offset, std::size_t size, std::byte* out, Store store,
                      std::uint64_t* checksums) const {
   for_each_granule(size, [&](std::size_t done, std::size_t length) {
     if (store == Store::streamed) {
       StreamedGranule granule(out + done);
-      for_each_run(offset + done, length,
-                   [&](const std::byte* bytes, std::size_t run) { granule.add(bytes, run); });
+      runs_.for_each(offset + done, length,
+                     [&](std::uint64_t at, std::size_t run) { granule.add(array_ + at, run); });
       *checksums++ = granule.finish();
       return;
     }
     std::byte* next = out + done;
-    for_each_run(offset + done, length, [&](const std::byte* bytes, std::size_t run) {
-      next = std::copy_n(bytes, run, next);
+    runs_.for_each(offset + done, length, [&](std::uint64_t at, std::size_t run) {
+      next = std::copy_n(array_ + at, run, next);
     });
     *checksums++ = base::checksum(out + done, length);  // It is still in the cache.
   });
 }
 
 std::uint64_t BoxSource::checksum(std::uint64_t offset, std::size_t size) const {
-  if (axes_.empty()) return base::checksum(first_ + offset, size);
+  if (runs_.contiguous()) return base::checksum(contiguous() + offset, size);
   base::RunningChecksum sum;
-  for_each_run(offset, size, [&](const std::byte* bytes, std::size_t run) { sum.add(bytes, run); });
+  runs_.for_each(offset, size,
+                 [&](std::uint64_t at, std::size_t run) { sum.add(array_ + at, run); });
   return sum.value();
 }
 

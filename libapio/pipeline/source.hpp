@@ -4,10 +4,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
-#include "base/box.hpp"
 #include "base/checksum.hpp"
+#include "pipeline/box_runs.hpp"
 
 namespace apio::pipeline {
 
@@ -40,29 +39,21 @@ void for_each_granule(std::size_t size, const Visit& visit) {
 class BoxSource final : public Source {
  public:
   BoxSource(const void* array, const base::Shape& memory_shape, const base::Box& box,
-            std::size_t cell_size);
+            std::size_t cell_size)
+      : array_(static_cast<const std::byte*>(array)), runs_(memory_shape, box, cell_size) {}
 
-  std::uint64_t size() const override { return size_; }
+  std::uint64_t size() const override { return runs_.size(); }
   void copy(std::uint64_t offset, std::size_t size, std::byte* out, Store store,
             std::uint64_t* checksums) const override;
-  const std::byte* contiguous() const override { return axes_.empty() ? first_ : nullptr; }
+  const std::byte* contiguous() const override {
+    return runs_.contiguous() ? array_ + runs_.first() : nullptr;
+  }
   // What copy() would give for one granule.
   std::uint64_t checksum(std::uint64_t offset, std::size_t size) const;
 
  private:
-  struct Axis {
-    std::uint64_t count;
-    std::uint64_t stride;
-  };
-
-  // Calls visit(bytes, length) for each part of this range that is adjacent in memory, in order.
-  template <class Visit>
-  void for_each_run(std::uint64_t offset, std::size_t size, const Visit& visit) const;
-
-  const std::byte* first_;
-  std::uint64_t size_;
-  std::uint64_t run_;       // How many of its bytes are adjacent in memory.
-  std::vector<Axis> axes_;  // Across runs, fastest first.
+  const std::byte* array_;
+  BoxRuns runs_;
 };
 
 }  // namespace apio::pipeline

@@ -113,6 +113,14 @@ void SpillPool::give_back(base::Pages buffer) {
   shrink_to(cap());
 }
 
+Lease SpillPool::lease(std::optional<base::Pages> buffer) {
+  if (!buffer) return nullptr;
+  return {new base::Pages(std::move(*buffer)), [this](base::Pages* done) {
+            give_back(std::move(*done));
+            delete done;
+          }};
+}
+
 void SpillPool::shrink_to(std::uint64_t size) {
   for (Buffers* idle : {&offered_, &resident_}) {
     for (; allocated_ > size && !idle->empty(); idle->erase(idle->begin())) {

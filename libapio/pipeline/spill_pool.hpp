@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "base/pages.hpp"
@@ -29,6 +30,8 @@ enum class Idle : std::uint8_t {
   kept,
 };
 
+using Lease = std::shared_ptr<base::Pages>;
+
 // Buffers are reused, since touching fresh memory costs more than the copy.
 class SpillPool {
  public:
@@ -37,6 +40,7 @@ class SpillPool {
   void set_cap(const SpillCap& cap);
   std::uint64_t cap() const;
   std::uint64_t allocated() const { return allocated_; }
+  std::uint64_t taken() const { return taken_; }
 
   // Nothing if the cap is reached, or the system has no memory.
   std::optional<base::Pages> take(std::size_t size);
@@ -45,6 +49,8 @@ class SpillPool {
   // Like take(), but only ever new memory, and only if the idle buffers leave room for it.
   std::optional<base::Pages> take_new(std::size_t size);
   void give_back(base::Pages buffer);
+  // Has the buffer, if there is one, given back when the last copy of the result is dropped.
+  Lease lease(std::optional<base::Pages> buffer);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -37,6 +37,9 @@ enum class State : std::uint8_t { waiting, writing, finished };
 enum class Route : std::uint8_t {
   in_place,  // From the source, if that is contiguous. An FU must wait for such a piece.
   bounced,   // Through a bounce buffer.
+  // Never: only release() may read the source. It copies every piece, from the front. Nothing else
+  // may be queued until it has returned.
+  fetched,
 };
 
 enum class Release : std::uint8_t { spill, wait };
@@ -44,7 +47,8 @@ enum class Release : std::uint8_t { spill, wait };
 using Checksums = std::array<std::uint64_t, largest_piece / base::granule_size>;  // Of one piece.
 
 struct Spilled {
-  base::Pages buffer;
+  Lease buffer;  // It must be dropped under the Spiller's mutex. Small pieces share one.
+  std::byte* data;
   Checksums checksums;
 };
 
@@ -53,12 +57,15 @@ struct Task {
 
   std::size_t size_of(std::uint64_t piece) const;
   // Whether the next piece can be taken now.
-  bool ready() const { return next < limit || spilled.count(next) != 0; }
+  bool ready() const { return (!fetched && next < limit) || spilled.count(next) != 0; }
+  // Whether a piece is neither taken nor spilled.
+  bool has_unread() const { return fetched ? limit > 0 : next < limit; }
   // Copies a piece out of the source, and pads it with zeros to a whole page.
   void copy(std::uint64_t piece, std::byte* out, Store store, Checksums& checksums) const;
 
   const std::unique_ptr<Source> source;
   const std::size_t piece_size;
+  const bool fetched;  // Then `limit` counts the pieces that are yet to be spilled.
 
   // Guarded by the Spiller's mutex.
   const std::byte* in_place;  // The source's bytes, while they may be taken from there.
@@ -107,8 +114,12 @@ class Spiller {
                                 // NOLINTEND(readability-identifier-naming)
 
  private:
+  Spilled take_buffer(std::size_t size, bool past_cap);
   bool spill_piece(Task& task, Lock& lock, StallMeter& meter);
   void wait(Lock& lock, StallMeter& meter);
+
+  std::weak_ptr<base::Pages> shared_buffer_;  // The one that small pieces go into now.
+  std::size_t shared_used_ = 0;
 };
 
 // A task together with its Spiller. Make it before the task is queued, so that a failed allocation

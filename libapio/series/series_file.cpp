@@ -20,7 +20,7 @@ constexpr std::string_view gap = "    ";
 
 constexpr std::uint64_t short_series = std::uint64_t{32} << 10;
 // libxml2 refuses an instruction of 10 MB.
-constexpr std::uint64_t most_room = std::uint64_t{4} << 20;
+constexpr std::uint64_t most_room = std::uint64_t{8} << 20;
 // A series whose mesh or layout changes has a template for each snapshot.
 constexpr std::size_t most_templates = 8;
 // Small, since malloc would keep a larger buffer for the rest of the run.
@@ -52,8 +52,11 @@ const xdmf::EntryTemplate& SeriesFile::template_of(const Entry& entry) {
   if (known != templates_.end()) {
     templates_.splice(templates_.begin(), templates_, known);
   } else {
-    const format::Reader reader(directory_ / format::snapshot_name(entry.step),
-                                storage::Direct::off, format::Reader::Boxes::none);
+    format::Reader reader(directory_ / format::snapshot_name(entry.step), storage::Direct::off,
+                          format::Reader::Boxes::none);
+    for (std::size_t i = 0; i < reader.schema().layouts.size(); ++i) {
+      if (reader.schema().layouts[i].sparse()) reader.read_boxes(i);
+    }
     const auto find = [&](std::uint64_t id) { return find_mesh(directory_, id); };
     templates_.emplace_front(reader.header().manifest_checksum,
                              xdmf::EntryTemplate(reader.schema(), reader.offsets(), find));
@@ -112,7 +115,7 @@ void SeriesFile::rewrite(bool with_room) {
     base::attempt([&] { storage::remove(temporary_); });
     throw;
   }
-  if (room_.size > 0) file_.emplace(path, O_WRONLY);
+  if (!rooms_.empty()) file_.emplace(path, O_WRONLY);
 }
 
 void SeriesFile::write_temporary(bool with_room) {
@@ -130,10 +133,13 @@ void SeriesFile::write_temporary(bool with_room) {
     if ((text += its).size() >= write_size) write();
   }
   const std::uint64_t used = written + text.size();
-  room_ = {used, with_room && used > short_series ? std::min(used, most_room) : 0};
-  if (room_.size > 0) {
+  rooms_.clear();
+  for (std::uint64_t wanted = with_room && used > short_series ? used : 0; wanted > 0;) {
+    const format::Extent& room =
+        rooms_.emplace_back(format::Extent{written + text.size(), std::min(wanted, most_room)});
+    wanted -= room.size;
     text += opening;
-    for (std::uint64_t left = room_.size; left > 0;) {
+    for (std::uint64_t left = room.size; left > 0;) {
       if (text.size() >= write_size) write();
       const std::size_t size = std::min<std::uint64_t>(left, write_size - text.size());
       text.append(size, ' ');
@@ -151,17 +157,27 @@ void SeriesFile::write_temporary(bool with_room) {
 bool SeriesFile::append(std::size_t first) {
   if (!file_) return false;
   std::string text;
+  const auto show = [&] {
+    format::Extent& room = rooms_.front();
+    const std::size_t size = text.size();
+    if (size == 0) return;
+    text += opening;
+    file_->write(text.data() + gap.size(), size, room.offset + gap.size());
+    file_->write(gap.data(), gap.size(), room.offset);
+    room = {room.offset + size, room.size - size};
+    text.clear();
+  };
   for (std::size_t i = first; i < entries_.size(); ++i) {
     const std::string its = text_of(entries_[i]);
-    entries_[i].place = {room_.offset + text.size(), its.size()};
+    while (text.size() + its.size() > rooms_.front().size) {
+      if (rooms_.size() == 1) return false;
+      show();
+      rooms_.pop_front();
+    }
+    entries_[i].place = {rooms_.front().offset + text.size(), its.size()};
     text += its;
   }
-  const std::size_t size = text.size();
-  if (size > room_.size) return false;
-  text += opening;
-  file_->write(text.data() + gap.size(), size, room_.offset + gap.size());
-  file_->write(gap.data(), gap.size(), room_.offset);
-  room_ = {room_.offset + size, room_.size - size};
+  show();
   return true;
 }
 
@@ -217,7 +233,7 @@ void SeriesFile::drop(std::int64_t step) {
     if (at == entries_.end() || at->step != step) return true;
     const format::Extent place = at->place;
     entries_.erase(at);
-    if (!file_) return false;
+    if (!file_ || place.size > most_room) return false;
     // Until the instruction starts, its end is harmless text.
     file_->write(closing.data(), closing.size(), place.end() - closing.size());
     file_->write(opening.data(), opening.size(), place.offset);

@@ -70,7 +70,7 @@ class SeriesFile {
   bool times_rise_ = true;             // If not, viewers are shown step numbers as times.
   bool one_data_set_ = false;          // See xdmf::EntryTemplate.
   std::optional<storage::File> file_;  // While it has room.
-  format::Extent room_;
+  std::deque<format::Extent> rooms_;   // Each is inside an instruction of its own.
 };
 
 }  // namespace apio::series

@@ -1,5 +1,6 @@
 #include "series/stored_mesh.hpp"
 
+#include "format/grid.hpp"
 #include "series/listing.hpp"
 
 namespace apio::series {
@@ -18,15 +19,9 @@ std::string find_mesh(const storage::Path& directory, std::uint64_t id) {
 
 std::vector<double> grid_axis(const format::Layout& layout, std::size_t axis,
                               const std::function<format::Reader&()>& stored) {
-  const format::Mesh& mesh = *layout.mesh;
-  const std::int64_t count = layout.shape[axis] + (mesh.on_points ? 0 : 1);
+  if (format::knows_grid(layout)) return format::grid_points(layout, axis);
+  const std::int64_t count = format::shape_of_points(layout)[axis];
   std::vector<double> coordinates(static_cast<std::size_t>(count));
-  if (mesh.kind == format::MeshKind::uniform) {
-    for (std::size_t i = 0; i < coordinates.size(); ++i) {
-      coordinates[i] = mesh.origin[axis] + static_cast<double>(i) * mesh.spacing[axis];
-    }
-    return coordinates;
-  }
   format::Reader& reader = stored();
   const std::size_t index =
       reader.mesh_field(format::axis_field(axis), format::Type::f64, 1, count);

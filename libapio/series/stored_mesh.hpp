@@ -14,7 +14,8 @@ namespace apio::series {
 // series that they came from.
 std::string find_mesh(const storage::Path& directory, std::uint64_t id);
 
-// The coordinates of a grid's points along one axis. `stored` is asked only for a rectilinear one.
+// The coordinates of a grid's points along one axis. `stored` is asked only if the snapshot does
+// not have them.
 std::vector<double> grid_axis(const format::Layout& layout, std::size_t axis,
                               const std::function<format::Reader&()>& stored);
 

@@ -159,7 +159,7 @@ void Output::begin_step(std::int64_t step) {
 }
 
 bool Output::opens_at_once() const {
-  return plan_ && plan_->contents_version == contents_.version() &&
+  return plan_ && !contents_.change_in_steps() && plan_->contents_version == contents_.version() &&
          std::all_of(plan_->meshes.begin(), plan_->meshes.end(),
                      [](const auto& mesh) { return mesh->fields.empty(); });
 }
@@ -197,8 +197,41 @@ void Output::announce_step(std::int64_t step, double time) {
   announced_ = std::move(snapshot);
 }
 
+void Output::plan_again(std::int64_t step, double time) {
+  drop_snapshot();
+  announce_step(step, time);
+}
+
+// Where every snapshot is planned at the end of its step, the other steps communicate nothing. So a
+// request that only some ranks have made shows when the others next come here.
+void Output::meet_at(std::int64_t step) {
+  constexpr std::chrono::seconds suspiciously_long{60};
+  Clock::time_point warning = Clock::now() + suspiciously_long;
+  team_.agree(std::nullopt, [&] {
+    commits_->drive();
+    if (Clock::now() < warning) return;
+    warning = Clock::time_point::max();
+    base::say(
+        team_.stream_name(), "warning",
+        fmt::format(
+            "rank {} has waited {} s for the others to end step {}: does every rank write it?",
+            team_.rank(), suspiciously_long.count(), step));
+  });
+  std::int64_t extremes[] = {step, -step};
+  MPI_Allreduce(MPI_IN_PLACE, extremes, 2, MPI_INT64_T, MPI_MAX, team_.comm());
+  if (extremes[0] == -extremes[1]) return;
+  commits_->finish_snapshots();
+  team_.abort({Code::mismatch, fmt::format("the ranks disagree: only some write step {}; "
+                                           "apio_request_snapshot must be the same on every rank",
+                                           -extremes[1])});
+}
+
 void Output::open_step(std::int64_t step, double time) {
   try {
+    if (contents_.change_in_steps()) {
+      meet_at(step);
+      contents_.count_particles(team_);
+    }
     store_meshes(step);
     if (!announced_) announce_step(step, time);
     start_writing(std::exchange(announced_, nullptr));
@@ -262,10 +295,14 @@ void Output::end_snapshot() {
   if (trace_) trace_->log()->add(trace::Kind::commit_wait, step, start);
 }
 
-void Output::abandon_step() {
+void Output::drop_snapshot() {
   const auto snapshot = std::exchange(snapshot_, nullptr);
   if (std::exchange(announced_, nullptr) || snapshot) marks_->abandon_step();
   if (snapshot && committer_) committer_->drop(snapshot);
+}
+
+void Output::abandon_step() {
+  drop_snapshot();
   if (trace_) trace_->end_step(trace::Kind::abandoned_step);
 }
 

@@ -44,8 +44,12 @@ class Output {
   void announce_step(std::int64_t step, double time);
   // Blocks only to lay out contents that have changed, and to store a mesh that is new.
   void open_step(std::int64_t step, double time);
+  // Local. Drops the file of the open step, which can no longer have the layout that it was planned
+  // for, and announces the step instead.
+  void plan_again(std::int64_t step, double time);
   // For every step.
   void end_step();
+  void locate_blocks() { marks_->locate_blocks(); }       // Local.
   void abandon_step();                                    // Local.
   void release();                                         // Local.
   void release(Field& field) { marks_->release(field); }  // Local.
@@ -62,11 +66,13 @@ class Output {
 
  private:
   bool probe();
+  void meet_at(std::int64_t step);
   const std::shared_ptr<RankPlan>& current_plan();
   void store_meshes(std::int64_t step);
   void start_writing(std::shared_ptr<Snapshot> snapshot);
   std::optional<base::Failure> take_late_failure();
   void end_snapshot();
+  void drop_snapshot();
   void share_files(const transport::SystemFacts& system);
   void share_votes(bool same_inodes);
   bool is_settled(const Snapshot& snapshot) const;

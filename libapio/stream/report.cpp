@@ -58,7 +58,7 @@ void add_field(Figures& figures, const std::string& at, const Field& field) {
   const auto count = [&](const char* key, auto mine, Figures::Merge merge) {
     figures.add(at + key, static_cast<double>(mine), merge, true);
   };
-  count("bytes", field.block_size(), Figures::sum);
+  count("bytes", field.layout->cells() * field.stored_cell_size(), Figures::sum);
   count("queued_at_lu", costs.queued_at_lu, Figures::greatest);
   count("taken_at_end", costs.taken_at_end, Figures::greatest);
   const auto windows = static_cast<double>(costs.windows);

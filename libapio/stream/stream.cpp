@@ -76,12 +76,23 @@ void Stream::require_result(const void* result) {
   });
 }
 
-void Stream::enter_between_steps(const char* call) {
+// A regrid may come inside a step.
+void Stream::enter_between_steps(const char* call, const Layout* unless_of_blocks) {
   team_->enter(call);
   team_->together([&] {
-    if (open_) fail(Code::order, "{} is called inside step {}", call, open_->step);
+    if (!open_ || contents_.has_block_layout(unless_of_blocks)) return;
+    fail(Code::order, "{} is called inside step {}", call, open_->step);
   });
-  fields_agreed_ = false;
+  if (!open_) fields_agreed_ = false;
+}
+
+// For a change of the contents. It holds from the open step on, if there is one.
+void Stream::change_inside_step() {
+  if (!open_) return;
+  contents_.note_change_in_step();
+  if (!output_ || !output_->writing()) return;
+  output_->plan_again(open_->step, open_->time);
+  writes_at_end_ = true;
 }
 
 const Layout* Stream::box_layout(const BoxArguments& arguments, const void* result) {
@@ -96,12 +107,30 @@ const Layout* Stream::list_layout(std::int64_t count, const std::int64_t* ids, c
   return contents_.add_layout(make_list_layout(*team_, count, ids));
 }
 
+const Layout* Stream::particle_layout(const std::int64_t* count, const void* result) {
+  team_->enter("apio_particle_layout");
+  require_result(result);
+  return contents_.add_layout(make_particle_layout(*team_, count));
+}
+
+const Layout* Stream::block_layout(const BlockArguments& arguments, const void* result) {
+  team_->enter("apio_block_layout");
+  require_result(result);
+  return contents_.add_layout(make_block_layout(*team_, arguments));
+}
+
+void Stream::mesh_from_field(const Layout* layout, const char* positions) {
+  enter_between_steps("apio_mesh_from_field");
+  contents_.set_positions(*team_, layout, positions);
+}
+
 void Stream::uniform_mesh(const Layout* layout, int center, const double* origin,
                           const double* spacing) {
-  enter_between_steps("apio_uniform_mesh");
+  enter_between_steps("apio_uniform_mesh", layout);
   const Layout& known = contents_.agree_on(*team_, layout, "the layout of a mesh");
   const auto made = std::make_shared<DescribedMesh>(
       runtime::uniform_mesh(*team_, known, center, origin, spacing));
+  change_inside_step();
   contents_.set_mesh(layout, made, made->mesh.on_points);
 }
 
@@ -125,9 +154,9 @@ void Stream::unstructured_mesh(const UnstructuredArguments& arguments) {
   contents_.set_mesh(arguments.points, made, true);
 }
 
-void Stream::add_field(const char* name, const Address& address, int type, int components,
-                       const Layout* layout) {
-  enter_between_steps("apio_add_field");
+void Stream::add_field(const char* call, const char* name, const Address& address, int type,
+                       int components, const Layout* layout) {
+  enter_between_steps(call);
   contents_.add_field(*team_, name, address, type, components, layout);
   Marks::exclusively([&] { contents_.fields().back().language = usage_.language; });
 }
@@ -138,8 +167,9 @@ void Stream::add_value(const char* name, void* data, int type, int count) {
 }
 
 void Stream::set_layout(const char* name, void* data, const Layout* layout) {
-  enter_between_steps("apio_set_layout");
+  enter_between_steps("apio_set_layout", layout);
   contents_.set_layout(*team_, name, data, layout, [&](Field& field) {
+    change_inside_step();
     if (output_) output_->release(field);
   });
 }
@@ -147,6 +177,23 @@ void Stream::set_layout(const char* name, void* data, const Layout* layout) {
 void Stream::free_layout(const Layout* layout) {
   team_->enter("apio_free_layout");
   contents_.free_layout(*team_, layout);
+}
+
+void Stream::set_attribute(const AttributeArguments& arguments) {
+  team_->enter(arguments.type ? "apio_set_attribute" : "apio_set_text");
+  const std::uint64_t before = contents_.version();
+  contents_.set_attribute(*team_, arguments);
+  if (contents_.version() != before) change_inside_step();
+}
+
+void Stream::name_components(const char* field, const char* const* names) {
+  enter_between_steps("apio_name_components");
+  contents_.name_components(*team_, field, names);
+}
+
+void Stream::add_vector(const char* name, int count, const char* const* fields) {
+  enter_between_steps("apio_add_vector");
+  contents_.add_vector(*team_, name, count, fields);
 }
 
 std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
@@ -200,7 +247,10 @@ void Stream::begin_step(std::int64_t step, double time) {
   if (!series_started_ && cadence_.needs_start()) start_cadence(step);
   series_started_ = true;
   if (output_) output_->begin_step(step);
-  if (cadence_.due(step, time)) write({step, time});
+  if (output_ && contents_.take_new_blocks()) output_->locate_blocks();
+  if (cadence_.due(step, time) || stopping_) {
+    contents_.change_in_steps() ? write_at_end({step, time}) : write({step, time});
+  }
   if (stop_signal_) stop_signal_->begin_step();
   open_ = {step, time};
   usage_.calls.count_step();
@@ -228,14 +278,24 @@ Moment Stream::open_step(const char* call) {
 
 void Stream::request_snapshot() {
   const Moment step = open_step("apio_request_snapshot");
-  if (!output_ || output_->writing() || requested_) return;
+  if (!output_ || output_->writing() || writes_at_end_) return;
   ++usage_.requested;
-  requested_ = !output_->opens_at_once();
-  if (!requested_) {
-    write(step);
-  } else if (step.step != restored_) {
-    output_->announce_step(step.step, step.time);
-  }
+  output_->opens_at_once() ? write(step) : write_at_end(step);
+}
+
+void Stream::write_at_end(const Moment& step) {
+  writes_at_end_ = true;
+  if (output_ && step.step != restored_) output_->announce_step(step.step, step.time);
+}
+
+bool Stream::snapshot_due() {
+  if (!open_)
+    fail(Code::order,
+         "apio_snapshot_due is called outside a step; apio_begin_step must come first");
+  if (!output_ || open_->step == restored_) return false;
+  const bool due = output_->writing() || writes_at_end_;
+  said_not_due_ = said_not_due_ || !due;
+  return due;
 }
 
 void Stream::end_step() {
@@ -243,19 +303,28 @@ void Stream::end_step() {
   open_.reset();
   last_ended_ = step.step;
   cadence_.ended(step.step, step.time);
-  if (output_ && !output_->writing() && !output_->opens_at_once()) {
-    deferred_->end_step(step.step, requested_);
+  if (output_ && contents_.take_new_blocks()) output_->locate_blocks();
+  if (output_ && !output_->writing() && !output_->opens_at_once() && !contents_.change_in_steps()) {
+    deferred_->end_step(step.step, writes_at_end_);
   }
-  if (std::exchange(requested_, false)) write(step);
-  if (stop_signal_ && stop_signal_->end_step()) {
-    stop_requested_ = true;
-    write(step);
-  }
+  if (std::exchange(writes_at_end_, false)) write(step);
+  if (stop_signal_ && stop_signal_->end_step()) stopping_ = true;
+  if (stopping_) stop_after(step);
   if (output_) output_->end_step();
 }
 
+// A rank that was told that no snapshot is due may have left its derived fields stale.
+void Stream::stop_after(const Moment& step) {
+  bool stale = said_not_due_ && !output_->writing();
+  MPI_Allreduce(MPI_IN_PLACE, &stale, 1, MPI_C_BOOL, MPI_LOR, team_->comm());
+  if (stale) return;
+  stopping_ = false;
+  stop_requested_ = true;
+  write(step);
+}
+
 void Stream::abandon_step() {
-  requested_ = false;
+  writes_at_end_ = said_not_due_ = false;
   open_.reset();
   if (output_) output_->abandon_step();
 }

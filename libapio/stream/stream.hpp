@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "fields/block_layout.hpp"
 #include "fields/contents.hpp"
 #include "fields/mesh.hpp"
 #include "mpi/team.hpp"
@@ -31,23 +32,32 @@ class Stream {
   Team& team() { return *team_; }
   const Options& options() const { return options_; }
   CallTimes& call_times() { return usage_.calls; }
+  Language language() const { return usage_.language; }
   void set_language(Language language) { usage_.language = language; }
 
   const Layout* box_layout(const BoxArguments& arguments, const void* result);
   const Layout* list_layout(std::int64_t count, const std::int64_t* ids, const void* result);
+  const Layout* particle_layout(const std::int64_t* count, const void* result);
+  const Layout* block_layout(const BlockArguments& arguments, const void* result);
+  void mesh_from_field(const Layout* layout, const char* positions);
   void uniform_mesh(const Layout* layout, int center, const double* origin, const double* spacing);
   void rectilinear_mesh(const Layout* layout, int center, const double* const* coordinates);
   void unstructured_mesh(const UnstructuredArguments& arguments);
-  void add_field(const char* name, const Address& address, int type, int components,
-                 const Layout* layout);
+  // `call` is the one that adds a field with such an address.
+  void add_field(const char* call, const char* name, const Address& address, int type,
+                 int components, const Layout* layout);
   void add_value(const char* name, void* data, int type, int count);
   void set_layout(const char* name, void* data, const Layout* layout);
   void free_layout(const Layout* layout);
+  void set_attribute(const AttributeArguments& arguments);
+  void name_components(const char* field, const char* const* names);
+  void add_vector(const char* name, int count, const char* const* fields);
 
   std::optional<Moment> restore(std::int64_t wanted_step);
 
   void begin_step(std::int64_t step, double time);
   void request_snapshot();
+  bool snapshot_due();
   void end_step();
   bool stop_requested() const { return stop_requested_; }
   void flush();
@@ -62,7 +72,10 @@ class Stream {
   void drive();
 
  private:
-  void enter_between_steps(const char* call);
+  void enter_between_steps(const char* call, const Layout* unless_of_blocks = nullptr);
+  void change_inside_step();
+  void write_at_end(const Moment& step);
+  void stop_after(const Moment& step);
   void require_result(const void* result);
   Moment open_step(const char* call);
   void write(const Moment& step);
@@ -84,7 +97,9 @@ class Stream {
   std::int64_t last_ended_ = -1;
   bool fields_agreed_ = false;
   bool series_started_ = false;
-  bool requested_ = false;  // The open step has a deferred request.
+  bool writes_at_end_ = false;  // The open step is to be written, and will be planned when it ends.
+  bool said_not_due_ = false;   // apio_snapshot_due has given 0 in the open step.
+  bool stopping_ = false;       // A signal has come, and its step is yet to be written.
   bool stop_requested_ = false;
 };
 

@@ -48,7 +48,8 @@ class LocalWriter final : public SnapshotWriter {
                                              Clock::time_point expected) override {
     const WriteRequest& request = writing_->snapshot->request;
     const bool cached = request.direct == storage::Direct::off && request.stage.empty();
-    if (!cached && !base::page_aligned(source->contiguous())) route = pipeline::Route::bounced;
+    if (route == pipeline::Route::in_place && !cached && !base::page_aligned(source->contiguous()))
+      route = pipeline::Route::bounced;
     auto transfer = std::make_shared<pipeline::Transfer>(writer_);
     transfer->task = writer_.submit(std::move(source), {sink_, block}, route, expected);
     return transfer;

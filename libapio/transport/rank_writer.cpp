@@ -80,8 +80,8 @@ void RankWriter::write(const base::Batch& batch) {
     const auto share = std::chrono::duration_cast<Clock::duration>(
         time * (static_cast<double>(piece.size) / bytes));
     result_.writing[piece.block] += share;
-    const std::uint64_t array = request_.blocks[piece.block].record.array;
-    if (log_) log_->add({trace::Kind::write, step_, start, start + share, array, piece.size});
+    const std::uint64_t field = request_.blocks[piece.block].field;
+    if (log_) log_->add({trace::Kind::write, step_, start, start + share, field, piece.size});
     start += share;
   }
 }
@@ -121,6 +121,8 @@ WriteResult RankWriter::finish(const series::Vote& vote) {
     vote_->state = result_.failure ? series::Vote::State::failed : series::Vote::State::synced;
     vote_->digest = digest_of(result_.records);
     vote_->inode = result_.inode.value_or(0);
+    // At once, or the next run would recover what this one calls lost.
+    if (result_.failure) cast_vote(request_, *vote_);
   }
   stage_.reset();
   file_.reset();

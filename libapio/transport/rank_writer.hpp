@@ -37,7 +37,8 @@ class RankWriter {
   // Closes, and removes the file if this rank has written to it.
   void drop();
 
-  // After finish(): the vote that says how the sync went. The caller casts it.
+  // After finish(): the vote that says how the sync went. Unless it is against the
+  // snapshot, it is left to the caller to cast.
   const series::Vote& last_vote() const { return *vote_; }
 
  private:

@@ -16,7 +16,7 @@ namespace {
 
 using base::granule_size;
 
-// Allocators keep smaller blocks mapped when they are freed.
+// Allocators keep smaller blocks mapped when they are freed, unless many are.
 constexpr std::uint64_t smallest_unmapped = std::uint64_t{128} << 10;
 
 }  // namespace
@@ -36,9 +36,11 @@ class Guard::WatchedSource final : public pipeline::Source {
   std::shared_ptr<Guard> guard_;
 };
 
-Guard::Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function<void()> on_change)
+Guard::Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, bool one_of_many,
+             std::function<void()> on_change)
     : box_(std::move(box)),
       array_(array),
+      may_be_unmapped_(one_of_many || array.size >= smallest_unmapped),
       on_change_(std::move(on_change)),
       read_(base::divide_up(box_->size(), granule_size)) {}
 
@@ -48,7 +50,7 @@ std::unique_ptr<pipeline::Source> Guard::source() {
 
 // An array that was freed with no FU counts as changed, and must not be touched.
 bool Guard::mapped() const {
-  if (array_.size < smallest_unmapped) return true;
+  if (!may_be_unmapped_) return true;
   const std::uintptr_t skipped = array_.begin % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call only looks the range up
   return msync(reinterpret_cast<void*>(array_.begin - skipped), array_.size + skipped, MS_ASYNC) ==

@@ -20,8 +20,10 @@ namespace apio::windows {
 class Guard : public std::enable_shared_from_this<Guard> {
  public:
   // `box` lies in `array`. `on_change` is called, on any thread, when a source reads other bytes
-  // than fix() saw. It must not throw.
-  Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, std::function<void()> on_change);
+  // than fix() saw. It must not throw. `one_of_many` is for an array that may be freed together
+  // with many others.
+  Guard(std::unique_ptr<pipeline::BoxSource> box, Span array, bool one_of_many,
+        std::function<void()> on_change);
 
   // The box, to be read at most once. Its contiguous() bytes are
   // not watched, so they are only for a caller who knows that the solver is not running.
@@ -49,6 +51,7 @@ class Guard : public std::enable_shared_from_this<Guard> {
 
   const std::unique_ptr<pipeline::BoxSource> box_;
   const Span array_;
+  const bool may_be_unmapped_;
   const std::function<void()> on_change_;
 
   // Shared for a whole read, so that none straddles fix(). Each read has its own entries of read_.

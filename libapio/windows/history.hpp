@@ -43,15 +43,19 @@ struct Costs {
 
 struct Window;
 
+// Of one array of a field: its only one, or one of its blocks. It needs the Tracker's lock.
+struct ArrayHistory {
+  // How far the writer had got at the last FU, if not to the end.
+  std::optional<std::uint64_t> pieces_in_window;
+  std::vector<Window*> open;  // There are several if its buffers take turns.
+};
+
 // `distrust` is for any thread. The rest needs the same lock as the Tracker that it is used with.
 struct History {
   std::atomic<Distrust> distrust{Distrust::none};
   bool rehearsed = false;  // A whole window has been seen with no change in it.
   std::optional<Clock::duration> last_window;
-  // How far the writer had got at the last FU, if not to the end.
-  std::optional<std::uint64_t> pieces_in_window;
   Costs costs;
-  std::vector<Window*> open;  // There are several if its buffers take turns.
 
   // Keeps the first reason. For any thread.
   void stop_trusting(Distrust reason) {

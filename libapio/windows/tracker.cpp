@@ -34,27 +34,30 @@ Window& Tracker::open(std::unique_ptr<Window> window, std::unique_ptr<pipeline::
       if (guards) field.stop_trusting(Distrust::changed_late);
       then();
     };
-    window->guard = std::make_shared<Guard>(std::move(box), window->array, on_change);
+    window->guard =
+        std::make_shared<Guard>(std::move(box), window->array, window->later_block, on_change);
   }
   // Hashing here too finds a change in the step whether or not the writer was quick enough to.
   if (watches(*window)) timed(field, [&] { return window->guard->note(); });
   window->opened = Clock::now();
-  field.open.reserve(field.open.size() + 1);
+  std::vector<Window*>& open = window->history->open;
+  open.reserve(open.size() + 1);
   const Key key = key_of(window->array);
   Window& opened = *windows_.emplace(key, std::move(window))->second;
-  field.open.push_back(&opened);
+  open.push_back(&opened);
   return opened;
 }
 
-// Pieces that the FU would spill are spilled now, which hashes them in the same pass. The first
-// stays lent, so that the guard goes on watching the marks.
+// Pieces that the FU would spill are spilled now, which hashes them in the same pass. The field's
+// first stays lent, so that the guard goes on watching the marks.
 bool Tracker::end_step(Window& window) {
   History& field = *window.field;
   std::function<void()> spill_ahead;
-  if (window.transfer && field.pieces_in_window) {
+  if (window.transfer && window.history->pieces_in_window) {
     spill_ahead = [&] {
       const pipeline::ReleaseCost cost = window.transfer->spill_from(
-          std::max<std::uint64_t>(*field.pieces_in_window, 1), window.observer);
+          std::max<std::uint64_t>(*window.history->pieces_in_window, window.later_block ? 0 : 1),
+          window.observer);
       field.costs.add(cost);
       field.costs.hashing -= cost.copying;
     };
@@ -83,7 +86,7 @@ bool Tracker::first_update(Window& window, pipeline::Release how) {
   field.costs.in_windows += *field.last_window;
   ++field.costs.windows;
   if (window.transfer && how == pipeline::Release::spill) {
-    field.pieces_in_window = window.transfer->progress();
+    window.history->pieces_in_window = window.transfer->progress();
   }
   release(window, how);
   const bool clean = !watches(window) || timed(field, [&] { return window.guard->unchanged(); });
@@ -106,7 +109,7 @@ void Tracker::withdraw(Window& window) {
 }
 
 void Tracker::erase(Window& window) {
-  std::vector<Window*>& open = window.field->open;
+  std::vector<Window*>& open = window.history->open;
   open.erase(std::find(open.begin(), open.end(), &window));
   auto at = windows_.lower_bound(key_of(window.array));
   while (at->second.get() != &window) ++at;

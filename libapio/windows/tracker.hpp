@@ -32,7 +32,9 @@ struct Window {
 
   // Set by the caller, before open().
   History* field = nullptr;
+  ArrayHistory* history = nullptr;
   Span array;
+  bool later_block = false;          // The array is a block of its field, and not the first.
   pipeline::StallObserver observer;  // Hears of the stalls in releasing it.
   // Set by the caller, when it starts one.
   std::shared_ptr<pipeline::Transfer> transfer;

@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "image.hpp"
+#include "kinds.hpp"
 #include "support/world.hpp"
 
 namespace apio::test {
@@ -40,7 +41,7 @@ struct Job::Order {
 };
 
 struct Job::Reply {
-  std::array<int, 64> codes{};
+  std::array<int, 96> codes{};
   std::size_t calls = 0;
   bool stepped = false;
   std::optional<int> restored;
@@ -64,6 +65,11 @@ bool Outcome::failed() const {
 std::string& extra_options() {
   static std::string options;
   return options;
+}
+
+bool& with_every_kind() {
+  static bool chosen = false;
+  return chosen;
 }
 
 std::string log_path() {
@@ -102,6 +108,8 @@ void Job::solve(const Run& run, Reply& reply) {
   add("p", state_.p);
   add("U", state_.U);
   reply.note(apio_add_value(stream, "version", &state_.version, APIO_I32, 1));
+  std::optional<Kinds> kinds;
+  if (with_every_kind()) kinds.emplace(stream, [&](int code) { reply.note(code); });
 
   if (run.restore) {
     std::int64_t step = -1;
@@ -110,8 +118,8 @@ void Job::solve(const Run& run, Reply& reply) {
     if (reply.note(code)) {
       const int version = state_.version;
       reply.restored = version;
-      reply.restored_wrongly =
-          step != version % 100 || time != State::time_of(version % 100) || !holds(state_, version);
+      reply.restored_wrongly = step != version % 100 || time != State::time_of(version % 100) ||
+                               !holds(state_, version) || (kinds && !kinds->holds(version));
     } else if (code != APIO_NO_SNAPSHOT) {
       reply.note(apio_close(stream));
       return;
@@ -131,6 +139,7 @@ void Job::solve(const Run& run, Reply& reply) {
   };
   for (const int step : run.steps()) {
     if (!reply.note(apio_begin_step(stream, step, State::time_of(step)))) continue;
+    if (kinds) kinds->fill(State::version_of(run.id, step));
     fill(state_, State::version_of(run.id, step));
     sound &= reply.note(apio_end_step(stream));
     ended.push_back(step);

@@ -54,6 +54,10 @@ struct Outcome {
   bool failed() const;
 };
 
+// Whether the runs also have blocks, particles, a device field and an attribute, and regrid inside
+// each step.
+bool& with_every_kind();
+
 class Job {
  public:
   // Collective.

@@ -1,7 +1,8 @@
 // The fault sweeps. sweep.hpp drives a small solver (job.hpp) through scenarios (scenario.hpp) on
 // a failing file system (faulty_disk.hpp). The ranks' calls (trace.hpp) are replayed on a model
 // (disk_model.hpp) that gives what a crash could leave, and oracle.hpp judges each such state.
-// Arguments are options for every run; `stage` needs no value.
+// Arguments are options for every run; `stage` needs no value, and `kinds` adds every kind of
+// field.
 #include <gtest/gtest.h>
 
 #include <cstdio>
@@ -34,6 +35,10 @@ int main(int argc, char** argv) {
   Job& ranks = job();
   for (int i = 1; i < argc; ++i) {
     const std::string option = argv[i];
+    if (option == "kinds") {
+      with_every_kind() = true;
+      continue;
+    }
     extra_options() +=
         (option == "stage" ? "stage=" + (scratch() / "stage").string() : option) + ",";
   }

@@ -58,8 +58,8 @@ class Survives : public testing::TestWithParam<std::string> {
   // More ranks add little but time: rank 0 makes most of the calls.
   // Parts make three times the calls, on which the sweeps' time grows much faster.
   const int stride = ranks() > 2 ? 11 : extra_options().find("files") == 0 ? 41 : 1;
-  const bool thinned =
-      std::getenv("THIN_SWEEPS") != nullptr && (GetParam() != "Fresh" || !extra_options().empty());
+  const bool thinned = std::getenv("THIN_SWEEPS") != nullptr &&
+                       (GetParam() != "Fresh" || !extra_options().empty() || with_every_kind());
   Sweep sweep{make_scenario(GetParam()), thinned ? 11 * stride : stride, total};
 };
 

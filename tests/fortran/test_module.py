@@ -66,12 +66,27 @@ def test_every_call_in_fortrans_order_and_bounds(build, mpirun, tmp_path, seed):
     run(1 + (ranks + 1) % 3, "restore", "")
 
 
+def test_blocks_particles_and_the_reader_have_fortrans_order_even_in_messages(build, mpirun, tmp_path):
+    lines = mpirun(2, build / "tests/bin/fortran_real_code", cwd=tmp_path).stdout.splitlines()
+    told = dict(line.split("|") for line in lines)
+    assert "start (2, 1) and count 3 x 1 reach outside the 3 x 4 entries" in told["outside"]
+    assert "the array has 3 elements, but count is (3, 2)" in told["no room"]
+    assert "start (1, 1) and count 4 x 2" in told["overlap"]
+    assert "a box of 4 x 3 with 1 x f32 in the program, but a box of 3 x 4" in told["transposed"]
+    with h5py.File(tmp_path / "results/step-0000000003.h5") as file:
+        assert file["levels/1/fields/u"][2, 8:12].tolist() == [3309, 3310, 3311, 3312]
+        assert file["fields/xy"].shape == (7, 2)
+        assert file.attrs["Re"] == 100
+    report = json.loads((tmp_path / "results/report.json").read_text())
+    assert [field["queued_at_lu"] > 0 for field in report["fields"][:2]] == [True, True]
+
+
 def test_the_module_has_every_call_of_c():
     headers = "".join(path.read_text() for path in (ROOT / "include/apio").glob("*.h"))
     declared = set(re.findall(r"^APIO_API [^(]*?(\w+)\(", headers, re.MULTILINE))
     programs = "".join(path.read_text() for path in Path(__file__).parent.glob("*.[fF]90"))
     assert "apio_open" in declared
-    declared.remove("apio_set_language")  # The module's apio_open calls it.
+    declared -= {"apio_set_language", "apio_read_set_language"}  # The module calls these itself.
     assert declared <= set(re.findall(r"(apio_\w+)\(", programs))
 
 

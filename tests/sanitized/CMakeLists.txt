@@ -10,7 +10,7 @@ endforeach()
 
 # Text and metadata take most of the build, and no part in windows or commits. They come as they are.
 list(FILTER sources EXCLUDE REGEX "/(configure|report|manifest|trace_file|lock_holder|listing|tiling|\
-codec|mesh_match|mesh_outline|list_exchange)\\.cpp$")
+codec|annotations|snapshot_reader|field_match|mesh_match|mesh_outline|list_exchange)\\.cpp$")
 
 find_package(HDF5 REQUIRED COMPONENTS C)
 set(thread_checks thread)
@@ -20,7 +20,7 @@ set(environment ${APIO_TEST_ENVIRONMENT} ASAN_OPTIONS=detect_leaks=0:allocator_m
     TSAN_OPTIONS=halt_on_error=1:allocator_may_return_null=1)
 
 set(with_threads *Guard* *Commit* Corner* *Directory.* Keep.* Mesh.* Staging.* TwoStreams.* Spill.*
-    Writer.*)
+    Writer.* */BlocksProperty.* */ParticlesProperty.* */DeviceProperty.* Devices.*)
 set(with_io_ranks IoRanks.* */GuardProperty.* */Property.* *Directory.*)
 # A solver that changes a lent field races with the writer, by definition.
 set(thread_without *GuardProperty* Guard.What* Guard.OneByte* Guard.AChange* Guard.AnArray*)

@@ -1,14 +1,15 @@
 # One binary holds the tests of the C and C++ API. Every rank runs every test.
 add_library(stream_suites OBJECT
-  support/array.cpp support/main.cpp support/random.cpp support/restart.cpp support/results.cpp
-  support/stream_test.cpp support/watched_disk.cpp support/world.cpp
+  support/array.cpp support/forest.cpp support/main.cpp support/random.cpp support/restart.cpp
+  support/results.cpp support/stream_test.cpp support/watched_disk.cpp support/world.cpp
   bad_input_test.cpp commit_test.cpp contents_test.cpp marks_test.cpp cxx_test.cpp
   abandoned_step_test.cpp check_test.cpp concurrency_test.cpp cxx_lifetime_test.cpp spill_test.cpp
   direct_test.cpp options_test.cpp property_test.cpp two_streams_test.cpp writer_test.cpp
   restore_test.cpp restore_errors_test.cpp restore_list_test.cpp restore_property_test.cpp
   existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp
   directory_test.cpp guard_test.cpp guard_property_test.cpp mesh_test.cpp traps_test.cpp
-  stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp auto_buffer_test.cpp)
+  stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp auto_buffer_test.cpp
+  blocks_test.cpp particles_test.cpp device_test.cpp reader_test.cpp)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_suites PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -41,6 +41,32 @@ class Stop : public StreamTest {
   Handler before_ = nullptr;
 };
 
+// Only rank 0 asks, as a rank with nothing to derive might not.
+TEST_F(Stop, WaitsOneStepWhereASnapshotWasSaidNotToBeDue) {
+  Output out("every=2,stop_signal=USR1");
+  out.add("p", p);
+  Axes due_in;
+  int due = -1;
+  EXPECT_ERROR(apio_snapshot_due(out, &due), APIO_ERR_ORDER, "outside a step");
+  for (const int step : {1, 2, 3, 5, 7, 9}) {
+    if (step == 5) warn();
+    out.begin(step);
+    if (step == 3) {
+      EXPECT_OK(apio_request_snapshot(out));
+    }
+    if (rank() == 0) {
+      EXPECT_OK(apio_snapshot_due(out, &due));
+    }
+    if (due == 1) due_in.push_back(step);
+    update(p, step);
+    out.end();
+    EXPECT_EQ(requested(out), step >= 7 ? 1 : 0);
+  }
+  out.close();
+  EXPECT_EQ(out.steps(), (Axes{2, 3, 7}));
+  EXPECT_EQ(due_in, rank() == 0 ? out.steps() : Axes());
+}
+
 TEST_F(Stop, TheNextStepIsWrittenOnEveryRank) {
   for (const std::string mode : {"pipeline", "copy", "classic", "sync", "off"}) {
     SCOPED_TRACE(mode);

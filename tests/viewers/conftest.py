@@ -1,6 +1,7 @@
 import sys
 from pathlib import Path
 
+import kinds
 import pytest
 
 
@@ -16,3 +17,8 @@ def solve(mpirun, tmp_path_factory):
         return directory
 
     return run
+
+
+@pytest.fixture(scope="session")
+def every_kind(solve):
+    return solve(2, kinds.write_all)

@@ -9,6 +9,7 @@ import numpy as np
 
 CELLS, POINTS = 1, 2
 TYPES = ["f4", "f8", "i4", "i8", "u1"]
+LOCATE = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int64)
 
 
 class ApioError(Exception):
@@ -20,6 +21,10 @@ def pointer(array, dtype=None):
     if array is None:
         return None
     return np.ascontiguousarray(array, dtype).ctypes.data_as(ctypes.c_void_p)
+
+
+def texts(names):
+    return (ctypes.c_char_p * len(names))(*(name.encode() for name in names))
 
 
 class Job:
@@ -47,7 +52,7 @@ class Stream:
     def __init__(self, job, directory, options):
         self.job = job
         self.handle = ctypes.c_void_p()
-        self.fields = {}
+        self.fields, self.arrays, self.locates = {}, {}, []
         job.call("open_on_world", directory.encode(), options.encode(), ctypes.byref(self.handle))
 
     def call(self, name, *arguments):
@@ -69,6 +74,42 @@ class Stream:
         self.call("list_layout", ctypes.c_int64(len(ids)), pointer(ids, "i8"), ctypes.byref(layout))
         layout.mine = (np.asarray(ids, "i8"),)
         return layout
+
+    def particles(self):
+        """Set `count.value` of the result."""
+        layout = ctypes.c_void_p()
+        layout.count = ctypes.c_int64()
+        self.call("particle_layout", ctypes.byref(layout.count), ctypes.byref(layout))
+        return layout
+
+    def blocks(self, shape, blocks):
+        """Each of all ranks' blocks is a level, a start and a count. The ranks take turns."""
+        layout = ctypes.c_void_p()
+        layout.mine = blocks[self.job.rank :: self.job.ranks]
+        rows = [[n, *np.resize(start, 3), *np.resize(count, 3)] for n, start, count in layout.mine]
+        domain = len(shape), pointer(shape, "i8"), 2, None
+        given = ctypes.c_int64(len(rows)), pointer(rows, "i8")
+        self.call("block_layout", *domain, *given, ctypes.byref(layout))
+        return layout
+
+    def add_blocks(self, name, layout, arrays, components=1):
+        """A field that is there already gets the new layout."""
+        known = name in self.arrays
+        self.arrays[name] = [np.ascontiguousarray(array, "f8") for array in arrays]
+        if known:
+            return self.call("set_layout", name.encode(), None, layout)
+        self.locates.append(LOCATE(lambda _, block: self.arrays[name][block].ctypes.data))
+        return self.call("add_block_field", name.encode(), self.locates[-1], None, 2, components, layout)
+
+    def vector(self, name, *fields):
+        self.call("add_vector", name.encode(), len(fields), texts(fields))
+
+    def attribute(self, field, key, value):
+        owner = field and field.encode()
+        if isinstance(value, str):
+            return self.call("set_text", owner, key.encode(), value.encode())
+        kind = TYPES.index(value.dtype.str[1:]) + 1
+        return self.call("set_attribute", owner, key.encode(), pointer(value), kind, value.size)
 
     def uniform(self, layout, center, origin, spacing):
         self.call("uniform_mesh", layout, center, pointer(origin, "f8"), pointer(spacing, "f8"))

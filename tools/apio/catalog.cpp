@@ -26,7 +26,31 @@ void add_branches(std::vector<Series>& all) {
   }
 }
 
+bool is_stream(const std::string& directory) {
+  std::vector<std::string> names;
+  base::attempt([&] { names = storage::list(directory); });
+  return std::any_of(names.begin(), names.end(), [](const std::string& name) {
+    return series::step_of(name) || name == ".apio.lock" || name == "series.xmf" ||
+           name == "report.json";
+  });
+}
+
 }  // namespace
+
+std::vector<std::string> with_streams_inside(const std::vector<std::string>& paths) {
+  std::vector<std::string> all;
+  for (const std::string& path : paths) {
+    std::vector<std::string> names;
+    if (is_directory(path) && !is_stream(path)) base::attempt([&] { names = storage::list(path); });
+    std::sort(names.begin(), names.end());
+    const std::size_t before = all.size();
+    for (const std::string& name : names) {
+      if (is_stream(fs::path(path) / name)) all.push_back(fs::path(path) / name);
+    }
+    if (all.size() == before) all.push_back(path);
+  }
+  return all;
+}
 
 bool is_directory(const std::string& path) {
   std::error_code error;

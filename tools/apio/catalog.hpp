@@ -26,6 +26,8 @@ struct Series {
 // Throws a wrong call if nothing is there.
 bool is_directory(const std::string& path);
 Series read_series(const std::string& directory);
+// Replaces each directory that is no stream's by the streams directly inside it, if it has any.
+std::vector<std::string> with_streams_inside(const std::vector<std::string>& paths);
 // Each directory is followed by its branches.
 std::vector<Series> find_series(const std::vector<std::string>& paths);
 

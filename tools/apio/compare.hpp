@@ -20,7 +20,7 @@ struct Side {
 
   const format::Array& array() const { return reader.schema().arrays[index]; }
   const format::Layout& layout() const { return reader.schema().layouts[array().layout]; }
-  std::uint64_t cells() const { return base::volume(layout().shape); }
+  std::uint64_t cells() const { return layout().stored_cells(); }
   Side ids() const { return {reader, reader.ids_of(array().layout)}; }
 };
 
@@ -30,7 +30,8 @@ struct Comparison {
   Progress& progress;  // In cells, of either side.
 };
 
-// For equal shapes. A place is the cell's indices, then the component.
+// For equal shapes. A place is the cell's indices, then the component. Of a level, only the
+// cells that both sides have are compared.
 void compare_arrays(const Comparison& job, Differences& differences);
 // Whether the two arrays, of one type, have the same shape and bytes.
 bool identical(const Comparison& job);

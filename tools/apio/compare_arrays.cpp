@@ -35,14 +35,21 @@ bool walk(const Comparison& job, const Visit& visit) {
     return visit(slab, slab_a.data(), slab_b.data());
   };
 
-  if (!same_blocks) {
-    return for_each_slab(format::whole(a.layout().shape), [&](const base::Box& slab) {
+  const auto read_region = [&](const base::Box& region) {
+    return for_each_slab(region, [&](const base::Box& slab) {
       a.reader.read_packed(a.index, slab, slab_a.data());
       b.reader.read_packed(b.index, slab, slab_b.data());
       return show_slab(slab);
     });
+  };
+  if (!same_blocks && !a.layout().sparse()) return read_region(format::whole(a.layout().shape));
+  for (std::size_t block = 0; !same_blocks && block < a.layout().box_count(); ++block) {
+    const base::Box box = a.layout().box(block);
+    for (const std::size_t other : b.reader.box_index(b.array().layout).find(box)) {
+      if (!read_region(base::overlap(box, b.layout().box(other)))) return false;
+    }
   }
-  for (std::size_t block = 0; block < a.layout().box_count(); ++block) {
+  for (std::size_t block = 0; same_blocks && block < a.layout().box_count(); ++block) {
     if (a.reader.schema().block_size(a.index, block) == 0) continue;
     format::BlockReader block_a(a.reader, {a.index, block});
     format::BlockReader block_b(b.reader, {b.index, block});

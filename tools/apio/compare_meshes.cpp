@@ -15,7 +15,8 @@ using format::Type;
 
 std::string describe(const std::optional<format::Mesh>& mesh) {
   if (!mesh) return "none";
-  return fmt::format("{} {}", name_of(mesh->kind), mesh->on_points ? "points" : "cells");
+  return fmt::format("{} {}{}", name_of(mesh->kind), mesh->on_points ? "points" : "cells",
+                     mesh->positions.empty() ? "" : " at '" + mesh->positions + "'");
 }
 
 class MeshComparison {
@@ -104,10 +105,11 @@ std::optional<std::string> compare_meshes(const Comparison& job,
   const std::optional<format::Mesh>& b = job.sides[1].layout().mesh;
   if (a && b ? a->same_as(*b) : !a && !b) return std::nullopt;
   const bool unstructured = a && a->kind == MeshKind::unstructured;
-  if (!a || !b || a->on_points != b->on_points ||
-      unstructured != (b->kind == MeshKind::unstructured)) {
+  if (!a || !b || a->on_points != b->on_points || a->positions != b->positions ||
+      a->has_axes() != b->has_axes() || unstructured != (b->kind == MeshKind::unstructured)) {
     return fmt::format("{} against {}", describe(a), describe(b));
   }
+  if (!a->positions.empty()) return std::nullopt;  // They are compared as a field.
   MeshComparison comparison(job, tolerance);
   return unstructured ? comparison.of_unstructured() : comparison.of_grids();
 }

@@ -22,21 +22,47 @@ using Progress = std::function<void(std::uint64_t)>;
 constexpr std::uint64_t slab_size = std::uint64_t{32} << 20;
 constexpr std::size_t tiles_at_once = 16;
 
+// A level's tiles are like its blocks, so that few reach into its gaps.
+Schema in_tiles(Schema schema) {
+  schema.subfiles.clear();
+  for (format::Array& array : schema.arrays) {
+    const format::Layout& layout = schema.layouts[array.layout];
+    const std::size_t axes = layout.shape.size();
+    base::Shape shape = layout.sparse() ? base::Shape(axes) : layout.shape;
+    for (std::size_t box = 0; layout.sparse() && box < layout.box_count(); ++box) {
+      for (std::size_t axis = 0; axis < axes; ++axis)
+        shape[axis] = std::max(shape[axis], layout.row(box)[axes + axis]);
+    }
+    array.codec = format::Codec::deflate;
+    array.tile = format::tile_for(shape, array.cell_size());
+    if (layout.sparse()) array.stored_tiles = format::tiles_touched(layout, array.tile);
+  }
+  return schema;
+}
+
 // Reads an array in slabs of whole tiles, shows each to `visit`, and extends the checksum `sum`.
 template <class Read, class Visit>
-void read_slabs(const Schema& schema, std::size_t array, const Read& read, std::uint64_t& sum,
+void read_slabs(const Schema& schema, std::size_t index, const Read& read, std::uint64_t& sum,
                 const Visit& visit) {
-  const std::uint64_t cell_size = schema.arrays[array].cell_size();
-  const base::Shape& shape = schema.layout_of(array).shape;
+  const format::Array& array = schema.arrays[index];
+  const format::Layout& layout = schema.layout_of(index);
   const base::Shape slab =
-      format::slab_of(format::tile_for(shape, cell_size), shape, slab_size / cell_size);
-  const base::Pages buffer(base::volume(slab) * cell_size);
-  format::for_each_tile(whole(shape), slab, [&](const base::Box& box) {
-    read(array, box, buffer.data());
-    sum = base::checksum(buffer.data(), base::volume(box.count) * cell_size, sum);
+      layout.sparse() ? array.tile
+                      : format::slab_of(array.tile, layout.shape, slab_size / array.cell_size());
+  const base::Pages buffer(base::volume(slab) * array.cell_size());
+  const auto take = [&](const base::Box& box) {
+    if (layout.sparse())
+      format::fill_with_no_data(array.type, buffer.data(),
+                                base::volume(box.count) * array.components);
+    read(index, box, buffer.data());
+    sum = base::checksum(buffer.data(), base::volume(box.count) * array.cell_size(), sum);
     visit(box, buffer.data());
     return true;
-  });
+  };
+  if (!layout.sparse()) format::for_each_tile(whole(layout.shape), slab, take);
+  for (std::size_t tile = 0; layout.sparse() && tile < array.stored_tiles.size(); ++tile) {
+    take(base::overlap(schema.block_box(index, tile), whole(layout.shape)));
+  }
 }
 
 // Compresses those tiles of a slab, on two threads.
@@ -58,12 +84,7 @@ std::vector<std::vector<std::byte>> encode_tiles(const format::Array& array, con
 // Returns the checksum of the arrays' slabs.
 std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
                          const Progress& progress) {
-  Schema schema = snapshot.schema;
-  schema.subfiles.clear();
-  for (format::Array& array : schema.arrays) {
-    array.codec = format::Codec::deflate;
-    array.tile = format::tile_for(schema.layouts[array.layout].shape, array.cell_size());
-  }
+  const Schema schema = in_tiles(snapshot.schema);
   format::Plan plan = hdf5::lay_out(schema);
   format::BlockWriter writer(plan.blocks[0]);
 
@@ -111,7 +132,7 @@ void read_back(const storage::Path& path, const NewSnapshot& snapshot, std::uint
   };
   std::uint64_t sum = 0;
   for (std::size_t array = 0; array < snapshot.schema.arrays.size(); ++array) {
-    read_slabs(snapshot.schema, array, read, sum, [&](const base::Box& slab, const auto*) {
+    read_slabs(reader.schema(), array, read, sum, [&](const base::Box& slab, const auto*) {
       progress(base::volume(slab.count) * snapshot.schema.arrays[array].cell_size());
     });
   }
@@ -127,7 +148,7 @@ void read_back(const storage::Path& path, const NewSnapshot& snapshot, std::uint
 std::uint64_t NewSnapshot::size() const {
   std::uint64_t bytes = 0;
   for (const format::Array& array : schema.arrays) {
-    bytes += base::volume(schema.layouts[array.layout].shape) * array.cell_size();
+    bytes += schema.layouts[array.layout].stored_cells() * array.cell_size();
   }
   return bytes;
 }

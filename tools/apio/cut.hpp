@@ -24,6 +24,11 @@ struct Cut {
   std::int64_t stride = 1;            // The greatest.
   std::optional<format::Mesh> mesh;
   std::vector<MeshField> mesh_fields;  // For a mesh that is to be stored.
+  // Of a list or a curvilinear grid, if it was asked for: x, y and z of each entry.
+  std::vector<double> places = {};
+  // Of a block layout: its levels within the region, unless the cut is one grid. Then `samples`
+  // are of the finest level, and each is taken from the finest block that is there.
+  std::vector<format::Layout> levels = {};
 
   // It also names the mesh after its content.
   template <class Number>
@@ -38,12 +43,31 @@ struct Cut {
   }
 };
 
+// What is to be cut, and how.
+struct CutRequest {
+  format::Reader& snapshot;
+  const Selection& selection;
+  bool for_csv;  // Then the cut has its places, and never keeps levels.
+};
+
 // These take what of `box`, which is not empty, lies in the selection's bounds, and thin it out to
 // its budget. If that is nothing, so is the result.
-std::optional<Cut> cut_grid(const std::string& snapshot, const format::Layout& layout,
-                            base::Box box, const Selection& selection);
-std::optional<Cut> cut_unstructured(const std::string& snapshot, const format::Layout& layout,
-                                    const base::Box& box, const Selection& selection);
+std::optional<Cut> cut_grid(const CutRequest& request, const format::Layout& layout, base::Box box);
+std::optional<Cut> cut_curvilinear(const CutRequest& request, const format::Layout& layout,
+                                   base::Box box);
+// For an unstructured mesh, or scattered points.
+std::optional<Cut> cut_unstructured(const CutRequest& request, const format::Layout& layout,
+                                    const base::Box& box);
+// `array` is of level 0, and so is `box`.
+std::optional<Cut> cut_blocks(const CutRequest& request, std::size_t array, const base::Box& box);
+
+// The least stride that leaves at most `budget` of so many cells.
+std::int64_t stride_for(const base::Shape& count, std::uint64_t budget);
+
+// Reads samples of the finest level of a field, from the finest blocks that are there. `array` is
+// of level 0.
+void read_finest(format::Reader& reader, std::size_t array, const format::Samples& samples,
+                 std::byte* out);
 
 // Reads some rising entries of an array with one axis, but no granule that has none of them.
 void gather(format::Reader& reader, std::size_t array, const std::int64_t* entries,

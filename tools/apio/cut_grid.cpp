@@ -29,18 +29,21 @@ class Grid {
       : shape_(layout.shape), mesh_(layout.mesh.value_or(Mesh())) {
     if (!layout.mesh) {
       mesh_.origin.assign(shape_.size(), 0);
-      mesh_.spacing.assign(shape_.size(), 1);
+      mesh_.spacing.assign(shape_.size(), std::pow(layout.refinement, -layout.level));
     }
     if (mesh_.kind == MeshKind::uniform) return;
-    format::Reader stored = open_mesh(snapshot, layout);
+    std::optional<format::Reader> stored;
     for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
-      axes_.push_back(series::grid_axis(layout, axis, [&]() -> auto& { return stored; }));
+      axes_.push_back(series::grid_axis(layout, axis, [&]() -> auto& {
+        return stored ? *stored : stored.emplace(open_mesh(snapshot, layout));
+      }));
     }
   }
 
   const Mesh& mesh() const { return mesh_; }
 
-  // The points that lie within the bounds, or the cells that overlap them.
+  // The points that lie within the bounds, or the cells that overlap them. Bounds of no width get
+  // the nearest point.
   Interval<std::int64_t> within(std::size_t axis, const Interval<double>& bounds) const {
     const std::int64_t count = points(axis);
     // 3 * 0.1 is not 0.3.
@@ -52,8 +55,13 @@ class Grid {
       return least(0, count, [&](auto i) { return at(axis, i) > x; });
     };
     const Interval<std::int64_t> inside{from(bounds.first - slack), past(bounds.last + slack)};
-    if (mesh_.on_points) return inside;
     if (inside.first == count || inside.last == 0) return {0, 0};
+    if (mesh_.on_points && inside.first == inside.last && bounds.first == bounds.last) {
+      const bool lower =
+          bounds.first - at(axis, inside.first - 1) <= at(axis, inside.first) - bounds.first;
+      return {inside.first - (lower ? 1 : 0), inside.first + (lower ? 0 : 1)};
+    }
+    if (mesh_.on_points) return inside;
     const auto first = std::clamp<std::int64_t>(past(bounds.first + slack) - 1, 0, count - 2);
     return {first, std::clamp(from(bounds.last - slack), first + 1, count - 1)};
   }
@@ -82,6 +90,24 @@ class Grid {
       if (!mesh_.on_points) lines.push_back(at(axis, box.start[axis] + box.count[axis]));
       cut.add_mesh_field(format::axis_field(axis), 1, lines);
     }
+  }
+
+  // Of each sample.
+  std::vector<double> places(const format::Samples& samples) const {
+    std::vector<double> xyz;
+    const std::size_t axes = shape_.size();
+    format::for_each_tile(
+        format::whole(samples.count), base::Shape(axes, 1), [&](const base::Box& sample) {
+          for (std::size_t axis = axes; axis-- > 0;) {
+            const std::int64_t index =
+                samples.start[axis] + sample.start[axis] * samples.stride[axis];
+            xyz.push_back(mesh_.on_points ? at(axis, index)
+                                          : at(axis, index) / 2 + at(axis, index + 1) / 2);
+          }
+          xyz.resize(xyz.size() + 3 - axes);
+          return true;
+        });
+    return xyz;
   }
 
  private:
@@ -114,27 +140,31 @@ bool narrow(base::Box& box, const Grid& grid, const std::vector<Interval<double>
 
 }  // namespace
 
-std::optional<Cut> cut_grid(const std::string& snapshot, const format::Layout& layout,
-                            base::Box box, const Selection& selection) {
-  const Grid grid(snapshot, layout);
-  if (!narrow(box, grid, selection.bounds)) return std::nullopt;
+std::int64_t stride_for(const base::Shape& count, std::uint64_t budget) {
+  return least(1, *std::max_element(count.begin(), count.end()), [&](auto stride) {
+    return base::volume(format::tile_counts(count, base::Shape(count.size(), stride))) <= budget;
+  });
+}
 
-  const auto counts = [&](std::int64_t stride) {
-    return format::tile_counts(box.count, base::Shape(box.count.size(), stride));
-  };
+std::optional<Cut> cut_grid(const CutRequest& request, const format::Layout& layout,
+                            base::Box box) {
+  const Grid grid(request.snapshot.path(), layout);
+  if (!narrow(box, grid, request.selection.bounds)) return std::nullopt;
+
   Cut cut;
-  cut.stride = least(1, *std::max_element(box.count.begin(), box.count.end()),
-                     [&](auto stride) { return base::volume(counts(stride)) <= selection.points; });
-  cut.samples = {box.start, counts(cut.stride), {}};
+  cut.stride = stride_for(box.count, request.selection.points);
+  cut.samples = {
+      box.start, format::tile_counts(box.count, base::Shape(box.count.size(), cut.stride)), {}};
   for (std::size_t axis = 0; axis < box.count.size(); ++axis) {
     const std::int64_t stride = std::min(cut.stride, box.count[axis]);
     cut.samples.stride.push_back(stride);
     // As many cells are passed over at each end, so that the coarse ones cover the box evenly.
-    if (layout.kind == format::LayoutKind::box && !grid.mesh().on_points) {
+    if ((layout.kind == format::LayoutKind::box || layout.sparse()) && !grid.mesh().on_points) {
       cut.samples.start[axis] += (box.count[axis] - 1) % stride / 2;
     }
   }
   if (layout.shape.size() <= format::most_mesh_axes) grid.place(cut, box);
+  if (request.for_csv && layout.mesh) cut.places = grid.places(cut.samples);
   return cut;
 }
 

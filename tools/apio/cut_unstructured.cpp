@@ -1,12 +1,13 @@
-// Cuts an unstructured mesh. What fits the budget keeps its cells. What must be thinned out becomes
-// a cloud of vertices, since scattered cells would be too small to see.
+// Cuts an unstructured mesh, or scattered points. What fits the budget keeps its cells. What must
+// be thinned out becomes a cloud of vertices, since scattered cells would be too small to see.
 #include <algorithm>
 #include <cstring>
 
 #include "cut.hpp"
-#include "format/mesh_outline.hpp"
+#include "format/grid.hpp"
 #include "format/tiles.hpp"
 #include "meshes.hpp"
+#include "positions.hpp"
 
 namespace apio::tool {
 namespace {
@@ -26,32 +27,19 @@ struct Cell {
 
 class StoredMesh {
  public:
-  StoredMesh(const std::string& snapshot, const format::Layout& layout)
+  StoredMesh(format::Reader& snapshot, const format::Layout& layout)
       : mesh_(*layout.mesh),
-        reader_(open_mesh(snapshot, layout)),
-        points_(*reader_.find_field(format::points_field)),
-        topology_(*reader_.find_field(format::topology_field)) {}
-
-  std::vector<bool> points_within(const std::vector<Interval<double>>& bounds) {
-    std::vector<bool> inside(mesh_.points, true);
-    std::size_t point = 0;
-    format::read_points(reader_, [&](const double* xyz, std::size_t count) {
-      for (const double* end = xyz + 3 * count; xyz != end; xyz += 3, ++point) {
-        for (std::size_t axis = 0; axis < bounds.size(); ++axis) {
-          if (xyz[axis] < bounds[axis].first || xyz[axis] > bounds[axis].last)
-            inside[point] = false;
-        }
-      }
-    });
-    return inside;
+        reader_(open_mesh(snapshot.path(), layout)),
+        topology_(*reader_.find_field(format::topology_field)) {
+    const std::vector<std::size_t> moving = format::position_arrays(snapshot.schema(), layout);
+    if (moving.empty()) {
+      positions_.emplace(reader_, std::vector{*reader_.find_field(format::points_field)});
+    } else {
+      positions_.emplace(snapshot, moving);
+    }
   }
 
-  std::vector<double> coordinates(const Numbers& points) {
-    std::vector<double> xyz(3 * points.size());
-    gather(reader_, points_, points.data(), points.size(),
-           reinterpret_cast<std::byte*>(xyz.data()));
-    return xyz;
-  }
+  const Positions& positions() const { return *positions_; }
 
   // Calls visit(number, cell) for those before `end`. Cells differ in length, so none can be
   // passed over.
@@ -86,14 +74,15 @@ class StoredMesh {
  private:
   const format::Mesh& mesh_;
   format::Reader reader_;
-  std::size_t points_;
   std::size_t topology_;
+  std::optional<Positions> positions_;
 };
 
 // The extract's mesh, as it grows.
 struct Piece {
   std::vector<double> xyz;
   Numbers topology;
+  std::vector<double> centres = {};  // Of the cells that were taken.
   std::int64_t cells = 0;
 
   void add(const Cell& cell) {
@@ -116,7 +105,7 @@ bool renumber(Cell& cell, const Numbers& points) {
 
 // With the cells that have all their corners, and a vertex for each point that is then in none.
 Piece take_points(StoredMesh& mesh, const Cut& cut, std::int64_t cells) {
-  Piece piece{mesh.coordinates(cut.entries), {}};
+  Piece piece{mesh.positions().of(cut.entries), {}};
   std::vector<bool> shown(cut.entries.size());
   mesh.for_each_cell(cut.stride == 1 ? cells : 0, [&](std::int64_t, Cell& cell) {
     if (!renumber(cell, cut.entries)) return;
@@ -139,30 +128,26 @@ Piece take_cells(StoredMesh& mesh, const Cut& cut) {
   });
   std::sort(points.begin(), points.end());
   points.erase(std::unique(points.begin(), points.end()), points.end());
-  std::vector<double> xyz = mesh.coordinates(points);
+  std::vector<double> xyz = mesh.positions().of(points);
 
   Piece piece;
   for (Cell& cell : cells) {
     renumber(cell, points);
-    if (cut.stride == 1) {
-      piece.add(cell);
-      continue;
-    }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       double sum = 0;
       for (const std::int64_t corner : cell.corners) sum += xyz[3 * corner + axis];
-      piece.xyz.push_back(sum / static_cast<double>(cell.corners.size()));
+      piece.centres.push_back(sum / static_cast<double>(cell.corners.size()));
     }
-    piece.add({xdmf_vertex, {piece.cells}});
+    piece.add(cut.stride == 1 ? cell : Cell{xdmf_vertex, {piece.cells}});
   }
-  if (cut.stride == 1) piece.xyz = std::move(xyz);
+  piece.xyz = cut.stride == 1 ? xyz : piece.centres;
   return piece;
 }
 
 // For each point, or for each cell before `end`, which is within if one of its corners is.
 std::vector<bool> entries_within(StoredMesh& mesh, bool on_points, std::int64_t end,
-                                 const std::vector<Interval<double>>& bounds) {
-  std::vector<bool> points = mesh.points_within(bounds);
+                                 const Selection& selection) {
+  std::vector<bool> points = mesh.positions().within(selection);
   if (on_points) return points;
   std::vector<bool> cells(end);
   mesh.for_each_cell(end, [&](std::int64_t number, const Cell& cell) {
@@ -174,17 +159,24 @@ std::vector<bool> entries_within(StoredMesh& mesh, bool on_points, std::int64_t 
 
 }  // namespace
 
-std::optional<Cut> cut_unstructured(const std::string& snapshot, const format::Layout& layout,
-                                    const base::Box& box, const Selection& selection) {
-  StoredMesh mesh(snapshot, layout);
+std::optional<Cut> cut_unstructured(const CutRequest& request, const format::Layout& layout,
+                                    const base::Box& box) {
+  const Selection& selection = request.selection;
+  std::optional<StoredMesh> mesh;
+  if (layout.has_stored_mesh()) mesh.emplace(request.snapshot, layout);
+  const Positions scattered(request.snapshot,
+                            format::position_arrays(request.snapshot.schema(), layout));
   const bool on_points = layout.mesh->on_points;
   const std::int64_t first = box.start[0];
   const std::int64_t end = first + box.count[0];
   const bool bounded = !selection.bounds.empty();
   std::vector<bool> inside;
-  if (bounded) inside = entries_within(mesh, on_points, end, selection.bounds);
+  if (bounded)
+    inside = mesh ? entries_within(*mesh, on_points, end, selection) : scattered.within(selection);
   const std::int64_t count =
       bounded ? std::count(inside.begin() + first, inside.begin() + end, true) : box.count[0];
+  // Particles may come into the bounds later.
+  if (count == 0 && !mesh) return Cut{{{0}, {0}, {1}}, {}, 1, layout.mesh, {}};
   if (count == 0) return std::nullopt;
 
   Cut cut;
@@ -192,12 +184,17 @@ std::optional<Cut> cut_unstructured(const std::string& snapshot, const format::L
   for (std::int64_t entry = first, seen = 0; entry < end; entry += bounded ? 1 : cut.stride) {
     if (!bounded || (inside[entry] && seen++ % cut.stride == 0)) cut.entries.push_back(entry);
   }
-  const Piece piece =
-      on_points ? take_points(mesh, cut, layout.mesh->cells) : take_cells(mesh, cut);
   cut.samples = {{first}, {static_cast<std::int64_t>(cut.entries.size())}, {cut.stride}};
-  if (!bounded) cut.entries = {};
-
   cut.mesh = layout.mesh;
+  Piece piece;
+  if (mesh)
+    piece = on_points ? take_points(*mesh, cut, layout.mesh->cells) : take_cells(*mesh, cut);
+  if (request.for_csv)
+    cut.places = !mesh ? scattered.of(cut.entries) : on_points ? piece.xyz : piece.centres;
+  if (!bounded) cut.entries = {};
+  if (!mesh) return cut;
+
+  cut.mesh->positions.clear();  // The new mesh has the points where they are now.
   cut.mesh->id = 0;
   cut.mesh->points = static_cast<std::int64_t>(piece.xyz.size() / 3);
   cut.mesh->cells = piece.cells;

@@ -1,6 +1,7 @@
 // apio extract
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
@@ -10,6 +11,7 @@
 #include "console.hpp"
 #include "extract_series.hpp"
 #include "extractor.hpp"
+#include "history.hpp"
 #include "output.hpp"
 
 namespace apio::tool {
@@ -57,6 +59,20 @@ void require_fit(Extractor& extractor, const std::vector<std::string>& paths) {
   if (misfit) throw base::Failure(*misfit);
 }
 
+std::vector<std::string> choose_snapshots(const std::string& source, bool is_series,
+                                          const Selection& selection, bool more_may_come) {
+  std::vector<std::string> paths = is_series ? read_series(source).paths : std::vector{source};
+  const bool has_any = !paths.empty();
+  const auto unwanted = [&](const std::string& path) {
+    return !selection.steps.empty() &&
+           !selection.has_step(is_series ? *series::step_of(file_name(path))
+                                         : format::read_header(path).step);
+  };
+  paths.erase(std::remove_if(paths.begin(), paths.end(), unwanted), paths.end());
+  if (!paths.empty() || more_may_come) return paths;
+  fail(Code::argument, "'{}' holds no snapshots{}", source, has_any ? " of those steps" : "");
+}
+
 class Extraction {
  public:
   Extraction(bool json, Extractor& extractor, TargetDirectory& place)
@@ -84,7 +100,7 @@ class Extraction {
     output_.item(record);
   }
 
-  void add_all(const std::string& source, bool follow) {
+  void add_all(const std::string& source, const Selection& selection, bool follow) {
     Watch watch(source, place_);
     for (bool live = true; live && interrupted == 0;) {
       live = follow &&
@@ -92,7 +108,8 @@ class Extraction {
       const Watch::News news = watch.look(live);
       abandon(news.abandoned);
       for (const std::int64_t step : news.fresh) {
-        if (interrupted == 0) add(fmt::format("{}/{}", source, format::snapshot_name(step)));
+        if (interrupted == 0 && selection.has_step(step))
+          add(fmt::format("{}/{}", source, format::snapshot_name(step)));
       }
       if (live) std::this_thread::sleep_for(look_interval);
     }
@@ -151,8 +168,8 @@ class Extraction {
     std::vector<std::string> lines;
     record["fields"] = record["left_out"] = Json::array();
     for (const format::Array& array : schema.arrays) {
-      if (array.holds_ids()) continue;
       const format::Layout& layout = schema.layouts[array.layout];
+      if (array.holds_ids() || layout.level > 0) continue;
       const Cut& cut = *extract.cuts[array.layout];
       Json field = {{"name", array.name}, {"shape", layout.shape}, {"stride", cut.samples.stride}};
       if (layout.sampling) field["start"] = layout.sampling->start;
@@ -192,6 +209,13 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
   // A job that is followed may be yet to make its directory.
   const bool is_series = (follow && !source.empty() && vanished(source)) || is_directory(source);
   if (follow && !is_series) fail(Code::argument, "--follow needs a directory, not '{}'", source);
+  if (is_csv(destination)) {
+    if (follow) fail(Code::argument, "--follow writes snapshots, and not a CSV file");
+    Extractor extractor(selection, true);
+    const std::vector<std::string> paths = choose_snapshots(source, is_series, selection, false);
+    require_fit(extractor, paths);
+    return write_history(paths, extractor, destination, request.json);
+  }
   check_destination(source, destination, "extracts need a directory of their own");
   require_only_extracts(destination);
   if (follow) {
@@ -199,18 +223,15 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
     wait_for_snapshots(source);
   }
   const std::vector<std::string> paths =
-      is_series ? read_series(source).paths : std::vector{source};
-  if (paths.empty() && !(follow && series::in_use(source))) {
-    fail(Code::argument, "'{}' holds no snapshots", source);
-  }
-  Extractor extractor(selection);
+      choose_snapshots(source, is_series, selection, follow && series::in_use(source));
+  Extractor extractor(selection, false);
   require_fit(extractor, paths);
 
   TargetDirectory place(destination);
   require_only_extracts(destination);  // A job may have come and gone.
   Extraction extraction(request.json, extractor, place);
   extraction.output().attempt(
-      [&] { is_series ? extraction.add_all(source, follow) : extraction.add(source); });
+      [&] { is_series ? extraction.add_all(source, selection, follow) : extraction.add(source); });
   return extraction.finish();
 }
 

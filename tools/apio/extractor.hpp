@@ -23,10 +23,10 @@ struct Extract {
 
 class Extractor {
  public:
-  explicit Extractor(const Selection& selection) : selection_(selection) {}
+  Extractor(const Selection& selection, bool for_csv) : selection_(selection), for_csv_(for_csv) {}
 
-  // Reads no field. Throws a wrong call if the selection gives nothing of a field that it names,
-  // or of any.
+  // Reads no field but positions. Throws a wrong call if the selection gives nothing of a field
+  // that it names, or of any.
   Extract plan(format::Reader& source);
   // Those that the place has no sound copy of.
   void store_meshes(const Extract& extract, const TargetDirectory& place);
@@ -40,11 +40,13 @@ class Extractor {
   // Its id, whether the fields are on its points, and their shape.
   using MeshKey = std::tuple<std::uint64_t, bool, base::Shape>;
 
-  Outcome cut_layout(const std::string& snapshot, const format::Layout& layout) const;
-  std::map<std::size_t, Outcome> cut_layouts(const format::Reader& source);
-  bool wanted(const format::Array& array) const;
+  std::set<std::string> wanted_fields(const format::Reader& source) const;
+  Outcome cut_layout(format::Reader& source, std::size_t array) const;
+  std::map<std::size_t, Outcome> cut_layouts(format::Reader& source,
+                                             const std::set<std::string>& wanted);
 
   const Selection& selection_;
+  const bool for_csv_;
   std::map<MeshKey, Outcome> last_;  // Of the last snapshot, so that a mesh is read only once.
   std::set<std::uint64_t> stored_;
 };

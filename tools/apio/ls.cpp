@@ -4,71 +4,12 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
+#include "listing.hpp"
 #include "meshes.hpp"
 #include "output.hpp"
 
 namespace apio::tool {
 namespace {
-
-// Of each value.
-constexpr int numbers_in_text = 4;
-constexpr int numbers_in_json = 64;
-
-struct Listing {
-  Json record;
-  std::vector<std::string> fields;
-  std::string row;
-  std::uint64_t bytes = 0;
-};
-
-void add_fields(Listing& listing, const format::Schema& schema) {
-  Json& fields = listing.record["fields"] = Json::array();
-  for (const format::Array& array : schema.arrays) {
-    if (array.holds_ids()) continue;
-    const format::Layout& layout = schema.layouts[array.layout];
-    const bool box = layout.kind == format::LayoutKind::box;
-    const std::uint64_t bytes = base::volume(layout.shape) * array.cell_size();
-    fields.push_back({{"name", array.name},
-                      {"type", name_of(array.type)},
-                      {"layout", box ? "box" : "list"},
-                      {"shape", layout.shape},
-                      {"components", array.components},
-                      {"bytes", bytes}});
-    std::string line =
-        fmt::format("  field {:<12} {:<3} {:>10}  {}{}", array.name, name_of(array.type),
-                    show_size(bytes), box ? "" : "list of ", format::describe(layout.shape));
-    if (array.components > 1) line += fmt::format(", {} components", array.components);
-    if (layout.mesh) {
-      const char* center = layout.mesh->on_points ? "points" : "cells";
-      fields.back()["mesh"] = {{"kind", name_of(layout.mesh->kind)}, {"center", center}};
-      line += fmt::format(", on {} {}", name_of(layout.mesh->kind), center);
-    }
-    if (const auto& sampling = layout.sampling) {
-      fields.back().update({{"start", sampling->start}, {"stride", sampling->stride}});
-    }
-    listing.fields.push_back(line);
-  }
-}
-
-void add_values(Listing& listing, format::Reader& reader) {
-  Json& values = listing.record["values"] = Json::array();
-  for (std::size_t i = 0; i < reader.schema().values.size(); ++i) {
-    const format::Value& value = reader.schema().values[i];
-    const std::vector<std::byte> bytes = reader.read_value(i);
-    Json numbers = Json::array();
-    listing.row += fmt::format("  {}=", value.name);
-    for (int at = 0; at < std::min(value.count, numbers_in_json); ++at) {
-      const Number number = load(value.type, bytes.data() + at * size_of(value.type));
-      numbers.push_back(to_json(number));
-      if (at < numbers_in_text) listing.row += (at > 0 ? "," : "") + show(number);
-    }
-    if (value.count > numbers_in_text) listing.row += ",...";
-    values.push_back({{"name", value.name},
-                      {"type", name_of(value.type)},
-                      {"count", value.count},
-                      {"numbers", numbers}});
-  }
-}
 
 Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) {
   format::Reader reader = open_snapshot(path);
@@ -77,24 +18,23 @@ Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) 
   if (!faults.empty()) throw base::Failure(faults[0]);
   const format::Header& header = reader.header();
   Listing listing;
-  listing.bytes = reader.stored_size();
+  const std::uint64_t bytes = reader.stored_size();
   listing.record = {{"path", path},
                     {"status", "ok"},
                     {"step", header.step},
                     {"time", to_json({format::Type::f64, header.time})},
                     {"ranks", reader.schema().ranks},
-                    {"bytes", listing.bytes},
+                    {"bytes", bytes},
                     {"files", reader.data_files()},
                     {"version", header.version}};
   if (const auto& options = reader.schema().extract) {
     listing.record["extract"] = *options;
-    listing.fields.push_back("  extract " + *options);
+    listing.lines.push_back("  extract " + *options);
   }
   listing.row = fmt::format("  {:>10} {:>16.10g} {:>6} {:>10}", header.step, header.time,
-                            reader.schema().ranks, show_size(listing.bytes));
+                            reader.schema().ranks, show_size(bytes));
   if (with_path) listing.row += "  " + path;
-  add_fields(listing, reader.schema());
-  add_values(listing, reader);
+  add_contents(listing, reader);
   return listing;
 }
 
@@ -135,13 +75,13 @@ bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
       listing.record = {
           {"path", path}, {"status", read_status(*failure)}, {"cause", failure->what()}};
       listing.row = fmt::format("  ! {}", failure->what());
-    } else if (fields != listing.fields) {
-      fields = listing.fields;
+    } else if (fields != listing.lines) {
+      fields = listing.lines;
       for (const std::string& field : *fields) output.line(field);
       output.line(fmt::format("  {:>10} {:>16} {:>6} {:>10}", "step", "time", "ranks", "size"));
     }
     ++count;
-    bytes += listing.bytes;
+    bytes += listing.record.value("bytes", std::uint64_t{0});
     listing.record["branch"] = series.branch ? Json(*series.branch) : Json();
     output.line(listing.row);
     output.item(listing.record);
@@ -156,7 +96,7 @@ bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
 }  // namespace
 
 bool ls(const Request& request) {
-  const std::vector<Series> all = find_series(request.paths);
+  const std::vector<Series> all = find_series(with_streams_inside(request.paths));
   Output output(request.json, "snapshots");
   Json branches = Json::array();
   MeshChecker meshes([](format::Reader&) {});

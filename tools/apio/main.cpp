@@ -18,9 +18,19 @@ void add_selection(CLI::App& command, Selection& selection) {
                        const std::function<void(const std::string&)>& take) {
     return command.add_option_function<std::string>(name, take, purpose)->type_name(type);
   };
-  add("--field", "NAME", "Take this field; may be repeated (default: all)",
+  add("--field", "NAME", "Take this field or vector; may be repeated (default: all)",
       [&](const std::string& name) { selection.fields.insert(name); })
       ->trigger_on_parse();
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--steps",
+          [&](const std::vector<std::string>& items) {
+            for (const std::string& item : items) selection.steps.push_back(read_range(item));
+          },
+          "Take these steps, as in 10,20 or 10:50, ends included (default: all)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
   add("--region", "A:B,...", "Take these indices of each axis, as h5py slices them",
       [&](const std::string& text) { selection.set_region(text); });
   add("--bounds", "X0:X1,...", "Take what lies within these coordinates: x, then y and z",
@@ -73,7 +83,8 @@ int run(int argc, char** argv) {
 
   const std::string from_to = "SOURCE DESTINATION, a snapshot or stream directory, and a directory";
   CLI::App* extracting =
-      add_command("extract", "Write small snapshots to view: coarse, or of a region", from_to);
+      add_command("extract", "Write small snapshots to view: coarse, or of a region",
+                  from_to + "; or a file named *.csv, for the history of a probe or a line");
   add_selection(*extracting, selection);
   extracting->add_flag("--follow", follow, "Go on with each new snapshot until the job ends");
   CLI::App* repacking = add_command("repack", "Make snapshots compressed, self-contained HDF5",

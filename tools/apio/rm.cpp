@@ -5,7 +5,6 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "options/option_values.hpp"
 #include "output.hpp"
 #include "series/mesh_pruner.hpp"
 #include "series/recovery.hpp"
@@ -18,23 +17,13 @@ namespace {
 using base::Code;
 using base::fail;
 
-std::int64_t read_number(std::string_view text, const std::string& whole) {
-  std::int64_t number = 0;
-  if (!base::attempt([&] { number = read_count(trim(text)); })) return number;
-  fail(Code::argument, "'{}' is no number, and no range such as 10:50, 10: or :50", whole);
-}
-
-// Each item is a number, or a range that includes both ends. One that matches nothing is a mistake.
+// An item that matches nothing is a mistake.
 std::set<std::int64_t> choose(const std::vector<std::string>& items,
                               const std::vector<std::int64_t>& present, std::string_view what,
                               const storage::Path& directory) {
   std::set<std::int64_t> chosen;
   for (const std::string& item : items) {
-    const std::size_t colon = item.find(':');
-    const bool range = colon != std::string::npos;
-    const std::int64_t first = colon == 0 ? 0 : read_number(item.substr(0, colon), item);
-    std::int64_t last = first;
-    if (range) last = item.back() == ':' ? INT64_MAX : read_number(item.substr(colon + 1), item);
+    const auto [first, last] = read_range(item);
     const auto begin = std::lower_bound(present.begin(), present.end(), first);
     const auto end = std::upper_bound(begin, present.end(), last);
     if (begin == end) {

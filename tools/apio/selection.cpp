@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "format/schema.hpp"
+#include "options/option_values.hpp"
 
 namespace apio::tool {
 namespace {
@@ -62,7 +63,31 @@ std::optional<std::vector<Interval<Number>>> read_intervals(const std::string& g
   return intervals;
 }
 
+std::int64_t read_number(std::string_view text, const std::string& whole) {
+  std::int64_t number = 0;
+  if (!base::attempt([&] { number = read_count(trim(text)); })) return number;
+  fail(Code::argument, "'{}' is no number, and no range such as 10:50, 10: or :50", whole);
+}
+
 }  // namespace
+
+Interval<std::int64_t> read_range(const std::string& item) {
+  const std::size_t colon = item.find(':');
+  const std::int64_t first = colon == 0 ? 0 : read_number(item.substr(0, colon), item);
+  if (colon == std::string::npos) return {first, first};
+  return {first, item.back() == ':' ? INT64_MAX : read_number(item.substr(colon + 1), item)};
+}
+
+bool Selection::has_step(std::int64_t step) const {
+  return steps.empty() || std::any_of(steps.begin(), steps.end(), [&](const auto& range) {
+           return range.first <= step && step <= range.last;
+         });
+}
+
+bool Selection::is_probe() const {
+  return !bounds.empty() && std::all_of(bounds.begin(), bounds.end(),
+                                        [](const auto& axis) { return axis.first == axis.last; });
+}
 
 void Selection::set_region(const std::string& text) {
   const auto read = read_intervals<std::int64_t>(text, {0, INT64_MAX}, 1, read_index);

@@ -14,7 +14,11 @@ struct Interval {
   Number last;
 };
 
+// A number, or a range such as 10:50 that includes both ends.
+Interval<std::int64_t> read_range(const std::string& item);
+
 struct Selection {
+  std::vector<Interval<std::int64_t>> steps;   // None is all.
   std::set<std::string> fields;                // None is all.
   std::vector<Interval<std::int64_t>> region;  // For each axis, or for none. `last` is left out.
   std::vector<Interval<double>> bounds;        // For x, y and z, as far as they go.
@@ -24,7 +28,11 @@ struct Selection {
   void set_bounds(const std::string& text);
   void set_points(const std::string& text);
 
-  // As options. Equal selections give equal text.
+  bool has_step(std::int64_t step) const;
+  // Whether the bounds are one place.
+  bool is_probe() const;
+
+  // As options, but for the steps. Equal selections give equal text.
   std::string describe() const;
 };
 

@@ -23,6 +23,8 @@ Json describe(const format::Fault& fault, format::Reader& reader) {
   }
   const base::Box box = reader.cells_of(*fault.block);
   record["ids"] = array.holds_ids();
+  if (const format::Layout& layout = schema.layouts[array.layout]; layout.sparse())
+    record["level"] = layout.level;
   record[array.tiled() ? "chunk" : "block"] = fault.block->block;
   record["start"] = box.start;
   record["count"] = box.count;

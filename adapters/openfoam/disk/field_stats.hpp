@@ -14,6 +14,7 @@ struct FieldStats {
   // Updated by the solver's thread.
   std::uint64_t files = 0;
   Duration solver{};
+  windows::ArrayHistory array;
   windows::History history;
 
   // Updated by the writer's thread. The solver may read them after Writer::drain().

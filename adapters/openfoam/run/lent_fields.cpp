@@ -61,6 +61,7 @@ LentFields::Window& LentFields::open(const FieldFile& field) {
   const Numbers& numbers = *field.object.numbers();
   auto made = std::make_unique<Window>();
   made->field = &field.stats.history;
+  made->history = &field.stats.array;
   made->array = {numbers.data, numbers.bytes()};
   made->stats = &field.stats;
   made->path = field.path;
@@ -126,7 +127,7 @@ void LentFields::rehearse(const FieldFile& field) {
 }
 
 bool LentFields::finish(const FieldFile& field) {
-  const auto& open = field.stats.history.open;
+  const auto& open = field.stats.array.open;
   if (open.empty()) {
     rehearse(field);
     return false;

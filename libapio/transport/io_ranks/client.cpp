@@ -7,15 +7,6 @@
 namespace apio::io_ranks {
 namespace {
 
-// Gives the pages back to their pool when it is dropped, which must be under the client's mutex.
-std::shared_ptr<base::Pages> lease(pipeline::SpillPool& pool, std::optional<base::Pages> pages) {
-  if (!pages) return nullptr;
-  return {new base::Pages(std::move(*pages)), [&pool](base::Pages* done) {
-            pool.give_back(std::move(*done));
-            delete done;
-          }};
-}
-
 void log_all(const std::shared_ptr<trace::Log>& log, const std::vector<trace::Event>& events) {
   for (const trace::Event& event : events) log->add(event);
 }
@@ -98,20 +89,25 @@ bool Client::send_piece(const Entry& entry) {
   const std::uint64_t offset = task.next * piece_size_;
   const std::size_t size = task.size_of(task.next);
   if (!task.ready() || !link_.has_credit(size)) return false;
-  std::shared_ptr<base::Pages> buffer;
+  pipeline::Lease buffer;
+  const std::byte* data = nullptr;
   if (auto spilled = task.spilled.extract(task.next)) {
-    buffer = lease(pool_, std::move(spilled.mapped().buffer));
-  } else if (task.in_place == nullptr) {
-    buffer = lease(bounce_, bounce_.take(piece_size_));
-    if (!buffer) buffer = lease(pool_, pool_.take(size));
+    buffer = std::move(spilled.mapped().buffer);
+    data = spilled.mapped().data;
+  } else if (task.in_place != nullptr) {
+    data = task.in_place + offset;
+  } else {
+    buffer = bounce_.lease(bounce_.take(piece_size_));
+    if (!buffer) buffer = pool_.lease(pool_.take(size));
     if (!buffer) return false;
+    data = buffer->data();
     pipeline::Checksums unused;  // The server takes its own, of what arrives.
     task.copy(task.next, buffer->data(), pipeline::Store::cached, unused);
   }
   Envelope envelope = entry.envelope;
   std::get<Data>(envelope.command).offset = offset;
   envelope.payload_size = size;
-  link_.send({envelope, buffer ? buffer->data() : task.in_place + offset, buffer});
+  link_.send({envelope, data, buffer});
   ++task.next;
   return true;
 }
@@ -140,7 +136,7 @@ void Client::deliver(Lock& lock) {
 
 pipeline::ReleaseCost Client::release(pipeline::Task& task, pipeline::Release how,
                                       const pipeline::StallObserver& observer) {
-  if (const Lock lock(mutex_); may_wait() && task.next < task.limit) pump();
+  if (const Lock lock(mutex_); may_wait() && task.has_unread()) pump();
   const pipeline::ReleaseCost cost = Spiller::release(task, how, observer);
   if (Lock lock(mutex_); may_wait() && link_.sending()) deliver(lock);
   return cost;

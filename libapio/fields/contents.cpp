@@ -105,9 +105,11 @@ void Contents::set_mesh(const Layout* layout, std::shared_ptr<DescribedMesh> des
 void Contents::set_positions(Team& team, const Layout* layout, const char* name) {
   agree_on(team, layout, "the layout of a mesh");
   format::Mesh mesh;
+  Layout* points = nullptr;
   team.together([&] {
     const format::Vector* vector = name != nullptr ? annotations_.find_vector(name) : nullptr;
     const Field& first = field(vector != nullptr ? vector->fields[0].c_str() : name);
+    points = first.layout.get();
     mesh = mesh_of_positions(
         *layout, name, first,
         vector != nullptr ? static_cast<int>(vector->fields.size()) : first.components);
@@ -119,6 +121,8 @@ void Contents::set_positions(Team& team, const Layout* layout, const char* name)
     known.global.mesh = mesh;
     known.global.coordinates.clear();
     known.described = nullptr;
+    mesh.on_points = true;
+    if (!points->global.mesh) points->global.mesh = mesh;
     return;
   }
   // The cells and the points of the mesh move together.

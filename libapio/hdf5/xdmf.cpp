@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "format/names.hpp"
 
 namespace apio::xdmf {
@@ -43,6 +45,12 @@ std::string tail() {
 </Xdmf>
 )x",
                      outer, inner, collection);
+}
+
+std::int64_t EntryTemplate::vertices() const {
+  std::int64_t most = 0;
+  for (const Grid& grid : grids_) most = std::max(most, grid.vertices);
+  return most;
 }
 
 std::string EntryTemplate::entry(std::int64_t step, double time, bool one_data_set) const {

@@ -37,6 +37,8 @@ class EntryTemplate {
   // Equal for snapshots that reader 2 can show as one data set that changes with time, and 0 for
   // those that it cannot. It keeps the kind and the extent of the first such data set for good.
   std::uint64_t data_set() const { return grids_.size() == 1 ? grids_[0].data_set : 0; }
+  // How many numbers the entries need in vertices_file.
+  std::int64_t vertices() const;
   // One element, on lines of its own, in which "?>" never occurs. Without `one_data_set`, which all
   // entries of a series must agree on, reader 2 shows a block for each grid.
   std::string entry(std::int64_t step, double time, bool one_data_set) const;

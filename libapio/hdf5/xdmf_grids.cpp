@@ -102,6 +102,17 @@ bool is_grid(const Mesh& mesh) {
   return mesh.kind != MeshKind::unstructured && mesh.kind != MeshKind::scattered;
 }
 
+// The cells of a curvilinear grid cannot be made one cell thick. Reader 2 reads a field on flat
+// ones only if it has no further axis, so no components, and cannot take pieces of it.
+bool has_flat_cells(const Mesh& mesh, const base::Shape& shape) {
+  return mesh.kind == MeshKind::curvilinear && !mesh.on_points && shape.size() < most_mesh_axes;
+}
+
+base::Shape shown_shape(const Mesh& mesh, const base::Shape& shape) {
+  return is_grid(mesh) && !has_flat_cells(mesh, shape) ? in_space(folded(shape), std::int64_t{1})
+                                                       : shape;
+}
+
 std::string structured(MeshKind kind, const base::Shape& points, std::string_view items) {
   const bool uniform = kind == MeshKind::uniform;
   return fmt::format(
@@ -109,6 +120,19 @@ std::string structured(MeshKind kind, const base::Shape& points, std::string_vie
       "<Geometry GeometryType=\"{}\">{}</Geometry>\n",
       uniform ? "3DCoRectMesh" : "3DRectMesh", fmt::join(points, " "),
       uniform ? "ORIGIN_DXDYDZ" : "VXVYVZ", items);
+}
+
+// Reader 2 would keep a grid for later times, with fields that those lack, and for other pieces. It
+// does not if the topology's text starts with an element.
+constexpr std::string_view uncached = R"(<Information Name="cache" Value="no"/>)";
+
+// Only reader 2 makes a vertex of each point by itself.
+std::string vertices(std::int64_t count) {
+  const std::string numbers = item(R"(Format="Binary" Endian="Little")", Type::i32, {count},
+                                   fmt::format("{}{}", uncached, vertices_file));
+  return fmt::format(
+      R"(<Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1">{}</Topology>)",
+      count, count <= most_vertices ? numbers : "");
 }
 
 std::string empty_piece(MeshKind kind) {
@@ -123,6 +147,7 @@ std::string empty_piece(MeshKind kind) {
 
 // See EntryTemplate::data_set().
 std::uint64_t data_set_of(const Mesh& mesh, const base::Shape& shape) {
+  if (has_flat_cells(mesh, shape)) return 0;
   base::Shape key{static_cast<std::int64_t>(mesh.kind)};
   if (is_grid(mesh)) {
     std::int64_t cells = 1;
@@ -152,8 +177,7 @@ std::string attributes(const Dataset& data, const Mesh& mesh, base::Shape whole,
         escaped(data.name), escaped(suffix), kind, mesh.on_points ? "Node" : "Cell", item);
   };
   const int count = data.components;
-  const base::Shape cells =
-      is_grid(mesh) ? in_space(folded(box.count), std::int64_t{1}) : box.count;
+  const base::Shape cells = shown_shape(mesh, box.count);
   base::Shape shown = cells;
   if (count > 1) {
     whole.push_back(count);
@@ -162,7 +186,7 @@ std::string attributes(const Dataset& data, const Mesh& mesh, base::Shape whole,
     box.count.push_back(count);
   }
   std::string text;
-  const bool as_one = count <= 3 || count == 9;
+  const bool as_one = count == 1 || ((count <= 3 || count == 9) && !has_flat_cells(mesh, cells));
   if (as_one) {
     const char* kind = count == 9 ? "Tensor" : "Vector";
     text = attribute("", count == 1 ? "Scalar" : kind,
@@ -266,9 +290,6 @@ class Builder {
   }
 
   std::string unstructured(const Mesh& mesh) const {
-    // Reader 2 would keep the grid for later times, with fields that those lack, and for other
-    // pieces. It does not if the topology's text starts with an element.
-    constexpr std::string_view uncached = R"(<Information Name="cache" Value="no"/>)";
     const std::string topology = fmt::format(
         "<Topology TopologyType=\"Mixed\" NumberOfElements=\"{}\">{}</Topology>\n", mesh.cells,
         of_stored_mesh(mesh, format::topology_field, Type::i64, {mesh.topology}, uncached));
@@ -279,16 +300,14 @@ class Builder {
 
   std::string geometry(const Layout& layout, Mesh mesh, const base::Box& box) const {
     if (mesh.kind == MeshKind::unstructured) return unstructured(mesh);
-    if (mesh.kind == MeshKind::scattered) {
-      return fmt::format(
-          R"(<Topology TopologyType="Polyvertex" NumberOfElements="{}" NodesPerElement="1"/>{})",
-          layout.shape[0], positions(mesh, layout.shape));
-    }
+    if (mesh.kind == MeshKind::scattered)
+      return vertices(layout.shape[0]) + positions(mesh, layout.shape);
     if (mesh.kind == MeshKind::curvilinear) {
       const base::Shape points = format::shape_of_points(layout);
-      return fmt::format(R"(<Topology TopologyType="3DSMesh" Dimensions="{}"/>{})",
-                         fmt::join(in_space(points, std::int64_t{1}), " "),
-                         positions(mesh, points));
+      base::Shape shown = shown_shape(mesh, points);
+      if (shown.size() == 1) shown.push_back(1);
+      return fmt::format(R"(<Topology TopologyType="{}DSMesh" Dimensions="{}"/>{})", shown.size(),
+                         fmt::join(shown, " "), positions(mesh, points));
     }
     // VTK reads no field on the cells of a flat grid, so those are one cell thick.
     base::Shape points = in_space(folded(box.count), std::int64_t{1});
@@ -341,6 +360,8 @@ class Builder {
       grids_.push_back({escaped(schema_.arrays[array].name), std::move(geometries),
                         empty_piece(placed.mesh.kind),
                         levels->sparse() ? 0 : data_set_of(placed.mesh, levels->shape)});
+      if (placed.mesh.kind == MeshKind::scattered && levels->shape[0] <= most_vertices)
+        grids_.back().vertices = levels->shape[0];
     }
     return placed;
   }

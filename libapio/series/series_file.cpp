@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "format/reader.hpp"
@@ -87,12 +88,32 @@ void SeriesFile::scan() {
   entries_ = std::move(found);
 }
 
+// The numbers that an earlier run has left are written again, since they were never synced.
+void SeriesFile::provide_vertices(std::int64_t count) {
+  if (count <= vertices_) return;
+  storage::File file(directory_ / xdmf::vertices_file, O_WRONLY | O_CREAT | O_NOFOLLOW);
+  std::vector<std::int32_t> numbers(write_size / sizeof(std::int32_t));
+  while (vertices_ < count) {
+    numbers.resize(std::min<std::size_t>(numbers.size(), count - vertices_));
+    std::iota(numbers.begin(), numbers.end(), static_cast<std::int32_t>(vertices_));
+    file.write(numbers.data(), numbers.size() * sizeof numbers[0], vertices_ * sizeof numbers[0]);
+    vertices_ += static_cast<std::int64_t>(numbers.size());
+  }
+  if (never_refreshed_) file.sync();
+  file.close();
+}
+
 // An entry has four blanks at each end, into which an instruction's start and end can be written to
 // hide it.
 std::string SeriesFile::text_of(const Entry& entry) {
   const double time = times_rise_ ? entry.time : static_cast<double>(entry.step);
   std::string element;
-  try_reading([&] { element = template_of(entry).entry(entry.step, time, one_data_set_); });
+  std::int64_t vertices = 0;
+  try_reading([&] {
+    element = template_of(entry).entry(entry.step, time, one_data_set_);
+    vertices = template_of(entry).vertices();
+  });
+  provide_vertices(vertices);
   return aligned(fmt::format("{}{}", gap, element)) + "   \n";
 }
 

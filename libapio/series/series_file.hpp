@@ -55,6 +55,7 @@ class SeriesFile {
   const xdmf::EntryTemplate& template_of(const Entry& entry);
   void scan();
   std::optional<Entry> read_entry(std::int64_t step);
+  void provide_vertices(std::int64_t count);
   std::string text_of(const Entry& entry);
   bool append(std::size_t first);
   void rewrite(bool with_room);
@@ -65,6 +66,7 @@ class SeriesFile {
   // The few that were used last, each with its manifest's checksum.
   std::list<std::pair<std::uint64_t, xdmf::EntryTemplate>> templates_;
   std::deque<Entry> entries_;  // In order of steps.
+  std::int64_t vertices_ = 0;  // How many this object has written to xdmf::vertices_file.
   bool never_refreshed_ = false;
   bool trusted_ = false;               // Whether `entries_` is what the file shows.
   bool times_rise_ = true;             // If not, viewers are shown step numbers as times.

@@ -51,7 +51,8 @@ def test_the_plates_run_and_restart_on_an_openmp_device(build, run_twice, tmp_pa
     target = subprocess.check_output(["clang-19", "-dumpmachine"], text=True).strip()
     library = build / os.environ["APIO_LIBDIR"]
     flags = ["-O2", "-fopenmp", f"-fopenmp-targets={target}", f"-I{build}/include", f"-L{library}"]
-    flags += ["-lapio", f"-Wl,-rpath,{library}"]
+    offload = Path(subprocess.check_output(["clang-19", "-print-resource-dir"], text=True)).parents[1]
+    flags += ["-lapio", f"-Wl,-rpath,{library}", f"-Wl,-rpath,{offload}"]
     compilers = {"OMPI_CC": "clang-19", "MPICH_CC": "clang-19"}
     subprocess.run([os.environ["MPICC"], source, *flags, "-o", tmp_path / "plates"], env=os.environ | compilers, check=True)
     env = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_NUM_THREADS": "1"}

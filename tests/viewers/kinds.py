@@ -158,3 +158,13 @@ def write_all(job):
     write_described(job)
     write_described(job, "described-changed", "files=2", reynolds=200)
     write_deep(job)
+
+
+def restore_blocks(job):
+    out = job.open()
+    layout = out.blocks((8, 8), blocks_of("amr2", 3))
+    out.add_blocks("rho", layout, [np.zeros(block[2]) for block in layout.mine])
+    out.restore(3)
+    for block, array in zip(layout.mine, out.arrays["rho"], strict=True):
+        np.testing.assert_allclose(array, value_at(centres(*block), 3))
+    out.call("close")

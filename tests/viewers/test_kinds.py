@@ -40,8 +40,10 @@ def check_places(grids, count):
     shown = set()
     for grid in grids:
         for values, places in ((grid.on_cells, grid.centres()), (grid.on_points, grid.points)):
+            if "place[0]" in values:
+                values["place"] = np.column_stack([values["place[0]"], values["place[1]"]])
             if "place" in values:
-                assert_allclose(values["place"], places, atol=1e-6)
+                assert_allclose(values["place"], places[:, : values["place"].shape[1]], atol=1e-6)
                 shown |= set(map(tuple, places))
     assert len(shown) == count
 

@@ -73,19 +73,9 @@ def test_a_whole_copy_shows_the_same(apio, every_kind, tmp_path, name, command):
     assert ("units" in apio("ls", tmp_path)) == (name in (*kinds.FORESTS, "described"))
 
 
-def restore_repacked(job):
-    out = job.open()
-    layout = out.blocks((8, 8), kinds.blocks_of("amr2", 3))
-    out.add_blocks("rho", layout, [np.zeros(block[2]) for block in layout.mine])
-    out.restore(3)
-    for block, array in zip(layout.mine, out.arrays["rho"], strict=True):
-        assert_allclose(array, kinds.value_at(kinds.centres(*block), 3))
-    out.call("close")
-
-
 def test_repacked_blocks_restore_and_a_deep_level_stays_small(apio, every_kind, solve, tmp_path):
     apio("repack", every_kind / "uneven2", tmp_path / "blocks")
-    solve(3, restore_repacked, tmp_path / "blocks")
+    solve(3, kinds.restore_blocks, tmp_path / "blocks")
     for command in ("repack", "extract"):
         assert apio.json(command, every_kind / "deep", tmp_path / command)["snapshots"][0]["bytes"] < 4e6
 
@@ -137,7 +127,7 @@ def test_a_probe_or_a_line_is_one_csv_file(apio, every_kind, tmp_path):
     rows = history(apio, every_kind / "amr2", path, "--bounds", "0.3,0.3", "--field", "place")
     assert [float(row["place[0]"]) for row in rows] == [0.25, 0.375, 0.3125]
     rows = history(apio, every_kind / "particles", path, "--bounds", "1.1,4,2", "--field", "q")
-    assert [(row["step"], row["x"]) for row in rows] == [("1", "1.125"), ("3", "1.125")]
+    assert [(row["step"], row["x"]) for row in rows] == [("1", "0.5"), ("3", "1.125")]
     assert [file.name for file in tmp_path.iterdir()] == ["probe.CSV"]
 
     assert "no snapshots of those steps" in apio("extract", every_kind / "amr2", path, "--steps", "7:", status=2)

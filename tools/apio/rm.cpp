@@ -68,6 +68,7 @@ void remove_branch(const storage::Path& directory, Output& output) {
     }
     for (const std::string_view name : {std::string_view("report.json"),
                                         {"trace.json"},
+                                        {xdmf::vertices_file},
                                         series::start_name,
                                         series::branch_record_name}) {
       storage::remove(paths.file(name));

@@ -125,10 +125,12 @@ bool ApioModel::call(const Call& call, Path& path) {
   } else if (name == "apio_begin_step" || name == "apio_end_step") {
     add_event(path, name == "apio_end_step" ? Node::Kind::end_step : Node::Kind::begin_step,
               arguments[0], location);
-  } else if (is_one_of(name, "apio_close apio_flush apio_release apio_abandon apio_restore")) {
+  } else if (is_one_of(name,
+                       "apio_close apio_flush apio_release apio_abandon apio_restore "
+                       "apio_restore_from")) {
     add_event(path, Node::Kind::close, arguments[0], location);
     // A restore first closes its arrays' windows in every stream, so its writes only fix the order.
-    for (std::size_t i = 2; i < arguments.size() && name == "apio_restore"; ++i) {
+    for (std::size_t i = name == "apio_restore" ? 2 : 3; i < arguments.size(); ++i) {
       recorder_.access(path, Access::write, arguments[i], {location});
     }
   } else if (name != "apio_add_value") {

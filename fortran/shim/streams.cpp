@@ -115,11 +115,15 @@ int shim_abandon(apio_stream* const* handle) noexcept {
   return code;
 }
 
-int shim_restore(apio_stream* const* handle, std::int64_t wanted_step, std::int64_t largest,
-                 std::int64_t* step, double* time) noexcept {
+// `path` is null for the stream's own directory.
+int shim_restore(apio_stream* const* handle, const char* path, std::int64_t wanted_step,
+                 std::int64_t largest, std::int64_t* step, double* time) noexcept {
   const Reading reading;
   stream_of(handle).copy_counts();
-  const int code = plain(handle, [&](auto* s) { return apio_restore(s, wanted_step, step, time); });
+  const int code = plain(handle, [&](auto* s) {
+    return path != nullptr ? apio_restore_from(s, path, wanted_step, step, time)
+                           : apio_restore(s, wanted_step, step, time);
+  });
   const bool follower = stream_of(handle).rank != 0;
   if (code == APIO_NO_SNAPSHOT) return failed(code, "there is no snapshot to restore", follower);
   if (code != APIO_OK || *step <= largest) return code;

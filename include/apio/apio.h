@@ -221,6 +221,11 @@ APIO_API int apio_free_layout(apio_stream* stream, apio_layout* layout);
  * the fields, unless the failure lay in the stored data or in a transfer. */
 APIO_API int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time);
 
+/* The same from `path`, which is another stream's directory, or a snapshot under any name. The path
+ * must exist. This does not bind the stream's own steps: a new case may begin at step 0. */
+APIO_API int apio_restore_from(apio_stream* stream, const char* path, int64_t wanted_step,
+                               int64_t* step, double* time);
+
 /* Opens the step that arrives at `time`, and decides by the cadence whether it is written. If a
  * step is open it is abandoned, and its number may be used again. */
 APIO_API int apio_begin_step(apio_stream* stream, int64_t step, double time);

@@ -379,10 +379,13 @@ class Stream {
   // Nothing if the directory has no snapshot.
   std::optional<Moment> restore(std::int64_t wanted_step = APIO_LATEST) {
     Moment moment;
-    const int code = apio_restore(stream_, wanted_step, &moment.step, &moment.time);
-    if (code == APIO_NO_SNAPSHOT) return std::nullopt;
-    detail::check(code);
-    return moment;
+    return found(apio_restore(stream_, wanted_step, &moment.step, &moment.time), moment);
+  }
+  std::optional<Moment> restore_from(const std::string& path,
+                                     std::int64_t wanted_step = APIO_LATEST) {
+    Moment moment;
+    return found(apio_restore_from(stream_, path.c_str(), wanted_step, &moment.step, &moment.time),
+                 moment);
   }
 
   void flush() { detail::check(apio_flush(stream_)); }
@@ -392,6 +395,12 @@ class Stream {
   apio_stream* get() const noexcept { return stream_; }
 
  private:
+  static std::optional<Moment> found(int code, const Moment& moment) {
+    if (code == APIO_NO_SNAPSHOT) return std::nullopt;
+    detail::check(code);
+    return moment;
+  }
+
   friend class Loop;
   void require_no_loop(const std::string& name) const {
     if (loops_ > 0) {

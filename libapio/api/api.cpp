@@ -51,6 +51,16 @@ void or_die(const Work& work) {
   }
 }
 
+template <class Restore>
+int restore_by(apio_stream* stream, int64_t* step, double* time, const Restore& restore) {
+  std::optional<apio::runtime::Moment> moment;
+  const int code = with_stream(stream, CallKind::restore, [&](Stream& s) { moment = restore(s); });
+  if (!moment) return code == APIO_OK ? APIO_NO_SNAPSHOT : code;
+  if (step != nullptr) *step = moment->step;
+  if (time != nullptr) *time = moment->time;
+  return APIO_OK;
+}
+
 constexpr std::size_t huge_page_size = std::size_t{2} << 20;
 
 // Lies just below the memory that apio_alloc returns.
@@ -245,13 +255,13 @@ int apio_free_layout(apio_stream* stream, apio_layout* layout) {
 }
 
 int apio_restore(apio_stream* stream, int64_t wanted_step, int64_t* step, double* time) {
-  std::optional<apio::runtime::Moment> moment;
-  const int code =
-      with_stream(stream, CallKind::restore, [&](Stream& s) { moment = s.restore(wanted_step); });
-  if (!moment) return code == APIO_OK ? APIO_NO_SNAPSHOT : code;
-  if (step != nullptr) *step = moment->step;
-  if (time != nullptr) *time = moment->time;
-  return APIO_OK;
+  return restore_by(stream, step, time, [&](Stream& s) { return s.restore(wanted_step); });
+}
+
+int apio_restore_from(apio_stream* stream, const char* path, int64_t wanted_step, int64_t* step,
+                      double* time) {
+  return restore_by(stream, step, time,
+                    [&](Stream& s) { return s.restore_from(path, wanted_step); });
 }
 
 int apio_begin_step(apio_stream* stream, int64_t step, double time) {

@@ -136,8 +136,10 @@ void Contents::set_positions(Team& team, const Layout* layout, const char* name)
 Field& Contents::field(const char* name) {
   if (name == nullptr) fail(Code::argument, "the name is NULL");
   const auto found = field_numbers_.find(name);
-  if (found == field_numbers_.end())
-    fail(Code::argument, "the stream has no field '{:.255}'", name);
+  if (found == field_numbers_.end()) {
+    fail(Code::argument, "the stream has no field '{:.255}'{}", name,
+         names_.count(name) != 0 ? "; that is a vector or a value" : "");
+  }
   return fields_[found->second];
 }
 

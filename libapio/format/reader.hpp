@@ -70,7 +70,7 @@ class Reader {
   void add_box(std::size_t layout, std::uint64_t number, std::uint32_t owner,
                const std::int64_t* box);
   // Or else reads all boxes of a layout.
-  void read_boxes(std::size_t layout);
+  void read_boxes(std::size_t index);
   // For a level that has all its boxes.
   const BoxIndex& box_index(std::size_t layout);
 

@@ -265,7 +265,7 @@ class Builder {
   Mesh mesh_of(const Layout& layout) const {
     if (!layout.mesh) return unit_mesh(layout);
     Mesh mesh = *layout.mesh;
-    if (mesh.positions.empty() || !format::position_arrays(schema_, layout).empty()) return mesh;
+    if (mesh.has_axes() || !format::position_arrays(schema_, layout).empty()) return mesh;
     mesh.positions.clear();
     return layout.has_stored_mesh() ? mesh : unit_mesh(layout);
   }

@@ -220,10 +220,10 @@ class Restorer {
 
 }  // namespace
 
-std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
+std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& source,
                               std::int64_t wanted_step) {
   std::optional<Moment> moment;
-  with_snapshot(team, directory, wanted_step, [&](const storage::Path& path, std::int64_t step) {
+  with_snapshot(team, source, wanted_step, [&](const storage::Path& path, std::int64_t step) {
     contents.count_particles(team);
     moment = Restorer(team, contents, path, step).run();
   });

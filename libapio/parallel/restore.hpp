@@ -15,8 +15,8 @@ struct Moment {
   double time;
 };
 
-// Collective. Nothing if the directory has no snapshot.
-std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& directory,
+// Collective. `source` is as for with_snapshot(). Nothing if it has no snapshot.
+std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& source,
                               std::int64_t wanted_step);
 
 }  // namespace apio::runtime

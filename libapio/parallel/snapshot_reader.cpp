@@ -1,15 +1,13 @@
 #include "parallel/snapshot_reader.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "fields/annotations.hpp"
 #include "format/grid.hpp"
+#include "format/names.hpp"
 #include "parallel/field_match.hpp"
 #include "parallel/find_snapshot.hpp"
-#include "series/listing.hpp"
 #include "series/stored_mesh.hpp"
 
 namespace apio::runtime {
@@ -30,36 +28,22 @@ std::string owner_in_words(const std::string& owner) {
 
 std::unique_ptr<SnapshotReader> SnapshotReader::open(mpi::Team& team, const char* path,
                                                      std::int64_t step) {
-  bool is_file = false;
+  check_source(team, path, step);
   std::vector<std::int64_t> steps;
   team.together([&] {
-    if (path == nullptr || *path == '\0') fail(Code::argument, "the path is NULL or empty");
-    if (step < latest) fail(Code::argument, "step {} is negative, and is not APIO_LATEST", step);
-    if (!team.root()) return;
-    is_file = storage::File(path, O_PATH).status().regular;
-    if (!is_file) steps = series::list_steps(path);
+    if (team.root()) steps = steps_in(path);
   });
-  team.require_same("what to read", fmt::format("step {} of '{}'", step, path));
+  int count = static_cast<int>(steps.size());
+  MPI_Bcast(&count, 1, MPI_INT, 0, team.comm());
+  steps.resize(count);
+  MPI_Bcast(steps.data(), count, MPI_INT64_T, 0, team.comm());
   std::unique_ptr<SnapshotReader> made;
-  const auto open_file = [&](const storage::Path& file, std::int64_t named) {
+  with_snapshot(team, path, step, [&](const storage::Path& file, std::int64_t found) {
     made = std::make_unique<SnapshotReader>(
-        open_together(team, file, named, storage::Direct::automatic,
+        open_together(team, file, found, storage::Direct::automatic,
                       format::Reader::Boxes::unchecked),
         steps);
-  };
-  std::int64_t count = is_file ? -1 : static_cast<std::int64_t>(steps.size());
-  MPI_Bcast(&count, 1, MPI_INT64_T, 0, team.comm());
-  if (count >= 0) {
-    steps.resize(count);
-    MPI_Bcast(steps.data(), static_cast<int>(count), MPI_INT64_T, 0, team.comm());
-    with_snapshot(team, path, step, open_file);
-    return made;
-  }
-  open_file(path, latest);
-  made->steps_ = {made->header().step};
-  if (step != latest && step != made->header().step) {
-    fail(Code::argument, "'{}' holds step {}, and not step {}", path, made->header().step, step);
-  }
+  });
   return made;
 }
 

@@ -207,16 +207,28 @@ std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
     }
   });
   team_->require_same("the step to restore", std::to_string(wanted_step));
-  abandon_step();
-  if (output_) output_->prepare_restore();
-  const auto moment = runtime::restore(*team_, contents_, directory_, wanted_step);
+  const auto moment = fill_from(directory_, wanted_step);
   if (moment) {
     restored_ = moment->step;
     last_ended_ = moment->step - 1;
     cadence_.start_after(moment->time);
-    last_restored = moment;
     series_started_ = false;
   }
+  return moment;
+}
+
+// The stream's own series is not concerned, so the next step may have any number that is new to it.
+std::optional<Moment> Stream::restore_from(const char* path, std::int64_t wanted_step) {
+  team_->enter("apio_restore_from");
+  check_source(*team_, path, wanted_step);
+  return fill_from(path, wanted_step);
+}
+
+std::optional<Moment> Stream::fill_from(const storage::Path& source, std::int64_t wanted_step) {
+  abandon_step();
+  if (output_) output_->prepare_restore();
+  const auto moment = runtime::restore(*team_, contents_, source, wanted_step);
+  if (moment) last_restored = moment;
   return moment;
 }
 

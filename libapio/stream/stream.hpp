@@ -54,6 +54,7 @@ class Stream {
   void add_vector(const char* name, int count, const char* const* fields);
 
   std::optional<Moment> restore(std::int64_t wanted_step);
+  std::optional<Moment> restore_from(const char* path, std::int64_t wanted_step);
 
   void begin_step(std::int64_t step, double time);
   void request_snapshot();
@@ -72,6 +73,7 @@ class Stream {
   void drive();
 
  private:
+  std::optional<Moment> fill_from(const storage::Path& source, std::int64_t wanted_step);
   void enter_between_steps(const char* call, const Layout* unless_of_blocks = nullptr);
   void change_inside_step();
   void write_at_end(const Moment& step);

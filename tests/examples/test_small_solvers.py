@@ -14,11 +14,16 @@ def run_twice(mpirun, tmp_path):
     """Runs straight through, and with a restart. Gives the last snapshot of each."""
 
     def run(program, stream, steps, ranks=(2, 3), **options):
-        for name, stages in (("straight", [(1, steps)]), ("restarted", zip(ranks, (steps // 2, steps), strict=True))):
+        for name, stages in (
+            ("straight", [(1, steps)]),
+            ("restarted", zip(ranks, (steps // 2, steps), strict=True)),
+        ):
             (tmp_path / name).mkdir()
             for size, last in stages:
                 mpirun(size, program, last, cwd=tmp_path / name, **options)
-        return [tmp_path / name / stream / f"step-{steps:010}.h5" for name in ("straight", "restarted")]
+        return [
+            tmp_path / name / stream / f"step-{steps:010}.h5" for name in ("straight", "restarted")
+        ]
 
     return run
 
@@ -51,14 +56,22 @@ def test_the_plates_run_and_restart_on_an_openmp_device(build, run_twice, tmp_pa
     target = subprocess.check_output(["clang-19", "-dumpmachine"], text=True).strip()
     library = build / os.environ["APIO_LIBDIR"]
     flags = ["-O2", "-fopenmp", f"-fopenmp-targets={target}", f"-I{build}/include", f"-L{library}"]
-    offload = Path(subprocess.check_output(["clang-19", "-print-resource-dir"], text=True)).parents[1]
+    offload = Path(subprocess.check_output(["clang-19", "-print-resource-dir"], text=True)).parents[
+        1
+    ]
     flags += ["-lapio", f"-Wl,-rpath,{library}", f"-Wl,-rpath,{offload}"]
     compilers = {"OMPI_CC": "clang-19", "MPICH_CC": "clang-19"}
-    subprocess.run([os.environ["MPICC"], source, *flags, "-o", tmp_path / "plates"], env=os.environ | compilers, check=True)
+    subprocess.run(
+        [os.environ["MPICC"], source, *flags, "-o", tmp_path / "plates"],
+        env=os.environ | compilers,
+        check=True,
+    )
     env = {"OMP_TARGET_OFFLOAD": "MANDATORY", "OMP_NUM_THREADS": "1"}
     wanted = np.pad(np.zeros((1024, 1024)), 1, constant_values=100)
     for _ in range(20):
-        wanted[1:-1, 1:-1] = (wanted[1:-1, :-2] + wanted[1:-1, 2:] + wanted[:-2, 1:-1] + wanted[2:, 1:-1]) / 4
+        wanted[1:-1, 1:-1] = (
+            wanted[1:-1, :-2] + wanted[1:-1, 2:] + wanted[:-2, 1:-1] + wanted[2:, 1:-1]
+        ) / 4
     for path in run_twice(tmp_path / "plates", "plates", 20, (2, 2), env=env):
         with h5py.File(path) as file:
             np.testing.assert_array_equal(file["fields/T"][:1024], wanted[1:-1, 1:-1])

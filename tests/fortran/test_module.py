@@ -66,7 +66,9 @@ def test_every_call_in_fortrans_order_and_bounds(build, mpirun, tmp_path, seed):
     run(1 + (ranks + 1) % 3, "restore", "")
 
 
-def test_blocks_particles_and_the_reader_have_fortrans_order_even_in_messages(build, mpirun, tmp_path):
+def test_blocks_particles_and_the_reader_have_fortrans_order_even_in_messages(
+    build, mpirun, tmp_path
+):
     lines = mpirun(2, build / "tests/bin/fortran_real_code", cwd=tmp_path).stdout.splitlines()
     told = dict(line.split("|") for line in lines)
     assert "start (2, 1) and count 3 x 1 reach outside the 3 x 4 entries" in told["outside"]

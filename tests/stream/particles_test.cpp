@@ -29,7 +29,7 @@ struct Swarm {
   }
 
   static Axes whole(const Axes& counts, int version) {
-    Axes all(std::accumulate(counts.begin(), counts.end(), std::size_t{0}));
+    Axes all(std::accumulate(counts.begin(), counts.end(), std::int64_t{0}));
     for (std::size_t i = 0; i < all.size(); ++i)
       all[i] = 1000 * static_cast<std::int64_t>(i) + version;
     return all;

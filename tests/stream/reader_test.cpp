@@ -88,6 +88,28 @@ TEST_F(Reading, TakesASnapshotUnderAnyNameAndChangesNoFile) {
                "holds step 2");
 }
 
+TEST_F(Reading, ANewCaseRestoresFromADirectoryOrAFileAndCountsItsOwnSteps) {
+  const std::string file = directory + "/step-0000000002.h5";
+  const std::string own = scratch() / "new";
+  std::vector<double> u(6);
+  Stream out(world(), own);
+  out.add_field("u", u, out.box_layout({rows, 3}, {std::int64_t{2} * rank(), 0}, {2, 3}));
+  EXPECT_FALSE(out.restore_from(own));
+  EXPECT_EQ(out.restore_from(directory)->step, 3);
+  EXPECT_EQ(u[5], 305 + 6 * rank());
+  EXPECT_EQ(out.restore_from(file)->time, 0.5);
+  EXPECT_ERROR(apio_restore_from(out.get(), file.c_str(), 1, nullptr, nullptr), APIO_ERR_ARGUMENT,
+               "holds step 2");
+  EXPECT_ERROR(apio_restore_from(out.get(), (file + "x").c_str(), 2, nullptr, nullptr), APIO_ERR_IO,
+               "h5x");
+  Loop loop(out);
+  loop.begin_step(0, 0);
+  loop.end_step();
+  u[5] = 0;
+  EXPECT_EQ(out.restore()->step, 0);
+  EXPECT_EQ(u[5], 205 + 6 * rank());
+}
+
 TEST_F(Reading, RefusesWhatIsNotThere) {
   apio_reader* reader = nullptr;
   EXPECT_EQ(apio_read_open(world(), scratch().c_str(), APIO_LATEST, &reader), APIO_NO_SNAPSHOT);

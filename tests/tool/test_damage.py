@@ -90,6 +90,10 @@ def test_only_damage_is_called_damage(apio, meshed, sound, tmp_path):
     shutil.rmtree(copy / "meshes")
     found = apio.json("verify", copy, status=1)["snapshots"]
     assert [record["status"] for record in found] == ["mesh-missing"] * 2
+    found = apio.json("ls", copy, status=1)["snapshots"]
+    assert [(each["status"], bool(each["fields"])) for each in found] == [
+        ("mesh-missing", True)
+    ] * 2
 
     locked = shutil.copy(sound / NAME, tmp_path)
     os.chmod(locked, 0)

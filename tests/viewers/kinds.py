@@ -26,7 +26,9 @@ def blocks_of(name, step):
                 continue
             cuts = (0, 1, 4) if uneven else (0, 4)
             for first, end in itertools.pairwise(cuts):
-                blocks.append((level, (corner[0] + first, *corner[1:]), (end - first,) + (4,) * (axes - 1)))
+                blocks.append(
+                    (level, (corner[0] + first, *corner[1:]), (end - first,) + (4,) * (axes - 1))
+                )
     return blocks
 
 
@@ -45,7 +47,9 @@ def write_forest(job, name, options="", change=0):
             out.uniform(layout, CELLS, [0] * axes, [SPACING] * axes)
         places = [centres(*block) for block in layout.mine]
         levels = [block[0] for block in layout.mine]
-        values = [value_at(xyz, step) + change * (n == 2) for xyz, n in zip(places, levels, strict=True)]
+        values = [
+            value_at(xyz, step) + change * (n == 2) for xyz, n in zip(places, levels, strict=True)
+        ]
         out.add_blocks("rho", layout, values)
         out.add_blocks("place", layout, places, axes)
         out.add_blocks("minus", layout, [-value for value in values])
@@ -74,7 +78,12 @@ def write_particles(job):
         for step in STEPS:
             xyz = particles_at(step)[job.share(len(particles_at(step)))]
             layout.count.value = count = len(xyz)
-            for field, rows in (("q", value_at(xyz[:, :axes], step)), ("xyz", xyz), ("x", xyz[:, 0]), ("y", xyz[:, 1])):
+            for field, rows in (
+                ("q", value_at(xyz[:, :axes], step)),
+                ("xyz", xyz),
+                ("x", xyz[:, 0]),
+                ("y", xyz[:, 1]),
+            ):
                 arrays[field][:count] = rows
             out.step(step)
         out.call("close")
@@ -87,7 +96,12 @@ def sheared(shape):
     return xyz
 
 
-CURVED = {"curved-points3": ((3, 5, 6), POINTS), "curved-cells3": ((3, 5, 6), CELLS), "curved-points2": ((5, 6), POINTS), "curved-cells2": ((5, 6), CELLS)}
+CURVED = {
+    "curved-points3": ((3, 5, 6), POINTS),
+    "curved-cells3": ((3, 5, 6), CELLS),
+    "curved-points2": ((5, 6), POINTS),
+    "curved-cells2": ((5, 6), CELLS),
+}
 
 
 def write_curved(job):
@@ -125,15 +139,15 @@ def write_described(job, name="described", options="", reynolds=100):
     out.rectilinear(cells, CELLS, [Y, X])
     out.rectilinear(faces, POINTS, [(Y[1:] + Y[:-1]) / 2, X])
     numbers = np.arange(12.0).reshape(3, 4)
-    for field, factor in (("u", 1), ("v", 2), ("=w%,\"", 3)):
+    for field, factor in (("u", 1), ("v", 2), ('=w%,"', 3)):
         out.add(field, cells, factor * numbers)
     out.add("q", cells, np.stack([numbers, -numbers, 0 * numbers, numbers], axis=-1).astype("f4"))
     out.add("flux", faces, np.ones((3, 5)))
-    out.vector("U", "u", "v", "=w%,\"")
+    out.vector("U", "u", "v", '=w%,"')
     out.call("name_components", b"q", texts(["rho", "m<", "E", "T"]))
     out.attribute("u", "units", "m/s")
     out.attribute("U", "long_name", "velocity")
-    out.attribute(None, "input", INPUT)
+    out.attribute(None, "input", INPUT.replace("nx = 4", f"nx = {reynolds // 25}"))
     out.attribute(None, "Re", np.array(float(reynolds)))
     out.attribute("q", "range", np.array([1, 2], "i4"))
     out.finish(*STEPS)
@@ -158,6 +172,15 @@ def write_all(job):
     write_described(job)
     write_described(job, "described-changed", "files=2", reynolds=200)
     write_deep(job)
+
+
+def write_faces_with_no_mesh(job):
+    out = job.open()
+    cells, faces = out.box((3, 4)), out.box((3, 5))
+    out.uniform(cells, CELLS, [-1, -1], [SPACING] * 2)
+    out.add("p", cells, np.ones((3, 4)))
+    out.add("flux", faces, np.ones((3, 5)))
+    out.finish(1)
 
 
 def restore_blocks(job):

@@ -99,7 +99,9 @@ class Stream:
         if known:
             return self.call("set_layout", name.encode(), None, layout)
         self.locates.append(LOCATE(lambda _, block: self.arrays[name][block].ctypes.data))
-        return self.call("add_block_field", name.encode(), self.locates[-1], None, 2, components, layout)
+        return self.call(
+            "add_block_field", name.encode(), self.locates[-1], None, 2, components, layout
+        )
 
     def vector(self, name, *fields):
         self.call("add_vector", name.encode(), len(fields), texts(fields))

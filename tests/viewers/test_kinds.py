@@ -1,5 +1,6 @@
 """Blocks, particles, moving grids and metadata, as ParaView, h5py and xarray show them."""
 
+import itertools
 import pickle
 import subprocess
 from pathlib import Path
@@ -29,7 +30,12 @@ def check_forest(grids, axes, step):
 
 def check_particles(grids, axes, step):
     xyz = kinds.particles_at(step) * [1, 1, axes == 3]
-    shown = [(grid.points[at], grid.on_points["q"][at]) for grid in grids for _, cell in grid.cells for at in cell]
+    shown = [
+        (grid.points[at], grid.on_points["q"][at])
+        for grid in grids
+        for _, cell in grid.cells
+        for at in cell
+    ]
     shown.sort(key=lambda each: each[0][0])
     assert_allclose(np.reshape([point for point, _ in shown], (-1, 3)), xyz)
     assert_allclose([value for _, value in shown], kinds.value_at(xyz, step))
@@ -49,7 +55,10 @@ def check_places(grids, count):
 
 
 def check_described(grids, step):
-    values = {name: np.concatenate([g.on_cells[name] for g in grids if name in g.on_cells]) for name in ("u", "U", "q[m<]")}
+    values = {
+        name: np.concatenate([g.on_cells[name] for g in grids if name in g.on_cells])
+        for name in ("u", "U", "q[m<]")
+    }
     assert sorted(values["u"]) == list(np.arange(12) + step)
     assert_array_equal(values["U"], np.outer(values["u"] - step, [1, 2, 3]) + step)
     assert_array_equal(values["q[m<]"], 2 * step - values["u"])
@@ -80,7 +89,9 @@ def test_paraview_shows_every_number_at_its_place(every_kind, mpirun, tmp_path, 
     for directory, reader in pieces[0]:
         for step in kinds.STEPS:
             print(directory, reader, step)
-            for visit in zip(*(piece[directory, reader][step / 4] for piece in pieces), strict=True):
+            for visit in zip(
+                *(piece[directory, reader][step / 4] for piece in pieces), strict=True
+            ):
                 check(Path(directory).name, [grid for piece in visit for grid in piece], step)
 
 
@@ -147,9 +158,16 @@ def write_large_entries(job):
         out.step(step)
         out.call("flush")
         inodes.append((Path(job.directory) / "series.xmf").stat().st_ino)
-    replaced = sum(a != b for a, b in zip(inodes, inodes[1:], strict=False))
+    replaced = sum(a != b for a, b in itertools.pairwise(inodes))
     assert replaced <= 5, replaced
-    assert len(ElementTree.parse(f"{job.directory}/series.xmf").findall("Domain/Grid/Grid[@Name='snapshot']")) == 32
+    assert (
+        len(
+            ElementTree.parse(f"{job.directory}/series.xmf").findall(
+                "Domain/Grid/Grid[@Name='snapshot']"
+            )
+        )
+        == 32
+    )
     out.call("close")
 
 

@@ -1,7 +1,11 @@
 """The apio tool, on blocks, particles, moving grids and metadata."""
 
 import csv
+import functools
+import operator
+import random
 import shutil
+import subprocess
 
 import h5py
 import kinds
@@ -10,6 +14,7 @@ import pytest
 from numpy.testing import assert_allclose
 from test_kinds import NAMES, check, check_places
 from tool.conftest import Tool
+from tool.test_damage import rechecked
 from viewer import Viewer
 
 
@@ -52,12 +57,18 @@ def test_diff_compares_levels_however_they_are_cut_and_metadata(apio, every_kind
     apio("diff", every_kind / "amr2", every_kind / "uneven2")
     pairs = apio.json("diff", every_kind / "amr2", every_kind / "amr2-changed", status=1)["pairs"]
     assert [pair["status"] for pair in pairs] == ["equal", "equal", "different"]
-    assert [(d["name"], d["largest"]["level"]) for d in pairs[2]["differences"]] == [("minus", 2), ("rho", 2)]
+    assert [(d["name"], d["largest"]["level"]) for d in pairs[2]["differences"]] == [
+        ("minus", 2),
+        ("rho", 2),
+    ]
     two, three = (every_kind / f"amr2/step-{step:010}.h5" for step in (2, 3))
     assert "levels 2 against 3" in apio("diff", two, three, status=1)
     text = apio("diff", every_kind / "described", every_kind / "described-changed", status=1)
     assert "attribute '/Re': 100 against 200" in text
-    assert "mesh 'q'" in apio("diff", every_kind / "particles", every_kind / "flat-particles", status=1)
+    assert "attribute '/input': line 2: 'nx = 4 #" in text and "against 'nx = 8 #" in text
+    assert "mesh 'q'" in apio(
+        "diff", every_kind / "particles", every_kind / "flat-particles", status=1
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -77,11 +88,16 @@ def test_repacked_blocks_restore_and_a_deep_level_stays_small(apio, every_kind, 
     apio("repack", every_kind / "uneven2", tmp_path / "blocks")
     solve(3, kinds.restore_blocks, tmp_path / "blocks")
     for command in ("repack", "extract"):
-        assert apio.json(command, every_kind / "deep", tmp_path / command)["snapshots"][0]["bytes"] < 4e6
+        assert (
+            apio.json(command, every_kind / "deep", tmp_path / command)["snapshots"][0]["bytes"]
+            < 4e6
+        )
 
 
 def test_extract_clips_blocks_or_samples_the_finest(apio, every_kind, tmp_path):
-    apio("extract", every_kind / "leaves3", tmp_path / "a", "--bounds", "0.6:3,0:1.5", "--steps", "3")
+    apio(
+        "extract", every_kind / "leaves3", tmp_path / "a", "--bounds", "0.6:3,0:1.5", "--steps", "3"
+    )
     viewer = Viewer(tmp_path / "a")
     assert viewer.times == [0.75]
     grids = viewer.grids(0.75)
@@ -102,9 +118,25 @@ def test_extract_takes_positions_along(apio, every_kind, tmp_path):
     assert grid.points[:, 0].tolist() == [10 / 8, 11 / 8, 15 / 8, 2]
     assert_allclose(grid.on_points["q"], kinds.value_at(grid.points, 3))
 
-    apio("extract", every_kind / "curved-points3", tmp_path / "b", "--field", "place", "--points", "20")
+    apio(
+        "extract",
+        every_kind / "curved-points3",
+        tmp_path / "b",
+        "--field",
+        "place",
+        "--points",
+        "20",
+    )
     check_places(Viewer(tmp_path / "b").grids(0.5), 2 * 3 * 3)
-    apio("extract", every_kind / "curved-cells3", tmp_path / "c", "--field", "place", "--region", "1:,2:4,:")
+    apio(
+        "extract",
+        every_kind / "curved-cells3",
+        tmp_path / "c",
+        "--field",
+        "place",
+        "--region",
+        "1:,2:4,:",
+    )
     check_places(Viewer(tmp_path / "c").grids(0.5), 2 * 2 * 6)
 
 
@@ -116,12 +148,32 @@ def history(apio, source, path, *words):
 
 def test_a_probe_or_a_line_is_one_csv_file(apio, every_kind, tmp_path):
     path = tmp_path / "probe.CSV"
-    rows = history(apio, every_kind / "described", path, "--bounds", "4,3", "--field", "U", "--field", "q")
-    assert list(rows[0]) == ["step", "time", "index0", "index1", "x", "y", "u", "v", "'=w%,\"", "q[rho]", "q[m<]", "q[E]", "q[T]"]
-    assert [(r["step"], r["time"], r["x"], r["y"], r["u"]) for r in rows] == [(str(n), str(n / 4), "5", "3", str(6 + n)) for n in kinds.STEPS]
+    rows = history(
+        apio, every_kind / "described", path, "--bounds", "4,3", "--field", "U", "--field", "q"
+    )
+    assert list(rows[0]) == [
+        "step",
+        "time",
+        "index0",
+        "index1",
+        "x",
+        "y",
+        "u",
+        "v",
+        "'=w%,\"",
+        "q[rho]",
+        "q[m<]",
+        "q[E]",
+        "q[T]",
+    ]
+    assert [(r["step"], r["time"], r["x"], r["y"], r["u"]) for r in rows] == [
+        (str(n), str(n / 4), "5", "3", str(6 + n)) for n in kinds.STEPS
+    ]
 
     rows = history(apio, every_kind / "described", path, "--bounds", ":,3.2", "--steps", "2:")
-    assert [(r["step"], r["x"]) for r in rows if r["flux"]] == [(n, x) for n in "23" for x in "01378"]
+    assert [(r["step"], r["x"]) for r in rows if r["flux"]] == [
+        (n, x) for n in "23" for x in "01378"
+    ]
     assert len([row for row in rows if row["u"]]) == 8
 
     rows = history(apio, every_kind / "amr2", path, "--bounds", "0.3,0.3", "--field", "place")
@@ -130,5 +182,48 @@ def test_a_probe_or_a_line_is_one_csv_file(apio, every_kind, tmp_path):
     assert [(row["step"], row["x"]) for row in rows] == [("1", "0.5"), ("3", "1.125")]
     assert [file.name for file in tmp_path.iterdir()] == ["probe.CSV"]
 
-    assert "no snapshots of those steps" in apio("extract", every_kind / "amr2", path, "--steps", "7:", status=2)
-    assert "outside the bounds" in apio("extract", every_kind / "amr2", path, "--bounds", "9,9", status=2)
+    assert "no snapshots of those steps" in apio(
+        "extract", every_kind / "amr2", path, "--steps", "7:", status=2
+    )
+    assert "outside the bounds" in apio(
+        "extract", every_kind / "amr2", path, "--bounds", "9,9", status=2
+    )
+
+
+def test_bounds_are_not_taken_as_indices_beside_a_mesh(apio, solve, tmp_path):
+    words = [solve(1, kinds.write_faces_with_no_mesh), tmp_path / "probe.csv", "--bounds", ".1,.1"]
+    (row,) = history(apio, *words)
+    assert "p" in row and "flux" not in row
+    assert "it has no mesh" in apio("extract", *words, "--field", "flux", status=2)
+
+
+def paths_in(node, path=()):
+    if isinstance(node, dict | list):
+        for key in node if isinstance(node, dict) else range(len(node)):
+            yield (*path, key)
+            yield from paths_in(node[key], (*path, key))
+
+
+@pytest.mark.parametrize("name", ["leaves3", "particles", "curved-cells2", "described"])
+def test_no_wrong_value_in_a_manifest_crashes_the_tool(apio, every_kind, tmp_path, name):
+    data = (every_kind / name / "step-0000000003.h5").read_bytes()
+    paths = []
+    rechecked(data, lambda manifest, _: paths.extend(paths_in(manifest)))
+    pick = random.Random(name)
+    files = []
+    for *parents, key in pick.sample(paths, min(len(paths), 150)):
+
+        def change(manifest, _, parents=parents, key=key):
+            parent = functools.reduce(operator.getitem, parents, manifest)
+            other = {str: ["", "rho", "x y", "box"], int: [-1, 0, 1, 3, 2**31, 2**62]}
+            parent[key] = pick.choice(other.get(type(parent[key]), [[], {}, None]))
+
+        files.append(tmp_path / f"{len(files)}.h5")
+        files[-1].write_bytes(rechecked(data, change))
+    runs = [(["verify", *files], {1}), (["ls", *files], {1})]
+    runs += [(["repack", file, file.with_suffix("")], {0, 1}) for file in files[:40]]
+    for words, statuses in runs:
+        limited = ["prlimit", f"--as={1 << 30}", apio.path, *words]
+        result = subprocess.run(limited, capture_output=True, text=True, timeout=30)
+        assert result.returncode in statuses, result.stderr
+        assert "memory" not in (result.stdout + result.stderr).replace(str(tmp_path), "")

@@ -16,7 +16,7 @@ namespace {
 using format::Reader;
 using format::Schema;
 using format::whole;
-using Progress = std::function<void(std::uint64_t)>;
+using Advance = std::function<void(std::uint64_t)>;
 
 // Much is read at once, since a tile has only a little of each granule that it touches.
 constexpr std::uint64_t slab_size = std::uint64_t{32} << 20;
@@ -83,7 +83,7 @@ std::vector<std::vector<std::byte>> encode_tiles(const format::Array& array, con
 
 // Returns the checksum of the arrays' slabs.
 std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
-                         const Progress& progress) {
+                         const Advance& progress) {
   const Schema schema = in_tiles(snapshot.schema);
   format::Plan plan = hdf5::lay_out(schema);
   format::BlockWriter writer(plan.blocks[0]);
@@ -125,7 +125,7 @@ std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
 }
 
 void read_back(const storage::Path& path, const NewSnapshot& snapshot, std::uint64_t written,
-               const Progress& progress) {
+               const Advance& progress) {
   Reader reader(path);
   const auto read = [&](std::size_t array, const base::Box& box, std::byte* out) {
     reader.read_packed(array, box, out);
@@ -165,7 +165,7 @@ NewSnapshot values_of(Reader& source) {
 }
 
 void write_compressed(const storage::Path& path, const NewSnapshot& snapshot,
-                      const Progress& progress) {
+                      const Advance& progress) {
   storage::File file(path, O_RDWR | O_CREAT | O_EXCL);
   const std::uint64_t written = write_file(file, snapshot, progress);
   file.sync();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "catalog.hpp"
@@ -148,7 +149,12 @@ Extractor::Outcome Extractor::cut_layout(format::Reader& source, std::size_t arr
   }
   const bool listed = layout.mesh && (layout.mesh->kind == format::MeshKind::unstructured ||
                                       layout.mesh->kind == format::MeshKind::scattered);
-  const bool grid = (layout.kind == LayoutKind::box || layout.sparse()) &&
+  // Bounds are indices only in a snapshot that has no coordinates at all.
+  const auto& all = source.schema().layouts;
+  const bool placed = layout.mesh || std::none_of(all.begin(), all.end(), [](const auto& each) {
+                        return each.mesh.has_value();
+                      });
+  const bool grid = placed && (layout.kind == LayoutKind::box || layout.sparse()) &&
                     layout.shape.size() <= format::most_mesh_axes;
   if (!selection_.bounds.empty() && !listed && !grid) {
     return {nullptr, "it has no mesh, so no place within the bounds"};

@@ -75,7 +75,8 @@ void add_mesh(Json& field, std::string& line, const format::Layout& layout) {
   }
 }
 
-// `counted` has the layouts whose counts are in the row already.
+// `counted` has the layouts whose counts are in the row already. After the first, a count has the
+// name of a field.
 Json add_field(Listing& listing, const format::Schema& schema, std::size_t index,
                std::set<std::size_t>& counted) {
   const format::Array& array = schema.arrays[index];
@@ -105,7 +106,10 @@ Json add_field(Listing& listing, const format::Schema& schema, std::size_t index
     count = fmt::format("  blocks={}", fmt::join(blocks, "+"));
     field.update({{"refinement", layout.refinement}, {"blocks", blocks}});
   }
-  if (counted.insert(array.layout).second) listing.row += count;
+  if (!count.empty() && counted.insert(array.layout).second) {
+    if (counted.size() > 1) count.insert(count.find('='), "(" + array.name + ")");
+    listing.row += count;
+  }
   std::string line = fmt::format("  field {:<12} {:<3} {}", array.name, name_of(array.type), cells);
   if (array.components > 1) line += fmt::format(", {} components", array.components);
   if (!array.component_names.empty()) {

@@ -14,8 +14,6 @@ namespace {
 Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) {
   format::Reader reader = open_snapshot(path);
   reader.check_subfiles();
-  const std::vector<base::Failure> faults = meshes.faults_of(reader);
-  if (!faults.empty()) throw base::Failure(faults[0]);
   const format::Header& header = reader.header();
   Listing listing;
   const std::uint64_t bytes = reader.stored_size();
@@ -35,6 +33,11 @@ Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) 
                             reader.schema().ranks, show_size(bytes));
   if (with_path) listing.row += "  " + path;
   add_contents(listing, reader);
+  // Only viewers need the mesh. The snapshot restores without it.
+  if (const std::vector<base::Failure> faults = meshes.faults_of(reader); !faults.empty()) {
+    listing.record.update({{"status", read_status(faults[0])}, {"cause", faults[0].what()}});
+    listing.row += fmt::format("\n  ! {}", faults[0].what());
+  }
   return listing;
 }
 
@@ -65,6 +68,7 @@ bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
   std::uint64_t count = 0;
   std::uint64_t bytes = 0;
   std::uint64_t bad = 0;
+  std::uint64_t not_ok = 0;
   for (const std::string& path : series.paths) {
     progress.advance(1);
     Listing listing;
@@ -81,16 +85,19 @@ bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
       output.line(fmt::format("  {:>10} {:>16} {:>6} {:>10}", "step", "time", "ranks", "size"));
     }
     ++count;
+    not_ok += listing.record["status"] == "ok" ? 0 : 1;
     bytes += listing.record.value("bytes", std::uint64_t{0});
     listing.record["branch"] = series.branch ? Json(*series.branch) : Json();
     output.line(listing.row);
     output.item(listing.record);
   }
   if (!series.directory.empty()) {
-    output.line(fmt::format("  {}, {}{}", counted(count, "snapshot"), show_size(bytes),
-                            bad > 0 ? fmt::format("; {} cannot be used", bad) : ""));
+    output.line(
+        fmt::format("  {}, {}{}{}", counted(count, "snapshot"), show_size(bytes),
+                    bad > 0 ? fmt::format("; {} cannot be used", bad) : "",
+                    not_ok > bad ? fmt::format("; {} cannot be viewed", not_ok - bad) : ""));
   }
-  return bad == 0;
+  return not_ok == 0;
 }
 
 }  // namespace

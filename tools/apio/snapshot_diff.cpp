@@ -101,11 +101,31 @@ class SnapshotDiff {
         if (!comparable(subject, *a->type, *b->type)) continue;
         compare_run(subject, {*a->type, *b->type, options_.tolerance}, a->bytes.data(),
                     b->bytes.data(), static_cast<int>(a->count()));
-      } else if (a->type != b->type || a->bytes != b->bytes) {
+      } else if (!a->type && !b->type) {
+        compare_texts(subject, *a, *b);
+      } else {
         add(subject, "content", {{"a", show(*a)}, {"b", show(*b)}},
             fmt::format("{} against {}", show(*a), show(*b)));
       }
     }
+  }
+
+  // Shows both from a little before their first difference, on its line.
+  void compare_texts(const Subject& subject, format::Attribute a, format::Attribute b) {
+    constexpr std::ptrdiff_t context = 24;
+    if (a.bytes == b.bytes) return;
+    const auto first = a.bytes.begin();
+    const auto differs = std::mismatch(first, a.bytes.end(), b.bytes.begin(), b.bytes.end()).first;
+    const auto line = 1 + std::count(first, differs, std::byte{'\n'});
+    auto start = differs;
+    while (start != first && start[-1] != std::byte{'\n'} &&
+           (differs - start < context || (*start & std::byte{0xC0}) == std::byte{0x80})) {
+      --start;
+    }
+    b.bytes.erase(b.bytes.begin(), b.bytes.begin() + (start - first));
+    a.bytes.erase(first, start);
+    add(subject, "content", {{"line", line}, {"a", show(a)}, {"b", show(b)}},
+        fmt::format("line {}: {} against {}", line, show(a), show(b)));
   }
 
   void add(const Subject& subject, const char* what, const Json& details, const std::string& text) {

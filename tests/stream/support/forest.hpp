@@ -47,7 +47,7 @@ class BlockField {
   std::vector<std::vector<std::int64_t>> arrays;
 
  private:
-  std::vector<std::int64_t> contents(std::size_t block, int version) const;
+  std::vector<std::int64_t> contents(std::size_t index, int version) const;
 
   Forest forest_;
 };

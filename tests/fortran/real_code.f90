@@ -170,8 +170,8 @@ program real_code
   patches(2)%q = 0
   on_device = 0
   count = merge(ranks + sum([(i, i=0, ranks - 1)]), 0, rank == 0)
-  call apio_restore_from(out, 'results', 2, step, time, found=found)
-  if (.not. found .or. step /= 2) error stop 'restore_from'
+  call apio_restore_from(out, 'results', 1, step, time, found=found)
+  if (.not. found .or. step /= 1) error stop 'restore_from'
   call apio_restore(out, 1, step, time, found=found)
   if (.not. found .or. patches(2)%q(1, 1, 1) /= 1301 + 8*rank .or. patches(2)%q(0, 1, 1) /= 0 .or. &
       on_device(3, 2) /= 6 + 6*rank .or. any(xy(:, :count) /= 1)) error stop 'restore'

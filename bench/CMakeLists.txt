@@ -46,9 +46,9 @@ if(APIO_ADIOS2_PREFIX)
 endif()
 
 add_executable(apio-bench
-  programs/amr.cpp programs/idle_calls.cpp programs/long_run.cpp programs/restore.cpp
-  programs/stencil.cpp programs/stencil_main.cpp programs/volume.cpp)
-target_link_libraries(apio-bench PRIVATE bench-common)
+  programs/amr.cpp programs/codec.cpp programs/idle_calls.cpp programs/long_run.cpp
+  programs/restore.cpp programs/stencil.cpp programs/stencil_main.cpp programs/volume.cpp)
+target_link_libraries(apio-bench PRIVATE bench-common apio_format)
 add_dependencies(apio-bench apio-tool)
 apio_warnings(apio-bench)
 add_custom_target(benchmarks DEPENDS apio-bench)
@@ -70,7 +70,7 @@ if(APIO_BUILD_EXAMPLES)
   foreach(case cavity damBreak pitzDaily)
     add_executable(bench-${case})
     target_link_libraries(bench-${case} PRIVATE ${case}-objects bench-case-main bench-common)
-    add_dependencies(benchmarks bench-${case})
+    add_dependencies(benchmarks bench-${case} ${case})
   endforeach()
 endif()
 

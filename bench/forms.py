@@ -28,6 +28,7 @@ class Form:
     long_run: int  # Snapshots.
     volume_side: int  # Cells along the cube that is partitioned.
     volume_ranks: tuple[int, ...]
+    flow_flags: tuple[str, ...] = ()  # For the cases, when they make a flow to compress.
 
     def scaled(self, factor: int) -> "Form":
         """With so many times the cells along each of a case's axes."""

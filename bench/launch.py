@@ -39,6 +39,9 @@ class Plan:
     program: str = "apio-bench"
     bytes_per_second: float = 0  # Of the simulated storage; 0 is the real disk.
     latency_seconds: float = 0
+    bytes_per_second_of_a_write: float = 0  # These two are as in base/simulated_calls.hpp.
+    seek_seconds: float = 0
+    in_memory: bool = False  # Writes to tmpfs, in place of the disk.
     cells: str = ""  # A case's --cells.
     # For apio-bench alone:
     measure: str = "blocks"  # Or one of programs/measure.hpp.
@@ -46,6 +49,7 @@ class Plan:
     fields: int = 4
     field_kib: int = 12 << 10  # On each rank.
     step_ms: float = 0  # With no output; 0 is the shortest step.
+    untimed_steps: int = 0  # More of them, before those that are timed.
 
 
 @dataclass
@@ -101,7 +105,9 @@ class Launcher:
 
     def run(self, plan: Plan, **tags: object) -> Run:
         """Shows the tags, then a dot for each record."""
-        output = (self.memory if plan.bytes_per_second else self.directory) / "snapshots"
+        output = (
+            self.memory if plan.bytes_per_second or plan.in_memory else self.directory
+        ) / "snapshots"
         plan_file = self.directory / "plan.json"
         records = self.directory / "records.jsonl"
         records.unlink(missing_ok=True)

@@ -17,9 +17,11 @@ from pathlib import Path
 import amr
 import cases
 import compile as compiling
+import compression
 import limits
 import plots
 import reads
+import tuning
 import volume
 import workloads
 from figures import MIB, cells
@@ -31,6 +33,8 @@ PARTS = {
     "workloads": (workloads.measure, workloads.report),
     "cases": (cases.measure, cases.report),
     "amr": (amr.measure, amr.report),
+    "compression": (compression.measure, compression.report),
+    "tuning": (tuning.measure, tuning.report),
     "limits": (limits.measure, limits.report),
     "reads": (reads.measure, reads.report),
     "volume": (volume.measure, volume.report),
@@ -55,6 +59,7 @@ def bytes_needed(form: Form, parts: list[str]) -> float:
         ),
         "cases": snapshot_bytes(form) * form.case_steps,
         "amr": 4 * form.ranks * form.amr_blocks * 8 * 16**3,
+        "tuning": tuning.bytes_needed(form),
         "limits": max(3 * limits.LARGE * stencil_bytes, form.long_run * form.ranks * 110_000),
         "reads": reads.LARGE * stencil_bytes,
         "volume": 90 * form.volume_side**3,
@@ -73,8 +78,9 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
     directory = (args.directory or build / "bench").resolve()
     needed = bytes_needed(form, args.only)
     # The simulated storage keeps a block's last snapshots, with those that were still in flight.
-    kept = 10 * snapshot_bytes(form) if "cases" in args.only else 0
-    for place, size in ((directory, needed), (MEMORY, kept if form.shares else 0)):
+    kept: float = 10 * snapshot_bytes(form) if "cases" in args.only else 0
+    kept = max(kept * bool(form.shares), 1.2 * tuning.bytes_needed(form) * ("tuning" in args.only))
+    for place, size in ((directory, needed), (MEMORY, kept)):
         if shutil.disk_usage(place).free < size:
             raise BenchError(f"{place} needs {size / 1e9:.2f} GB free")
     results: Record = {"form": asdict(form), "finished": [], "summary": []}
@@ -112,7 +118,7 @@ def report(results: Record, path: Path) -> None:
     results["cells"] = [
         {"tags": run.tags, "ranks": run.plan.ranks, **asdict(cell)}
         for run in runs
-        if "names" in run.tags and run.tags["part"] != "workloads"
+        if "names" in run.tags and run.tags["part"] not in ("workloads", "compression")
         for cell in cells(run)
     ]
     save(results, path)

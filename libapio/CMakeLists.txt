@@ -1,8 +1,8 @@
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
 find_package(fmt REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal>=2.30)
 pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 # The layers, from the bottom up. docs/architecture.md says what each is for.
@@ -17,7 +17,7 @@ endif()
 apio_layer(apio_storage storage USES apio_base SOURCES file.cpp file_system.cpp lustre.cpp)
 
 apio_layer(apio_options options USES apio_storage
-  SOURCES option_file.cpp option_values.cpp options.cpp)
+  SOURCES bounds.cpp option_file.cpp option_values.cpp options.cpp)
 target_link_libraries(apio_options PRIVATE PkgConfig::INIH)
 
 apio_layer(apio_pipeline pipeline USES apio_base
@@ -26,10 +26,13 @@ apio_layer(apio_pipeline pipeline USES apio_base
 apio_layer(apio_windows windows USES apio_options apio_pipeline SOURCES guard.cpp tracker.cpp)
 
 apio_layer(apio_format format USES apio_storage
-  SOURCES block_reader.cpp block_writer.cpp chunk_index.cpp codec.cpp grid.cpp levels.cpp manifest.cpp
-          mesh_outline.cpp metadata.cpp reader.cpp schema.cpp snapshot_file.cpp tiling.cpp
-          verify.cpp)
-target_link_libraries(apio_format PRIVATE ZLIB::ZLIB)
+  SOURCES block_reader.cpp block_writer.cpp chunk_index.cpp chunk_writer.cpp codec.cpp grid.cpp
+          huffman.cpp indexing.cpp levels.cpp manifest.cpp mesh_outline.cpp metadata.cpp reader.cpp
+          rounding.cpp schema.cpp shuffle.cpp snapshot_file.cpp tiling.cpp verify.cpp)
+target_link_libraries(apio_format PRIVATE PkgConfig::ISAL)
+# These are fast only if the compiler vectorises them.
+set_source_files_properties(format/rounding.cpp format/shuffle.cpp
+  PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
 
 apio_layer(apio_hdf5 hdf5 USES apio_format
   SOURCES annotations.cpp areas.cpp layout.cpp memory_file.cpp regions.cpp sparse_image.cpp
@@ -37,9 +40,9 @@ apio_layer(apio_hdf5 hdf5 USES apio_format
 target_link_libraries(apio_hdf5 PRIVATE HDF5::HDF5 $<$<BOOL:${HDF5_IS_PARALLEL}>:MPI::MPI_CXX>)
 
 apio_layer(apio_series series USES apio_hdf5 apio_options
-  SOURCES branching.cpp directory.cpp directory_lock.cpp listing.cpp lock_holder.cpp
-          mesh_pruner.cpp open_series.cpp paths.cpp pruner.cpp publisher.cpp recovery.cpp
-          series_file.cpp snapshot_files.cpp stored_mesh.cpp votes.cpp)
+  SOURCES apply_bounds.cpp branching.cpp directory.cpp directory_lock.cpp listing.cpp
+          lock_holder.cpp mesh_pruner.cpp open_series.cpp paths.cpp pruner.cpp publisher.cpp
+          recovery.cpp series_file.cpp snapshot_files.cpp stored_mesh.cpp votes.cpp)
 
 # From here on they call MPI.
 apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES team.cpp)
@@ -48,7 +51,7 @@ apio_layer(apio_trace trace USES apio_mpi apio_pipeline apio_storage
   SOURCES clocks.cpp segments.cpp trace.cpp trace_file.cpp)
 
 apio_layer(apio_transport transport USES apio_series apio_trace
-  SOURCES local.cpp rank_writer.cpp sharing.cpp stage.cpp threads.cpp wire.cpp
+  SOURCES local.cpp rank_writer.cpp sharing.cpp stage.cpp threads.cpp tuner.cpp wire.cpp
           io_ranks/client.cpp io_ranks/link.cpp io_ranks/server.cpp io_ranks/split.cpp)
 
 apio_layer(apio_fields fields USES apio_transport apio_windows

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bench {
 namespace {
@@ -52,6 +53,14 @@ std::vector<std::uint64_t> digests(const std::vector<Field>& fields) {
   std::vector<std::uint64_t> sums(fields.size());
   std::transform(fields.begin(), fields.end(), sums.begin(), digest);
   return sums;
+}
+
+double error_of_ten_bits(const Field& field) {
+  std::vector<double> numbers(packed_size(field));
+  pack(field, numbers.data());
+  double greatest = 1e-100;
+  for (const double number : numbers) greatest = std::max(greatest, std::abs(number));
+  return std::ldexp(1, std::ilogb(greatest) - 11);
 }
 
 }  // namespace bench

@@ -28,6 +28,9 @@ Field packed_at(const Field& field, const double* data);
 std::uint64_t digest(const Field& field);
 std::vector<std::uint64_t> digests(const std::vector<Field>& fields);
 
+// The greatest error that bits=10 allows in this rank's box.
+double error_of_ten_bits(const Field& field);
+
 // A shape with a last axis for the components. A field of one component has only the first three.
 template <class Size>
 std::array<Size, 4> with_components(const Shape& shape, int components) {

@@ -60,12 +60,16 @@ bool delayed(File... file) {
 // Takes the link's next free time, and returns when the answer will be back.
 Clock::time_point book(std::size_t size) {
   const auto sending = std::chrono::duration_cast<Clock::duration>(
-      Seconds(static_cast<double>(size) / simulation().bytes_per_second));
+      Seconds(static_cast<double>(size) / simulation().bytes_per_second) + simulation().seek);
   Clock::time_point free = simulation().link_free->load();
   Clock::time_point through;
   do {
     through = std::max(free, Clock::now()) + sending;
   } while (!simulation().link_free->compare_exchange_weak(free, through));
+  if (const double cap = simulation().bytes_per_second_of_a_write; cap > 0) {
+    const Seconds alone(static_cast<double>(size) / cap);
+    through = std::max(through, Clock::now() + std::chrono::duration_cast<Clock::duration>(alone));
+  }
   return through + std::chrono::duration_cast<Clock::duration>(simulation().latency);
 }
 

@@ -25,6 +25,10 @@ struct Simulation {
   double bytes_per_second = 0;
   std::chrono::duration<double> latency{};
   Link* link_free = nullptr;
+  // Where they are not 0: one write goes no faster than this, as to one target of a striped file,
+  // and each write keeps the link busy for so long more, as on a disk that seeks.
+  double bytes_per_second_of_a_write = 0;
+  std::chrono::duration<double> seek{};
   // Storing is a server's work, which must not take the solver's CPU. So without this, large writes
   // take their time and then leave holes.
   std::atomic<bool> stores{false};

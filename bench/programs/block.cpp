@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/simulated_calls.hpp"
+
 namespace bench {
 
 void wait_until_idle() {
@@ -35,6 +37,8 @@ Block::Block(const Plan& plan, const Entry& entry, int round, std::int64_t last_
   MPI_Barrier(MPI_COMM_WORLD);
   if (plan.bytes_per_second > 0) {
     simulated_.emplace(plan.output, plan.bytes_per_second, plan.latency_seconds);
+    simulation().bytes_per_second_of_a_write = plan.bytes_per_second_of_a_write;
+    simulation().seek = std::chrono::duration<double>(plan.seek_seconds);
   }
 }
 
@@ -55,7 +59,9 @@ void Block::start_clock() {
 }
 
 void Block::begin_step(std::int64_t step) {
-  if (simulated_ && step >= witness_) simulated_->store_from_now();
+  // A commit reads the metadata of a compressed snapshot back.
+  const bool compresses = contender_ && contender_->compresses();
+  if (simulated_ && (step >= witness_ || compresses)) simulated_->store_from_now();
   for_output([&] {
     if (contender_) contender_->begin_step(step);
   });
@@ -104,7 +110,7 @@ void Block::finish() {
 
 void Block::check_simulation(double payload) {
   const double seen = simulated_->seen_bytes();
-  if (seen < payload) {
+  if (seen < (contender_ && contender_->compresses() ? 1 : payload)) {
     throw std::runtime_error(
         fmt::format("the simulated storage saw {:.0f} of {:.0f} bytes", seen, payload));
   }

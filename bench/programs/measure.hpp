@@ -21,4 +21,7 @@ void measure_volume(const Plan& plan);
 // The cost of a field in blocks. The plan's `fields` is how many a rank has.
 void measure_amr(const Plan& plan);
 
+// Compresses the fields of the snapshot whose path is the plan's `cells`.
+void measure_codecs(const Plan& plan);
+
 }  // namespace bench

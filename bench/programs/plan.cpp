@@ -11,7 +11,8 @@ namespace bench {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, contender, every, rounds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, output, records, entries, steps, rounds, first_round,
                                    bytes_per_second, latency_seconds, cells, measure, arrays,
-                                   fields, field_kib, step_ms)
+                                   fields, field_kib, step_ms, untimed_steps,
+                                   bytes_per_second_of_a_write, seek_seconds)
 
 namespace {
 

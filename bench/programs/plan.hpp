@@ -34,6 +34,9 @@ struct Plan {
   int fields = 0;
   int field_kib = 0;
   double step_ms = 0;
+  int untimed_steps = 0;
+  double bytes_per_second_of_a_write = 0;
+  double seek_seconds = 0;
 };
 
 using Record = std::map<std::string, std::variant<double, std::string>>;

@@ -13,7 +13,7 @@ namespace {
 // The first snapshot is not timed, nor is the step after it, in which AP-IO's rehearsal ends. The
 // timed steps start with one that is written.
 void run_block(const Plan& plan, Stencil& stencil, const Entry& entry, int round) {
-  const std::int64_t first_timed = std::max(3, 2 * entry.every);
+  const std::int64_t first_timed = std::max(3, 2 * entry.every) + plan.untimed_steps;
   const std::int64_t last = first_timed + plan.steps - 1;
   Block block(plan, entry, round, last);
   block.set(stencil.fields(),
@@ -35,7 +35,7 @@ void run_block(const Plan& plan, Stencil& stencil, const Entry& entry, int round
   };
   const std::int64_t first = entry.every;
   run_step(first);
-  run_step(first + 1);
+  for (int more = 0; more <= plan.untimed_steps; ++more) run_step(first + 1 + more);
   if (writer != nullptr) {
     writer->drain();
     writer->sync();
@@ -75,6 +75,7 @@ void measure_blocks(const Plan& plan, Stencil& stencil) {
 
 void run(const Plan& plan) {
   if (plan.measure == "volume") return measure_volume(plan);
+  if (plan.measure == "codecs") return measure_codecs(plan);
   if (plan.measure == "amr") return measure_amr(plan);
   const std::map<std::string, Arrays> arrays{
       {"aligned", Arrays::aligned}, {"malloc", Arrays::plain}, {"ghosts", Arrays::ghosts}};

@@ -1,5 +1,6 @@
 // The other peer: ADIOS2's BP5 engine, with all steps in one file as it prefers. It never syncs.
 #include <adios2_c.h>
+#include <fmt/core.h>
 
 #include <exception>
 #include <map>
@@ -38,11 +39,16 @@ class Adios2Writer : public Contender {
       const std::size_t equals = word.find('=');
       if (word == "malloc") {
         keep_freed_memory(true);
+      } else if (equals == std::string::npos) {
+        operation_ = word;
       } else {
         check(adios2_set_parameter(io, word.substr(0, equals).c_str(),
                                    word.substr(equals + 1).c_str()));
       }
     }
+    adios2_operator* codec =
+        compresses() ? checked(adios2_define_operator(adios_, "codec", operation_.c_str()))
+                     : nullptr;
     std::map<std::string, adios2_variable*> defined;  // The blocks of a level share one.
     for (const Field& field : job_.fields) {
       const std::string name = name_of(variables_.size());
@@ -53,6 +59,12 @@ class Adios2Writer : public Contender {
             sizes(field.global_shape, field.components).data(), sizes(field.start, 0).data(),
             sizes(field.count, field.components).data(),
             job_.levels.empty() ? adios2_constant_dims_true : adios2_constant_dims_false));
+      }
+      if (std::size_t index = 0; codec != nullptr) {
+        const std::string error = fmt::format("{}", error_of_ten_bits(field));
+        check(stores_values()
+                  ? adios2_add_operation(&index, variable, codec, "blockSize100k", "1")
+                  : adios2_add_operation(&index, variable, codec, "accuracy", error.c_str()));
       }
       variables_.push_back(variable);
       if (!has_ghosts(field)) continue;
@@ -95,6 +107,9 @@ class Adios2Writer : public Contender {
   void close() override { check(adios2_close(writer_)); }
   void sync() override { sync_file_system(job_.directory); }
 
+  bool compresses() const final { return !operation_.empty(); }
+  bool stores_values() const final { return operation_ != "zfp"; }
+
   bool has(std::int64_t step) override {
     std::size_t steps = 0;
     check(adios2_steps(&steps, reader()));
@@ -125,6 +140,7 @@ class Adios2Writer : public Contender {
   }
 
   Job job_;
+  std::string operation_;
   adios2_adios* adios_ = checked(adios2_init_mpi(MPI_COMM_WORLD));
   std::vector<adios2_variable*> variables_;
   adios2_engine* writer_ = nullptr;

@@ -17,7 +17,8 @@ class ApioWriter : public Hdf5Reader {
  public:
   ApioWriter(const std::string& options, const Job& job)
       : Hdf5Reader(job),
-        stream_(MPI_COMM_WORLD, job.directory, fmt::format("every={},{}", job.every, options)) {
+        stream_(MPI_COMM_WORLD, job.directory, fmt::format("every={},{}", job.every, options)),
+        options_(options) {
     if (job.levels.empty()) {
       add_fields(stream_, job.fields);
       return;
@@ -49,6 +50,10 @@ class ApioWriter : public Hdf5Reader {
   void end_step(std::int64_t /*step*/) override { check(apio_end_step(stream_.get())); }
   void drain() override { stream_.flush(); }
   void close() override { stream_.close(); }
+  bool compresses() const override {
+    return !stores_values() || options_.find("compress=on") != std::string::npos;
+  }
+  bool stores_values() const override { return options_.find("bits=") == std::string::npos; }
 
  private:
   apio::Layout block_layout() {
@@ -59,6 +64,7 @@ class ApioWriter : public Hdf5Reader {
   std::vector<apio_block> blocks_;
   std::vector<const double*> arrays_;
   apio::Stream stream_;
+  std::string options_;
 };
 
 }  // namespace

@@ -49,6 +49,7 @@ class Contender {
 
   // After close. Whether that step is stored, and this rank's box of one of its fields.
   virtual bool has(std::int64_t step) = 0;
+  virtual bool compresses() const { return false; }
   virtual bool stores_values() const { return true; }
   virtual void read(std::int64_t step, std::size_t field, double* to) = 0;
 };
@@ -58,7 +59,8 @@ class Contender {
 //   apio[:options]     AP-IO, with the options of apio_open
 //   floor              a bare background thread that writes and syncs as many bytes
 //   hdf5[:settings]    blocking parallel HDF5, with any of: collective, aligned, chunked, packed
-//   adios2[:settings]  ADIOS2's BP5, with its parameters, and `malloc` to keep freed memory
+//   adios2[:settings]  ADIOS2's BP5, with its parameters, `malloc` to keep freed memory, and
+//                      an operator: bzip2, or zfp at the greatest error of bits=10
 struct ContenderName {
   explicit ContenderName(const std::string& name);
   std::string kind;

@@ -6,18 +6,9 @@
 
 #include <new>
 
+#include "base/avx2.hpp"
+
 namespace apio::base {
-namespace {
-
-#ifdef APIO_AVX2
-// While the registers' upper halves are in use, all SSE code on this thread is slow: a solver can
-// take over twice as long. GCC clears them only when it optimises for speed.
-void leave_avx2() {
-  asm volatile("vzeroupper" ::: "memory");
-}
-#endif
-
-}  // namespace
 
 std::uint64_t checksum(const void* data, std::size_t size, std::uint64_t seed) {
 #ifdef APIO_AVX2

@@ -3,10 +3,14 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstdint>
+#include <ctime>
 #include <future>
+#include <vector>
 
 namespace apio::base {
 
@@ -26,11 +30,18 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
-// Calls `work(index, thread)` for each index below `count`. Thread 0 is the caller's. Thread 1
-// joins in if `helped`, and if the system can start it. What either throws is thrown here, once
-// both have stopped.
+// The CPU time that this thread has used.
+inline std::chrono::nanoseconds thread_cpu_time() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// Calls `work(index, thread)` for each index below `count`, on up to so many `threads`. Thread 0 is
+// the caller's. The others join in if the system can start them. What any throws is thrown here,
+// once all have stopped.
 template <class Work>
-void share_out(std::uint64_t count, bool helped, const Work& work) {
+void share_out(std::uint64_t count, std::uint64_t threads, const Work& work) {
   std::atomic<std::uint64_t> next{0};
   const auto take_turns = [&](int thread) {
     try {
@@ -40,13 +51,14 @@ void share_out(std::uint64_t count, bool helped, const Work& work) {
       throw;
     }
   };
-  std::future<void> helper;  // Its destructor waits.
-  if (helped && count > 1) {
+  std::vector<std::future<void>> helpers;  // Their destructors wait.
+  for (std::uint64_t thread = 1; thread < std::min(threads, count); ++thread) {
     const SignalsBlocked blocked;
-    helper = std::async(std::launch::async | std::launch::deferred, take_turns, 1);
+    helpers.push_back(std::async(std::launch::async | std::launch::deferred, take_turns,
+                                 static_cast<int>(thread)));
   }
   take_turns(0);
-  if (helper.valid()) helper.get();
+  for (std::future<void>& helper : helpers) helper.get();
 }
 
 }  // namespace apio::base

@@ -30,6 +30,8 @@ namespace {
 format::Attribute read_attribute(const AttributeArguments& given) {
   if (given.key == nullptr) fail(Code::argument, "the key is NULL");
   format::check_key(given.key);
+  if (format::Attribute{"", given.key, {}, {}}.is_bound())
+    base::fail(base::Code::argument, "the key '{}' is kept for the file format", given.key);
   if (given.data == nullptr) fail(Code::argument, "the data of attribute '{}' is NULL", given.key);
   format::Attribute attribute{
       given.owner != nullptr ? given.owner : "", given.key, std::nullopt, {}};

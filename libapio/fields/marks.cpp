@@ -140,6 +140,11 @@ bool Marks::may_lend(const Field& field) const {
          (options_.mode == Mode::pipeline || options_.mode == Mode::classic);
 }
 
+// A compressed block has no fixed place, so it starts only once its bytes are final.
+bool Marks::may_rewrite() const {
+  return !options_.compresses();
+}
+
 // For the blocks in found_.
 void Marks::last_update(const std::byte* data, bool address_released, bool unambiguous) {
   for (const FieldBlock& of : found_) {
@@ -251,7 +256,9 @@ Marks::Window& Marks::open_window(const FieldBlock& of, const std::byte* array) 
   };
   Window& window =
       own(&tracker_->open(std::move(made), field.source(array, of.block), lose_snapshot));
-  if (writer_ && options_.mode == Mode::pipeline && transport_.reads_in_background()) start(window);
+  if (writer_ && options_.mode == Mode::pipeline && transport_.reads_in_background() &&
+      may_rewrite())
+    start(window);
   return window;
 }
 
@@ -330,7 +337,7 @@ bool Marks::end_window(Window& window) {
     tracker_->withdraw(window);
     return false;
   }
-  if (!window.transfer && !tracker_->watches(window)) {
+  if (!window.transfer && !tracker_->watches(window) && may_rewrite()) {
     start(window);
     if (window.transfer->finished()) {
       Tracker::end_step_unwatched(window);

@@ -88,6 +88,7 @@ class Marks {
   void find_fields_at(const void* data);
   BlockState& state_of(const FieldBlock& of) { return fields_[of.field].blocks[of.block]; }
   bool may_lend(const Field& field) const;
+  bool may_rewrite() const;
   void last_update(const std::byte* data, bool address_released, bool unambiguous);
   Window& open_window(const FieldBlock& of, const std::byte* array);
   void start(Window& window);

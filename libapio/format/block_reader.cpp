@@ -25,7 +25,7 @@ std::vector<std::uint64_t> hash_granules(storage::File& file, const Extent& exte
           base::checksum(out + done, std::min<std::uint64_t>(granule_size, size - done));
     }
   };
-  base::share_out(base::divide_up(extent.size, piece_size), helped, read_piece);
+  base::share_out(base::divide_up(extent.size, piece_size), helped ? 2 : 1, read_piece);
   return sums;
 }
 
@@ -34,13 +34,13 @@ BlockReader::BlockReader(Reader& reader, const BlockId& id)
       id_(id),
       stored_(reader.locate(id)),
       size_(reader.schema().block_size(id.array, id.block)),
-      file_(stored_.file->file_for(stored_.record.stored)),
-      most_at_once_(read_size_of(file_)) {
-  if (stored_.record.codec != Codec::raw) decompress();
-}
+      encoding_(reader.schema().arrays[id.array].encoding()),
+      file_(stored_.file->file_for(stored_.chunks.empty() ? stored_.record.stored : Extent())),
+      most_at_once_(read_size_of(file_)) {}
 
 void BlockReader::read(std::uint64_t offset, std::uint64_t size, std::byte* out,
                        std::uint64_t wanted_until) {
+  if (!stored_.chunks.empty()) return read_chunks(offset, size, out);
   wanted_until = std::max(wanted_until, offset + size);
   while (size > 0) {
     std::uint64_t length = std::min(size - size % granule_size, batch_size);
@@ -81,29 +81,55 @@ void BlockReader::load(const Extent& granules, std::byte* out) {
   }
 }
 
-// Leaves the whole block in the buffer.
-void BlockReader::decompress() {
-  const Extent& extent = stored_.record.stored;
-  std::vector<std::byte> encoded(extent.size);
+void BlockReader::read_chunks(std::uint64_t offset, std::uint64_t size, std::byte* out) {
+  const std::uint64_t whole = encoding_.chunk_size;
+  for (std::uint64_t length = 0; size > 0; offset += length, out += length, size -= length) {
+    length = std::min(size, whole - offset % whole);
+    if (length == whole) {
+      inflate(offset / whole, out);
+    } else {
+      std::memcpy(out, chunk(offset / whole) + offset % whole, length);
+    }
+  }
+}
+
+const std::byte* BlockReader::chunk(std::uint64_t index) {
+  const Extent wanted{index * encoding_.chunk_size, encoding_.chunk_size};
+  if (buffered_.size == 0 || buffered_.offset != wanted.offset) {
+    if (buffer_.size() == 0) buffer_ = base::Pages(wanted.size);
+    buffered_ = {};
+    inflate(index, buffer_.data());
+    buffered_ = wanted;
+  }
+  return buffer_.data();
+}
+
+void BlockReader::inflate(std::uint64_t index, std::byte* out) {
+  const auto& [extent, checksum] = stored_.chunks[index];
+  static thread_local std::vector<std::byte> encoded;
+  encoded.resize(extent.size);
   stored_.file->read(extent, encoded.data());
-  compare(base::checksum(encoded.data(), encoded.size(), stored_.seed), 0, extent);
-  buffer_ = base::Pages(size_);
-  if (!decode(encoded, reader_.schema().arrays[id_.array].type, buffer_.data(), size_)) {
+  if (base::checksum(encoded.data(), extent.size, stored_.seed) != checksum) wrong_checksum(extent);
+  if (extent.size == encoding_.chunk_size && reader_.header().chunk_trees != 0) {
+    std::memcpy(out, encoded.data(), extent.size);
+  } else if (!decode(encoding_, encoded, out)) {
     damaged(file_.path(), reader_.describe_block(id_) + " does not inflate to its size");
   }
-  buffered_ = {0, size_};
 }
 
 // Throws unless `computed` is the block's checksum of that index. They are read 4 KiB at a time.
 void BlockReader::compare(std::uint64_t computed, std::uint64_t index, const Extent& bytes) {
   if (index - first_checksum_ >= checksums_.size()) {
-    const std::uint64_t start = stored_.checksums + index * sizeof computed;
+    const std::uint64_t start = stored_.list + index * sizeof computed;
     const Extent list{start, std::min<std::uint64_t>(stored_.entry.end() - start, base::page_size)};
     first_checksum_ = index;
     checksums_.resize(list.size / sizeof computed);
     stored_.file->read(list, checksums_.data());
   }
-  if (computed == checksums_[index - first_checksum_]) return;
+  if (computed != checksums_[index - first_checksum_]) wrong_checksum(bytes);
+}
+
+void BlockReader::wrong_checksum(const Extent& bytes) const {
   damaged(file_.path(), fmt::format("{} has a wrong checksum at bytes {} to {}",
                                     reader_.describe_block(id_), bytes.offset, bytes.end() - 1));
 }

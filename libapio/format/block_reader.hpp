@@ -1,4 +1,4 @@
-// Reads parts of one block, in rising order, and verifies each granule that it touches.
+// Reads parts of one block, in rising order, and verifies each granule or chunk that it touches.
 #pragma once
 
 #include <cstddef>
@@ -35,16 +35,21 @@ class BlockReader {
   // It may read ahead to `wanted_until`: the caller will want something of every granule up to it.
   void read(std::uint64_t offset, std::uint64_t size, std::byte* out,
             std::uint64_t wanted_until = 0);
+  // Of a compressed block: verifies and inflates a chunk, which then lasts until the next call.
+  const std::byte* chunk(std::uint64_t index);
 
  private:
   void load(const Extent& granules, std::byte* out);
-  void decompress();
+  void read_chunks(std::uint64_t offset, std::uint64_t size, std::byte* out);
+  void inflate(std::uint64_t index, std::byte* out);
+  [[noreturn]] void wrong_checksum(const Extent& bytes) const;
   void compare(std::uint64_t computed, std::uint64_t index, const Extent& bytes);
 
   Reader& reader_;
   BlockId id_;
   StoredBlock stored_;
   std::uint64_t size_;
+  Encoding encoding_;
   storage::File& file_;
   std::uint64_t most_at_once_;
 

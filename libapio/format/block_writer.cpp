@@ -4,6 +4,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/error.hpp"
+
 namespace apio::format {
 
 void add_page_writes(const base::Piece& piece, std::uint64_t block_offset,
@@ -14,18 +16,18 @@ void add_page_writes(const base::Piece& piece, std::uint64_t block_offset,
   if (last > 0) writes.push_back({piece.last_page, last, block_offset + piece.offset + size});
 }
 
-BlockWriter::BlockWriter(const std::vector<PlannedBlock>& blocks)
-    : blocks_(blocks), first_checksums_{0} {
+BlockWriter::BlockWriter(const std::vector<PlannedBlock>& blocks, const Appending& appending)
+    : blocks_(blocks) {
   for (const PlannedBlock& block : blocks) {
-    const BlockRecord& record = records_.emplace_back(block.record);
-    if (block.size > 0) {
-      checksums_.resize(checksums_.size() + checksum_count(record.codec, block.size));
-      if (record.codec != Codec::raw && next_compressed_ == 0) {
-        next_compressed_ = record.stored.offset;
-      }
-    }
-    first_checksums_.push_back(checksums_.size());
+    const bool compressed = block.record.codec != Codec::raw && block.size > 0;
+    if (compressed && !chunk_writer_) chunk_writer_.emplace(block.record.stored.offset, appending);
+    first_checksums_.push_back(first_checksums_.back() + granules(block.size));
+    first_chunks_.push_back(
+        first_chunks_.back() +
+        (compressed ? base::divide_up(block.size, block.encoding.chunk_size) : 0));
   }
+  checksums_.resize(first_checksums_.back());
+  chunks_.resize(first_chunks_.back());
 }
 
 Extent BlockWriter::record_pages() const {
@@ -37,7 +39,8 @@ Extent BlockWriter::record_pages() const {
 void BlockWriter::allocate(storage::File& file) const {
   if (empty()) return;
   std::vector<Extent> extents{record_pages()};
-  for (const BlockRecord& record : records_) {
+  for (const PlannedBlock& block : blocks_) {
+    const BlockRecord& record = block.record;
     if (record.codec == Codec::raw && record.stored.size > 0) extents.push_back(record.padded());
   }
   std::sort(extents.begin(), extents.end());
@@ -50,31 +53,32 @@ void BlockWriter::allocate(storage::File& file) const {
 
 void BlockWriter::add(const base::Batch& batch) {
   for (const base::Piece& piece : batch) {
-    BlockRecord& record = records_[piece.block];
     std::uint64_t* sum = &checksums_[first_checksums_[piece.block] + granules(piece.offset)];
-    if (piece.checksums != nullptr) {
-      std::copy_n(piece.checksums, granules(piece.size), sum);
-      continue;
+    if (piece.checksums != nullptr) std::copy_n(piece.checksums, granules(piece.size), sum);
+    for (std::size_t done = 0; piece.checksums == nullptr && done < piece.size;
+         done += granule_size) {
+      *sum++ = base::checksum(piece.data + done, std::min(granule_size, piece.size - done));
     }
-    const std::size_t unit = record.codec == Codec::raw ? granule_size : piece.size;
-    for (std::size_t done = 0; done < piece.size; done += unit) {
-      *sum++ = base::checksum(piece.data + done, std::min(unit, piece.size - done));
-    }
-    if (record.codec == Codec::raw) continue;
-    record.stored = {next_compressed_, piece.size};
-    next_compressed_ += piece.size;
   }
 }
 
-void BlockWriter::store(storage::File& file, const base::Batch& batch) const {
+void BlockWriter::compress(storage::File& file, const base::Piece& piece) {
+  const Encoding& encoding = blocks_[piece.block].encoding;
+  const std::size_t chunk = encoding.chunk_size;
+  for (std::size_t done = 0; done < piece.size; done += chunk) {
+    ChunkRecord& record = chunks_[first_chunks_[piece.block] + (piece.offset + done) / chunk];
+    if (record.stored.size != 0) base::fail(base::Code::system, "a chunk was written twice");
+    chunk_writer_->add(file, encoding, piece.data + done, std::min(chunk, piece.size - done),
+                       record);
+  }
+}
+
+void BlockWriter::store(storage::File& file, const base::Batch& batch) {
   std::vector<storage::Write> writes;
   for (const base::Piece& piece : batch) {
-    const BlockRecord& record = records_[piece.block];
-    if (record.codec == Codec::raw) {
-      add_page_writes(piece, record.stored.offset, writes);
-    } else {
-      writes.push_back({piece.data, piece.size, record.stored.offset});
-    }
+    const BlockRecord& record = blocks_[piece.block].record;
+    record.codec == Codec::raw ? add_page_writes(piece, record.stored.offset, writes)
+                               : compress(file, piece);
   }
   file.write(std::move(writes));
 }
@@ -84,8 +88,31 @@ bool BlockWriter::matches(const base::Piece& granule) const {
          checksums_[first_checksums_[granule.block] + granules(granule.offset)];
 }
 
+BlockRecord BlockWriter::write_record(std::size_t block, std::byte* out) const {
+  BlockRecord record = blocks_[block].record;
+  const void* list = nullptr;
+  if (record.codec == Codec::raw) {
+    const std::uint64_t* first = checksums_.data() + first_checksums_[block];
+    record.checksum =
+        std::accumulate(first, checksums_.data() + first_checksums_[block + 1], std::uint64_t{0});
+    list = first;
+  } else {
+    record.stored = {};
+    for (std::size_t i = first_chunks_[block]; i < first_chunks_[block + 1]; ++i) {
+      record.stored.size += chunks_[i].stored.size;
+      record.checksum += chunks_[i].checksum;
+    }
+    list = chunks_.data() + first_chunks_[block];
+  }
+  record.own_checksum = record.compute_checksum();
+  std::memcpy(out, &record, sizeof record);
+  std::memcpy(out + sizeof record, list, blocks_[block].record_size() - sizeof record);
+  return record;
+}
+
 std::vector<BlockRecord> BlockWriter::finish(storage::File& file) {
   if (empty()) return {};
+  if (chunk_writer_) chunk_writer_->finish(file);
   // From the heap, since mapping and unmapping a page costs more than writing it.
   struct alignas(base::page_size) Page {
     std::byte bytes[base::page_size];
@@ -95,14 +122,7 @@ std::vector<BlockRecord> BlockWriter::finish(storage::File& file) {
   auto* out = reinterpret_cast<std::byte*>(pages.data());
   std::vector<BlockRecord> written;
   for (std::size_t i = 0; i < blocks_.size(); out += blocks_[i++].record_size()) {
-    if (blocks_[i].size == 0) continue;
-    const std::uint64_t* first = checksums_.data() + first_checksums_[i];
-    const std::uint64_t* last = checksums_.data() + first_checksums_[i + 1];
-    BlockRecord& record = written.emplace_back(records_[i]);
-    record.checksum = std::accumulate(first, last, std::uint64_t{0});
-    record.own_checksum = record.compute_checksum();
-    std::memcpy(out, &record, sizeof record);
-    std::memcpy(out + sizeof record, first, (last - first) * sizeof *first);
+    if (blocks_[i].size > 0) written.push_back(write_record(i, out));
   }
   file.write(pages.data(), extent.size, extent.offset);
   return written;

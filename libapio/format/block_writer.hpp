@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/piece.hpp"
 #include "format/block.hpp"
+#include "format/chunk_writer.hpp"
 #include "storage/file.hpp"
 
 namespace apio::format {
@@ -14,12 +16,12 @@ namespace apio::format {
 void add_page_writes(const base::Piece& piece, std::uint64_t block_offset,
                      std::vector<storage::Write>& writes);
 
-// A piece of a raw block starts at a granule, and may be given again with other bytes. A compressed
-// block is given once, as one piece that encode() has made, and to a file without direct I/O.
+// A piece starts at a granule, and a tile is one piece. A piece of a raw block may be given again
+// with other bytes. One of a compressed block is given once.
 class BlockWriter {
  public:
   // `blocks` must outlive this.
-  explicit BlockWriter(const std::vector<PlannedBlock>& blocks);
+  explicit BlockWriter(const std::vector<PlannedBlock>& blocks, const Appending& appending = {});
 
   // Whether there is nothing to write.
   bool empty() const { return checksums_.empty(); }
@@ -29,21 +31,24 @@ class BlockWriter {
 
   // Each piece goes through both, in this order: the first takes its checksums.
   void add(const base::Batch& batch);
-  void store(storage::File& file, const base::Batch& batch) const;
-  // Whether one granule of a raw block has the bytes that add() was given.
+  void store(storage::File& file, const base::Batch& batch);
+  // Whether one granule has the bytes that add() was given.
   bool matches(const base::Piece& granule) const;
 
-  // Writes the records and checksums, without which the blocks can never commit.
+  // Writes the records and their lists, without which the blocks can never commit.
   std::vector<BlockRecord> finish(storage::File& file);
 
  private:
   Extent record_pages() const;
+  void compress(storage::File& file, const base::Piece& piece);
+  BlockRecord write_record(std::size_t block, std::byte* out) const;
 
   const std::vector<PlannedBlock>& blocks_;
-  std::vector<BlockRecord> records_;
-  std::vector<std::size_t> first_checksums_;  // Of each block, and then their count.
-  std::vector<std::uint64_t> checksums_;
-  std::uint64_t next_compressed_ = 0;  // The offset for the next compressed block.
+  std::vector<std::size_t> first_checksums_{0};  // Of each block, and then their count.
+  std::vector<std::uint64_t> checksums_;         // Of the granules, before any compression.
+  std::vector<std::size_t> first_chunks_{0};     // Likewise.
+  std::vector<ChunkRecord> chunks_;
+  std::optional<ChunkWriter> chunk_writer_;
 };
 
 }  // namespace apio::format

@@ -22,8 +22,40 @@ struct NodeHeader {
 
 // A key is a chunk's stored size and filter mask, in one word, and then its start. HDF5 counts the
 // components as an axis, and the bytes of a number as another.
-std::size_t key_words(const Array& array, const base::Shape& chunk) {
-  return 1 + chunk.size() + (array.components > 1 ? 1 : 0) + 1;
+std::size_t key_words(const ChunkTree& tree) {
+  return 1 + tree.chunk.size() + (tree.components > 1 ? 1 : 0) + 1;
+}
+
+// Empty unless each block can be a chunk.
+base::Shape chunk_shape(const Schema& schema, std::size_t array) {
+  const Array& stored = schema.arrays[array];
+  const base::Shape shape =
+      stored.tiled() ? stored.tile : regular_box_shape(schema.layout_of(array));
+  const std::uint64_t most = stored.codec == Codec::raw ? UINT32_MAX : stored.chunk_size;
+  return base::volume(shape) * stored.cell_size() <= most ? shape : base::Shape();
+}
+
+ChunkTree tree_of(const Schema& schema, std::size_t array) {
+  const Array& stored = schema.arrays[array];
+  const Layout& layout = schema.layout_of(array);
+  ChunkTree tree{array, false, layout.shape, chunk_shape(schema, array), stored.components, {}};
+  tree.flat = tree.chunk.empty();
+  if (tree.flat && stored.codec == Codec::raw) return tree;
+  const base::Shape counts = tree.flat ? base::Shape() : tile_counts(tree.shape, tree.chunk);
+  for (std::size_t block = 0, count = schema.block_count(array); block < count; ++block) {
+    const std::uint64_t size = schema.block_size(array, block);
+    tree.first_chunks.push_back(tree.flat ? tree.chunks
+                                : !stored.tiled()
+                                    ? tile_number(layout.row(block), tree.chunk, counts)
+                                : layout.sparse() ? stored.stored_tiles[block]
+                                                  : block);
+    tree.chunks += tree.flat ? base::divide_up(size, stored.chunk_size) : size > 0 ? 1 : 0;
+  }
+  if (!tree.flat) return tree;
+  tree.chunk = {static_cast<std::int64_t>(stored.chunk_size / size_of(stored.type))};
+  tree.shape = {static_cast<std::int64_t>(tree.chunks) * tree.chunk[0]};
+  tree.components = 1;
+  return tree;
 }
 
 }  // namespace
@@ -43,73 +75,66 @@ base::Shape regular_box_shape(const Layout& layout) {
   return shape;
 }
 
-base::Shape chunk_shape(const Schema& schema, std::size_t array) {
-  const Array& stored = schema.arrays[array];
-  if (schema.block_count(array) == 0 || !schema.subfiles.empty()) return {};
-  const base::Shape shape =
-      stored.tiled() ? stored.tile : regular_box_shape(schema.layout_of(array));
-  return base::volume(shape) * stored.cell_size() <= UINT32_MAX ? shape : base::Shape();
-}
-
-unsigned half_node_for(const Schema& schema) {
-  std::size_t most = 0;
-  for (std::size_t array = 0; array < schema.arrays.size(); ++array) {
-    most = std::max(most, schema.block_count(array));
+// Nodes are stored at full size, so a snapshot with few chunks gets small ones.
+std::vector<ChunkTree> chunk_trees(const Schema& schema) {
+  std::vector<ChunkTree> trees;
+  std::uint64_t most = 0;
+  for (std::size_t array = 0; array < schema.arrays.size() && schema.subfiles.empty(); ++array) {
+    ChunkTree tree = tree_of(schema, array);
+    most = std::max(most, tree.chunks);
+    if (tree.chunks > 0) trees.push_back(std::move(tree));
   }
-  return static_cast<unsigned>(std::clamp<std::size_t>((most + 1) / 2, 2, 16));
+  for (ChunkTree& tree : trees) tree.half_node = std::clamp<std::uint64_t>((most + 1) / 2, 2, 16);
+  return trees;
 }
 
-std::uint64_t ChunkTree::node_size(const Schema& schema, unsigned half_node) const {
-  const std::uint64_t key = key_words(schema.arrays[array], chunk);
+std::uint64_t place_trees(std::vector<ChunkTree>& trees, std::uint64_t offset) {
+  for (ChunkTree& tree : trees) tree.offset = std::exchange(offset, offset + tree.size());
+  return offset;
+}
+
+std::uint64_t ChunkTree::node_size() const {
+  const std::uint64_t key = key_words(*this);
   return sizeof(NodeHeader) + ((key + 1) * 2 * half_node + key) * sizeof(std::uint64_t);
 }
 
-std::uint64_t ChunkTree::size(const Schema& schema, unsigned half_node) const {
+std::uint64_t ChunkTree::size() const {
   std::uint64_t nodes = 0;
   std::uint64_t in_level = chunks;
   do {
     in_level = base::divide_up(in_level, std::uint64_t{2} * half_node);
     nodes += in_level;
   } while (in_level > 1);
-  return nodes * node_size(schema, half_node);
+  return nodes * node_size();
 }
 
-std::vector<std::byte> ChunkTree::build(const Schema& schema, unsigned half_node,
-                                        const std::vector<BlockRecord>& records) const {
-  const Array& stored = schema.arrays[array];
-  const std::size_t key = key_words(stored, chunk);
+std::vector<std::byte> ChunkTree::build(const Array& stored, std::vector<Chunk> all) const {
+  constexpr std::uint64_t both_filters_skipped = std::uint64_t{3} << 32;
+  const std::size_t key = key_words(*this);
   const std::size_t entry = key + 1;
 
   // One level as its nodes hold it: key, child's address, key, ... and a last key past all chunks.
-  std::vector<std::uint64_t> level(records.size() * entry + key);
-  const base::Shape counts = tile_counts(schema.layout_of(array).shape, chunk);
-  base::Shape tile_start;
-  const auto start_of = [&](const BlockRecord& record) {
-    if (!stored.tiled()) return schema.layout_of(array).row(record.block);
-    tile_start = schema.block_box(array, record.block).start;
-    return std::as_const(tile_start).data();
-  };
-  std::vector<std::pair<std::uint64_t, const BlockRecord*>> in_order;
-  in_order.reserve(records.size());
-  for (const BlockRecord& record : records) {
-    in_order.emplace_back(tile_number(start_of(record), chunk, counts), &record);
-  }
-  std::sort(in_order.begin(), in_order.end());
-  for (std::size_t i = 0; i < in_order.size(); ++i) {
-    const BlockRecord& record = *in_order[i].second;
+  std::vector<std::uint64_t> level(all.size() * entry + key);
+  const base::Shape counts = tile_counts(shape, chunk);
+  std::sort(all.begin(), all.end(),
+            [](const Chunk& a, const Chunk& b) { return a.number < b.number; });
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    auto [number, extent] = all[i];
     std::uint64_t* words = &level[i * entry];
-    words[0] = record.stored.size;
-    std::copy_n(start_of(record), chunk.size(), words + 1);
-    words[key] = record.stored.offset;
+    words[0] = extent.size | (extent.size == stored.chunk_size ? both_filters_skipped : 0);
+    for (std::size_t axis = chunk.size(); axis-- > 0; number /= counts[axis]) {
+      words[1 + axis] = number % counts[axis] * chunk[axis];
+    }
+    words[key] = extent.offset;
   }
-  std::uint64_t* last = &level[records.size() * entry + 1];
+  std::uint64_t* last = &level[all.size() * entry + 1];
   for (std::size_t axis = 0; axis < chunk.size(); ++axis) *last++ = counts[axis] * chunk[axis];
-  if (stored.components > 1) *last++ = stored.components;
+  if (components > 1) *last++ = components;
   *last = size_of(stored.type);
 
-  const std::uint64_t node = node_size(schema, half_node);
+  const std::uint64_t node = node_size();
   const std::size_t most = std::size_t{2} * half_node;
-  std::vector<std::byte> bytes(size(schema, half_node));
+  std::vector<std::byte> bytes(size());
   std::uint64_t used = 0;
   for (std::uint8_t height = 0; used < bytes.size(); ++height) {
     const std::size_t total = level.size() / entry;

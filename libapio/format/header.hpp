@@ -34,7 +34,10 @@ struct Header {
   std::uint64_t repacked_from = 0;   // In a repacked copy: the original's identity().
   std::uint64_t extracted_from = 0;  // In an extract: its source's identity().
   Extent chunk_area;                 // At the file's end: the blocks that HDF5 reads as chunks.
-  std::array<std::uint64_t, 495> zeros{};
+  // Of compressed chunks: where their index goes, and the metadata's checksum before it has that.
+  std::uint64_t chunk_trees = 0;
+  std::uint64_t unindexed_checksum = 0;
+  std::array<std::uint64_t, 493> zeros{};
   std::uint64_t own_checksum = 0;
 
   std::uint64_t compute_checksum() const {

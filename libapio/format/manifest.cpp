@@ -301,12 +301,16 @@ void read_storage(const json& given, std::uint64_t version, const base::Shape& s
   if (version == 3 || given.contains("chunk")) {
     array.tile = read_axes(given.at("chunk"), shape.size(), 1);
     if (!fits(array.tile, array.cell_size()) ||
-        base::volume(array.tile) * array.cell_size() > largest_compressed) {
+        base::volume(array.tile) * array.cell_size() > largest_chunk) {
       fail(Code::damaged, "a chunk is too large");
     }
   }
   const std::string codec = given.value("codec", version == 3 ? "deflate" : "raw");
   array.codec = choose<Codec>(codec_names, codec, "an array has no known codec");
+  if (array.codec == Codec::raw) return;
+  array.chunk_size = array.tiled() ? base::volume(array.tile) * array.cell_size()
+                                   : number(given.at("chunk_size"), 1, granule_size);
+  if (array.chunk_size % size_of(array.type) != 0) fail(Code::damaged, "a chunk cuts a number");
 }
 
 }  // namespace
@@ -411,6 +415,7 @@ std::string write_manifest(const Schema& schema, const Offsets& offsets) {
              {"layout", array.layout},
              {"codec", codec_names[static_cast<int>(array.codec)]}});
     if (array.tiled()) entry["chunk"] = array.tile;
+    if (!array.tiled() && array.codec != Codec::raw) entry["chunk_size"] = array.chunk_size;
     if (array.tiled() && schema.layouts[array.layout].sparse())
       entry["chunk_count"] = array.stored_tiles.size();
     if (!array.component_names.empty()) entry["component_names"] = array.component_names;

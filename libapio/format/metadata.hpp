@@ -4,14 +4,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
-#include "format/chunk_index.hpp"
 #include "format/header.hpp"
 #include "storage/file.hpp"
 
 namespace apio::format {
 
+constexpr std::string_view hdf5_signature = "\x89HDF\r\n\x1a\n";
 // Where HDF5's superblock, in version 1, holds the size of the file.
 constexpr std::uint64_t file_size_field = 44;
 
@@ -28,13 +29,6 @@ struct Patch {
   std::vector<std::byte> bytes;
 };
 
-// What is needed to index the blocks that HDF5 reads as chunks.
-struct ChunkIndex {
-  Schema schema;
-  std::vector<ChunkTree> trees;
-  std::vector<std::vector<PlannedBlock>> blocks;  // For each tree.
-};
-
 // One thread at a time.
 struct Metadata {
   std::vector<Patch> patches;
@@ -43,16 +37,10 @@ struct Metadata {
   std::uint64_t time_offset = 0;
   std::vector<Extent> values;
   std::vector<std::uint64_t> links;  // The offset of each subfiles_link().
-  ChunkIndex to_index;               // Empty once the index holds for every snapshot of the plan.
 
   // Replaces bytes that lie inside one of the patches.
   void set(std::uint64_t offset, const void* data, std::size_t size);
-
-  // Indexes the chunks where they are planned. If all are raw, their records can say nothing else.
-  void index_plan();
-  // Otherwise, each commit indexes them from the records that the ranks have left in `file`, and
-  // must then write the metadata again. Returns whether that is so.
-  bool index_records(storage::File& file);
+  std::uint64_t checksum() const;
 
   // Writes all but HDF5's signature and the header's digest, so that no reader takes the file for a
   // snapshot yet. Returns that header.

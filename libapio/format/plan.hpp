@@ -12,6 +12,7 @@ namespace apio::format {
 struct Nodes {
   std::vector<std::uint32_t> of_rank;  // May be empty, for one node.
   std::uint64_t boundary = base::page_size;
+  bool append = false;  // See Appending.
 };
 
 struct Plan {

@@ -37,8 +37,10 @@ Header read_header(const storage::Path& path) {
 }
 
 std::uint64_t StoredBlock::sum_of_checksums() const {
-  std::vector<std::uint64_t> sums((entry.end() - checksums) / sizeof(std::uint64_t));
-  file->read({checksums, entry.end() - checksums}, sums.data());
+  std::vector<std::uint64_t> sums(chunks.empty() ? (entry.end() - list) / sizeof(std::uint64_t)
+                                                 : 0);
+  file->read({list, sums.size() * sizeof(std::uint64_t)}, sums.data());
+  for (const ChunkRecord& chunk : chunks) sums.push_back(chunk.checksum);
   return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
 }
 
@@ -198,7 +200,11 @@ StoredBlock Reader::locate(const BlockId& id) {
   StoredBlock block{open(data_file), {}, {}};
   BlockRecord& record = block.record;
   record.codec = codec;
-  const std::uint64_t list_size = checksum_count(codec, size) * sizeof(std::uint64_t);
+  const std::uint64_t chunk_size = schema_.arrays[id.array].chunk_size;
+  // With no `chunk_trees`, a compressed block is one chunk, and is always filtered.
+  const bool in_record = codec != Codec::raw && header().version > 3 && header().chunk_trees == 0;
+  const std::uint64_t list_size =
+      in_record ? sizeof record.checksum : format::list_size(codec, size, chunk_size);
   if (header().version <= 2) {
     std::uint64_t offsets[2];  // Of the block, and of its checksums.
     const std::uint64_t slot = number * schema_.arrays.size() + id.array;
@@ -206,10 +212,8 @@ StoredBlock Reader::locate(const BlockId& id) {
     record.stored = {offsets[0], size};
     block.entry = {offsets[1], list_size};
   } else if (header().version == 3) {
-    const std::uint64_t row_size = sizeof record.stored + list_size;
-    block.entry = {offsets_.index + row * row_size, row_size};
+    block.entry = {offsets_.index + row * list_size, list_size};
     block.seed = row;
-    own_->read({block.entry.offset, sizeof record.stored}, &record.stored);
   } else {
     std::uint64_t offset = 0;
     own_->read({offsets_.index + row * sizeof offset, sizeof offset}, &offset);
@@ -217,13 +221,23 @@ StoredBlock Reader::locate(const BlockId& id) {
     block.file->read({offset, sizeof record}, &record);
     require(record.describes(id.array, number) && record.codec == codec, "has a damaged record");
   }
-  block.checksums = block.entry.end() - list_size;
-  require(codec == Codec::raw
-              ? record.stored.size == size && record.stored.offset % base::page_size == 0
-              : size <= largest_compressed && record.stored.size - 1 < encoded_bound(size),
-          "has an impossible size or offset");
+  block.list = block.entry.end() - list_size;
   require_in_an_area(block.entry);
-  require_in_an_area(record.padded());
+  constexpr const char* impossible = "has an impossible size or offset";
+  if (codec == Codec::raw) {
+    require(record.stored.size == size && record.stored.offset % base::page_size == 0, impossible);
+    require_in_an_area(record.padded());
+    return block;
+  }
+  require(!in_record || size == chunk_size, impossible);
+  block.chunks.assign(base::divide_up(size, chunk_size), {record.stored});
+  block.file->read({block.list, list_size},
+                   in_record ? static_cast<void*>(&block.chunks[0].checksum) : block.chunks.data());
+  const std::uint64_t most = header().chunk_trees == 0 ? 2 * chunk_size + 64 : chunk_size;
+  for (const ChunkRecord& chunk : block.chunks) {
+    require(chunk.stored.size - 1 < most, impossible);
+    require_in_an_area(chunk.stored);
+  }
   return block;
 }
 

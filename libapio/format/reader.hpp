@@ -1,5 +1,5 @@
 // Reads a snapshot of any version, with no HDF5 and no MPI. It hands out only verified bytes, and
-// holds at most one compressed block or a few MiB of a raw one at a time.
+// holds at most one compressed chunk or a few MiB of a raw block at a time.
 //
 // Failures are Code::damaged for a file that is not a sound snapshot, Code::mismatch for one of a
 // later format, and Code::io for the file system's. Each names the file.
@@ -29,10 +29,11 @@ Header read_header(const storage::Path& path);
 // A block that is not empty, as a snapshot of any version has it.
 struct StoredBlock {
   std::shared_ptr<SnapshotFile> file;
-  BlockRecord record;           // Before version 4, it has only the codec and the extent.
-  Extent entry;                 // The bytes that describe the block, which end with its checksums.
-  std::uint64_t checksums = 0;  // Their offset.
-  std::uint64_t seed = 0;       // For the checksum of a compressed block.
+  BlockRecord record;      // Before version 4, it has only the codec and the extent.
+  Extent entry;            // The bytes that describe the block, which end with its list.
+  std::uint64_t list = 0;  // Its offset.
+  std::vector<ChunkRecord> chunks = {};  // The list of a compressed block.
+  std::uint64_t seed = 0;                // For their checksums.
 
   // Reads them, and does not compare them with the block.
   std::uint64_t sum_of_checksums() const;
@@ -84,7 +85,7 @@ class Reader {
   std::size_t ids_of(std::size_t layout) const;  // Of a list layout.
 
   std::vector<std::byte> read_value(std::size_t index);
-  // The samples must lie inside the array. Reads only the granules, or compressed blocks, that they
+  // The samples must lie inside the array. Reads only the granules, or compressed chunks, that they
   // touch. After a failure, part of the destination may have changed. Where a level has no block,
   // the destination keeps its bytes, or gets those of fill_with_no_data().
   void read_samples(std::size_t array, const Samples& samples, const Destination& to);

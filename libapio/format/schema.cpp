@@ -1,5 +1,6 @@
 #include "format/schema.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
@@ -61,6 +62,11 @@ std::optional<std::size_t> Schema::find_field(std::string_view name, int level) 
     if (!arrays[i].holds_ids() && arrays[i].name == name && layout_of(i).level == level) return i;
   }
   return std::nullopt;
+}
+
+bool Schema::is_rounded(std::string_view field) const {
+  return std::any_of(attributes.begin(), attributes.end(),
+                     [&](const Attribute& each) { return each.is_bound() && each.owner == field; });
 }
 
 int Schema::levels_of(std::size_t array) const {

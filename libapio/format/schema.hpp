@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/bound.hpp"
 #include "base/box.hpp"
 #include "format/axis_order.hpp"
 #include "format/mesh.hpp"
@@ -94,6 +95,13 @@ struct Layout {
 // How a block's bytes are stored. format/codec.hpp has the code.
 enum class Codec : std::uint32_t { raw, deflate };
 
+// A compressed block is cut into chunks, each compressed on its own. The last is padded with zeros.
+struct Encoding {
+  Type type = Type::f64;
+  std::uint32_t chunk_size = 0;  // In bytes, before compression.
+  base::Bound bound = {};
+};
+
 // A field, or the ids of a list layout. It is stored as blocks, each a box packed in C order.
 struct Array {
   std::string name;  // Empty for ids.
@@ -108,7 +116,10 @@ struct Array {
   // These are their positions in C order.
   std::vector<std::uint64_t> stored_tiles = {};
   std::vector<std::string> component_names = {};  // None, or one for each.
+  std::uint32_t chunk_size = 0;  // If it is compressed: a whole tile, or at most a granule.
+  base::Bound bound = {};  // What a writer is to round to. A reader finds it among the attributes.
 
+  Encoding encoding() const { return {type, chunk_size, bound}; }
   bool holds_ids() const { return name.empty(); }
   bool tiled() const { return !tile.empty(); }
   std::size_t cell_size() const { return size_of(type) * static_cast<std::size_t>(components); }
@@ -128,6 +139,10 @@ struct Vector {
   std::vector<std::string> fields;
 };
 
+// The attributes of a field that was rounded.
+constexpr const char* bits_key = "apio_bits";
+constexpr const char* tolerance_key = "apio_tolerance";
+
 struct Attribute {
   std::string owner;  // A field, vector or value. Empty for the snapshot itself.
   std::string key;
@@ -135,6 +150,7 @@ struct Attribute {
   std::vector<std::byte> bytes;
 
   std::size_t count() const { return bytes.size() / (type ? size_of(*type) : 1); }
+  bool is_bound() const { return key == bits_key || key == tolerance_key; }
   std::string text() const { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 };
 
@@ -151,6 +167,7 @@ struct Schema {
 
   // An index into the arrays.
   std::optional<std::size_t> find_field(std::string_view name, int level = 0) const;
+  bool is_rounded(std::string_view field) const;
   // How many levels the field of that array has. It must be the array of level 0.
   int levels_of(std::size_t array) const;
   // The arrays of a vector on one level. Empty unless all are there, with one type and one shape.

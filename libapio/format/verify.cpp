@@ -47,33 +47,38 @@ class Verifier {
   }
 
  private:
-  // The bytes of an area that a block takes, with its padding, or that its record takes.
+  // The bytes of an area that a raw block takes with its padding, or a chunk, or a record.
   struct Claim {
     Extent extent;
     BlockId block;
-    bool holds_data;
+    bool starts_data;
   };
 
   // Whatever no block claims must be zeros, so that every byte of the file is checked.
   void check_areas(const std::vector<Extent>& areas, const std::vector<BlockId>& blocks) {
     std::vector<Claim> claims;
+    std::size_t located = 0;
     for (const BlockId& id : blocks) {
       try_block(id, [&] {
         const StoredBlock block = reader_.locate(id);
-        claims.push_back({block.record.padded(), id, true});
+        if (block.chunks.empty()) claims.push_back({block.record.padded(), id, true});
+        for (const ChunkRecord& chunk : block.chunks) {
+          claims.push_back({chunk.stored, id, &chunk == block.chunks.data()});
+        }
         claims.push_back({block.entry, id, false});
+        ++located;
       });
     }
     std::sort(claims.begin(), claims.end(),
               [](const Claim& a, const Claim& b) { return a.extent < b.extent; });
-    const bool all_located = claims.size() == 2 * blocks.size();
+    const bool all_located = located == blocks.size();
     auto claim = claims.begin();
     for (const Extent& area : areas) {
       std::uint64_t position = area.offset;
       for (; claim != claims.end() && claim->extent.offset < area.end(); ++claim) {
         if (claim->extent.offset < position) report(claim->block, "overlaps another block");
         if (all_located) check_zeros(position, claim->extent.offset);
-        if (claim->holds_data) try_block(claim->block, [&] { check_block(claim->block); });
+        if (claim->starts_data) try_block(claim->block, [&] { check_block(claim->block); });
         position = std::max(position, claim->extent.end());
       }
       if (all_located) check_zeros(position, area.end());
@@ -109,11 +114,15 @@ class Verifier {
     const StoredBlock block = reader_.locate(id);
     const auto [start, size] = block.record.stored;
     if (block.record.codec != Codec::raw) {
-      const BlockReader decompressed(reader_, id);
+      BlockReader chunks(reader_, id);
+      for (std::size_t i = 0; i < block.chunks.size(); ++i) {
+        chunks.chunk(i);
+        listener_.progress(block.chunks[i].stored.size);
+      }
       const std::uint64_t sum = block.sum_of_checksums();
       stored_sum_ += sum;
       computed_sum_ += sum;
-      return listener_.progress(size);
+      return;
     }
     storage::File& file = file_->file_for(block.record.stored);
     std::uint64_t wrong = 0;
@@ -121,7 +130,7 @@ class Verifier {
     for (std::uint64_t at = 0; at < size; at += batch_size) {
       const Extent batch{start + at, std::min(batch_size, size - at)};
       std::vector<std::uint64_t> stored(granules(batch.size));
-      file_->read({block.checksums + granules(at) * checksum_size, stored.size() * checksum_size},
+      file_->read({block.list + granules(at) * checksum_size, stored.size() * checksum_size},
                   stored.data());
       const std::vector<std::uint64_t> computed =
           hash_granules(file, batch, read_size_of(file), batch.size >= least_shared,

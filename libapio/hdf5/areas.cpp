@@ -4,7 +4,6 @@
 
 namespace apio::hdf5 {
 
-using format::Codec;
 using format::PlannedBlock;
 
 // In each area a rank's bytes are adjacent, and so are a node's ranks. No two ranks share a page.
@@ -26,14 +25,11 @@ Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nod
   std::uint64_t chunks_size = 0;
   std::uint64_t records_size = 0;
   for (std::size_t i = 0; i < ranks.size(); ++i) {
-    for (const bool raw : {true, false}) {
-      for (PlannedBlock& block : plan.blocks[ranks[i]]) {
-        if ((block.record.codec == Codec::raw) != raw) continue;
-        const std::size_t array = block.record.array;
-        std::uint64_t& size = chunked[array] ? chunks_size : sizes[schema.arrays[array].type];
-        block.record.stored.offset = size;
-        size = block.record.padded().end();
-      }
+    for (PlannedBlock& block : plan.blocks[ranks[i]]) {
+      const std::size_t array = block.record.array;
+      std::uint64_t& size = chunked[array] ? chunks_size : sizes[schema.arrays[array].type];
+      block.record.stored.offset = size;
+      size = block.record.padded().end();
     }
     for (PlannedBlock& block : plan.blocks[ranks[i]]) {
       block.record_offset = records_size;

@@ -1,6 +1,6 @@
 // Gives some ranks' blocks and records their offsets in one file.
 //
-// The records have one area. The blocks of virtual datasets have one for each type, which is the
+// The records have one area. Raw blocks of virtual datasets have one for each type, which is the
 // dataset that those read from. The blocks of chunked datasets have the chunk area, which ends the
 // file.
 #pragma once
@@ -22,7 +22,8 @@ struct Areas {
   std::uint64_t boundary = 0;   // Blocks start at the first multiple of this in their area.
 };
 
-// `chunked` says which arrays are. Their blocks get offsets from the chunk area's first boundary.
+// `chunked` says which arrays have a chunked dataset. Their blocks get offsets from the chunk
+// area's first boundary.
 Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nodes,
                 const std::vector<bool>& chunked, std::vector<std::size_t> ranks,
                 format::Plan& plan);

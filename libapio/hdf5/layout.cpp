@@ -4,7 +4,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "format/codec.hpp"
+#include "format/chunk_writer.hpp"
 #include "format/manifest.hpp"
 #include "format/names.hpp"
 #include "hdf5/annotations.hpp"
@@ -34,7 +34,10 @@ std::vector<std::string> names_of(const Schema& schema, std::size_t index) {
 class Planner {
  public:
   Planner(const Schema& schema, const format::Nodes& nodes)
-      : schema_(schema), nodes_(nodes), half_node_(format::half_node_for(schema)) {}
+      : schema_(schema),
+        nodes_(nodes),
+        trees_(format::chunk_trees(schema)),
+        half_node_(trees_.empty() ? 2 : trees_[0].half_node) {}
 
   format::Plan run() {
     list_blocks();
@@ -63,21 +66,18 @@ class Planner {
  private:
   void list_blocks() {
     plan_.blocks.resize(schema_.ranks);
+    chunked_.resize(schema_.arrays.size());
+    for (const format::ChunkTree& tree : trees_) chunked_[tree.array] = true;
     for (std::uint32_t array = 0; array < schema_.arrays.size(); ++array) {
-      const Codec codec = schema_.arrays[array].codec;
-      const base::Shape chunk = format::chunk_shape(schema_, array);
-      chunked_.push_back(!chunk.empty());
-      if (!chunk.empty()) trees_.push_back({array, chunk});
+      const Array& stored = schema_.arrays[array];
       for (std::size_t block = 0, count = schema_.block_count(array); block < count; ++block) {
         const std::uint64_t size = schema_.block_size(array, block);
-        if (size > 0 && !chunk.empty()) ++trees_.back().chunks;
-        const bool compressed = codec != Codec::raw && size > 0;
-        if (compressed && (chunk.empty() || size > format::largest_compressed)) {
-          base::fail(base::Code::argument, "only small blocks of one shape can be compressed");
+        Extent room{0, size};
+        if (stored.codec != Codec::raw && size > 0) {
+          room.size = nodes_.append ? 0 : format::room_for_chunks(size, stored.chunk_size);
         }
-        const Extent room{0, compressed ? format::encoded_bound(size) : size};
         plan_.blocks[schema_.block_owner(array, block)].push_back(
-            {{array, codec, block, room}, size});
+            {{array, stored.codec, block, room}, size, 0, 0, stored.encoding()});
       }
       blocks_.emplace_back(schema_.block_count(array));
     }
@@ -130,13 +130,19 @@ class Planner {
     std::vector<std::vector<std::string>> names(schema_.arrays.size());
     for (std::size_t array = 0; array < names.size(); ++array)
       names[array] = names_of(schema_, array);
+    const auto is_flat = [](const format::ChunkTree& tree) { return tree.flat; };
+    if (std::any_of(trees_.begin(), trees_.end(), is_flat)) file.add_group(flat_group);
+    std::vector<const format::ChunkTree*> flat(names.size());
     for (const format::ChunkTree& tree : trees_) {
-      chunked_datasets_.push_back(file.add_chunked(names[tree.array][0], schema_.arrays[tree.array],
-                                                   schema_.layout_of(tree.array), tree.chunk));
+      if (tree.flat) flat[tree.array] = &tree;
+      chunked_datasets_.push_back(file.add_chunked(
+          tree.flat ? flat_dataset(tree.array) : names[tree.array][0], schema_.arrays[tree.array],
+          tree, !tree.flat && schema_.layout_of(tree.array).sparse()));
     }
     Views views(file, schema_, areas_);
     for (std::size_t array = 0; array < names.size(); ++array) {
-      if (!chunked_[array]) views.add(names[array][0], array, blocks_[array]);
+      if (!chunked_[array] || flat[array] != nullptr)
+        views.add(names[array][0], array, blocks_[array], flat[array]);
       for (std::size_t i = 1; i < names[array].size(); ++i)
         file.add_alias(names[array][i], names[array][0]);
     }
@@ -208,29 +214,42 @@ class Planner {
   // The chunk index follows all that HDF5 has laid out, and the chunk area follows that.
   void finish(MemoryFile& file) {
     format::Metadata& metadata = plan_.metadata;
-    std::uint64_t end = metadata.header.file_size = file.close();
-    for (format::ChunkTree& tree : trees_) {
-      tree.offset = end;
-      end += tree.size(schema_, half_node_);
-    }
-    if (!trees_.empty()) metadata.header.chunk_area.offset = end = base::whole_pages(end);
-    metadata.patches = file.patches(offsets_.areas, end);
+    format::Header& header = metadata.header;
+    header.file_size = format::place_trees(trees_, file.close());
+    if (!trees_.empty())
+      header.chunk_area.offset = header.file_size = base::whole_pages(header.file_size);
+    metadata.patches = file.patches(offsets_.areas, header.file_size);
     if (!schema_.subfiles.empty()) find_links();
     if (trees_.empty()) return;
 
-    metadata.to_index = {schema_, trees_, {}};
+    const std::uint64_t start =
+        nodes_.append ? header.file_size : base::round_up(header.file_size, areas_[0].boundary);
     for (std::size_t i = 0; i < trees_.size(); ++i) {
       const format::ChunkTree& tree = trees_[i];
-      const std::uint64_t root =
-          tree.offset + tree.size(schema_, half_node_) - tree.node_size(schema_, half_node_);
+      const std::uint64_t root = tree.offset + tree.size() - tree.node_size();
       metadata.set(file.chunk_index_field(chunked_datasets_[i]), &root, sizeof root);
-      std::vector<PlannedBlock>& chunks = metadata.to_index.blocks.emplace_back();
-      for (PlannedBlock* block : blocks_[tree.array]) {
-        block->record.stored.offset += base::round_up(end, areas_[0].boundary);
-        if (block->size > 0) chunks.push_back(*block);
+      for (PlannedBlock* block : blocks_[tree.array]) block->record.stored.offset += start;
+      if (schema_.arrays[tree.array].codec == Codec::raw) {
+        index_raw_chunks(tree);
+      } else {
+        header.chunk_trees = trees_[0].offset;
       }
     }
-    metadata.index_plan();
+    header.chunk_area.size = header.file_size - header.chunk_area.offset;
+    metadata.set(format::file_size_field, &header.file_size, sizeof header.file_size);
+  }
+
+  // They lie where they are planned, in every snapshot. The file ends with the last.
+  void index_raw_chunks(const format::ChunkTree& tree) {
+    std::uint64_t& end = plan_.metadata.header.file_size;
+    std::vector<format::ChunkTree::Chunk> chunks;
+    for (const PlannedBlock* block : blocks_[tree.array]) {
+      if (block->size == 0) continue;
+      chunks.push_back({tree.first_chunks[block->record.block], block->record.stored});
+      end = std::max(end, block->record.padded().end());
+    }
+    const std::vector<std::byte> nodes = tree.build(schema_.arrays[tree.array], std::move(chunks));
+    plan_.metadata.set(tree.offset, nodes.data(), nodes.size());
   }
 
   // A link goes on with the subfile's name, a NUL and the path there, as no text of a user's can.
@@ -250,14 +269,14 @@ class Planner {
 
   const Schema& schema_;
   const format::Nodes& nodes_;
+  std::vector<format::ChunkTree> trees_;
   const unsigned half_node_;
   format::Plan plan_;
   format::Offsets offsets_;
   std::vector<std::vector<PlannedBlock*>> blocks_;  // Those of the plan, by array and number.
   std::vector<Areas> areas_;                        // Of each subfile, or else of the one file.
   std::vector<bool> chunked_;                       // For each array.
-  std::vector<format::ChunkTree> trees_;
-  std::vector<std::uint64_t> chunked_datasets_;  // For each tree.
+  std::vector<std::uint64_t> chunked_datasets_;     // For each tree.
 };
 
 }  // namespace

@@ -6,8 +6,9 @@
 
 namespace apio::hdf5 {
 
-// An array whose blocks can be chunks becomes a chunked dataset, and any other a virtual one. A
-// compressed array must be of the first kind. Every subfile up to the highest must have a rank.
+// An array whose blocks can be chunks becomes a chunked dataset, and any other a virtual one. The
+// arrays are all raw, or all compressed and in one file. Every subfile up to the highest must have
+// a rank.
 format::Plan lay_out(const format::Schema& schema, const format::Nodes& nodes = {});
 
 }  // namespace apio::hdf5

@@ -106,17 +106,20 @@ void MemoryFile::add_dataset(const std::string& name, hid_t type, hid_t space, h
 }
 
 std::uint64_t MemoryFile::add_chunked(const std::string& name, const Array& array,
-                                      const format::Layout& layout, const base::Shape& chunk) {
+                                      const format::ChunkTree& tree, bool has_gaps) {
+  const auto of_dataset = [&](const base::Shape& shape) {
+    return tree.flat ? Dimensions(shape.begin(), shape.end())
+                     : with_components(shape, array, array.components);
+  };
   const Id properties(H5Pcreate(H5P_DATASET_CREATE));
-  const Dimensions dimensions = with_components(chunk, array, array.components);
+  const Dimensions dimensions = of_dataset(tree.chunk);
   checked(H5Pset_chunk(properties, static_cast<int>(dimensions.size()), dimensions.data()));
   if (array.codec == format::Codec::deflate) {
     checked(H5Pset_shuffle(properties));
     checked(H5Pset_deflate(properties, format::deflate_level));
   }
-  if (layout.sparse()) set_no_data(properties, array.type);
-  add_dataset(name, hdf5_type(array.type),
-              make_space(with_components(layout.shape, array, array.components)), properties,
+  if (has_gaps) set_no_data(properties, array.type);
+  add_dataset(name, hdf5_type(array.type), make_space(of_dataset(tree.shape)), properties,
               H5F_LIBVER_EARLIEST);
   return address_of(name);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "format/chunk_index.hpp"
 #include "format/metadata.hpp"
 #include "hdf5/handle.hpp"
 #include "hdf5/sparse_image.hpp"
@@ -40,7 +41,7 @@ class MemoryFile {
   // Adds a chunked dataset with no chunks yet. Returns its address, for chunk_index_field().
   // Many of these are fast only if no other dataset or group comes between them.
   std::uint64_t add_chunked(const std::string& name, const Array& array,
-                            const format::Layout& layout, const base::Shape& chunk);
+                            const format::ChunkTree& tree, bool has_gaps);
   void add_soft_link(const std::string& name, const std::string& target);
   void add_attribute(const std::string& object, const std::string& key, hid_t type,
                      const Dimensions& dimensions, const void* data);

@@ -58,6 +58,10 @@ class View {
 
 }  // namespace
 
+std::string flat_dataset(std::size_t array) {
+  return fmt::format("{}/{}", flat_group, array);
+}
+
 Views::Views(MemoryFile& file, const Schema& schema, const std::vector<Areas>& areas)
     : file_(file), schema_(schema), areas_(areas) {
   if (schema.subfiles.empty()) return;
@@ -83,7 +87,7 @@ const std::vector<Region>& Views::regions_of(std::size_t layout) {
 }
 
 void Views::add(const std::string& name, std::size_t array,
-                const std::vector<format::PlannedBlock*>& blocks) {
+                const std::vector<format::PlannedBlock*>& blocks, const format::ChunkTree* flat) {
   const Array& stored = schema_.arrays[array];
   const format::Layout& layout = schema_.layout_of(array);
   const std::size_t element = size_of(stored.type);
@@ -91,15 +95,22 @@ void Views::add(const std::string& name, std::size_t array,
   const auto map_blocks = [&](View& view, const Region& region) {
     if (in_subfiles || layout.sparse()) view.fill_gaps_loudly();
     const Id space = make_space({0});
+    const auto map = [&](std::size_t block, const std::string& dataset, hsize_t length,
+                         hsize_t first) {
+      checked(H5Sset_extent_simple(space, 1, &length, nullptr));
+      select(space, {first}, {blocks[block]->size / element});
+      view.map(layout.box(block), dataset, space);
+    };
     for (const std::size_t block : region.blocks) {
+      if (flat != nullptr) {
+        map(block, flat_dataset(array), flat->shape[0], flat->first_chunks[block] * flat->chunk[0]);
+        continue;
+      }
       const std::size_t subfile = in_subfiles ? schema_.subfiles[layout.owner(block)] : 0;
       const Extent& area = areas_[subfile].of_type.at(stored.type);
-      const Extent& bytes = blocks[block]->record.stored;
-      const hsize_t length = area.size / element;
-      checked(H5Sset_extent_simple(space, 1, &length, nullptr));
-      select(space, {(bytes.offset - area.offset) / element}, {bytes.size / element});
       const std::string group = in_subfiles ? links_to(subfile) : areas_group;
-      view.map(layout.box(block), fmt::format("{}/{}", group, name_of(stored.type)), space);
+      map(block, fmt::format("{}/{}", group, name_of(stored.type)), area.size / element,
+          (blocks[block]->record.stored.offset - area.offset) / element);
     }
   };
 

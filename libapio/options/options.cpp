@@ -50,6 +50,16 @@ std::uint64_t read_stripe_size(Text text) {
   return size;
 }
 
+std::uint64_t read_piece(Text text) {
+  constexpr std::uint64_t unit = std::uint64_t{256} << 10;
+  if (text == "auto") return 0;
+  const std::uint64_t size = read_size(text);
+  if (size == 0 || size % unit != 0 || size > 16 * unit) {
+    fail(Code::argument, "expected auto, or a multiple of 256KiB up to 4MiB");
+  }
+  return size;
+}
+
 std::optional<std::uint64_t> read_buffer(Text text) {
   if (text == "auto") return std::nullopt;
   return read_size(text);
@@ -124,6 +134,11 @@ constexpr Key keys[] = {
     choice_key<&Options::existing, existing_actions>("existing"),
     choice_key<&Options::absent, absent_actions>("absent"),
     choice_key<&Options::precision, precisions>("precision"),
+    plain_key<&Options::compress, read_switch>("compress"),
+    {"bits", [](Options& o, Text text) { o.bounds.read_bits(text); },
+     [](const Options& o) { return describe_bits(o.bounds); }},
+    {"tolerance", [](Options& o, Text text) { o.bounds.read_tolerances(text); },
+     [](const Options& o) { return describe_tolerances(o.bounds); }},
     {"stop_signal", [](Options& o, Text text) { o.stop_signals = read_signals(text); },
      [](const Options& o) { return fmt::format("{}", fmt::join(o.stop_signals, "+")); }},
     {"files",
@@ -140,6 +155,9 @@ constexpr Key keys[] = {
            text == "-1" ? "all" : text, storage::lustre::most_stripes, {"auto", "all"}));
      },
      [](const Options& o) { return std::to_string(o.stripe_count); }},
+    plain_key<&Options::piece, read_piece>("piece"),
+    {"writes", [](Options& o, Text text) { o.writes = read_count_or(text, 16, {"auto"}); },
+     [](const Options& o) { return std::to_string(o.writes); }},
     {"stage", [](Options& o, Text text) { o.stage = read_stage(text); },
      [](const Options& o) { return std::string(o.stage.empty() ? "none" : "<a directory>"); }},
     {"in_flight",
@@ -189,11 +207,12 @@ std::vector<Setting> split(Text stream, Text text, Text origin) {
 
 void apply_setting(Options& options, Text stream, const Setting& setting, bool in_code) {
   const Key& key = find_key(setting.key);
-  if (key.name == "precision" && !setting.stream && !in_code) {
+  const bool is_bound = key.name == "bits" || key.name == "tolerance";
+  if ((is_bound || key.name == "precision") && !setting.stream && !in_code) {
     fail(Code::argument,
-         "name the stream, as in {}.precision, so that a restart stream cannot "
+         "name the stream, as in {}.{}, so that a restart stream cannot "
          "lose its digits by accident",
-         stream.empty() ? "pictures" : stream);
+         stream.empty() ? "pictures" : stream, key.name);
   }
   if (key.name.substr(0, 3) == "io_" && setting.stream) {
     fail(Code::argument, "I/O ranks serve all streams, so this key names none");
@@ -202,8 +221,8 @@ void apply_setting(Options& options, Text stream, const Setting& setting, bool i
   // A setting for another stream is read too, so that its mistakes show at the first open.
   Options ignored;
   const bool mine = !setting.stream || *setting.stream == stream;
-  const std::string value =
-      key.name == "stage" ? setting.value : lower_case(with_plain_spaces(setting.value));
+  std::string value = key.name == "stage" ? setting.value : with_plain_spaces(setting.value);
+  if (key.name != "stage" && !is_bound) value = lower_case(value);
   key.read(mine ? options : ignored, trim(value));
 }
 
@@ -222,6 +241,9 @@ Options parse_options(Text name, Text code, Text environment, const std::vector<
   apply(file, false);
   apply(split(name, environment, environment_name), false);
   if (read_only) options.mode = Mode::off;
+  if (options.compresses() && options.files != Options::automatic_files && options.files != 1) {
+    fail(Code::argument, "a compressed snapshot is one file, so files must be auto or 1");
+  }
   return options;
 }
 

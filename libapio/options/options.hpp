@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "options/bounds.hpp"
 #include "options/setting.hpp"
 #include "storage/file.hpp"
 
@@ -33,6 +34,8 @@ struct Options {
   Existing existing = Existing::branch;
   Absent absent = Absent::error;
   Precision precision = Precision::native;
+  bool compress = false;
+  Bounds bounds;
   std::vector<int> stop_signals;
 
   static constexpr std::int64_t automatic_files = 0;
@@ -41,11 +44,15 @@ struct Options {
   std::int64_t files = automatic_files;
   std::uint64_t stripe_size = 0;  // 0 leaves these two to the file system.
   int stripe_count = 0;
+  std::uint64_t piece = 0;  // 0 leaves these two to the Tuner.
+  std::int64_t writes = 0;
   std::string stage;
   std::int64_t in_flight = 0;  // 0 is auto: see snapshots_in_flight().
   std::vector<int> writer_cpus;
   std::int64_t io_ranks = 0;
   std::uint64_t io_buffer = std::uint64_t{1} << 30;
+
+  bool compresses() const { return compress || bounds.lossy(); }
 
   // How many snapshots may be uncommitted when a step ends. When every step is written, a commit
   // takes about four steps' calls to complete, so with four the solver waits only for a slow disk.

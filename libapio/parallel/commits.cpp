@@ -1,6 +1,8 @@
 #include "parallel/commits.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <utility>
 
 #include "base/checksum.hpp"
@@ -18,6 +20,14 @@ constexpr std::chrono::seconds suspiciously_long{60};
 
 std::string describe(std::int64_t step) {
   return step < 0 ? "flush or close" : fmt::format("write step {}", step);
+}
+
+transport::Measured measure(const Snapshot& snapshot) {
+  using Seconds = std::chrono::duration<double>;
+  const transport::WriteResult& result = snapshot.result;
+  const Seconds writing =
+      std::accumulate(result.writing.begin(), result.writing.end(), result.syncing);
+  return {Seconds(result.cpu).count(), writing.count(), snapshot.free_seconds};
 }
 
 }  // namespace
@@ -41,16 +51,21 @@ void Commits::Vote::merge(const Vote& other) {
   outcome.lost.merge(other.outcome.lost);
   outcome.late.merge(other.outcome.late);
   outcome.wrong_marks.merge(other.outcome.wrong_marks);
+  transport::Measured& worst = outcome.measured;
+  const transport::Measured& its = other.outcome.measured;
+  worst = {std::max(worst.cpu, its.cpu), std::max(worst.writing, its.writing),
+           std::min(worst.free, its.free)};
 }
 
 Commits::Commits(Team& team, const Options& options, transport::Transport& transport,
                  const transport::BackgroundThreads& threads, Committer* committer,
-                 std::deque<Field>& fields)
+                 transport::Tuner& tuner, std::deque<Field>& fields)
     : team_(team),
       options_(options),
       transport_(transport),
       threads_(threads),
       committer_(committer),
+      tuner_(tuner),
       fields_(fields),
       votes_(team.comm()),
       outcomes_(team.comm()) {
@@ -61,6 +76,7 @@ Commits::Commits(Team& team, const Options& options, transport::Transport& trans
 void Commits::add(std::shared_ptr<Snapshot> snapshot, const std::optional<Failure>& late) {
   Round& round = rounds_.emplace_back();
   round.snapshot = std::move(snapshot);
+  if (round.snapshot) tuner_.ended(round.turn = round.snapshot->turn);
   round.mine.step = mpi::Range<std::int64_t>(round.snapshot ? round.snapshot->info.step : -1);
   round.mine.outcome.late = mpi::FirstFailure(late, team_.rank());
 }
@@ -120,7 +136,12 @@ void Commits::vote(Round& round) {
     const transport::WriteResult& result = snapshot->result;
     round.mine.totals = Totals::of_one(digest_of(result.records), result.inode.value_or(0));
     round.mine.outcome.lost = mpi::FirstFailure(local_failure(*snapshot), team_.rank());
-    stats_.direct &= result.direct;
+    round.mine.outcome.measured = measure(*snapshot);
+    if (snapshot->request.direct != storage::Direct::off) stats_.direct &= result.direct;
+    stats_.helpers_cpu += result.helpers_cpu;
+    for (const format::PlannedBlock& block : snapshot->plan->blocks) stats_.raw_bytes += block.size;
+    for (const format::BlockRecord& record : result.records)
+      stats_.stored_bytes += record.stored.size;
     stats_.staged &= result.staged;
     stats_.syncing += result.syncing;
     const RankPlan& plan = *snapshot->plan;
@@ -236,7 +257,9 @@ void Commits::retire(std::size_t left) {
   std::optional<Failure> first;
   while (rounds_.size() > left) {
     const Round& round = rounds_.front();
-    if (!first) first = round.outcome.lost.failure();
+    const std::optional<Failure> lost = round.outcome.lost.failure();
+    tuner_.learn(round.turn, lost ? std::nullopt : std::optional(round.outcome.measured));
+    if (!first) first = lost;
     if (!first) first = round.outcome.late.failure();
     rounds_.pop_front();
   }

@@ -44,6 +44,9 @@ struct CommitStats {
   bool direct = true;
   bool staged = true;
   Clock::duration syncing{};
+  Clock::duration helpers_cpu{};
+  std::uint64_t raw_bytes = 0;  // Of this rank's blocks.
+  std::uint64_t stored_bytes = 0;
 };
 
 class Commits {
@@ -51,7 +54,7 @@ class Commits {
   // `committer` is null on every rank but the root.
   Commits(Team& team, const Options& options, transport::Transport& transport,
           const transport::BackgroundThreads& threads, Committer* committer,
-          std::deque<Field>& fields);
+          transport::Tuner& tuner, std::deque<Field>& fields);
 
   // Starts the round of an ended snapshot. With none, the round only shows that all ranks have
   // written equally many. `late` is a failure that costs no snapshot, for every rank to learn.
@@ -86,6 +89,7 @@ class Commits {
     mpi::FirstFailure lost;
     mpi::FirstFailure late;
     WrongMarks wrong_marks;
+    transport::Measured measured{};
   };
 
   struct Vote {
@@ -102,6 +106,7 @@ class Commits {
 
   struct Round {
     std::shared_ptr<Snapshot> snapshot;
+    transport::Tuner::Turn turn;
     Phase phase = Phase::writing;
     MPI_Request request = MPI_REQUEST_NULL;
     Vote mine;
@@ -123,6 +128,7 @@ class Commits {
   transport::Transport& transport_;
   const transport::BackgroundThreads& threads_;
   Committer* committer_;
+  transport::Tuner& tuner_;
   std::deque<Field>& fields_;
   mpi::Comm votes_;
   mpi::Comm outcomes_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "format/indexing.hpp"
 #include "format/names.hpp"
 #include "series/snapshot_files.hpp"
 #include "transport/io_ranks/split.hpp"
@@ -82,9 +83,7 @@ void Committer::add(const std::shared_ptr<Snapshot>& snapshot) {
 void Committer::write_metadata(Snapshot& snapshot) {
   series_.publisher().record_start();
   storage::File file(snapshot.temporary, O_WRONLY | O_CREAT);
-  std::unique_lock lock(metadata_mutex_);
   snapshot.header = snapshot.plan->metadata.write_unsigned(file, snapshot.info);
-  lock.unlock();
   // The sync of the root's own blocks comes later, and covers the metadata if it has any in this
   // file.
   if (!snapshot.temporary_subfiles.empty() || io_ranks::count() > 0 ||
@@ -124,11 +123,7 @@ format::Header Committer::sign(const Snapshot& snapshot, const Totals& totals) {
   format::Header header;
   file.read(&header, sizeof header, format::header_extent.offset);
   if (header.own_checksum != snapshot.header.own_checksum) replaced(file.path());
-  header = snapshot.header;
-  std::unique_lock lock(metadata_mutex_);
-  format::Metadata& metadata = snapshot.plan->metadata;
-  if (metadata.index_records(file)) header = metadata.write_unsigned(file, snapshot.info);
-  lock.unlock();
+  header = format::index_chunks(file, snapshot.header);
   if (status.size != header.file_size) replaced(file.path());
   header = format::sign(file, header, totals.digest);
   file.sync();

@@ -83,7 +83,6 @@ class Committer {
   std::vector<std::size_t> ranks_of_nodes_;
   const bool same_inodes_;
 
-  std::mutex metadata_mutex_;  // Guards the metadata of every plan.
   std::mutex
       mutex_;  // Guards the queue itself. Only the commit thread removes or changes an entry.
   std::deque<std::shared_ptr<Pending>> pending_;

@@ -70,6 +70,12 @@ std::optional<std::size_t> match_field(format::Reader& reader, const Field& fiel
          describe(wanted, field.type, field.components),
          describe(stored, array.type, array.components), reader.path());
   }
+  if (schema.is_rounded(field.name)) {
+    fail(Code::mismatch,
+         "field '{}' of '{}' is rounded by bits or tolerance, so it does not restore; "
+         "apio_read_box reads it",
+         field.name, reader.path());
+  }
   if (wanted.kind == LayoutKind::particles && wanted.shape != stored.shape) {
     fail(Code::mismatch,
          "the ranks' counts of particles for field '{}' add up to {}, but '{}' has {}; "

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "format/codec.hpp"
 #include "hdf5/layout.hpp"
+#include "series/apply_bounds.hpp"
 #include "transport/wire.hpp"
 
 namespace apio::runtime {
@@ -123,8 +125,17 @@ std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
     schema = make_schema(contents, *mine, fields);
     schema.ranks = static_cast<std::size_t>(team.size());
     schema.subfiles = sharing.subfiles;
-    if (team.root()) whole = hdf5::lay_out(schema, sharing.nodes);
+    if (!team.root()) return;
+    if (contents.options().compresses()) format::use_deflate(schema);
+    series::check_names(contents.options().bounds, schema);
+    series::apply_bounds(contents.options().bounds, schema);
+    whole = hdf5::lay_out(schema, sharing.nodes);
   });
+  for (const auto& of_rank : whole.blocks) {
+    for (const format::PlannedBlock& block : of_rank) mine->mean_bytes += block.size;
+  }
+  mine->mean_bytes /= team.size();
+  MPI_Bcast(&mine->mean_bytes, 1, MPI_UINT64_T, 0, team.comm());
   scatter_blocks(team, whole, *mine);
   for (format::PlannedBlock& block : mine->blocks) block.field = fields[block.record.array];
   if (sharing.files > 1) scatter_subfiles(team, schema, whole, *mine);

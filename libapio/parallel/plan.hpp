@@ -15,6 +15,7 @@ namespace apio::runtime {
 struct RankPlan {
   std::uint64_t contents_version = 0;
   std::vector<format::PlannedBlock> blocks;  // Those of the fields, then the ids of `lists`.
+  std::uint64_t mean_bytes = 0;              // Of all ranks, before compression.
   std::vector<std::shared_ptr<const Layout>> lists;
   std::vector<format::Value> values;
   std::vector<windows::Costs*> costs;                  // Of each field.

@@ -7,6 +7,7 @@
 
 #include "parallel/plan.hpp"
 #include "transport/transport.hpp"
+#include "transport/tuner.hpp"
 
 namespace apio::runtime {
 
@@ -14,6 +15,8 @@ struct Snapshot : transport::RankSnapshot {
   std::shared_ptr<RankPlan> plan;
   storage::Path temporary;           // Its own file, until it commits.
   storage::Path temporary_subfiles;  // Their directory, if it has any.
+  transport::Tuner::Turn turn;
+  double free_seconds = 0;  // As in transport::Measured.
 
   // On the root. Each group belongs to the Committer until that sets the flag at its end.
   format::Header header;  // As it was written with the metadata.

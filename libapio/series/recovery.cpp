@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "format/indexing.hpp"
 #include "format/metadata.hpp"
 #include "format/names.hpp"
 #include "format/verify.hpp"
@@ -28,9 +29,8 @@ std::optional<format::Header> unchecked_header(const storage::Path& path) {
   format::Header header;
   const bool read =
       file.read(&header, sizeof header, format::header_extent.offset) == sizeof header;
-  if (!read || header.magic != format::Header().magic || header.file_size != file.status().size) {
-    return std::nullopt;
-  }
+  if (!read || header.magic != format::Header().magic) return std::nullopt;
+  if (header.chunk_trees == 0 && header.file_size != file.status().size) return std::nullopt;
   return header;
 }
 
@@ -71,14 +71,14 @@ std::uint64_t digest_of(format::Reader& reader) {
 
 format::Header sign_and_verify(const Unfinished& snapshot) {
   const std::size_t synced = require_agreement(snapshot);
-  const format::Header& unsigned_header = snapshot.header;
+  storage::File file(snapshot.file, O_RDWR | O_NOFOLLOW);
+  const format::Header unsigned_header = format::index_chunks(file, snapshot.header);
   const storage::Path hidden =
       snapshot.paths.unfinished_subfiles(snapshot.serial, unsigned_header.step);
   if (storage::pin_unless_link(hidden)) name_subfiles(snapshot.paths, hidden, unsigned_header);
 
   // Reading the records needs a signed file, and the right digest needs the records. So it is
   // signed twice.
-  storage::File file(snapshot.file, O_RDWR | O_NOFOLLOW);
   format::sign(file, unsigned_header, unsigned_header.digest);
   format::Reader tables(snapshot.file);
   const format::Header header = format::sign(file, unsigned_header, digest_of(tables));

@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/pages.hpp"
+#include "base/threads.hpp"
 
 namespace apio::storage {
 namespace {
@@ -72,7 +73,8 @@ File::File(File&& other) noexcept
     : path_(std::move(other.path_)),
       fd_(std::exchange(other.fd_, -1)),
       direct_(other.direct()),
-      may_fall_back_(other.may_fall_back_) {}
+      may_fall_back_(other.may_fall_back_),
+      pace_(other.pace_) {}
 
 File::~File() {
   if (fd_ >= 0) file_system().close(fd_);
@@ -88,6 +90,22 @@ std::optional<File> File::open_if_present(const Path& path, int flags) {
 void File::allocate(std::uint64_t offset, std::uint64_t size) {
   const int result = retry([&] { return file_system().allocate(fd_, offset, size); });
   if (result != -EOPNOTSUPP && result != -ENOSYS) require(result, "allocate space for", path_);
+}
+
+// A network file system asks the server for the length when the lock is taken.
+std::uint64_t File::append_room(std::uint64_t first, std::uint64_t size, std::uint64_t unit) {
+  hold();
+  std::uint64_t offset = 0;
+  const auto failure = base::attempt([&] {
+    offset = base::round_up(std::max(first, status().size), unit);
+    allocate(offset, size);
+    if (status().size >= offset + size) return;
+    const base::Pages zeros(base::page_size);
+    write(zeros.data(), zeros.size(), offset + size - zeros.size());
+  });
+  require(retry([&] { return file_system().hold(fd_, false); }), "unlock", path_);
+  if (failure) throw base::Failure(*failure);
+  return offset;
 }
 
 // Leaves direct I/O if a transfer's `result` calls for that, and says whether to repeat the
@@ -114,15 +132,34 @@ void File::write(std::vector<Write> parts) {
   std::sort(parts.begin(), parts.end(), [](const Write& a, const Write& b) {
     return std::tie(a.offset, a.size) < std::tie(b.offset, b.size);
   });
-  for (auto part = parts.begin(); part != parts.end();) {
-    const std::uint64_t start = part->offset;
-    std::vector<iovec> run;
-    for (std::uint64_t end = start; part != parts.end() && part->offset == end; ++part) {
-      if (part->size > 0) run.push_back({const_cast<void*>(part->data), part->size});
-      end += part->size;
+  struct Run {
+    Write whole;
+    std::vector<iovec> parts;
+  };
+  std::vector<Run> runs;
+  std::uint64_t total = 0;
+  for (Write part : parts) {
+    for (total += part.size; part.size > 0;) {
+      const Write* last = runs.empty() ? nullptr : &runs.back().whole;
+      if (last == nullptr || last->offset + last->size != part.offset ||
+          last->size == pace_.piece) {
+        runs.push_back({{nullptr, 0, part.offset}, {}});
+      }
+      Run& run = runs.back();
+      const std::size_t size = std::min<std::size_t>(part.size, pace_.piece - run.whole.size);
+      run.parts.push_back({const_cast<void*>(part.data), size});
+      run.whole.size += size;
+      part = {static_cast<const std::byte*>(part.data) + size, part.size - size,
+              part.offset + size};
     }
-    write_run(std::move(run), start);
   }
+  const std::uint64_t threads =
+      std::min<std::uint64_t>(pace_.writes, base::divide_up(total, pace_.piece));
+  base::share_out(runs.size(), threads, [&](std::uint64_t index, int thread) {
+    const auto before = thread > 0 ? base::thread_cpu_time() : std::chrono::nanoseconds();
+    write_run(std::move(runs[index].parts), runs[index].whole.offset);
+    if (thread > 0) helpers_cpu_ += (base::thread_cpu_time() - before).count();
+  });
 }
 
 void File::write_run(std::vector<iovec> parts, std::uint64_t offset) {
@@ -168,6 +205,10 @@ Lock File::lock() {
   if (result == -EAGAIN || result == -EACCES) return Lock::busy;
   // File systems refuse in many ways, some with numbers that should never leave the kernel.
   return result < 0 ? Lock::unsupported : Lock::taken;
+}
+
+void File::hold() {
+  require(retry([&] { return file_system().hold(fd_, true); }), "lock", path_);
 }
 
 void File::close() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -25,6 +26,12 @@ struct Write {
   std::uint64_t offset;
 };
 
+// Long runs of bytes are written in calls of at most `piece` bytes, so many at a time.
+struct Pace {
+  std::uint32_t piece = UINT32_MAX;
+  std::uint32_t writes = 1;
+};
+
 class File {
  public:
   File(const Path& path, int flags, Direct direct = Direct::off);
@@ -37,10 +44,18 @@ class File {
 
   // Reserves the space, where the file system can, so that a full disk shows early.
   void allocate(std::uint64_t offset, std::uint64_t size);
+  // Makes the file longer by `size` bytes, from a multiple of `unit` that is at least `first`, and
+  // returns that offset. It takes the lock of hold(), so no two callers get the same bytes.
+  std::uint64_t append_room(std::uint64_t first, std::uint64_t size, std::uint64_t unit);
   // While direct(), `data`, `size` and `offset` must be whole pages.
   void write(const void* data, std::size_t size, std::uint64_t offset);
   // The same for several writes that do not overlap. Neighbours in the file go in one call.
   void write(std::vector<Write> parts);
+  void set_pace(const Pace& pace) { pace_ = pace; }
+  // Of the threads that have helped with writes.
+  std::chrono::nanoseconds helpers_cpu_time() const {
+    return std::chrono::nanoseconds(helpers_cpu_);
+  }
   // Returns less than `size` only at the end of the file. Several threads may read at once.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
   // For a last part that is not whole pages.
@@ -48,6 +63,9 @@ class File {
   void sync();
   // An fcntl lock, which holds until this process closes any descriptor of the file.
   Lock lock();
+  // Waits for an fcntl lock of this descriptor's own, which other files' lock() finds busy. It
+  // holds until the descriptor is closed.
+  void hold();
   // Unlike the destructor, reports a failure: NFS may report a lost write only here.
   void close();
 
@@ -68,6 +86,8 @@ class File {
   int fd_ = -1;
   std::atomic<bool> direct_ = false;
   bool may_fall_back_ = false;
+  Pace pace_;
+  std::atomic<std::int64_t> helpers_cpu_ = 0;
 };
 
 // Pins a directory, as storage/path.hpp explains. It may be reached through a link.

@@ -104,6 +104,16 @@ int FileSystem::lock(int fd) {
   return or_errno(::fcntl(fd, F_SETLK, &whole));
 }
 
+// Of a byte that no file has, since SMB lets nobody write what another has locked.
+int FileSystem::hold(int fd, bool on) {
+  struct flock byte{};
+  byte.l_type = on ? F_WRLCK : F_UNLCK;
+  byte.l_whence = SEEK_SET;
+  byte.l_start = off_t{1} << 62;
+  byte.l_len = 1;
+  return or_errno(::fcntl(fd, F_OFD_SETLKW, &byte));
+}
+
 int FileSystem::share(int fd) {
   return or_errno(::fchmod(fd, 0666));
 }

@@ -38,10 +38,11 @@ class FileSystem {
   virtual int allocate(int fd, std::uint64_t offset, std::uint64_t size);
   virtual std::int64_t write(int fd, const iovec* parts, int count, std::uint64_t offset);
   virtual std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset);
-  virtual int sync(int fd);                          // Of a file or a directory.
-  virtual int stop_direct(int fd);                   // Clears O_DIRECT.
-  virtual int lock(int fd);                          // Exclusive, without waiting.
-  virtual int share(int fd);                         // Lets every user open it.
+  virtual int sync(int fd);           // Of a file or a directory.
+  virtual int stop_direct(int fd);    // Clears O_DIRECT.
+  virtual int lock(int fd);           // Exclusive, without waiting.
+  virtual int hold(int fd, bool on);  // Takes a lock of this descriptor's, waiting, or gives it up.
+  virtual int share(int fd);          // Lets every user open it.
   virtual int cached(int fd, std::uint64_t offset);  // 1 if the page cache has that byte.
 
   virtual int rename(const Path& from, const Path& to);

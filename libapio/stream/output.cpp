@@ -65,7 +65,7 @@ Output::Output(Team& team, const Options& options, Contents& contents, Usage& us
   share_files(system);
   share_votes(same_inodes);
   commits_ = std::make_unique<Commits>(team, options, *transport_, *threads_, committer_.get(),
-                                       contents.fields());
+                                       tuner_.emplace(options, sharing_.direct), contents.fields());
   team.before_mismatch([this] { commits_->finish_snapshots(); });
   if (series_) {  // A job that died may have left series.xmf behind the snapshots.
     threads_->commit_thread().post([this] {
@@ -79,26 +79,45 @@ Output::Output(Team& team, const Options& options, Contents& contents, Usage& us
 
 // Checks that every writer can open a file that the root made: with a directory on each node's own
 // disk, snapshots would have holes. Returns whether all see one inode number for that file.
+// For compression, it also finds out whether all see a lock that the root holds.
 bool Output::probe() {
-  const auto path = [&] { return paths_.votes(); };
-  std::uint64_t bits[2] = {};
-  const auto see = [&](std::optional<std::uint64_t> inode) {
-    if (!inode) {
+  std::optional<storage::File> held;
+  if (options_.compresses()) {
+    if (team_.root() && base::attempt([&] { held.emplace(paths_.votes(), O_WRONLY).hold(); }))
+      held.reset();
+    appending_.on = !team_.broadcast(held ? "held" : "").empty();
+  }
+  std::uint64_t bits[3] = {};
+  const auto see = [&](const transport::WriteResult& found) {
+    if (found.failure) throw Failure(*found.failure);
+    if (!found.inode) {
       base::fail(Code::io,
                  "'{}' is not the directory that rank 0 sees; it must be on a shared file "
                  "system",
                  paths_.directory);
     }
-    bits[0] |= *inode;
-    bits[1] |= ~*inode;
+    bits[0] |= *found.inode;
+    bits[1] |= ~*found.inode;
+    bits[2] |= found.locked ? 0 : 1;
   };
   team_.together([&] {
     storage::Path& directory = paths_.directory;
     if (!directory.pinned() && storage::exists(directory)) directory = storage::pin(directory);
-    see(transport_->probe(path(), options_.stage));
-    if (team_.root() && io_ranks::count() > 0) see(transport::probe_files(path(), ""));
+    transport::WriteRequest request{paths_.votes(), false, {}, options_.stage, {}, {}};
+    request.appending = appending_;
+    see(transport_->probe(request));
+    request.stage.clear();
+    if (team_.root() && io_ranks::count() > 0) see(transport::probe_files(request));
   });
-  MPI_Allreduce(MPI_IN_PLACE, bits, 2, MPI_UINT64_T, MPI_BOR, team_.comm());
+  MPI_Allreduce(MPI_IN_PLACE, bits, 3, MPI_UINT64_T, MPI_BOR, team_.comm());
+  appending_.on = bits[2] == 0;
+  if (team_.root() && options_.compresses() && !appending_.on && team_.size() > 1) {
+    base::say(
+        team_.stream_name(), "note",
+        fmt::format("'{}' has no locks that all ranks see, so compressed snapshots have holes, "
+                    "and are longer than the space that they take",
+                    paths_.directory));
+  }
   return bits[0] == ~bits[1];
 }
 
@@ -106,11 +125,14 @@ void Output::share_files(const transport::SystemFacts& system) {
   const auto nodes = team_.gather({static_cast<std::int64_t>(transport_->node())});
   if (team_.root()) sharing_ = transport::choose_sharing(options_, system, nodes);
   std::uint64_t chosen[] = {sharing_.files, static_cast<std::uint64_t>(sharing_.direct),
-                            sharing_.made_by_root ? 1U : 0U};
-  MPI_Bcast(chosen, 3, MPI_UINT64_T, 0, team_.comm());
+                            sharing_.made_by_root ? 1U : 0U,
+                            sharing_.node_count > 1 ? sharing_.nodes.boundary : base::page_size};
+  MPI_Bcast(chosen, 4, MPI_UINT64_T, 0, team_.comm());
   sharing_.files = chosen[0];
   sharing_.direct = static_cast<storage::Direct>(chosen[1]);
   sharing_.made_by_root = chosen[2] != 0;
+  sharing_.nodes.append = appending_.on;
+  appending_.boundary = chosen[3];
   if (team_.root() && options_.stripe_count != 0 && system.kind != transport::SystemKind::lustre) {
     base::say(
         team_.stream_name(), "warning",
@@ -242,16 +264,31 @@ void Output::open_step(std::int64_t step, double time) {
   }
 }
 
+// Where the solver waits for the writer by design, its work hides nothing.
+double Output::free_seconds() {
+  CallTimer::update();
+  const CallTimes& calls = usage_.calls;
+  const Clock::duration now = Clock::now() - calls.opened() - calls.total();
+  const std::chrono::duration<double> since = now - std::exchange(computed_, now);
+  return options_.mode == Mode::sync ? 0 : since.count();
+}
+
 void Output::start_writing(std::shared_ptr<Snapshot> snapshot) {
   const std::int64_t step = snapshot->info.step;
   snapshot->plan = current_plan();
   snapshot->serial = ++opened_;
   snapshot->temporary = paths_.unfinished(opened_, step, "");
   const RankPlan& plan = *snapshot->plan;
+  snapshot->turn = tuner_->next(plan.mean_bytes);
+  snapshot->free_seconds = free_seconds();
+  const transport::WriteSettings& settings =
+      tuner_->candidates()[snapshot->turn.candidate].settings;
   transport::WriteRequest& mine = snapshot->request;
   mine = {snapshot->temporary, plan.subfile.has_value(),
-          sharing_.direct,     options_.stage,
+          settings.direct,     options_.stage,
           plan.blocks,         {}};
+  mine.pace = settings.pace;
+  mine.appending = appending_;
   mine.made_by_root = sharing_.made_by_root;
   mine.makes_ahead = team_.rank() == team_.size() - 1 && !team_.root() && !plan.subfile &&
                      !sharing_.made_by_root && options_.stage.empty();
@@ -334,7 +371,7 @@ void Output::close(bool arrays_alive) {
                        threads_->writer().spill_cap()};
   const CommitStats& stats = commits_->stats();
   const Report report =
-      make_report(team_, options_, sharing_, contents_.fields(), stats, times, usage_);
+      make_report(team_, options_, sharing_, *tuner_, contents_.fields(), stats, times, usage_);
   const auto unreported = base::attempt([&] {
     if (!team_.root()) return;
     on_commit_thread([&] {

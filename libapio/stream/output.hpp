@@ -66,6 +66,7 @@ class Output {
 
  private:
   bool probe();
+  double free_seconds();
   void meet_at(std::int64_t step);
   const std::shared_ptr<RankPlan>& current_plan();
   void store_meshes(std::int64_t step);
@@ -89,6 +90,8 @@ class Output {
   std::unique_ptr<transport::BackgroundThreads> threads_;
   std::unique_ptr<transport::Transport> transport_;
   transport::Sharing sharing_;  // Off the root, only `files`, `direct` and `made_by_root`.
+  format::Appending appending_;
+  std::optional<transport::Tuner> tuner_;
   std::unique_ptr<series::OpenSeries> series_;  // On the root.
   std::unique_ptr<Committer> committer_;        // On the root.
   std::unique_ptr<Marks> marks_;
@@ -103,6 +106,7 @@ class Output {
   std::uint64_t votes_offset_ = 0;  // Of this rank's ring in the votes file.
   // A failure that lost no snapshot. The next snapshot returns it.
   std::optional<base::Failure> late_;
+  Clock::duration computed_{};  // The solver's own time until the last snapshot.
   Clock::duration writer_cpu_at_open_{};
   Clock::duration held_back_{};
   Clock::duration flushing_{};

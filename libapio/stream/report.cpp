@@ -105,6 +105,18 @@ const char* direct_option(const Options& options) {
   return options.direct == storage::Direct::off ? "off" : "on";
 }
 
+Json describe(const transport::Tuner& tuner) {
+  Json settings = Json::array();
+  for (const auto& [its, trials, cost, writing] : tuner.candidates()) {
+    settings.push_back({{"direct", its.direct != storage::Direct::off},
+                        {"piece_bytes", its.pace.piece},
+                        {"writes", its.pace.writes},
+                        {"trials", trials},
+                        {"cost_seconds", cost}});
+  }
+  return {{"searches", tuner.searches()}, {"chosen", tuner.chosen()}, {"settings", settings}};
+}
+
 std::string make_table(const Json& report) {
   std::string table = fmt::format(
       "apio: {}: {} snapshots, {} lost, mode={}, direct={}\n  {:<20} {:>12} {:>12} {:>14}\n",
@@ -126,8 +138,8 @@ std::string make_table(const Json& report) {
 }  // namespace
 
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
-                   const std::deque<Field>& fields, const CommitStats& stats, const RunTimes& times,
-                   const Usage& usage) {
+                   const transport::Tuner& tuner, const std::deque<Field>& fields,
+                   const CommitStats& stats, const RunTimes& times, const Usage& usage) {
   CallTimer::update();
   const Clock::duration open = Clock::now() - usage.calls.opened();
   Json report = {{"stream", team.stream_name()},
@@ -149,12 +161,19 @@ Report make_report(const Team& team, const Options& options, const transport::Sh
                  {"requested", usage.requested},
                  {"snapshots", stats.committed},
                  {"lost", stats.lost},
+                 {"compress", options.compresses()},
+                 {"rounded", options.bounds.lossy()},
+                 {"tuning", describe(tuner)},
                  {"fields", Json::array()}};
   Figures figures;
-  figures.add("/direct", stats.direct ? 1 : 0, Figures::least, true);
+  const bool cached = tuner.candidates()[tuner.chosen()].settings.direct == storage::Direct::off;
+  figures.add("/raw_bytes", static_cast<double>(stats.raw_bytes), Figures::sum, true);
+  figures.add("/stored_bytes", static_cast<double>(stats.stored_bytes), Figures::sum, true);
+  figures.add("/direct", stats.direct && !cached ? 1 : 0, Figures::least, true);
   figures.add("/staged", stats.staged ? 1 : 0, Figures::least, true);
   figures.add("/open_seconds", seconds(open), Figures::greatest);
-  figures.add("/writer_cpu_seconds", seconds(times.writer_cpu), Figures::greatest);
+  figures.add("/writer_cpu_seconds", seconds(times.writer_cpu + stats.helpers_cpu),
+              Figures::greatest);
   figures.add("/sync_seconds", seconds(stats.syncing), Figures::greatest);
   figures.add("/commit_wait_seconds", seconds(times.held_back), Figures::greatest);
   figures.add("/flush_seconds", seconds(times.flushing), Figures::greatest);

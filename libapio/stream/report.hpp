@@ -35,7 +35,7 @@ struct RunTimes {
 
 // Collective. Only the root gets the texts.
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
-                   const std::deque<Field>& fields, const CommitStats& stats, const RunTimes& times,
-                   const Usage& usage);
+                   const transport::Tuner& tuner, const std::deque<Field>& fields,
+                   const CommitStats& stats, const RunTimes& times, const Usage& usage);
 
 }  // namespace apio::runtime

@@ -205,6 +205,10 @@ std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
     if (options_.precision != Precision::native) {
       fail(Code::argument, "a stream with precision=f32 does not restore, since it drops digits");
     }
+    if (options_.bounds.lossy()) {
+      fail(Code::argument,
+           "a stream with bits or tolerance does not restore, since it drops digits");
+    }
   });
   team_->require_same("the step to restore", std::to_string(wanted_step));
   const auto moment = fill_from(directory_, wanted_step);

@@ -84,9 +84,7 @@ class LocalTransport final : public Transport {
 
   std::uint64_t node() const override { return base::node_id(); }
 
-  std::optional<std::uint64_t> probe(const storage::Path& path, const std::string& stage) override {
-    return probe_files(path, stage);
-  }
+  WriteResult probe(const WriteRequest& request) override { return probe_files(request); }
 
   std::unique_ptr<SnapshotWriter> open(std::shared_ptr<RankSnapshot> snapshot) override {
     return std::make_unique<LocalWriter>(writer_, sync_thread_,
@@ -100,14 +98,20 @@ class LocalTransport final : public Transport {
 
 }  // namespace
 
-std::optional<std::uint64_t> probe_files(const storage::Path& path, const std::string& stage) {
-  if (const auto failure = base::attempt([&] {
-        if (!stage.empty()) make_nameless_file(stage);
-      })) {
-    base::fail(failure->code(), "the stage cannot be used: {}", failure->what());
-  }
-  const auto file = storage::File::open_if_present(path, O_WRONLY);
-  return file ? std::optional(file->status().inode) : std::nullopt;
+WriteResult probe_files(const WriteRequest& request) {
+  WriteResult result;
+  result.failure = base::attempt([&] {
+    if (const auto failure = base::attempt([&] {
+          if (!request.stage.empty()) make_nameless_file(request.stage);
+        })) {
+      base::fail(failure->code(), "the stage cannot be used: {}", failure->what());
+    }
+    auto file = storage::File::open_if_present(request.path, O_WRONLY);
+    if (!file) return;
+    result.inode = file->status().inode;
+    result.locked = request.appending.on && file->lock() == storage::Lock::busy;
+  });
+  return result;
 }
 
 std::unique_ptr<Transport> make_local_transport(Pipeline& writer, Pipeline& sync_thread) {

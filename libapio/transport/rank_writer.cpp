@@ -6,15 +6,34 @@
 #include <thread>
 #include <utility>
 
+#include "base/threads.hpp"
 #include "pipeline/spiller.hpp"
 
 namespace apio::transport {
 
 using pipeline::Clock;
 
+namespace {
+
+// Adds this thread's CPU time while it lives.
+class CpuMeter {
+ public:
+  explicit CpuMeter(std::chrono::nanoseconds& total) : total_(total) {}
+  ~CpuMeter() { total_ += base::thread_cpu_time() - start_; }
+
+ private:
+  std::chrono::nanoseconds& total_;
+  const std::chrono::nanoseconds start_ = base::thread_cpu_time();
+};
+
+}  // namespace
+
 RankWriter::RankWriter(const WriteRequest& request, std::shared_ptr<trace::Log> log,
                        std::int64_t step)
-    : request_(request), log_(std::move(log)), step_(step), blocks_(request.blocks) {
+    : request_(request),
+      log_(std::move(log)),
+      step_(step),
+      blocks_(request.blocks, request.appending) {
   result_.writing.resize(request.blocks.size());
   result_.direct = request.direct != storage::Direct::off;
   result_.staged = !request.stage.empty();
@@ -44,6 +63,7 @@ storage::File& RankWriter::file() {
   if (creates && request_.is_subfile) storage::make_one_directory(request_.path.parent());
   storage::File& file =
       file_.emplace(request_.path, O_WRONLY | (creates ? O_CREAT : 0), request_.direct);
+  file.set_pace(request_.pace);
   result_.inode = file.status().inode;
   blocks_.allocate(file);
   return file;
@@ -61,6 +81,7 @@ void RankWriter::drain() {
 
 void RankWriter::write(const base::Batch& batch) {
   if (result_.failure) return;
+  const CpuMeter meter(result_.cpu);
   Clock::time_point start = Clock::now();
   result_.failure = base::attempt([&] {
     blocks_.add(batch);
@@ -101,17 +122,23 @@ void RankWriter::write_records(series::Vote vote) {
   cast_vote(request_, vote_.emplace(vote));
   if (vote.state == series::Vote::State::failed || (blocks_.empty() && request_.metadata.empty()))
     return;
+  const CpuMeter meter(result_.cpu);
+  const auto start = Clock::now();
   result_.failure = base::attempt([&] {
     drain();
     result_.records = blocks_.finish(file());
     result_.direct = file().direct();
+    result_.cpu += result_.helpers_cpu = file().helpers_cpu_time();
   });
+  result_.syncing = Clock::now() - start;
 }
 
 WriteResult RankWriter::finish(const series::Vote& vote) {
   const auto start = Clock::now();
   write_records(vote);
+  const auto written = Clock::now();
   if (vote_->state != series::Vote::State::failed) {
+    const CpuMeter meter(result_.cpu);
     if (file_ && !result_.failure) {
       result_.failure = base::attempt([&] {
         sync_with_metadata();
@@ -126,7 +153,7 @@ WriteResult RankWriter::finish(const series::Vote& vote) {
   }
   stage_.reset();
   file_.reset();
-  result_.syncing = Clock::now() - start;
+  result_.syncing += Clock::now() - written;
   if (log_) log_->add(trace::Kind::sync, step_, start);
   return std::move(result_);
 }

@@ -25,6 +25,8 @@ struct WriteRequest {
   // This rank's writer thread creates the file when the step opens. Ranks that all create it at
   // their first write spin on the directory's lock.
   bool makes_ahead = false;
+  format::Appending appending = {};  // In a probe, it asks for WriteResult::locked.
+  storage::Pace pace = {};
 };
 
 struct WriteResult {
@@ -35,6 +37,9 @@ struct WriteResult {
   bool staged = false;                            // So was the stage.
   std::vector<std::chrono::nanoseconds> writing;  // For each block.
   std::chrono::nanoseconds syncing{};             // With the drain from the stage.
+  std::chrono::nanoseconds cpu{};                 // For all of that.
+  std::chrono::nanoseconds helpers_cpu{};  // The part of it that was on no thread of a Pipeline.
+  bool locked = false;                     // Of a probe: it has found the root's lock on the file.
 };
 
 }  // namespace apio::transport

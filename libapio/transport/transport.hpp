@@ -62,8 +62,7 @@ class Transport {
   // clock, and what probe_files() gives there.
   virtual std::uint64_t node() const = 0;
   virtual Clock::time_point writers_time() { return Clock::now(); }
-  virtual std::optional<std::uint64_t> probe(const storage::Path& path,
-                                             const std::string& stage) = 0;
+  virtual WriteResult probe(const WriteRequest& request) = 0;
 
   virtual std::unique_ptr<SnapshotWriter> open(std::shared_ptr<RankSnapshot> snapshot) = 0;
 
@@ -78,8 +77,9 @@ class Transport {
   virtual bool reads_in_background() const { return true; }
 };
 
-// The inode of the file at `path`, if there is one to write. Throws unless the stage can be used.
-std::optional<std::uint64_t> probe_files(const storage::Path& path, const std::string& stage);
+// Gives the inode of the request's file, if there is one to write, or a failure unless the stage
+// can be used.
+WriteResult probe_files(const WriteRequest& request);
 
 // `writer` takes the pieces, and `sync_thread` drains and syncs.
 std::unique_ptr<Transport> make_local_transport(pipeline::Pipeline& writer,

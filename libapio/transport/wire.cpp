@@ -47,9 +47,17 @@ void from_json(const json& in, Metadata& metadata) {
 namespace apio::transport {
 
 void to_json(json& out, const WriteRequest& what) {
-  out = {what.path.relative(), what.is_subfile,       what.direct,
-         what.stage,           binary(what.blocks),   what.metadata,
-         what.made_by_root,    what.votes.relative(), what.vote_offset};
+  out = {what.path.relative(),
+         what.is_subfile,
+         what.direct,
+         what.stage,
+         binary(what.blocks),
+         what.metadata,
+         what.made_by_root,
+         what.votes.relative(),
+         what.vote_offset,
+         {what.appending.on, what.appending.boundary},
+         {what.pace.piece, what.pace.writes}};
 }
 
 void from_json(const json& in, WriteRequest& what) {
@@ -62,6 +70,8 @@ void from_json(const json& in, WriteRequest& what) {
           in.at(6),
           in.at(7).get<std::string>(),
           in.at(8)};
+  what.appending = {in.at(9).at(0), in.at(9).at(1)};
+  what.pace = {in.at(10).at(0), in.at(10).at(1)};
 }
 
 void to_json(json& out, const WriteResult& result) {
@@ -69,7 +79,9 @@ void to_json(json& out, const WriteResult& result) {
          {"direct", result.direct},
          {"staged", result.staged},
          {"writing", binary(result.writing)},
-         {"syncing", result.syncing.count()}};
+         {"syncing", result.syncing.count()},
+         {"cpu", result.cpu.count()},
+         {"locked", result.locked}};
   if (result.inode) out["inode"] = *result.inode;
   if (result.failure) out["failure"] = {result.failure->code(), result.failure->what()};
 }
@@ -80,6 +92,8 @@ void from_json(const json& in, WriteResult& result) {
   result.staged = in.at("staged");
   result.writing = things_in<std::chrono::nanoseconds>(in.at("writing"));
   result.syncing = std::chrono::nanoseconds(in.at("syncing").get<std::int64_t>());
+  result.cpu = std::chrono::nanoseconds(in.at("cpu").get<std::int64_t>());
+  result.locked = in.at("locked");
   if (in.contains("inode")) result.inode = in["inode"].get<std::uint64_t>();
   if (in.contains("failure")) {
     result.failure.emplace(in["failure"].at(0).get<base::Code>(),

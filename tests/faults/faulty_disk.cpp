@@ -149,6 +149,12 @@ int FaultyDisk::lock(int fd) {
   return call(Op::lock, [&](Effect) { return FileSystem::lock(fd); });
 }
 
+// It waits for another rank, so it must not have the trace's lock meanwhile.
+int FaultyDisk::hold(int fd, bool on) {
+  const int error = call(Op::hold, [](Effect) { return 0; });
+  return error != 0 ? error : FileSystem::hold(fd, on);
+}
+
 int FaultyDisk::rename(const storage::Path& from, const storage::Path& to) {
   return call(Op::rename, [&](Effect) {
     return record(FileSystem::rename(from, to), {Action::rename, relative(from), relative(to)});

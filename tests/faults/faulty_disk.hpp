@@ -54,6 +54,7 @@ class FaultyDisk : public storage::FileSystem {
   std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset) override;
   int sync(int fd) override;
   int lock(int fd) override;
+  int hold(int fd, bool on) override;
   int rename(const storage::Path& from, const storage::Path& to) override;
   int unlink(const storage::Path& path) override;
   int make_directory(const storage::Path& path) override;

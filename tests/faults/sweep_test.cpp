@@ -22,6 +22,7 @@ const FaultKind fault_kinds[] = {
     {"failed sync", {Effect::error, Op::sync, EIO}},
     {"failed close", {Effect::error, Op::close, EIO}},
     {"failed lock", {Effect::error, Op::lock, 524}, Harmless::always},
+    {"failed hold", {Effect::error, Op::hold, ENOLCK}},
     {"failed rename", {Effect::error, Op::rename, ENOSPC}},
     {"failed unlink", {Effect::error, Op::unlink, EACCES}},
     {"failed mkdir", {Effect::error, Op::make_directory, ENOSPC}},

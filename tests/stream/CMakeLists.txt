@@ -9,7 +9,7 @@ add_library(stream_suites OBJECT
   existing_test.cpp keep_test.cpp large_read_test.cpp precision_test.cpp relayout_test.cpp
   directory_test.cpp guard_test.cpp guard_property_test.cpp mesh_test.cpp traps_test.cpp
   stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp auto_buffer_test.cpp
-  blocks_test.cpp particles_test.cpp device_test.cpp reader_test.cpp)
+  blocks_test.cpp particles_test.cpp device_test.cpp reader_test.cpp compression_test.cpp)
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_suites PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -156,7 +156,8 @@ TEST_P(Property, SnapshotsHoldWhatBlockingOutputGives) {
   options += ",buffer=" + random.pick<std::string>({"0", "100", "256KiB", "1MB", "5MiB", "256MiB"});
   options += ",direct=" + random.pick<std::string>({"auto", "auto", "off"});
   options += ",check=" + random.pick<std::string>({"guard", "guard", "off", "on"});
-  options += ",files=" + random.pick<std::string>({"auto", "auto", "2", "3"});
+  options += random.pick<std::string>({"", ",compress=on", ",compress=on", ",files=2", ",files=3"});
+  options += random.pick<std::string>({"", "", ",piece=256KiB,writes=3"});
   options += ",in_flight=" + random.pick<std::string>({"auto", "auto", "1"});
   if (random.one_in(3)) options += ",stage=" + (scratch() / "Stage").string();
   SCOPED_TRACE(options);

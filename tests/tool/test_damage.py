@@ -33,7 +33,9 @@ def statuses(apio, directory, contents):
     return [record["status"] for record in found]
 
 
-@pytest.mark.parametrize("kept", [None, "version-1", "version-3", "version-4-repacked"])
+@pytest.mark.parametrize(
+    "kept", [None, "version-1", "version-3", "version-4-repacked", "version-4-compressed"]
+)
 def test_any_flipped_bit_is_found(apio, sound, tmp_path, kept):
     data = ((KEPT / kept if kept else sound) / NAME).read_bytes()
     pick = random.Random(1)

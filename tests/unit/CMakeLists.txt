@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 add_executable(unit_tests options_test.cpp option_file_test.cpp cadence_test.cpp checksum_test.cpp
-               sharing_test.cpp tiling_test.cpp levels_test.cpp block_test.cpp trace_test.cpp free_memory_test.cpp)
+               sharing_test.cpp tiling_test.cpp levels_test.cpp block_test.cpp trace_test.cpp
+               free_memory_test.cpp tuner_test.cpp)
 target_link_libraries(unit_tests PRIVATE
   apio_api GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json HDF5::HDF5 ${CMAKE_DL_LIBS})
 target_compile_options(unit_tests PRIVATE -O0)

@@ -10,6 +10,7 @@
 
 #include "format/block_writer.hpp"
 #include "format/codec.hpp"
+#include "format/indexing.hpp"
 #include "format/verify.hpp"
 #include "hdf5/layout.hpp"
 
@@ -55,10 +56,9 @@ class Blocks : public testing::TestWithParam<unsigned> {
       layout.owners.push_back(random() % schema.ranks);
     }
     for (const char* name : {"a", "b", "c"}) {
-      const Codec codec = even && random() % 2 == 0 ? Codec::deflate : Codec::raw;
-      schema.arrays.push_back(
-          {name, all_types[random() % 5], static_cast<int>(up_to(3)), 0, codec});
+      schema.arrays.push_back({name, all_types[random() % 5], static_cast<int>(up_to(3)), 0});
     }
+    if (random() % 2 == 0) use_deflate(schema);
     return schema;
   }
 
@@ -80,7 +80,6 @@ class Blocks : public testing::TestWithParam<unsigned> {
         if (blocks[i].size == 0) continue;
         Bytes bytes = packed(arrays[record.array], shape,
                              schema.block_box(record.array, record.block), array.cell_size());
-        if (array.codec == Codec::deflate) bytes = encode(bytes, array.type);
         const std::size_t size = bytes.size();
         bytes.resize(base::whole_pages(size));
         writer.add({{i, 0, bytes.data(), size, nullptr}});
@@ -88,10 +87,7 @@ class Blocks : public testing::TestWithParam<unsigned> {
       }
       digest += digest_of(writer.finish(file));
     }
-    const auto compressed = [](const Array& array) { return array.codec != Codec::raw; };
-    EXPECT_EQ(plan.metadata.index_records(file),
-              std::any_of(schema.arrays.begin(), schema.arrays.end(), compressed));
-    sign(file, plan.metadata.write_unsigned(file, {}), digest);
+    sign(file, index_chunks(file, plan.metadata.write_unsigned(file, {})), digest);
     return arrays;
   }
 

@@ -3,6 +3,12 @@ from pathlib import Path
 
 import kinds
 import pytest
+from tool.conftest import Tool
+
+
+@pytest.fixture(scope="session")
+def apio(build):
+    return Tool(build / "bin/apio")
 
 
 @pytest.fixture(scope="session")

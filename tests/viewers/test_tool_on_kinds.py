@@ -13,14 +13,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from test_kinds import NAMES, check, check_places
-from tool.conftest import Tool
 from tool.test_damage import rechecked
 from viewer import Viewer
-
-
-@pytest.fixture(scope="module")
-def apio(build):
-    return Tool(build / "bin/apio")
 
 
 def test_ls_lists_the_streams_of_a_parent_and_all_that_they_hold(apio, every_kind):

@@ -126,13 +126,14 @@ class Adviser {
                        counted(run_.steps, "step"), run_.cadence);
   }
 
+  // The page cache may also be AP-IO's own choice.
   void on_direct_io() {
     const std::string effect =
         fmt::format("so the writer copied through the page cache, and took {} of CPU time",
                     show_seconds(run_.writer_cpu));
     if (run_.direct_option == "off") {
       add("direct-io", fmt::format("Direct I/O was off, {}. Remove direct=off.", effect));
-    } else if (run_.file_system != "gpfs") {  // There the page cache is AP-IO's own choice.
+    } else if (run_.tried.empty() ? run_.file_system != "gpfs" : run_.tried[run_.chosen].direct) {
       add("direct-io",
           fmt::format("Direct I/O was {}, {}. Try direct=on, which names a refusal, or another "
                       "file system.",
@@ -231,6 +232,7 @@ class Adviser {
                       show_seconds(run_.open / attempts()), show_seconds(run_.busy() / attempts()),
                       show_seconds(run_.commit_wait), write_less_often(),
                       can_narrow ? " (precision=f32, if these are only pictures)" : ""));
+      on_compression(can_narrow);
     } else if (notable(run_.commit_wait)) {
       const bool several = run_.ranks > 1;
       add("slow-commit", run_.commit_wait,
@@ -240,6 +242,25 @@ class Adviser {
                       show_seconds(run_.commit_wait), several ? "for the slowest rank, and " : "",
                       write_less_often(), several ? ", or balance the ranks" : ""));
     }
+  }
+
+  // It pays where a rank writes more slowly than one core compresses. The ratios are those of
+  // docs/performance.md.
+  void on_compression(bool may_round) {
+    constexpr double codec_bytes_per_second = 1e9;
+    const double speed = run_.raw_bytes / static_cast<double>(run_.ranks) / run_.busy();
+    if (speed == 0 || speed > codec_bytes_per_second / 2 || run_.rounded ||
+        (run_.compress && !may_round))
+      return;
+    add("compression", 0,
+        fmt::format(
+            "Compression would pay: a rank wrote {} a second, and a core compresses about 1 "
+            "GB.{}{}",
+            show_size(speed),
+            run_.compress
+                ? ""
+                : " compress=on typically saves 15% of the bytes of doubles, and still restores.",
+            may_round ? " If these are only pictures, bits=10 saves about 80%." : ""));
   }
 
   // With check=on the hashes have their own advice.

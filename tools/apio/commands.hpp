@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "numbers.hpp"
+#include "options/bounds.hpp"
 #include "selection.hpp"
 
 namespace apio::tool {
@@ -34,7 +35,7 @@ bool verify(const Request& request);
 bool diff(const Request& request, const DiffOptions& options);
 bool report(const Request& request);
 bool extract(const Request& request, const Selection& selection, bool follow);
-bool repack(const Request& request, bool in_place);
+bool repack(const Request& request, bool in_place, const Bounds& bounds);
 bool rm(const Request& request, const Removal& removal);
 
 }  // namespace apio::tool

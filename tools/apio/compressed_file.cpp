@@ -5,9 +5,10 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "base/threads.hpp"
 #include "format/block_writer.hpp"
 #include "format/codec.hpp"
+#include "format/indexing.hpp"
+#include "format/rounding.hpp"
 #include "hdf5/layout.hpp"
 
 namespace apio::tool {
@@ -20,7 +21,6 @@ using Advance = std::function<void(std::uint64_t)>;
 
 // Much is read at once, since a tile has only a little of each granule that it touches.
 constexpr std::uint64_t slab_size = std::uint64_t{32} << 20;
-constexpr std::size_t tiles_at_once = 16;
 
 // A level's tiles are like its blocks, so that few reach into its gaps.
 Schema in_tiles(Schema schema) {
@@ -33,10 +33,11 @@ Schema in_tiles(Schema schema) {
       for (std::size_t axis = 0; axis < axes; ++axis)
         shape[axis] = std::max(shape[axis], layout.row(box)[axes + axis]);
     }
-    array.codec = format::Codec::deflate;
+    array.bound = {};  // The slabs are rounded as they are read, and then checked as they are.
     array.tile = format::tile_for(shape, array.cell_size());
     if (layout.sparse()) array.stored_tiles = format::tiles_touched(layout, array.tile);
   }
+  format::use_deflate(schema);
   return schema;
 }
 
@@ -65,22 +66,6 @@ void read_slabs(const Schema& schema, std::size_t index, const Read& read, std::
   }
 }
 
-// Compresses those tiles of a slab, on two threads.
-std::vector<std::vector<std::byte>> encode_tiles(const format::Array& array, const base::Box& slab,
-                                                 const std::byte* data,
-                                                 const std::vector<base::Box>& boxes) {
-  std::vector<std::vector<std::byte>> encoded(boxes.size());
-  base::share_out(boxes.size(), true, [&](std::uint64_t i, int) {
-    std::vector<std::byte> tile(base::volume(array.tile) * array.cell_size());
-    format::for_each_run(slab, format::Samples::all_of(boxes[i]),
-                         {tile.data(), array.tile, whole(array.tile).start}, array.cell_size(),
-                         [&](std::uint64_t from, std::uint64_t size, std::byte* out,
-                             std::uint64_t) { std::memcpy(out, data + from, size); });
-    encoded[i] = format::encode(tile, array.type);
-  });
-  return encoded;
-}
-
 // Returns the checksum of the arrays' slabs.
 std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
                          const Advance& progress) {
@@ -92,24 +77,23 @@ std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
   std::size_t next_block = 0;
   for (std::size_t index = 0; index < schema.arrays.size(); ++index) {
     const format::Array& array = schema.arrays[index];
-    read_slabs(schema, index, snapshot.read, sum, [&](const base::Box& slab, const auto* data) {
-      std::vector<base::Box> boxes;
-      const auto write_boxes = [&] {
-        const auto encoded = encode_tiles(array, slab, data, boxes);
-        base::Batch batch;
-        for (const auto& bytes : encoded)
-          batch.push_back({next_block++, 0, bytes.data(), bytes.size(), nullptr});
-        writer.add(batch);
-        writer.store(file, batch);
-        for (const base::Box& box : boxes) progress(base::volume(box.count) * array.cell_size());
-        boxes.clear();
-      };
+    const auto read = [&](std::size_t, const base::Box& box, std::byte* out) {
+      snapshot.read(index, box, out);
+      format::round_numbers(array.type, snapshot.schema.arrays[index].bound, out,
+                            base::volume(box.count) * array.cell_size());
+    };
+    std::vector<std::byte> tile;
+    read_slabs(schema, index, read, sum, [&](const base::Box& slab, const std::byte* data) {
       format::for_each_tile(slab, array.tile, [&](const base::Box& box) {
-        boxes.push_back(box);
-        if (boxes.size() == tiles_at_once) write_boxes();
+        tile.assign(array.chunk_size, {});
+        format::for_each_run(slab, format::Samples::all_of(box),
+                             {tile.data(), array.tile, whole(array.tile).start}, array.cell_size(),
+                             [&](std::uint64_t from, std::uint64_t size, std::byte* out,
+                                 std::uint64_t) { std::memcpy(out, data + from, size); });
+        writer.store(file, {{next_block++, 0, tile.data(), tile.size(), nullptr}});
+        progress(base::volume(box.count) * array.cell_size());
         return true;
       });
-      write_boxes();
     });
   }
   const std::uint64_t digest = digest_of(writer.finish(file));
@@ -119,8 +103,7 @@ std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
     info.values.insert(info.values.end(), value.begin(), value.end());
   plan.metadata.header.repacked_from = snapshot.header.repacked_from;
   plan.metadata.header.extracted_from = snapshot.header.extracted_from;
-  plan.metadata.index_records(file);
-  sign(file, plan.metadata.write_unsigned(file, info), digest);
+  sign(file, index_chunks(file, plan.metadata.write_unsigned(file, info)), digest);
   return sum;
 }
 

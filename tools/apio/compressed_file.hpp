@@ -11,7 +11,7 @@
 namespace apio::tool {
 
 struct NewSnapshot {
-  format::Schema schema;  // How its arrays were stored is ignored.
+  format::Schema schema;  // How its arrays were stored is ignored, but for their bounds.
   format::Header header;  // With the step, the time, and whatever ties it to another snapshot.
   std::vector<std::vector<std::byte>> values;
   // Fills `out` with that box of an array, packed.

@@ -54,6 +54,15 @@ inline constexpr std::array<CallKind, 8> call_kinds{{
     {"close", "close", &CallFigures::close},
 }};
 
+// Settings for writing, as the run tried them.
+struct Tried {
+  bool direct;
+  double piece;
+  std::uint64_t writes;
+  std::uint64_t trials;
+  double cost;
+};
+
 struct RunFigures {
   std::string stream;
   std::string mode;
@@ -84,6 +93,12 @@ struct RunFigures {
   std::uint64_t requested = 0;
   bool has_fu = false;
   bool has_lu = false;
+  bool compress = false;
+  bool rounded = false;
+  double raw_bytes = 0;
+  double stored_bytes = 0;
+  std::vector<Tried> tried = {};
+  std::size_t chosen = 0;
 
   double total(double FieldFigures::* figure) const;
   // The writer's time in writing and syncing.

@@ -45,6 +45,7 @@ int run(int argc, char** argv) {
   Tolerance tolerance;
   Selection selection;
   Removal removal;
+  Bounds bounds;
   bool follow = false;
   bool in_place = false;
 
@@ -90,6 +91,22 @@ int run(int argc, char** argv) {
   CLI::App* repacking = add_command("repack", "Make snapshots compressed, self-contained HDF5",
                                     from_to + "; or with --in-place, PATH...");
   repacking->add_flag("--in-place", in_place, "Replace each snapshot, once its copy is verified");
+  const auto add_bound = [&](const char* name, void (Bounds::*read)(std::string_view),
+                             const char* purpose) {
+    repacking
+        ->add_option_function<std::string>(
+            name,
+            [&bounds, name, read](const std::string& text) {
+              if (const auto failure = base::attempt([&] { (bounds.*read)(text); })) {
+                base::fail(base::Code::argument, "{} {:.100}: {}", name, text, failure->what());
+              }
+            },
+            purpose)
+        ->type_name("BOUND");
+  };
+  add_bound("--bits", &Bounds::read_bits,
+            "Round to so many mantissa bits, as in 10 or '10 p:14 T:all'");
+  add_bound("--tolerance", &Bounds::read_tolerances, "Round to this absolute error, likewise");
   CLI::App* removing =
       add_command("rm", "Delete steps or branches, and bring series.xmf up to date",
                   "DIRECTORY, a stream directory; with no option, only series.xmf is mended");
@@ -141,7 +158,7 @@ int run(int argc, char** argv) {
   if (*comparing) good = diff(request, options);
   if (*reporting) good = report(request);
   if (*extracting) good = extract(request, selection, follow);
-  if (*repacking) good = repack(request, in_place);
+  if (*repacking) good = repack(request, in_place, bounds);
   if (*removing) good = rm(request, removal);
   return good ? fine : damaged_or_different;
 }

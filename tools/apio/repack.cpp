@@ -9,6 +9,7 @@
 #include "format/tiles.hpp"
 #include "meshes.hpp"
 #include "output.hpp"
+#include "series/apply_bounds.hpp"
 #include "series/snapshot_files.hpp"
 #include "target_directory.hpp"
 
@@ -21,10 +22,18 @@ using base::fail;
 using format::Header;
 using format::Reader;
 
+// A rounded copy is another snapshot, so it never takes the place of its source, nor the reverse.
+std::uint64_t identity_of_copy(const Header& source, const Bounds& bounds) {
+  if (!bounds.lossy()) return source.identity();
+  const std::string text = describe_bits(bounds) + "," + describe_tolerances(bounds);
+  return base::checksum(text.data(), text.size(), source.identity());
+}
+
 // A name is taken only from the same snapshot, repacked or not.
-void require_free(const storage::Path& target, const Header& source) {
+void require_free(const storage::Path& target, const Header& source, const Bounds& bounds) {
   const std::optional<Header> there = header_of(target);
-  if (there ? there->identity() == source.identity() : !storage::exists(target)) return;
+  if (there ? there->identity() == identity_of_copy(source, bounds) : !storage::exists(target))
+    return;
   fail(Code::exists, "'{}' exists, and is not the snapshot that would go there", target);
 }
 
@@ -39,10 +48,17 @@ bool is_repacked(const storage::Path& path) {
   return compressed && !failure;
 }
 
-NewSnapshot copy_of(Reader& source) {
+NewSnapshot copy_of(Reader& source, const Bounds& bounds) {
   NewSnapshot copy = values_of(source);
   copy.schema = source.schema();
-  copy.header.repacked_from = source.header().identity();
+  series::check_names(bounds, copy.schema);
+  series::apply_bounds(bounds, copy.schema);
+  for (const format::Array& array : copy.schema.arrays) {
+    if (array.bound.exact() || !source.schema().is_rounded(array.name)) continue;
+    fail(Code::argument, "field '{}' of '{}' is rounded already, and the two errors would add up",
+         array.name, source.path());
+  }
+  copy.header.repacked_from = identity_of_copy(source.header(), bounds);
   copy.header.extracted_from = source.header().extracted_from;
   copy.read = [&source](std::size_t array, const base::Box& box, std::byte* out) {
     source.read_packed(array, box, out);
@@ -53,14 +69,14 @@ NewSnapshot copy_of(Reader& source) {
 // Returns whether it had to write. What has the name there may be the source itself. The new file
 // keeps that one's tag, so that after a crash it still names the subfiles that are yet to be
 // removed.
-bool store(Reader& source, TargetDirectory& place) {
+bool store(Reader& source, TargetDirectory& place, const Bounds& bounds = {}) {
   const std::int64_t step = source.header().step;
   const storage::Path target = place.path_of(step);
   const std::optional<Header> old = header_of(target);
   const bool writes = !is_repacked(target);
   if (writes) {
     require_sound(source);
-    NewSnapshot copy = copy_of(source);
+    NewSnapshot copy = copy_of(source, bounds);
     copy.header.tag = old && old->step == step ? old->tag : 0;
     place.put(copy, [&](const storage::Path& temporary) {
       if (!old) return;
@@ -81,7 +97,8 @@ bool store(Reader& source, TargetDirectory& place) {
 
 class Repacker {
  public:
-  Repacker(bool json, bool in_place) : output_(json, "snapshots"), in_place_(in_place) {}
+  Repacker(bool json, bool in_place, Bounds bounds = {})
+      : output_(json, "snapshots"), in_place_(in_place), bounds_(std::move(bounds)) {}
 
   void add_file(const std::string& path, const std::string& to) {
     output_.attempt([&] {
@@ -141,11 +158,11 @@ class Repacker {
     const auto failure = base::attempt([&] {
       Reader source = open_snapshot(path);
       const std::string target = place.path_of(source.header().step).text();
-      require_free(target, source.header());
+      require_free(target, source.header(), bounds_);
       for (const format::Layout& layout : source.schema().layouts) {
         if (layout.has_stored_mesh()) output_.attempt([&] { add_mesh(path, layout, target); });
       }
-      const bool wrote = store(source, place);
+      const bool wrote = store(source, place, bounds_);
       const std::uint64_t bytes = format::read_header(target).file_size;
       record.update({{"path", target},
                      {"status", wrote ? "written" : "present"},
@@ -170,6 +187,7 @@ class Repacker {
 
   Output output_;
   bool in_place_;
+  Bounds bounds_;
   std::set<std::string> meshes_;  // Those already repacked, or tried.
   std::uint64_t count_ = 0;
   std::uint64_t done_ = 0;
@@ -200,7 +218,10 @@ bool repack_in_place(const Request& request) {
 
 }  // namespace
 
-bool repack(const Request& request, bool in_place) {
+bool repack(const Request& request, bool in_place, const Bounds& bounds) {
+  if (in_place && bounds.lossy()) {
+    fail(Code::argument, "--in-place would leave no exact snapshot; round into another directory");
+  }
   if (in_place) return repack_in_place(request);
   if (request.paths.size() != 2) {
     fail(Code::argument, "repack takes a source and a destination, or --in-place, and got {}",
@@ -216,10 +237,11 @@ bool repack(const Request& request, bool in_place) {
     for (const std::string& path : series.paths) {
       const std::optional<Header> header = header_of(path);
       if (!header) continue;
-      require_free(fs::path(destination + below) / format::snapshot_name(header->step), *header);
+      require_free(fs::path(destination + below) / format::snapshot_name(header->step), *header,
+                   bounds);
     }
   }
-  Repacker repacker(request.json, false);
+  Repacker repacker(request.json, false, bounds);
   is_directory(source) ? repacker.add_directory(source, destination)
                        : repacker.add_file(source, destination);
   return repacker.finish();

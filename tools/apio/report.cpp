@@ -87,6 +87,21 @@ void read_usage(const Stored& report, RunFigures& run) {
   run.has_lu = flag(report, "has_lu");
 }
 
+void read_tuning(const Stored& report, RunFigures& run) {
+  run.compress = flag(report, "compress");
+  run.rounded = flag(report, "rounded");
+  run.raw_bytes = figure(report, "raw_bytes");
+  run.stored_bytes = figure(report, "stored_bytes");
+  const Stored& tuning = member(report, "tuning", &Stored::is_object, "an object");
+  for (const Stored& each : member(tuning, "settings", &Stored::is_array, "a list")) {
+    run.tried.push_back({flag(each, "direct"), figure(each, "piece_bytes"),
+                         count(each, "writes", 1), count(each, "trials", 0),
+                         figure(each, "cost_seconds")});
+  }
+  run.chosen = count(tuning, "chosen", 0);
+  if (run.chosen >= run.tried.size()) fail(Code::damaged, "'chosen' is out of range");
+}
+
 RunFigures read_figures(const Stored& report) {
   RunFigures run{text(report, "stream"),          text(report, "mode"),
                  count(report, "ranks", 1),       count(report, "snapshots", 0),
@@ -111,6 +126,7 @@ RunFigures read_figures(const Stored& report) {
   run.file_system = text(report, "file_system");
   run.buffer_auto = report.contains("buffer_auto") && flag(report, "buffer_auto");
   if (report.contains("calls")) read_usage(report, run);
+  if (report.contains("tuning")) read_tuning(report, run);
   return run;
 }
 
@@ -181,6 +197,22 @@ void print_summary(const RunFigures& run, const Output& output) {
                   show_seconds(run.total(&FieldFigures::guarding)), show_seconds(run.commit_wait)));
 }
 
+void print_tuning(const RunFigures& run, const Output& output) {
+  if (run.compress && run.stored_bytes > 0) {
+    output.line(fmt::format("compressed: {} to {}, a ratio of {:.2f}", show_size(run.raw_bytes),
+                            show_size(run.stored_bytes), run.raw_bytes / run.stored_bytes));
+  }
+  const char* heading = "settings tried, with the cost of a snapshot:";
+  for (const Tried& each : run.tried) {
+    if (each.trials == 0) continue;
+    if (heading != nullptr) output.line(std::exchange(heading, nullptr));
+    output.line(fmt::format("  direct={:<4} piece={:<8} writes={:<2} {:>10}  {}{}",
+                            each.direct ? "auto" : "off", fmt::format("{}KiB", each.piece / 1024),
+                            each.writes, show_seconds(each.cost), counted(each.trials, "trial"),
+                            &each == &run.tried[run.chosen] ? ", chosen" : ""));
+  }
+}
+
 void print_fields(const RunFigures& run, Output& output) {
   const auto row = [&](const auto&... cells) {
     output.line(fmt::format("{:<12} {:>10} {:>10} {:>10} {:>10} {:>10} {:>10}", cells...));
@@ -204,6 +236,7 @@ bool report(const Request& request) {
   const RunFigures run = read_report(request.paths[0]);
   Output output(request.json, "fields");
   print_summary(run, output);
+  print_tuning(run, output);
   output.line("");
   print_fields(run, output);
   output.line("");

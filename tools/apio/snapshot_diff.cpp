@@ -89,6 +89,7 @@ class SnapshotDiff {
     std::map<std::string, std::array<const format::Attribute*, 2>> pairs;
     for (std::size_t side = 0; side < 2; ++side) {
       for (const format::Attribute& each : readers_[side].schema().attributes) {
+        if (each.is_bound()) continue;  // The numbers show what it did.
         pairs[fmt::format("{}/{}", each.owner, each.key)][side] = &each;
       }
     }

@@ -215,10 +215,7 @@ class Server {
           std::make_shared<OpenSnapshot>(client.request_in(message, open->directory), *open);
     } else if (const auto* probe = std::get_if<Probe>(&command)) {
       writer_.post([reply, what = client.request_in(message, probe->directory)] {
-        transport::WriteResult result;
-        result.failure =
-            base::attempt([&] { result.inode = transport::probe_files(what.path, what.stage); });
-        reply(result);
+        reply(transport::probe_files(what));
       });
     } else {  // Finish or Drop.
       const pipeline::Work end = [reply, last = command,

@@ -41,12 +41,10 @@ class SendingTransport final : public transport::Transport {
   std::uint64_t node() const override { return client->node(); }
   pipeline::Clock::time_point writers_time() override { return client->servers_time(); }
 
-  std::optional<std::uint64_t> probe(const storage::Path& path, const std::string& stage) override {
-    if (!path.pinned()) return std::nullopt;
-    client->pin(directory_ = path.top());
-    const transport::WriteResult result = client->probe({path, false, {}, stage, {}, {}});
-    if (result.failure) throw base::Failure(*result.failure);
-    return result.inode;
+  transport::WriteResult probe(const transport::WriteRequest& request) override {
+    if (!request.path.pinned()) return {};
+    client->pin(directory_ = request.path.top());
+    return client->probe(request);
   }
 
   std::unique_ptr<transport::SnapshotWriter> open(

@@ -24,6 +24,7 @@ enum class Op : std::uint8_t {
   sync,
   stop_direct,
   lock,
+  hold,
   rename,
   unlink,
   make_directory,

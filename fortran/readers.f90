@@ -127,7 +127,8 @@ contains
 
     code = shim_read_names(reader, int(kind, c_int), c_text(of), length, count)
     allocate (character(length) :: names(count))
-    if (count > 0) code = shim_read_names(reader, int(kind, c_int), c_text(of), length, count, names)
+    if (count > 0) code = shim_read_names(reader, int(kind, c_int), c_text(of), length, count, &
+                                          names)
     call finish(code, ierror)
   end subroutine
 
@@ -168,7 +169,8 @@ contains
     integer, intent(out), optional :: ierror
     integer(c_int) :: its_type, its_count
 
-    call finish(shim_read_attribute_shape(reader, c_text(field), c_text(key), its_type, its_count), &
+    call finish(shim_read_attribute_shape(reader, c_text(field), c_text(key), its_type, &
+                                          its_count), &
                 ierror)
     type = its_type
     count = its_count

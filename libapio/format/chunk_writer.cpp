@@ -62,9 +62,12 @@ void ChunkWriter::add(storage::File& file, const Encoding& encoding, const std::
 
 // Direct I/O passes by the cache, in which two nodes could otherwise both hold one unit.
 std::uint64_t ChunkWriter::take(storage::File& file, std::uint64_t size) {
-  if (!appending_.on) return std::exchange(next_, next_ + size);
-  const std::uint64_t unit = file.direct() ? base::page_size : appending_.boundary;
-  return file.append_room(next_, base::round_up(size, unit), unit);
+  if (appending_.on && next_ + size > end_) {
+    const std::uint64_t unit = file.direct() ? base::page_size : appending_.boundary;
+    next_ = file.append_room(next_, size, unit);
+    end_ = base::round_up(next_ + size, unit);
+  }
+  return std::exchange(next_, next_ + size);
 }
 
 void ChunkWriter::flush(storage::File& file) {

@@ -37,6 +37,7 @@ class ChunkWriter {
 
   const Appending appending_;
   std::uint64_t next_;
+  std::uint64_t end_ = 0;  // Of the room that it has appended.
   std::unique_ptr<Workspace> workspace_;
   std::size_t used_ = 0;
   std::vector<ChunkRecord*> waiting_;

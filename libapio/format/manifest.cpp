@@ -248,7 +248,8 @@ void read_annotations(const json& manifest, Schema& schema, Offsets& offsets, Si
     check_name(schema.vectors.back().name);
   }
   const json attributes = manifest.value("attributes", json::array());
-  for (const json& given : list(attributes, 0, most_attributes)) {
+  // Each field may also have the two of its bound.
+  for (const json& given : list(attributes, 0, most_attributes + 2 * most_names)) {
     Attribute& attribute = schema.attributes.emplace_back();
     given.at("of").get_to(attribute.owner);
     check_key(given.at("key").get_to(attribute.key));

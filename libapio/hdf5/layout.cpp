@@ -222,8 +222,7 @@ class Planner {
     if (!schema_.subfiles.empty()) find_links();
     if (trees_.empty()) return;
 
-    const std::uint64_t start =
-        nodes_.append ? header.file_size : base::round_up(header.file_size, areas_[0].boundary);
+    const std::uint64_t start = base::round_up(header.file_size, areas_[0].boundary);
     for (std::size_t i = 0; i < trees_.size(); ++i) {
       const format::ChunkTree& tree = trees_[i];
       const std::uint64_t root = tree.offset + tree.size() - tree.node_size();

@@ -19,7 +19,10 @@ std::map<std::string, Value> read_list(std::string_view text, Value (&read)(std:
   text = trim(text);
   const std::string_view first = text.substr(0, text.find_first_of(blanks));
   if (text.find(':') == std::string_view::npos) return {{"", read(lower_case(text))}};
-  if (!base::attempt([&] { values.emplace("", read(lower_case(first))); })) {
+  const bool numeric =
+      first.find(':') == std::string_view::npos && first.find_first_of("0123456789.+-") == 0;
+  if (numeric || lower_case(first) == "all") {
+    values.emplace("", read(lower_case(first)));
     text = trim(text.substr(first.size()));
   }
   while (!text.empty()) {
@@ -27,6 +30,10 @@ std::map<std::string, Value> read_list(std::string_view text, Value (&read)(std:
     const std::string name(trim(text.substr(0, colon)));
     if (colon == std::string_view::npos || name.empty()) {
       fail(Code::argument, "expected a value for all fields first, and then each as NAME:VALUE");
+    }
+    if (values.empty() && name.find('+') != std::string::npos &&
+        name.find_first_of("0123456789") == 0) {
+      fail(Code::argument, "expected spaces between the values, and not '+'");
     }
     text = trim(text.substr(colon + 1));
     const std::string_view value = text.substr(0, text.find_first_of(blanks));

@@ -16,19 +16,24 @@ void add_attribute(format::Schema& schema, const std::string& field, const char*
   schema.attributes.push_back({field, key, type, {bytes, bytes + sizeof number}});
 }
 
+base::Bound both(const base::Bound& a, const base::Bound& b) {
+  if (a.exact() || b.exact()) return {};
+  const auto [fewer, more] = std::minmax(a.bits, b.bits);
+  const auto [less, greater] = std::minmax(a.tolerance, b.tolerance);
+  return {more == base::Bound::all_bits ? fewer : more, less == 0 ? greater : less};
+}
+
 base::Bound asked_for(const Bounds& bounds, const format::Schema& schema,
                       const std::set<std::string>& positions, const std::string& field) {
-  std::vector<std::string> names{field};
-  for (const format::Vector& vector : schema.vectors) {
-    if (std::count(vector.fields.begin(), vector.fields.end(), field) > 0)
-      names.push_back(vector.name);
-  }
-  bool places = false;
-  for (const std::string& name : names) {
-    if (bounds.names(name)) return bounds.of(name);
+  if (bounds.names(field)) return bounds.of(field);
+  std::optional<base::Bound> named;
+  bool places = positions.count(field) != 0;
+  for (const auto& [name, fields] : schema.vectors) {
+    if (std::count(fields.begin(), fields.end(), field) == 0) continue;
     places = places || positions.count(name) != 0;
+    if (bounds.names(name)) named = both(named.value_or(bounds.of(name)), bounds.of(name));
   }
-  return places ? base::Bound() : bounds.of("");
+  return named.value_or(places ? base::Bound() : bounds.of(""));
 }
 
 }  // namespace

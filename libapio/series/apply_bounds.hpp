@@ -10,7 +10,7 @@ namespace apio::series {
 void check_names(const Bounds& bounds, const format::Schema& schema);
 
 // Sets Array::bound, and adds the attributes that state it. A field goes by its own name, else by
-// its vector's, and else by the bound for all, which spares the positions of a mesh.
+// those of its vectors, and else by the bound for all, which spares the positions of a mesh.
 void apply_bounds(const Bounds& bounds, format::Schema& schema);
 
 }  // namespace apio::series

@@ -92,16 +92,17 @@ void File::allocate(std::uint64_t offset, std::uint64_t size) {
   if (result != -EOPNOTSUPP && result != -ENOSYS) require(result, "allocate space for", path_);
 }
 
-// A network file system asks the server for the length when the lock is taken.
+// NFS asks its server for the length when the lock is taken. The last unit ends in a hole.
 std::uint64_t File::append_room(std::uint64_t first, std::uint64_t size, std::uint64_t unit) {
   hold();
   std::uint64_t offset = 0;
   const auto failure = base::attempt([&] {
     offset = base::round_up(std::max(first, status().size), unit);
     allocate(offset, size);
-    if (status().size >= offset + size) return;
+    const std::uint64_t end = base::round_up(offset + size, unit);
+    if (status().size >= end) return;
     const base::Pages zeros(base::page_size);
-    write(zeros.data(), zeros.size(), offset + size - zeros.size());
+    write(zeros.data(), zeros.size(), end - zeros.size());
   });
   require(retry([&] { return file_system().hold(fd_, false); }), "unlock", path_);
   if (failure) throw base::Failure(*failure);

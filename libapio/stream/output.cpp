@@ -64,8 +64,11 @@ Output::Output(Team& team, const Options& options, Contents& contents, Usage& us
   const bool same_inodes = probe();
   share_files(system);
   share_votes(same_inodes);
+  // Cached chunks would be padded to the nodes' boundary.
+  tuner_.emplace(options, sharing_.direct,
+                 !appending_.on || appending_.boundary == base::page_size);
   commits_ = std::make_unique<Commits>(team, options, *transport_, *threads_, committer_.get(),
-                                       tuner_.emplace(options, sharing_.direct), contents.fields());
+                                       *tuner_, contents.fields());
   team.before_mismatch([this] { commits_->finish_snapshots(); });
   if (series_) {  // A job that died may have left series.xmf behind the snapshots.
     threads_->commit_thread().post([this] {
@@ -111,13 +114,6 @@ bool Output::probe() {
   });
   MPI_Allreduce(MPI_IN_PLACE, bits, 3, MPI_UINT64_T, MPI_BOR, team_.comm());
   appending_.on = bits[2] == 0;
-  if (team_.root() && options_.compresses() && !appending_.on && team_.size() > 1) {
-    base::say(
-        team_.stream_name(), "note",
-        fmt::format("'{}' has no locks that all ranks see, so compressed snapshots have holes, "
-                    "and are longer than the space that they take",
-                    paths_.directory));
-  }
   return bits[0] == ~bits[1];
 }
 
@@ -126,13 +122,22 @@ void Output::share_files(const transport::SystemFacts& system) {
   if (team_.root()) sharing_ = transport::choose_sharing(options_, system, nodes);
   std::uint64_t chosen[] = {sharing_.files, static_cast<std::uint64_t>(sharing_.direct),
                             sharing_.made_by_root ? 1U : 0U,
-                            sharing_.node_count > 1 ? sharing_.nodes.boundary : base::page_size};
-  MPI_Bcast(chosen, 4, MPI_UINT64_T, 0, team_.comm());
+                            sharing_.node_count > 1 ? sharing_.nodes.boundary : base::page_size,
+                            sharing_.nodes.append ? 1U : 0U};
+  MPI_Bcast(chosen, 5, MPI_UINT64_T, 0, team_.comm());
   sharing_.files = chosen[0];
   sharing_.direct = static_cast<storage::Direct>(chosen[1]);
   sharing_.made_by_root = chosen[2] != 0;
+  appending_ = {appending_.on && chosen[4] != 0, chosen[3]};
   sharing_.nodes.append = appending_.on;
-  appending_.boundary = chosen[3];
+  if (team_.root() && options_.compresses() && !appending_.on && team_.size() > 1) {
+    base::say(
+        team_.stream_name(), "note",
+        fmt::format(
+            "the ranks cannot append to one file in '{}', so compressed snapshots have holes, "
+            "and are longer than the space that they take",
+            paths_.directory));
+  }
   if (team_.root() && options_.stripe_count != 0 && system.kind != transport::SystemKind::lustre) {
     base::say(
         team_.stream_name(), "warning",

@@ -90,7 +90,11 @@ SystemKind prepare_directory(const storage::Path& directory, const Options& opti
 
 // If the stripe size cannot be read, a guess is used: a wrong one costs only speed.
 SystemFacts examine(SystemKind kind, const storage::Path& file) {
-  SystemFacts facts{kind, storage::volume_of(file).block_size};
+  constexpr std::uint32_t fuse_smb_and_9p[] = {0x65735546, 0xFF534D42, 0xFE534D42, 0x01021997};
+  const storage::Volume volume = storage::volume_of(file);
+  SystemFacts facts{kind, volume.block_size};
+  facts.stale_lengths =
+      std::count(std::begin(fuse_smb_and_9p), std::end(fuse_smb_and_9p), volume.magic) > 0;
   if (kind == SystemKind::lustre) {
     facts.unit = pipeline::largest_piece;  // A multiple of the usual stripes.
     base::attempt([&] { facts.unit = storage::lustre::stripe_size(file); });
@@ -124,6 +128,7 @@ Sharing choose_sharing(const Options& options, const SystemFacts& system,
   sharing.files = std::min(count_files(options, sharing.node_count), node_ids.size());
   sharing.remote_writers =
       sharing.node_count > 1 || static_cast<std::uint64_t>(node_ids[0]) != base::node_id();
+  sharing.nodes.append = !system.stale_lengths || !sharing.remote_writers;
   sharing.made_by_root =
       sharing.files == 1 ? sharing.remote_writers : sharing.files < sharing.node_count;
   if (sharing.files > 1) sharing.subfiles = assign_subfiles(sharing);

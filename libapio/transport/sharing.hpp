@@ -15,6 +15,8 @@ enum class SystemKind : std::uint8_t { other, nfs, lustre, gpfs };
 struct SystemFacts {
   SystemKind kind = SystemKind::other;
   std::uint64_t unit = 0;  // A stripe, or else a block.
+  bool stale_lengths =
+      false;  // A node may not see another's change to a file's length, lock or no.
 };
 
 struct Sharing {

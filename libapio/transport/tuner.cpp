@@ -31,10 +31,10 @@ std::vector<storage::Pace> paces_for(const Options& options) {
 
 }  // namespace
 
-Tuner::Tuner(const Options& options, Direct direct) {
+Tuner::Tuner(const Options& options, Direct direct, bool tries_cache) {
   for (const storage::Pace& pace : paces_for(options)) candidates_.push_back({{direct, pace}});
   // Not the reverse: a file system that starts cached may be unable to leave direct I/O again.
-  if (direct == Direct::automatic)
+  if (direct == Direct::automatic && tries_cache)
     candidates_.push_back({{Direct::off, candidates_[0].settings.pace}});
   if (candidates_.size() > 1) search();
 }

@@ -46,7 +46,7 @@ class Tuner {
   };
 
   // It varies only what `options` leave at auto. It starts with `direct`.
-  Tuner(const Options& options, storage::Direct direct);
+  Tuner(const Options& options, storage::Direct direct, bool tries_cache = true);
 
   // For a snapshot that opens, with so many bytes on the mean rank.
   Turn next(std::uint64_t bytes) const;

@@ -125,7 +125,8 @@ program real_code
     do b = 1, 2
       call apio_iwait(patches(b)%q)
       do concurrent(i=0:5, j=1:2)
-        patches(b)%q(i, j, :) = [1, -1]*(starts(1, b) + i - 1 + 100*(starts(2, b) + j - 1) + 1000*step)
+        patches(b)%q(i, j, :) = [1, -1]*(starts(1, b) + i - 1 + 100*(starts(2, b) + j - 1) &
+                                         + 1000*step)
       end do
       call apio_iwrite(patches(b)%q)
     end do
@@ -159,7 +160,8 @@ program real_code
   call apio_read_attribute(last, 'xy', 'mode', mode)
   call apio_read_text(last, 'u', 'units', text)
   call apio_read_attribute_shape(last, 'u', 'units', type, i)
-  if (number /= 3 .or. any(mode /= [3, 4]) .or. text /= 'm/s' .or. type /= APIO_TEXT) error stop 'metadata'
+  if (number /= 3 .or. any(mode /= [3, 4]) .or. text /= 'm/s' .or. type /= APIO_TEXT) &
+    error stop 'metadata'
   call apio_read_box(last, 'd', [2, 1], [3, 1], row, code)
   call tell('outside')
   call apio_read_box(last, 'd', [1, 1], [3, 2], row, code)

@@ -53,6 +53,23 @@ def test_two_nodes(launch, results, options, hosts, nodes, files):
         assert not any(int(offset) % 2**21 for offset in [*records, *offsets])
 
 
+@pytest.mark.parametrize(
+    ("options", "magic", "appends"),
+    [("direct=auto", NFS, True), ("direct=off", NFS, True), ("direct=auto", "0x65735546", False)],
+)
+def test_two_nodes_compress_into_one_file(launch, results, options, magic, appends):
+    disk = {"ODD_DISK_MAGIC": magic, "ODD_DISK_RANK": 3}
+    hosts = ["-host", "node1:2,node2:2"]
+    job = launch(f"compress=on,{options}", 4, odd_disk=disk, wrapper=TWO_NODES, flags=hosts)
+    job.do("steps", 2)
+    job.do("restore", 2)
+    job.do("close")
+    assert sound_steps(results) == [1, 2]
+    assert ("cannot append" not in job.log) == appends
+    (raw,) = report(results, "raw_bytes")
+    assert snapshots(results)[1].stat().st_blocks * 512 < raw / 2 + 2**18, "padding takes space"
+
+
 def test_the_tools_take_the_parts_with_their_snapshot(launch, results, build):
     def apio(*words):
         result = subprocess.run([build / "bin/apio", *words], capture_output=True, text=True)

@@ -38,7 +38,10 @@ def test_advice_follows_from_the_figures(apio, copy):
     assert advice_for(apio, copy, BARE) == {"no-directives"}
     assert advice_for(apio, copy, {"copy_seconds": 5}) == {"short-window"}
     assert "small-pool" in advice_for(apio, copy, {"waited_seconds": 5}, buffer_bytes=0)
-    assert advice_for(apio, copy, commit_wait_seconds=5, sync_seconds=90) == {"slow-disk"}
+    slow = {"commit_wait_seconds": 5, "sync_seconds": 90}
+    assert advice_for(apio, copy, **slow) == {"slow-disk", "compression"}
+    assert advice_for(apio, copy, **slow, raw_bytes=1e12) == {"slow-disk"}
+    assert advice_for(apio, copy, **slow, rounded=True) == {"slow-disk"}
     assert advice_for(apio, copy, commit_wait_seconds=5) == {"slow-commit"}
     assert advice_for(apio, copy, {"guard_seconds": 5}) == {"guard"}
     assert advice_for(apio, copy, other_streams_seconds=5) == {"other-streams"}

@@ -14,6 +14,22 @@ Options parse(std::string_view code, std::string_view environment = "") {
   return parse_options("run.1", code, environment);
 }
 
+TEST(Options, BoundsAreForAllFieldsAndThenForSome) {
+  const Bounds bounds =
+      parse_options("out", "Bits = 10  fine p: 14 a:b:All,tolerance=T:1E+3", "").bounds;
+  EXPECT_EQ(describe_bits(bounds), "10 a:b:52 fine p:14");
+  EXPECT_EQ(describe_tolerances(bounds), "T:1000");
+  EXPECT_FALSE(parse_options("out", "bits=all,tolerance=0.0", "").compresses());
+  for (const char* wrong : {"bits=0", "bits=53", "bits=", "bits=60 p:14", "bits=10; p:14",
+                            "bits=10+p:14", "bits=p:1 p:2", "bits=p:3 7", "bits=:3", "tolerance=-1",
+                            "tolerance=nan", "bits=9,files=2", "piece=8MiB"}) {
+    EXPECT_THROW(parse_options("out", wrong, ""), base::Failure) << wrong;
+  }
+  for (const char* unnamed : {"bits=10", "tolerance=1"})
+    EXPECT_THROW(parse_options("out", "", unnamed), base::Failure);
+  EXPECT_TRUE(parse_options("out", "", "out.tolerance=0.5 p.x:0.25").compresses());
+}
+
 TEST(Options, ReadAsPeopleTypeThem) {
   const std::string clean = describe(parse("every=10,mode=copy,check=on,buffer=64MiB"));
   EXPECT_NE(clean, describe(Options()));

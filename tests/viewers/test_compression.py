@@ -1,4 +1,4 @@
-"""compress, bits, tolerance and the tuned settings, as h5py, h5dump, ParaView and the tool see them."""
+"""Compression and tuned writes, as h5py, h5dump, ParaView and the tool see them."""
 
 import json
 import os
@@ -161,11 +161,12 @@ def test_a_damaged_chunk_is_an_error_in_bounded_memory(apio, bounded, tmp_path):
 
 def write_own_bounds(job):
     wave = np.sin(np.arange(60.0)).reshape(6, 10)
-    out = job.open("own", "bits=4 fine p:20 T:ALL V:all,tolerance = u:1e-2")
+    out = job.open("own", "bits=4 fine p:20 T:ALL A:2 V:all,tolerance = u:1e-2")
     cells = out.box((6, 10))
     for name in ("q", "fine p", "T", "u", "v", "w"):
         out.add(name, cells, wave)
     out.add("xy", cells, np.stack([wave, wave], axis=-1))
+    out.vector("A", "u", "v")
     out.vector("V", "u", "v")
     out.call("mesh_from_field", cells, b"xy")
     with pytest.raises(ApioError, match="does not restore"):

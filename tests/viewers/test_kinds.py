@@ -131,7 +131,7 @@ def test_h5py_and_xarray_see_the_metadata(every_kind, name):
 
     path = every_kind / name / "step-0000000001.h5"
     with h5py.File(path) as file:
-        assert file.attrs["input"] == kinds.INPUT
+        assert file.attrs["input"] == kinds.INPUT.replace("4", "8" if "changed" in name else "4")
         assert file["fields/q"].attrs["range"].tolist() == [1, 2]
         assert list(file["fields/q"].attrs["component_names"]) == ["rho", "m<", "E", "T"]
         assert file["vectors/U"].attrs["long_name"] == "velocity"

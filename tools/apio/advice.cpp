@@ -133,7 +133,8 @@ class Adviser {
                     show_seconds(run_.writer_cpu));
     if (run_.direct_option == "off") {
       add("direct-io", fmt::format("Direct I/O was off, {}. Remove direct=off.", effect));
-    } else if (run_.tried.empty() ? run_.file_system != "gpfs" : run_.tried[run_.chosen].direct) {
+    } else if (run_.file_system != "gpfs" &&
+               (run_.tried.empty() || run_.tried[run_.chosen].direct)) {
       add("direct-io",
           fmt::format("Direct I/O was {}, {}. Try direct=on, which names a refusal, or another "
                       "file system.",

@@ -1,7 +1,9 @@
 #include "joined.hpp"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <regex>
@@ -12,15 +14,21 @@ namespace {
 
 // From docs/format.md.
 constexpr std::size_t seal = 4096;
+constexpr std::size_t hdf5_size_at = 44;
+constexpr std::size_t size_at = seal + 16;
 constexpr std::size_t step_at = seal + 24;
+constexpr std::size_t manifest_at = seal + 40;
 constexpr std::size_t frame_checksum_at = seal + 64;
 constexpr std::size_t digest_at = seal + 72;
 constexpr std::size_t tag_at = seal + 80;
+constexpr std::size_t chunk_area_at = seal + 112;
+constexpr std::size_t trees_at = seal + 128;
 constexpr std::size_t own_checksum_at = seal + 4088;
 
 std::uint64_t number_at(const std::string& bytes, std::size_t offset) {
   std::uint64_t number = 0;
-  if (bytes.size() >= 2 * seal) std::memcpy(&number, &bytes[offset], sizeof number);
+  if (bytes.size() >= std::max(2 * seal, offset + 8))
+    std::memcpy(&number, &bytes[offset], sizeof number);
   return number;
 }
 
@@ -35,6 +43,42 @@ std::string untagged(std::string bytes, std::uint64_t tag) {
     bytes.replace(at, text.size(), text.size(), '*');
   }
   return bytes;
+}
+
+bool is_compressed(const std::string& bytes) {
+  return number_at(bytes, trees_at) != 0 && bytes.compare(seal, 8, "APIOSNAP") == 0;
+}
+
+// The ranks append their chunks in any order. This puts them in that of the index, and leaves of
+// each offset only whether it is right. A block here is one chunk.
+std::string in_order(std::string bytes) {
+  const std::size_t area = number_at(bytes, chunk_area_at);
+  const std::size_t trees = number_at(bytes, trees_at);
+  if (bytes.size() <= area) return "";
+  const auto manifest = nlohmann::json::parse(
+      bytes.substr(number_at(bytes, manifest_at), number_at(bytes, manifest_at + 8)), nullptr,
+      false);
+  if (!manifest.is_object()) return "";
+  std::string chunks;
+  for (std::size_t row = 0; row < manifest["arrays"].size() * manifest.value("ranks", 0U); ++row) {
+    const std::size_t list = number_at(bytes, manifest.value("index", 0U) + (8 * row)) + 48;
+    const std::size_t offset = number_at(bytes, list);
+    const std::size_t size = number_at(bytes, list + 8);
+    if (offset < area || offset + size > bytes.size()) return "";
+    chunks += bytes.substr(offset, size);
+    bytes.replace(offset, size, size, '\0');
+    const std::size_t child = bytes.find(bytes.substr(list, 8), trees);
+    if (child < area) bytes.replace(child, 8, fmt::format("{:8}", row));
+    bytes.replace(list, 8, 8, '*');
+  }
+  if (bytes.find_first_not_of('\0', area) != std::string::npos) return "";
+  const auto show = [&](std::size_t at, bool right) { bytes.replace(at, 8, 8, right ? '*' : '0'); };
+  for (const std::size_t at : {hdf5_size_at, size_at})
+    show(at, number_at(bytes, at) == bytes.size());
+  show(chunk_area_at + 8, number_at(bytes, chunk_area_at + 8) == bytes.size() - area);
+  for (const std::size_t at : {frame_checksum_at, own_checksum_at})
+    show(at, number_at(bytes, at) != 0);
+  return bytes.substr(0, area) + chunks;
 }
 
 }  // namespace
@@ -54,7 +98,11 @@ std::string unsigned_form(std::string bytes) {
   for (const std::size_t offset : {std::size_t{0}, digest_at, own_checksum_at}) {
     bytes.replace(offset, 8, 8, '\0');
   }
-  return bytes;
+  if (!is_compressed(bytes)) return bytes;
+  for (const std::size_t offset : {hdf5_size_at, size_at, chunk_area_at + 8})
+    bytes.replace(offset, 8, 8, '\0');
+  const std::size_t trees = number_at(bytes, trees_at);
+  return bytes.erase(trees, number_at(bytes, chunk_area_at) - trees);
 }
 
 std::set<std::uint64_t> refused_serials(const std::string& votes) {
@@ -71,6 +119,8 @@ std::set<std::uint64_t> refused_serials(const std::string& votes) {
 Image joined(const Image& image) {
   Image result = image;
   for (const auto& [path, bytes] : image) {
+    if (bytes && is_compressed(*bytes))
+      result[path] = std::make_shared<const std::string>(in_order(*bytes));
     const std::size_t name = path.rfind('/') + 1;
     const bool moving = path.compare(name, 13, ".apio-moving-") == 0;
     const std::uint64_t tag = bytes ? number_at(*bytes, tag_at) : 0;

@@ -1,4 +1,4 @@
-// Lets the oracle judge a snapshot with parts as it judges a single file.
+// Lets the oracle judge a snapshot by its bytes, though it has parts or compressed chunks.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,8 @@
 namespace apio::test {
 
 // Each snapshot has its parts appended, in place of their directory, and has lost its random tag.
-// So it has the bytes of every other sound snapshot of its run and step.
+// Compressed chunks are in one order. So it has the bytes of every other sound snapshot of its run
+// and step.
 Image joined(const Image& image);
 
 // The own file of a snapshot that has no name yet.

@@ -16,7 +16,6 @@ from tables import print_table
 CODECS = {
     "exact": "compress=on",
     "gzip": "HDF5's shuffle and gzip 1",
-    "adios2:StatsLevel=0,bzip2": "ADIOS2's BZip2",
     "bits": "bits=10",
     "tolerance": "tolerance, at its greatest error",
     "adios2:StatsLevel=0,zfp": "ADIOS2's ZFP, at that error",
@@ -37,8 +36,8 @@ def develop_flow(launcher: Launcher, form: Form, case: str) -> str:
 def measure(launcher: Launcher, form: Form) -> None:
     codecs = [each for each in CODECS if launcher.has_adios2() or "adios2" not in each]
     rounds = 5 * form.rounds
-    # The slow ones take seconds, and are far from every bound.
-    entries = tuple(Entry(c, rounds=form.rounds if "zip" in c else rounds) for c in codecs)
+    # gzip is slow, and far from every bound.
+    entries = tuple(Entry(c, rounds=form.rounds if c == "gzip" else rounds) for c in codecs)
     for case in form.cases:
         snapshot = develop_flow(launcher, form, case)
         plan = Plan(
@@ -51,7 +50,6 @@ def measure(launcher: Launcher, form: Form) -> None:
     names = {"off": "off", "raw": "apio", "exact": "apio:compress=on", "bits": "apio:bits=10"}
     if launcher.has_adios2():
         trial = replace(plan, steps=max(2, plan.steps // 3))
-        # BZip2 is many times slower than the storage.
         settings = [f"{each},zfp" for each in contenders.adios2_settings(plan.ranks)]
         names["adios2"] = contenders.best(launcher, trial, settings, part="compression")
     entries = tuple(Entry(each, rounds=rounds) for each in names.values())

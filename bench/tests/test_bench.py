@@ -107,7 +107,7 @@ def test_the_whole_benchmark_runs_replays_and_cleans_up(launcher, tmp_path, monk
         long_run=20,
         volume_side=8,
         volume_ranks=(3,),
-        flow_flags=("--cells", "32,16,16", "--steps", "2"),
+        flow_flags=("--cells", "16,6,4", "--steps", "2"),
     )
     monkeypatch.setattr(run, "FULL", tiny)
     results = tmp_path / "out/results.json"

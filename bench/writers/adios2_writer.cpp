@@ -39,16 +39,14 @@ class Adios2Writer : public Contender {
       const std::size_t equals = word.find('=');
       if (word == "malloc") {
         keep_freed_memory(true);
-      } else if (equals == std::string::npos) {
-        operation_ = word;
+      } else if (word == "zfp") {
+        zfp_ = true;
       } else {
         check(adios2_set_parameter(io, word.substr(0, equals).c_str(),
                                    word.substr(equals + 1).c_str()));
       }
     }
-    adios2_operator* codec =
-        compresses() ? checked(adios2_define_operator(adios_, "codec", operation_.c_str()))
-                     : nullptr;
+    adios2_operator* codec = zfp_ ? checked(adios2_define_operator(adios_, "zfp", "zfp")) : nullptr;
     std::map<std::string, adios2_variable*> defined;  // The blocks of a level share one.
     for (const Field& field : job_.fields) {
       const std::string name = name_of(variables_.size());
@@ -62,9 +60,7 @@ class Adios2Writer : public Contender {
       }
       if (std::size_t index = 0; codec != nullptr) {
         const std::string error = fmt::format("{}", error_of_ten_bits(field));
-        check(stores_values()
-                  ? adios2_add_operation(&index, variable, codec, "blockSize100k", "1")
-                  : adios2_add_operation(&index, variable, codec, "accuracy", error.c_str()));
+        check(adios2_add_operation(&index, variable, codec, "accuracy", error.c_str()));
       }
       variables_.push_back(variable);
       if (!has_ghosts(field)) continue;
@@ -107,8 +103,8 @@ class Adios2Writer : public Contender {
   void close() override { check(adios2_close(writer_)); }
   void sync() override { sync_file_system(job_.directory); }
 
-  bool compresses() const final { return !operation_.empty(); }
-  bool stores_values() const final { return operation_ != "zfp"; }
+  bool compresses() const override { return zfp_; }
+  bool stores_values() const override { return !zfp_; }
 
   bool has(std::int64_t step) override {
     std::size_t steps = 0;
@@ -140,7 +136,7 @@ class Adios2Writer : public Contender {
   }
 
   Job job_;
-  std::string operation_;
+  bool zfp_ = false;
   adios2_adios* adios_ = checked(adios2_init_mpi(MPI_COMM_WORLD));
   std::vector<adios2_variable*> variables_;
   adios2_engine* writer_ = nullptr;

@@ -60,7 +60,7 @@ class Contender {
 //   floor              a bare background thread that writes and syncs as many bytes
 //   hdf5[:settings]    blocking parallel HDF5, with any of: collective, aligned, chunked, packed
 //   adios2[:settings]  ADIOS2's BP5, with its parameters, `malloc` to keep freed memory, and
-//                      an operator: bzip2, or zfp at the greatest error of bits=10
+//                      `zfp` for that operator, at the greatest error of bits=10
 struct ContenderName {
   explicit ContenderName(const std::string& name);
   std::string kind;

@@ -39,7 +39,7 @@ double share_of_repeats(const std::byte* plane, std::size_t size) {
   std::array<std::uint32_t, 512> seen{};
   const std::byte* end = plane + size - sizeof seen[0];
   const int anchor = static_cast<int>(plane[size / 2]);
-  double samples = 0;
+  int samples = 0;
   double again = 0;
   for (const std::byte* at = plane; at < end && samples < 256; ++samples) {
     at = static_cast<const std::byte*>(std::memchr(at, anchor, end - at));

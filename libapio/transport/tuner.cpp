@@ -21,7 +21,7 @@ std::vector<storage::Pace> paces_for(const Options& options) {
   };
   const auto piece = static_cast<std::uint32_t>(options.piece);
   if (piece != 0 && writes != 0) return {{piece, writes}};
-  if (piece != 0 && piece > largest_piece / 2) return {{piece, 1}};
+  if (piece > largest_piece / 2) return {{piece, 1}};
   if (piece != 0) return {{piece, 1}, {piece, 4}};
   if (writes > 8) return {{smallest_piece, writes}};
   if (writes != 0)

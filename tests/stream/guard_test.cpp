@@ -75,7 +75,8 @@ TEST_F(Guard, WhatChangesBeforeTheEndOfTheStepIsWrittenAgain) {
       out.begin(step);
       disk.forget_calls();
       update(big, last_rank() ? 99 : step);
-      if (step == 2) disk.await([](const Call& call) { return call.size >= 4 * mib; });
+      if (step == 2)
+        disk.await([](const Call& call) { return call.op == Op::write && call.size >= 4 * mib; });
       if (last_rank()) big.fill(step);
       out.end();
       out.flush();

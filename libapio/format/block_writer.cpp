@@ -54,9 +54,11 @@ void BlockWriter::allocate(storage::File& file) const {
 void BlockWriter::add(const base::Batch& batch) {
   for (const base::Piece& piece : batch) {
     std::uint64_t* sum = &checksums_[first_checksums_[piece.block] + granules(piece.offset)];
-    if (piece.checksums != nullptr) std::copy_n(piece.checksums, granules(piece.size), sum);
-    for (std::size_t done = 0; piece.checksums == nullptr && done < piece.size;
-         done += granule_size) {
+    if (piece.checksums != nullptr) {
+      std::copy_n(piece.checksums, granules(piece.size), sum);
+      continue;
+    }
+    for (std::size_t done = 0; done < piece.size; done += granule_size) {
       *sum++ = base::checksum(piece.data + done, std::min(granule_size, piece.size - done));
     }
   }

@@ -26,6 +26,22 @@ std::size_t key_words(const ChunkTree& tree) {
   return 1 + tree.chunk.size() + (tree.components > 1 ? 1 : 0) + 1;
 }
 
+// Empty unless the boxes all have one shape, and lie on a grid of that shape.
+base::Shape regular_box_shape(const Layout& layout) {
+  const std::size_t axes = layout.shape.size();
+  base::Shape shape;
+  for (std::size_t index = 0; index < layout.box_count(); ++index) {
+    const std::int64_t* start = layout.row(index);
+    const std::int64_t* count = start + axes;
+    if (base::volume(count, axes) == 0) continue;
+    if (shape.empty()) shape.assign(count, count + axes);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      if (count[axis] != shape[axis] || start[axis] % shape[axis] != 0) return {};
+    }
+  }
+  return shape;
+}
+
 // Empty unless each block can be a chunk.
 base::Shape chunk_shape(const Schema& schema, std::size_t array) {
   const Array& stored = schema.arrays[array];
@@ -59,21 +75,6 @@ ChunkTree tree_of(const Schema& schema, std::size_t array) {
 }
 
 }  // namespace
-
-base::Shape regular_box_shape(const Layout& layout) {
-  const std::size_t axes = layout.shape.size();
-  base::Shape shape;
-  for (std::size_t index = 0; index < layout.box_count(); ++index) {
-    const std::int64_t* start = layout.row(index);
-    const std::int64_t* count = start + axes;
-    if (base::volume(count, axes) == 0) continue;
-    if (shape.empty()) shape.assign(count, count + axes);
-    for (std::size_t axis = 0; axis < axes; ++axis) {
-      if (count[axis] != shape[axis] || start[axis] % shape[axis] != 0) return {};
-    }
-  }
-  return shape;
-}
 
 // Nodes are stored at full size, so a snapshot with few chunks gets small ones.
 std::vector<ChunkTree> chunk_trees(const Schema& schema) {

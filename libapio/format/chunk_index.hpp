@@ -14,9 +14,6 @@
 
 namespace apio::format {
 
-// Empty unless the boxes all have one shape, and lie on a grid of that shape.
-base::Shape regular_box_shape(const Layout& layout);
-
 // The chunked dataset of one array. It is the array itself if each block is a chunk. Otherwise it
 // is `flat`: it has one axis, along which the blocks' chunks follow each other.
 struct ChunkTree {

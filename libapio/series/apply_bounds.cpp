@@ -39,6 +39,7 @@ base::Bound asked_for(const Bounds& bounds, const format::Schema& schema,
 }  // namespace
 
 void check_names(const Bounds& bounds, const format::Schema& schema) {
+  if (bounds.bits.empty() && bounds.tolerances.empty()) return;
   std::set<std::string> known{""};
   for (const format::Array& array : schema.arrays) known.insert(array.name);
   for (const format::Vector& vector : schema.vectors) known.insert(vector.name);

@@ -134,22 +134,23 @@ void File::write(std::vector<Write> parts) {
     return std::tie(a.offset, a.size) < std::tie(b.offset, b.size);
   });
   struct Run {
-    Write whole;
+    std::uint64_t offset;
+    std::size_t size;
     std::vector<iovec> parts;
   };
   std::vector<Run> runs;
   std::uint64_t total = 0;
   for (Write part : parts) {
     for (total += part.size; part.size > 0;) {
-      const Write* last = runs.empty() ? nullptr : &runs.back().whole;
+      const Run* last = runs.empty() ? nullptr : &runs.back();
       if (last == nullptr || last->offset + last->size != part.offset ||
           last->size == pace_.piece) {
-        runs.push_back({{nullptr, 0, part.offset}, {}});
+        runs.push_back({part.offset, 0, {}});
       }
       Run& run = runs.back();
-      const std::size_t size = std::min<std::size_t>(part.size, pace_.piece - run.whole.size);
+      const std::size_t size = std::min<std::size_t>(part.size, pace_.piece - run.size);
       run.parts.push_back({const_cast<void*>(part.data), size});
-      run.whole.size += size;
+      run.size += size;
       part = {static_cast<const std::byte*>(part.data) + size, part.size - size,
               part.offset + size};
     }
@@ -158,7 +159,7 @@ void File::write(std::vector<Write> parts) {
       std::min<std::uint64_t>(pace_.writes, base::divide_up(total, pace_.piece));
   base::share_out(runs.size(), threads, [&](std::uint64_t index, int thread) {
     const auto before = thread > 0 ? base::thread_cpu_time() : std::chrono::nanoseconds();
-    write_run(std::move(runs[index].parts), runs[index].whole.offset);
+    write_run(std::move(runs[index].parts), runs[index].offset);
     if (thread > 0) helpers_cpu_ += (base::thread_cpu_time() - before).count();
   });
 }

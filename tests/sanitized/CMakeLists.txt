@@ -24,15 +24,16 @@ set(with_threads *Guard* *Commit* Corner* *Directory.* Keep.* Mesh.* Staging.* T
 set(with_io_ranks IoRanks.* */GuardProperty.* */Property.* *Directory.*)
 # A solver that changes a lent field races with the writer, by definition.
 set(thread_without *GuardProperty* Guard.What* Guard.OneByte* Guard.AChange* Guard.AnArray*)
-# The sanitizer's own memory grows.
+# The sanitizers' own memory grows.
 list(APPEND thread_without *MemoryDoesNotGrow)
+set(address_without *MemoryDoesNotGrow)
 
 function(add_sanitized_job sanitizer name ranks suites)
   string(REPLACE ";" ":" filter "${suites};-${${sanitizer}_without}")
   # GCC 12's sanitizers cannot map their shadow memory under newer kernels' address randomisation.
   add_test(NAME sanitized-${sanitizer}-${name} CONFIGURATIONS sanitize
            COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} setarch -R
-                   $<TARGET_FILE:stream_${sanitizer}> ${ARGN} --gtest_filter=${filter})
+                   $<TARGET_FILE:stream_${sanitizer}> ${ARGN} --gtest_brief=1 --gtest_filter=${filter})
   set_tests_properties(sanitized-${sanitizer}-${name} PROPERTIES
     TIMEOUT 900 ENVIRONMENT "${environment}")
 endfunction()

@@ -53,14 +53,18 @@ TEST_F(Guard, TheFirstWindowIsARehearsalThatNothingRestsOn) {
 TEST_F(Guard, ARightMarkIsLentAndNeverCopied) {
   Output out;
   out.add("p", p);
-  earn_trust(out, p);
+  HeldWriter in_rehearsal(disk, "rehearsal");
+  out.step(1, p);
+  apio_iwait(p.data());
+  in_rehearsal.release();
+  out.flush();
   HeldWriter held(disk);
-  const std::size_t before = resident_bytes();
   out.step(2, p);
-  EXPECT_LT(resident_bytes(), before + (p.size() / 2));
   held.release();
   out.close();
   EXPECT_TRUE(out.holds(2, "p", p, 2));
+  // Only the rehearsal is copied.
+  EXPECT_EQ(out.report("p").spilled_bytes, ranks() * static_cast<std::int64_t>(p.size()));
   EXPECT_EQ(out.report("p").taken_at_end, 0);
   EXPECT_TRUE(mentions(out.reported("fields"), "wrong_marks.:false"));
 }

@@ -56,20 +56,23 @@ apio_layer(apio_transport transport USES apio_series apio_trace
 
 apio_layer(apio_fields fields USES apio_transport apio_windows
   SOURCES annotations.cpp block_layout.cpp call_times.cpp contents.cpp device_array.cpp field.cpp
-          layout.cpp marks.cpp mesh.cpp)
+          layout.cpp marks.cpp marks_by_name.cpp mesh.cpp)
 target_include_directories(apio_fields PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 apio_layer(apio_parallel parallel USES apio_fields
   SOURCES commits.cpp committer.cpp field_match.cpp find_snapshot.cpp list_exchange.cpp
           mesh_match.cpp plan.cpp restore.cpp snapshot_reader.cpp)
 
-apio_layer(apio_stream stream USES apio_parallel
+apio_layer(apio_learn learn USES apio_fields
+  SOURCES choice.cpp field_watch.cpp learner.cpp sites.cpp summary.cpp)
+
+apio_layer(apio_stream stream USES apio_learn apio_parallel
   SOURCES cadence.cpp configure.cpp deferred_requests.cpp mesh_store.cpp output.cpp
           report.cpp stop_signal.cpp stream.cpp)
 
 apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp reader.cpp)
 
-foreach(layer format series trace transport stream)
+foreach(layer format series trace transport learn stream)
   target_link_libraries(apio_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 

@@ -1,13 +1,16 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 namespace apio::cc {
 
@@ -49,6 +52,17 @@ void write_file(const std::string& path, std::string_view text) {
   file << text;
   file.close();
   if (!file) throw Failure("cannot write '" + path + "': " + std::strerror(errno));
+}
+
+void replace_file(const std::string& path, std::string_view text) {
+  const std::string temporary = fmt::format("{}.{:x}", path, std::random_device()());
+  write_file(temporary, text);
+  std::filesystem::rename(temporary, path);
+}
+
+std::string digest(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
 bool is_file(const std::string& path) {

@@ -17,6 +17,11 @@ void write_all(int descriptor, std::string_view text);
 std::string read_file(const std::string& path);
 void write_file(const std::string& path, std::string_view text);
 
+// So that no reader sees a part of it.
+void replace_file(const std::string& path, std::string_view text);
+// A hash of the bytes, as 32 hexadecimal digits.
+std::string digest(std::string_view bytes);
+
 // Whether `path` leads to a regular file.
 bool is_file(const std::string& path);
 // The path with links resolved, or `path` itself if it leads nowhere.

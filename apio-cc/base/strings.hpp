@@ -56,6 +56,8 @@ inline std::string c_string(std::string_view text) {
   replace_all(escaped, "\\", "\\\\");
   replace_all(escaped, "\"", "\\\"");
   replace_all(escaped, "\n", "\\n");
+  replace_all(escaped, "\r", "\\r");
+  while (includes(escaped, "??")) replace_all(escaped, "??", "?\\?");  // No trigraphs.
   return '"' + escaped + '"';
 }
 

@@ -1,12 +1,10 @@
 // Compiles edits to the user's files without touching those files.
 #pragma once
 
-#include "frontend/parse.hpp"
+#include "text/unit.hpp"
 #include "wrapper/process.hpp"
 
 namespace apio::cc {
-
-using Edits = std::map<FileId, std::vector<Edit>>;
 
 // Writes a private copy of each edited file and of every file that leads to one. A copy starts
 // with a #line that names its original, and each of its includes still means the same file.

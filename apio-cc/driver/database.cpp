@@ -2,6 +2,9 @@
 
 #include <filesystem>
 #include <functional>
+#include <nlohmann/json.hpp>
+
+#include "base/report_file.hpp"
 
 namespace apio::cc {
 namespace {
@@ -9,191 +12,205 @@ namespace {
 namespace fs = std::filesystem;
 
 // A name that no source plainly defines may come from a macro or an included file. The sources that
-// mention it are then read, unless there are more than this many.
+// mention it are then lowered, unless there are more than this many.
 constexpr std::size_t most_guesses = 6;
 
-// Changes the working directory for a scope, since the paths in an entry are relative to its own.
-class WorkingDirectory {
- public:
-  explicit WorkingDirectory(const std::string& path) { fs::current_path(path); }
-  WorkingDirectory(const WorkingDirectory&) = delete;
-  WorkingDirectory& operator=(const WorkingDirectory&) = delete;
-  ~WorkingDirectory() {
-    std::error_code ignored;
-    fs::current_path(before_, ignored);
-  }
-
- private:
-  fs::path before_ = fs::current_path();
-};
-
-// The CMake target of a command, or nothing. CMake keeps its objects under "<target>.dir".
-std::string target_of(const Words& words, const std::string& directory) {
-  const auto flag = std::find(words.begin(), words.end(), "-o");
-  const std::string object = flag != words.end() && flag + 1 != words.end() ? flag[1] : "";
-  const std::string path = (fs::path(directory) / object).lexically_normal();
-  const std::size_t end = path.rfind(".dir/");
-  return end != std::string::npos ? path.substr(0, end) : "";
-}
-
-// A file of CMake's unity builds only includes sources, by their full paths.
-std::string text_with_unity_members(const std::string& path) {
+std::string read_stamped(const std::string& path, Stamps& stamps) {
   std::string text = read_file(path);
-  if (!starts_with(base_name(path), "unity_")) return text;
-  const Source unity(path, text);
-  for (const HeaderName& member : unity.headers) {
-    if (is_file(member.name)) text += "\n" + read_file(member.name);
-  }
+  stamps.add(real_path(path), digest(text));
   return text;
 }
 
-// If some of the entries are in the running command's target, drops the others.
+// If some of the entries are in the target, drops the others.
 template <class Entries>
-void prefer_own_target(Entries& entries) {
-  const auto is_own = [](const auto* entry) { return entry->same_target; };
-  if (any_of(entries, is_own)) erase_if(entries, std::not_fn(is_own));
-}
-
-bool has_unit(const Program& program, const std::string& path) {
-  return any_of(program.units, [&](const TranslationUnit& unit) { return unit.path == path; });
+void prefer_target(Entries& entries, const std::string& target) {
+  const auto is_in = [&](const auto* entry) { return !target.empty() && entry->target == target; };
+  if (any_of(entries, is_in)) erase_if(entries, std::not_fn(is_in));
 }
 
 }  // namespace
 
-Database::Database(const std::string& directory, const Command& command,
-                   std::string include_directory)
-    : path_(is_file(directory) ? directory : path_in(directory, "compile_commands.json")),
-      include_directory_(std::move(include_directory)) {
-  Words own;
-  for (const Argument& argument : command.arguments) append(own, argument.words);
-  const std::string own_target = target_of(own, fs::current_path());
-  const fs::path home = fs::absolute(path_).parent_path();
-  std::map<std::string, std::size_t> indices;
-  for (const CompileCommand& given : read_compile_commands(path_)) {
-    Entry entry;
-    entry.directory = home / given.directory;
-    entry.path = real_path(path_in(entry.directory, given.file));
-    entry.words = given.words;
-    erase_if(entry.words, [](const std::string& word) {
+std::vector<CompileCommand> read_compile_commands(const std::string& path, Stamps& stamps) {
+  const std::string text = read_stamped(path, stamps);
+  const fs::path home = fs::absolute(path).parent_path();
+  std::vector<CompileCommand> commands;
+  try {
+    for (const auto& entry : nlohmann::json::parse(text).get<nlohmann::json::array_t>()) {
+      commands.push_back(
+          {real_path(home / entry.at("directory").get<std::string>()), entry.at("file"),
+           entry.contains("arguments") ? entry["arguments"].get<Words>()
+                                       : split_words(entry.at("command").get<std::string>())});
+    }
+  } catch (const nlohmann::json::exception& error) {
+    throw Failure("cannot read '" + path + "': " + cause_of(error));
+  }
+  return commands;
+}
+
+// CMake keeps a target's objects under "<target>.dir".
+std::string target_of(const Command& command, const std::string& directory) {
+  const std::string path =
+      (fs::path(directory) / command.value_of("-o").value_or("")).lexically_normal();
+  const std::size_t end = path.rfind(".dir/");
+  return end != std::string::npos ? path.substr(0, end) : "";
+}
+
+Database::Database(const std::vector<CompileCommand>& commands, bool one_program,
+                   const std::string& include_directory, ModuleStore& store, Stamps& stamps)
+    : one_program_(one_program), store_(store), stamps_(stamps) {
+  const fs::path home = fs::current_path();
+  for (const CompileCommand& given : commands) {
+    const std::string path = real_path(path_in(given.directory, given.file));
+    Words words = given.words;
+    erase_if(words, [](const std::string& word) {
       return base_name(word) == "apio-cc" || starts_with(word, "--apio-");
     });
-    entry.same_target =
-        !own_target.empty() && target_of(given.words, entry.directory) == own_target;
-    if (entry.words.empty() || !is_file(entry.path)) continue;
-    const auto [known, fresh] = indices.emplace(entry.path, entries_.size());
-    if (fresh) {
-      entries_.push_back(std::move(entry));
-    } else if (entry.same_target) {
-      entries_[known->second] = std::move(entry);
+    std::error_code gone;
+    fs::current_path(given.directory, gone);  // For its response files.
+    if (!is_file(path)) stamps.add_absent(path);
+    if (words.empty() || gone || !is_file(path)) continue;
+    if (!one_program) words.push_back("-I" + include_directory);
+    const Command command(words);
+    for (const Argument& input : command.arguments) {
+      if (!is_one_of(input.language, "c c++") || real_path(input.value) != path) continue;
+      entries_.push_back({{given.directory, command, input}, target_of(command, given.directory)});
+      break;
     }
   }
+  fs::current_path(home);
 }
 
-bool Database::defines(Entry& entry, const std::string& name) {
-  if (!entry.defined) {
-    const std::string text = text_with_unity_members(entry.path);
-    entry.defined = defined_names(text);
-    entry.mentioned = words_in(text);
-  }
-  return entry.defined->count(name) != 0;
-}
-
-std::set<Database::Wanted> Database::wanted(const Program& program) {
-  Ids roots{program.main()};
-  for (const TranslationUnit& unit : program.units) roots.push_back(unit.initializer);
-  for (Id id = 1; id < program.functions.size(); ++id) {
-    if (program.units[program.functions[id].unit].own) roots.push_back(id);
-  }
-  std::set<Wanted> names;
-  for (const Id id : program.reachable(roots)) {
-    const Function& function = program.functions[id];
-    if (function.kind == Function::Kind::unseen) {
-      // As defined_names gives it: the last word of "~Grid", "operator=" or "operator bool".
-      const std::set<std::string> words = words_in(function.name);
-      const bool is_operator = words.count("operator") != 0;
-      names.insert(
-          {is_operator || words.empty() ? "operator" : *words.begin(), function.owner, true});
-    }
-    for (const Id each : function.globals) {
-      const Global& global = program.globals[each];
-      if (!global.defined && !global.system && global.holds_pointers)
-        names.insert({global.name, "", false});
+void Database::read_words(Entry& entry) {
+  if (entry.defined) return;
+  std::string text = read_stamped(entry.source.path, stamps_);
+  // A file of CMake's unity builds only includes sources, by their full paths.
+  if (starts_with(base_name(entry.source.path), "unity_")) {
+    const Source unity(entry.source.path, text);
+    for (const HeaderName& member : unity.headers) {
+      if (is_file(member.name)) text += "\n" + read_stamped(member.name, stamps_);
     }
   }
-  return names;
+  entry.defined = defined_names(text);
+  entry.mentioned = words_in(text);
 }
 
-std::vector<Database::Entry*> Database::sources_of(const Wanted& wanted, const Program& program) {
-  std::vector<Entry*> definers;
-  std::vector<Entry*> users;
+Modules Database::modules_of(const Entries& entries, const Modules& own) {
+  Modules found;
+  std::vector<SourceCommand> sources;
+  std::set<std::string> paths;
+  for (const Entry* entry : entries) {
+    if (!paths.insert(entry->source.path).second) continue;
+    const auto replacement = std::find_if(own.begin(), own.end(), [&](const Module* module) {
+      return module->source.path == entry->source.path;
+    });
+    replacement != own.end() ? found.push_back(*replacement) : sources.push_back(entry->source);
+  }
+  append(found, store_.get(sources));
+  return found;
+}
+
+bool Database::has_main_in(const std::string& target) {
+  Entries inside;
   for (Entry& entry : entries_) {
-    const bool is_defined = defines(entry, wanted.name);
-    // A source with a main of its own is another program's.
-    if (has_unit(program, entry.path) || (defines(entry, "main") && !entry.same_target) ||
-        entry.mentioned.count(wanted.name) == 0 ||
+    if (!target.empty() && entry.target == target) inside.push_back(&entry);
+  }
+  const Modules modules = modules_of(inside, {});
+  for (const Module* module : modules) stamps_.add(module->stamps);
+  return any_of(modules, std::mem_fn(&Module::has_main));
+}
+
+// Each comes with its target. Only its module can tell that a main is in a live #if arm.
+std::vector<std::pair<Module*, std::string>> Database::mains(const std::string& target,
+                                                             const Modules& own) {
+  const bool in_target = has_main_in(target);
+  Entries likely;
+  for (Entry& entry : entries_) {
+    if (!in_target) read_words(entry);
+    if (in_target ? entry.target == target : entry.defined->count("main") != 0)
+      likely.push_back(&entry);
+  }
+  modules_of(likely, own);
+  std::vector<std::pair<Module*, std::string>> found;
+  for (Entry* entry : likely) {
+    const std::pair main(modules_of({entry}, own).front(), entry->target);
+    stamps_.add(main.first->stamps);
+    if (main.first->has_main && !contains(found, main)) found.push_back(main);
+  }
+  return found;
+}
+
+Database::Entries Database::candidates_for(const Wanted& wanted, const std::string& target,
+                                           const std::map<std::string, Module*>& linked) {
+  Entries definers;
+  Entries users;
+  for (Entry& entry : entries_) {
+    if (linked.count(entry.source.path) != 0) continue;
+    read_words(entry);
+    if (entry.mentioned.count(wanted.word) == 0 ||
         (!wanted.owner.empty() && entry.mentioned.count(wanted.owner) == 0)) {
       continue;
     }
-    (is_defined || !wanted.is_function ? definers : users).push_back(&entry);
+    (entry.defined->count(wanted.word) != 0 || !wanted.is_function ? definers : users)
+        .push_back(&entry);
   }
-  return definers.empty() && users.size() <= most_guesses ? users : definers;
+  Entries& found = definers.empty() && users.size() <= most_guesses ? users : definers;
+  prefer_target(found, target);
+  return found;
 }
 
-void Database::read(const Entry& entry, Program& program) {
-  const WorkingDirectory directory(entry.directory);
-  Words words = entry.words;
-  words.push_back("-I" + include_directory_);
-  const Command command(words);
-  for (const Argument& input : command.arguments) {
-    if (!is_rewritable(input) || real_path(input.value) != entry.path) continue;
-    units_.push_back(read_source(command, input, include_directory_, program).unit);
-    files_read_.merge(users_files(*units_.back()));
-    // Its relative names would be wrong in the running command's directory.
-    for (File& file : units_.back()->files) file.source.name = file.path;
-    return;
-  }
-}
-
-void Database::read_callees(Program& program) {
-  std::set<Wanted> tried;
-  for (bool again = true; again;) {
-    again = false;
-    for (const Wanted& each : wanted(program)) {
-      if (tried.count(each) != 0) continue;
-      std::vector<Entry*> sources = sources_of(each, program);
-      prefer_own_target(sources);
-      const Id units = program.units.size();
-      for (const Entry* entry : sources) read(*entry, program);
-      again = units != program.units.size();
-      if (again) break;
-      tried.insert(each);
-    }
-  }
-}
-
-std::vector<Program> Database::complete(Program program) {
-  std::vector<const Entry*> mains;
+// As a linker does with libraries: adds each source that defines a symbol which is still wanted.
+Modules Database::complete(const Modules& start, const std::string& target, const Modules& own) {
+  std::map<std::string, Module*> linked;
+  std::set<std::string> settled;
+  Modules fresh = start;
+  Entries same_target;
   for (Entry& entry : entries_) {
-    if (program.main() == 0 && defines(entry, "main") && !has_unit(program, entry.path))
-      mains.push_back(&entry);
+    if (one_program_ || (!target.empty() && entry.target == target)) same_target.push_back(&entry);
   }
-  prefer_own_target(mains);
+  append(fresh, modules_of(same_target, own));
+  while (!fresh.empty()) {
+    std::map<std::string, Wanted> wants;
+    for (const Module* module : fresh)
+      settled.insert(module->defines.begin(), module->defines.end());
+    for (Module* module : fresh) {
+      if (!linked.emplace(module->source.path, module).second) continue;
+      stamps_.add(module->stamps);
+      for (const auto& [symbol, wanted] : module->wants) {
+        if (settled.insert(symbol).second) wants.emplace(symbol, wanted);
+      }
+    }
+    Entries candidates;
+    for (const auto& [symbol, wanted] : wants)
+      append(candidates, candidates_for(wanted, target, linked));
+    fresh = modules_of(candidates, own);
+    for (const Module* module : fresh) stamps_.add(module->stamps);
+    append(fresh, own);
+    // A source with a main of its own is another program's.
+    erase_if(fresh, [&](const Module* module) {
+      return module->has_main || linked.count(module->source.path) != 0 ||
+             !any_of(module->defines,
+                     [&](const std::string& symbol) { return wants.count(symbol) != 0; });
+    });
+  }
+  Modules all;
+  all.reserve(linked.size());
+  for (const auto& [path, module] : linked) all.push_back(module);
+  return all;
+}
 
-  std::vector<Program> programs;
-  for (const Entry* entry : mains) {
-    Program whole = program;
-    read(*entry, whole);
-    read_callees(whole);
-    const std::set<Id> reached = whole.reachable({whole.main()});
-    if (any_of(reached, [&](Id id) { return whole.units[whole.functions[id].unit].own; })) {
-      programs.push_back(std::move(whole));
+std::vector<Modules> Database::programs(const std::string& target, const Modules& own) {
+  std::vector<Modules> found;
+  if (!one_program_ && !any_of(own, std::mem_fn(&Module::has_main))) {
+    for (const auto& [main, its_target] : mains(target, own)) {
+      Modules program = complete({main}, its_target, own);
+      if (own.empty()) found.push_back(std::move(program));
+      if (own.empty() || !intersect(program, own)) continue;
+      append(program, own);
+      found.push_back(complete(program, its_target, own));
     }
   }
-  if (programs.empty()) {
-    read_callees(program);
-    programs.push_back(std::move(program));
-  }
-  return programs;
+  if (found.empty() && (one_program_ || !own.empty())) found.push_back(complete(own, target, own));
+  return found;
 }
 
 }  // namespace apio::cc

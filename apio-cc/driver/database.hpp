@@ -1,52 +1,54 @@
-// --apio-compdb: reads those sources of a compile_commands.json that a program turns out to need.
+// A compilation database, and the programs that its sources make up. Only the sources that a
+// program may need are lowered.
 #pragma once
 
-#include "driver/reading.hpp"
+#include "learn/run.hpp"
+#include "modules/store.hpp"
 
 namespace apio::cc {
 
+// In the order of their paths.
+using Modules = std::vector<Module*>;
+
+// Throws Failure if the compile_commands.json cannot be read.
+std::vector<CompileCommand> read_compile_commands(const std::string& path, Stamps& stamps);
+
+// The CMake target of a command that runs in `directory`, or nothing.
+std::string target_of(const Command& command, const std::string& directory);
+
 class Database {
  public:
-  // `command` is the one that is running. Throws Failure if the file cannot be read.
-  Database(const std::string& directory, const Command& command, std::string include_directory);
+  // With `one_program`, the sources are known to be linked together. All that is read goes into
+  // `stamps`.
+  Database(const std::vector<CompileCommand>& commands, bool one_program,
+           const std::string& include_directory, ModuleStore& store, Stamps& stamps);
 
-  // The programs that the own units of `program` are part of, each with the sources that it calls
-  // into. With no main in sight, that is `program` and what it calls.
-  std::vector<Program> complete(Program program);
-
-  // The database, and the user's files that were read through it.
-  const std::set<std::string>& files_read() const { return files_read_; }
+  bool has_main_in(const std::string& target);
+  // A program for each main: those of `target`, if it has any. The `own` modules replace the
+  // entries of their sources. With any of them, only the programs that link them are given, or else
+  // they and what they call.
+  std::vector<Modules> programs(const std::string& target, const Modules& own);
 
  private:
   struct Entry {
-    std::string directory;
-    std::string path;
-    Words words;
-    bool same_target = false;  // It is in the same CMake target as the running command.
-    std::optional<std::set<std::string>> defined;
-    std::set<std::string> mentioned;
+    SourceCommand source;
+    std::string target;
+    std::optional<std::set<std::string>> defined{};  // These two are guesses, from its text.
+    std::set<std::string> mentioned{};
   };
-  // A function or a global that the program uses and does not yet define.
-  struct Wanted {
-    std::string name;
-    std::string owner;
-    bool is_function = false;
-    bool operator<(const Wanted& other) const {
-      return std::tie(name, owner) < std::tie(other.name, other.owner);
-    }
-  };
+  using Entries = std::vector<Entry*>;
 
-  static bool defines(Entry& entry, const std::string& name);
-  static std::set<Wanted> wanted(const Program& program);
-  std::vector<Entry*> sources_of(const Wanted& wanted, const Program& program);
-  void read(const Entry& entry, Program& program);
-  void read_callees(Program& program);
+  void read_words(Entry& entry);
+  Modules modules_of(const Entries& entries, const Modules& own);
+  std::vector<std::pair<Module*, std::string>> mains(const std::string& target, const Modules& own);
+  Entries candidates_for(const Wanted& wanted, const std::string& target,
+                         const std::map<std::string, Module*>& linked);
+  Modules complete(const Modules& start, const std::string& target, const Modules& own);
 
-  std::string path_;
-  std::string include_directory_;
-  std::set<std::string> files_read_{real_path(path_)};
+  bool one_program_;
+  ModuleStore& store_;
+  Stamps& stamps_;
   std::vector<Entry> entries_;
-  std::vector<std::unique_ptr<Unit>> units_;
 };
 
 }  // namespace apio::cc

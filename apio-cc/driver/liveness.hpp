@@ -1,7 +1,7 @@
 // The real compiler, not Clang, decides which #if arms are live.
 #pragma once
 
-#include "frontend/parse.hpp"
+#include "text/unit.hpp"
 
 namespace apio::cc {
 

@@ -107,14 +107,15 @@ std::string with_original_names(std::string text, const Originals& originals) {
 }
 
 int compile(const Command& command, const Words& words, const Originals& originals,
-            const Words& read) {
+            const Dependencies& more) {
   const bool lists = command.lists_dependencies();
   const bool prints = lists || command.has("-E");
   const bool piped_depfile = is_stdout(command.value_of("-MF").value_or(""));
   const std::string output = command.value_of("-o").value_or("-");
   const auto depfile = [&](std::string text) {
-    return with_more_dependencies(with_original_dependencies(std::move(text), originals), read,
-                                  command.has("-MP"));
+    text = with_original_dependencies(std::move(text), originals);
+    text = with_more_dependencies(std::move(text), more.files, command.has("-MP"));
+    return with_more_dependencies(std::move(text), more.optional_files, true);
   };
   const auto printed = [&](std::string text) {
     return lists || !prints ? depfile(std::move(text))

@@ -17,9 +17,15 @@ Words prefix_maps(const Command& command, const Originals& originals, bool clang
 // Replaces the copies' paths in messages or preprocessed text.
 std::string with_original_names(std::string text, const Originals& originals);
 
+// What a command's depfile needs beyond the compiler's own list.
+struct Dependencies {
+  Words files;
+  Words optional_files;  // Make must go on if one of these is removed.
+};
+
 // Runs `words`, the rewritten form of `command`, then corrects its depfiles and preprocessed text.
-// The depfiles also get the files in `read`. Returns its exit status.
+// Returns its exit status.
 int compile(const Command& command, const Words& words, const Originals& originals,
-            const Words& read);
+            const Dependencies& more);
 
 }  // namespace apio::cc

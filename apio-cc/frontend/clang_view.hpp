@@ -31,6 +31,7 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
       found = llvm::vfs::Status(name, llvm::vfs::getNextVirtualUniqueID(), {}, 0, 0, 0,
                                 llvm::sys::fs::file_type::regular_file, llvm::sys::fs::all_read);
     }
+    if (!found) unit_.absent.insert(name);
     if (!found || !found->isRegularFile()) return found;
     const auto file = load(name);
     if (!file) return std::make_error_code(std::errc::permission_denied);
@@ -121,7 +122,9 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
 
   FileId add(const std::string& name, std::string text) {
     const FileId id = unit_.files.size();
-    unit_.files.push_back({Source(name, std::move(text)), real_path(name), false, {}});
+    std::string hash = digest(text);
+    unit_.files.push_back(
+        {Source(name, std::move(text)), real_path(name), std::move(hash), false, {}});
     ids_[name] = ids_[unit_.files[id].path] = id;
     const Source& source = unit_.files[id].source;
     View& view = views_.emplace_back();

@@ -7,8 +7,6 @@
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
-#include <clang/Tooling/JSONCompilationDatabase.h>
-#include <llvm/Support/JSON.h>
 
 #include "frontend/checker.hpp"
 #include "frontend/lower/unit.hpp"
@@ -194,15 +192,15 @@ class Consumer : public ASTConsumer {
     lower_unit(context, state_.view, state_.unit, state_.program, state_.errors);
   }
 
-  // Skips the bodies in system headers, except those of std and apio, which are followed, and those
-  // of templates, which may instantiate code of the user's.
+  // Skips the bodies in system headers, except those that are followed, and those of
+  // templates, which may instantiate code of the user's.
   bool shouldSkipFunctionBody(Decl* decl) override {
     const Unit& unit = state_.unit;
     const FunctionDecl* function = decl->getAsFunction();
     return function != nullptr && !function->isTemplated() &&
            !function->isTemplateInstantiation() &&
            decl->getASTContext().getSourceManager().isInSystemHeader(decl->getLocation()) &&
-           !is_std(*decl) && !is_in_namespace(*decl, "apio") &&
+           !is_std(*decl) && !is_in_cxx_library(*decl) &&
            !starts_with(name_of(*function), "apio_") &&
            !any_of(unit.sites, [&](const Site& site) { return unit.files[site.file].system; });
   }
@@ -237,9 +235,7 @@ class Action : public Base {
 
 }  // namespace
 
-std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
-  auto made = std::make_unique<Unit>();
-  Unit& unit = *made;
+void parse(const ParseRequest& request, Unit& unit, Program& program) {
   const auto view = llvm::makeIntrusiveRefCnt<ClangView>(request, unit);
   ParseState state{request, unit, *view, program, {}, {}};
   ErrorRecorder errors(state);
@@ -271,23 +267,6 @@ std::unique_ptr<Unit> parse(const ParseRequest& request, Program& program) {
     Action<ASTFrontendAction> action(state);
     compiler.ExecuteAction(action);
   }
-  return made;
-}
-
-std::vector<CompileCommand> read_compile_commands(const std::string& path) {
-  const std::string text = read_file(path);
-  // Clang's reader accepts a file that is cut short, so the syntax after any BOM is checked first.
-  auto json = llvm::json::parse(StringRef(text).ltrim("\xEF\xBB\xBF"));
-  if (!json) throw Failure("cannot read '" + path + "': " + toString(json.takeError()));
-  std::string error;
-  const auto database = tooling::JSONCompilationDatabase::loadFromBuffer(
-      text, error, tooling::JSONCommandLineSyntax::Gnu);
-  if (!database) throw Failure("cannot read '" + path + "': " + error);
-  std::vector<CompileCommand> commands;
-  for (const tooling::CompileCommand& each : database->getAllCompileCommands()) {
-    commands.push_back({each.Directory, each.Filename, each.CommandLine});
-  }
-  return commands;
 }
 
 }  // namespace apio::cc

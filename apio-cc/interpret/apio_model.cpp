@@ -5,39 +5,24 @@ namespace apio::cc {
 // A pointer that is less far into an array is taken to skip ghost cells, not to start another.
 constexpr std::int64_t shortest_array = 8;
 
-static void keep_least(std::map<Id, std::int64_t>& counts, Id key, std::int64_t count) {
-  std::int64_t& least = counts.try_emplace(key, count).first->second;
-  least = std::min(least, count);
+Id ApioModel::new_layout(const Call& call, Path& path) {
+  const Value layout = recorder_.allocate(call.statement, path);
+  recorder_.access(path, Access::write, call.arguments.back(), call);
+  memory_.store(path.state, call.arguments.back(), layout);
+  return places_.sole(layout);
 }
 
 void ApioModel::add_list_layout(const Call& call, Path& path) {
-  const Value layout = recorder_.allocate(call.statement, path);
-  recorder_.access(path, Access::write, call.arguments[3], call);
-  memory_.store(path.state, call.arguments[3], layout);
   const auto count = recorder_.terms().range_of(path.state, call.op.arguments[1].term);
-  keep_least(entries_, places_.sole(layout), count ? count->low : 0);
+  boxes_.add_list_layout(new_layout(call, path), count ? count->low : 0);
 }
 
-// Notes how many entries of the array at `address` are in its box. In C++, `layout` is an object
-// that holds the layout.
-void ApioModel::add_box(const State& state, Value address, Value layout) {
-  const Place& start = places_[places_.sole(address)];
-  if (start.kind != Place::element) return;
-  const Id given = places_.sole(layout);
-  std::int64_t entries = 0;
-  for (const Id place : places_.members(places_.unite(layout, memory_.held(state, given)))) {
-    if (entries_.count(place) != 0 && given != Places::unknown) entries = entries_.at(place);
-  }
-  keep_least(entries_, start.parent, start.key == 0 ? entries : 0);
+void ApioModel::add_box_layout(const Call& call, Path& path) {
+  boxes_.add_box_layout(new_layout(call, path), next_box_);
 }
 
 void ApioModel::check_ghost_write(Value written, Location location, Path& path) {
-  const Place& element = places_[places_.sole(written)];
-  const auto entries = entries_.find(element.parent);
-  if (element.kind != Place::element || entries == entries_.end() || element.key < 0 ||
-      element.key >= entries->second) {
-    return;
-  }
+  if (!boxes_.is_inside(written)) return;
   const SavedMode saved(mode_);
   mode_.ghosts = 0;
   recorder_.access(path, Access::write, written, {location}, Certainty::possible);
@@ -52,11 +37,17 @@ void ApioModel::add_field(const Call& call, Field field, Path& path) {
   for (const Id name : names) {
     if (places_[name].kind != Place::text) continue;
     field.name += (field.name.empty() ? "" : "|") + program_.names[places_[name].key];
+    field.literals.push_back(program_.names[places_[name].key]);
   }
   if (field.name.empty()) field.name = program_.file_and_line(call.location);
   const auto number = [&](std::size_t from_end, std::int64_t otherwise) {
-    const Place& place = places_[places_.sole(call.arguments[call.arguments.size() - from_end])];
-    return place.kind == Place::number ? place.key : otherwise;
+    for (const Id place : places_.members(call.arguments[call.arguments.size() - from_end])) {
+      if (places_[place].kind == Place::number) return places_[place].key;
+    }
+    return otherwise;
+  };
+  const auto is_known = [&](std::size_t from_end) {
+    return places_.number(call.arguments[call.arguments.size() - from_end]).has_value();
   };
   constexpr double bytes_of_type[] = {8, 4, 8, 4, 8, 1};
   field.bytes_per_cell = bytes_of_type[std::clamp<std::int64_t>(number(3, 0), 0, 5)] *
@@ -72,7 +63,9 @@ void ApioModel::add_field(const Call& call, Field field, Path& path) {
   trace_.fields[id].streams = places_.value(std::move(streams));
   const Value address = address_of(path.state, field);
   memory_.watch(address);
-  add_box(path.state, address, call.arguments.back());
+  const bool exact = is_known(2) && is_known(3);
+  boxes_.add_field(path.state, address, call.arguments.back(),
+                   exact ? static_cast<std::int64_t>(field.bytes_per_cell) : 1, exact);
 }
 
 void ApioModel::mark(const op::Mark& mark, Value array, Location location, Path& path) {
@@ -120,7 +113,7 @@ bool ApioModel::call(const Call& call, Path& path) {
       if (text.kind != Place::text || trace_.fields[id].name != program_.names[text.key]) continue;
       const Value address = address_of(path.state, trace_.fields[id]);
       add_event(path, Node::Kind::fu, address, location);
-      add_box(path.state, address, arguments[3]);
+      boxes_.add_field(path.state, address, arguments[3], 1, false);
     }
   } else if (name == "apio_begin_step" || name == "apio_end_step") {
     add_event(path, name == "apio_end_step" ? Node::Kind::end_step : Node::Kind::begin_step,

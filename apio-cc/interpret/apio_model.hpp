@@ -1,6 +1,7 @@
 // A model of libapio. Turns its calls and the directives into the fields and events of the trace.
 #pragma once
 
+#include "interpret/boxes.hpp"
 #include "interpret/requests.hpp"
 
 namespace apio::cc {
@@ -17,8 +18,11 @@ class ApioModel : RecorderClient {
   bool call(const Call& call, Path& path);
   void mark(const op::Mark& mark, Value array, Location location, Path& path);
   void add_event(Path& path, Node::Kind kind, Value operand, Location location, Id spelling = 0);
-  // Notes the length of the layout that this call of apio_list_layout makes.
+  // These note what is known of the layout that such a call makes. A box is told just before.
   void add_list_layout(const Call& call, Path& path);
+  void expect_box(op::Box box) { next_box_ = box; }
+  void add_box_layout(const Call& call, Path& path);
+  const Boxes& boxes() const { return boxes_; }
   // Under a ghosts directive, still records a write that is known to be inside a field's box.
   void check_ghost_write(Value written, Location location, Path& path);
 
@@ -28,13 +32,13 @@ class ApioModel : RecorderClient {
 
  private:
   void add_field(const Call& call, Field field, Path& path);
-  void add_box(const State& state, Value address, Value layout);
+  Id new_layout(const Call& call, Path& path);
 
   Requests& requests_;
   Locate locate_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
-  // For a list layout, and for an array that has one: how many entries are known not to be ghosts.
-  std::map<Id, std::int64_t> entries_;
+  Boxes boxes_{memory_};
+  op::Box next_box_;
 };
 
 }  // namespace apio::cc

@@ -102,6 +102,12 @@ Id Places::outermost_mixed(Id place) const {
   return place;
 }
 
+std::int64_t Places::unit_of(Id element, std::int64_t otherwise) const {
+  if (places_[element].layout != nullptr) return places_[element].size;
+  const auto unit = units_.find(places_[element].parent);
+  return unit == units_.end() ? otherwise : unit->second.mixed ? 0 : unit->second.size;
+}
+
 Id Places::offset(Id address, std::optional<Range> by, std::int64_t stride) {
   const Place& place = places_[address];
   const auto index = by && by->low == by->high ? std::optional(by->low) : std::nullopt;
@@ -133,6 +139,11 @@ Id Places::cast(Id address, std::int64_t size) {
     return keeps_index ? address : element(address);
   }
   if (size <= place.size) return address;
+  // A struct's first member is cast back to the struct.
+  if (place.kind == Place::member && place.layout->offset == 0 && place.size != 0 &&
+      places_[place.parent].single) {
+    return cast(place.parent, size);
+  }
   const Bounds reached = bounds(address, Range{0, size - 1});
   if (reached == Bounds::outside) return whole_object(address);
   return reached > place.bounds ? element(address) : address;

@@ -1,6 +1,7 @@
 // Merges paths where they meet, and holds those that have jumped until their label is reached.
 #pragma once
 
+#include "base/interruption.hpp"
 #include "interpret/recorder.hpp"
 
 namespace apio::cc {
@@ -14,7 +15,9 @@ class ControlFlow {
   // Counts work, in statements. Throws TooComplex once the budget is spent.
   void charge(std::size_t statements) {
     charged_ += statements;
-    if (charged_ >= most_statements) throw TooComplex();
+    throw_if_interrupted();
+    if (charged_ + (recorder_.memory().places().work() / places_per_statement) >= most_statements)
+      throw TooComplex();
   }
 
   // The path that `state` should be joined with, or null if it should stay apart. Paths stay apart
@@ -65,6 +68,7 @@ class ControlFlow {
  private:
   static constexpr std::size_t most_paths = 24;
   static constexpr std::size_t most_statements = 40'000'000;
+  static constexpr std::size_t places_per_statement = 4;
   static constexpr std::size_t comparison_cost = 2;  // Of two paths, in statements.
 
   Recorder& recorder_;

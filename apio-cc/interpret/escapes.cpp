@@ -14,6 +14,8 @@ Id Memory::foreign(Id origin) {
   if (depth > deepest_foreign) return Places::anywhere;
   const Id object = places_.root(Place::foreign, origin, places_[origin].single);
   foreign_depths_[object] = depth;
+  const Cause* inherited = cause_of_escape(origin);
+  foreign_causes_.try_emplace(object, inherited != nullptr ? *inherited : cause_);
   return places_.first(object);
 }
 
@@ -27,6 +29,13 @@ Id Memory::escaped_at(Id place) const {
     }
   }
   return epoch;
+}
+
+const Memory::Cause* Memory::cause_of_escape(Id place) const {
+  const auto foreign = foreign_causes_.find(places_[place].root);
+  if (foreign != foreign_causes_.end()) return &foreign->second;
+  const Id epoch = place == Places::anywhere ? 2 : escaped_at(place);
+  return epoch < causes_.size() ? &causes_[epoch] : nullptr;
 }
 
 bool Memory::may_alias(Id a, Id b, Id epoch) const {
@@ -80,6 +89,7 @@ void Memory::escape(const State& state, Value value) {
       auto& parts = escaped_[places_[place].root];
       if (!any_of(parts, [&](const auto& part) { return places_.is_within(place, part.first); })) {
         parts.emplace_back(place, ++epoch_);
+        causes_.push_back(cause_);
       }
     }
   }
@@ -132,13 +142,17 @@ void Memory::escape_globals(const State& state) {
   escape(state, places_.value(std::move(exported)));
 }
 
-void Memory::clobber(State& state) {
+void Memory::clobber(State& state, const Ids* only) {
   for (Id before = 0; before != epoch_;) {
     before = epoch_;
     for (const Slot& slot : state.slots()) {
       if (escaped_.count(slot.root) == 0 && places_[slot.root].kind != Place::foreign) continue;
       if (!has_escaped(slot.place)) continue;
       escape(state, slot.value);
+      const auto holds_slot = [&](Id object) { return places_[object].root == slot.root; };
+      if (only != nullptr && places_.sole(slot.value) != Places::unknown &&
+          !any_of(*only, holds_slot))
+        continue;
       put(state, slot.place, places_.unite(slot.value, places_.only(Places::anywhere)));
     }
   }

@@ -27,11 +27,11 @@ static Ids unreached_roots(const Program& program, const Trace& trace) {
   return roots;
 }
 
-Execution::Execution(const Program& program, bool with_points)
+Execution::Execution(const Program& program, Settings settings)
     : places_(program),
       memory_(program, places_),
-      recorder_(std::make_unique<Recorder>(memory_, trace_)),
-      interpreter_(std::make_unique<Interpreter>(*recorder_, with_points)) {
+      recorder_(std::make_unique<Recorder>(memory_, trace_, settings)),
+      interpreter_(std::make_unique<Interpreter>(*recorder_)) {
   Paths start{Path{}};
   for (Id unit = 1; unit < program.units.size(); ++unit) {
     const SavedMode saved(recorder_->mode());
@@ -57,6 +57,10 @@ Execution::Execution(const Program& program, bool with_points)
 
 Execution::~Execution() = default;
 
+const Settings& Execution::settings() const {
+  return recorder_->settings();
+}
+
 // Any root but main is called by unseen code: with any arguments, and perhaps again.
 void Execution::run_root(Id id, const State& start) {
   const SavedMode saved(recorder_->mode());
@@ -64,6 +68,7 @@ void Execution::run_root(Id id, const State& start) {
   const Id frame = interpreter_->calls().frame_of(id);
   Paths paths{{start, {}}};
   State& state = paths.front().state;
+  memory_.blame({Memory::Cause::entry, function.location, recorder_->context_of(0, id, {}), id});
   if (id != program().main()) {
     trace_.calls_unseen = true;
     memory_.escape_globals(state);

@@ -22,11 +22,12 @@ class Recorder;
 class Execution {
  public:
   // Runs from main, if it is seen, and from whatever else leads to a directive or a step in an own
-  // unit. With `with_points`, the trace has insertion points. Throws TooComplex.
-  Execution(const Program& program, bool with_points);
+  // unit. Throws TooComplex.
+  Execution(const Program& program, Settings settings);
   ~Execution();
 
   const Program& program() const { return memory_.program(); }
+  const Settings& settings() const;
   const Trace& trace() const { return trace_; }
   Places& places() { return places_; }
   Memory& memory() { return memory_; }

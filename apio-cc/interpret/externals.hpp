@@ -16,6 +16,7 @@ class Externals : RecorderClient {
   // with none may change all that has escaped.
   void call(const Call& call, Path& path) {
     const Function& function = program_.functions[call.callee];
+    memory_.blame({Memory::Cause::call, call.location, mode_.context, call.callee});
     if (function.kind == Function::Kind::standard || function.kind == Function::Kind::standard_io) {
       return give_result(call, standard_.call(call, path), path);
     }
@@ -38,7 +39,10 @@ class Externals : RecorderClient {
         return give_result(call, call.arguments[0], path);
       }
     }
-    call_unseen(call, path, function.kind == Function::Kind::unseen || function.openfoam_cost);
+    // A program may declare a function of the C library itself. In the step, that is not relied on.
+    const bool is_libc = !mode_.in_time_loop && function.global_name && is_in_libc(function.name);
+    call_unseen(call, path,
+                (function.kind == Function::Kind::unseen && !is_libc) || function.openfoam_cost);
   }
 
   // For a recursive call that is too deep to enter. It may write and repoint all that it can reach.
@@ -83,11 +87,16 @@ class Externals : RecorderClient {
     if (!mode_.effects_declared) {
       if (reaches_globals) {
         recorder_.trace().calls_unseen = true;
+        (mode_.in_time_loop ? trace_.step_calls_unseen : trace_.set_up_calls_unseen) = true;
         memory_.escape_globals(path.state);
       }
       for (const Value argument : call.arguments) memory_.escape(path.state, argument);
       if (object) memory_.escape(path.state, call.result);
-      memory_.clobber(path.state);
+      const bool trusts = recorder_.settings().trusts_set_up && !mode_.in_time_loop;
+      Ids given;
+      for (const Value argument : trusts ? call.arguments : Values())
+        append(given, memory_.reach(path.state, argument));
+      memory_.clobber(path.state, trusts ? &given : nullptr);
     }
     recorder_.note(path, Access::unseen, call);
     for (std::size_t i = 0; i < call.arguments.size() && !mode_.effects_declared; ++i) {
@@ -118,6 +127,9 @@ class Externals : RecorderClient {
       use_argument(call, i, use_of(known, i), path);
     if (program_.functions[call.callee].name == "apio_list_layout" && call.arguments.size() == 4) {
       apio_.add_list_layout(call, path);
+    }
+    if (program_.functions[call.callee].name == "apio_box_layout" && call.arguments.size() == 8) {
+      apio_.add_box_layout(call, path);
     }
     recorder_.note(path, has(uses_errno) ? Access::uses_errno : Access::sets_errno, call);
     // A segment directive promises that its communication may move.

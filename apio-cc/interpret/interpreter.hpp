@@ -7,9 +7,7 @@ namespace apio::cc {
 
 class Interpreter : RecorderClient {
  public:
-  // With `with_points`, the trace keeps the state before each block item outside the inner loops.
-  Interpreter(Recorder& recorder, bool with_points)
-      : RecorderClient(recorder), with_points_(with_points) {}
+  explicit Interpreter(Recorder& recorder) : RecorderClient(recorder) {}
 
   // Replaces `paths` by those that leave the statement at its end.
   void execute(Id id, Paths& paths) {
@@ -19,11 +17,13 @@ class Interpreter : RecorderClient {
     if (const auto* sequence = statement.as<op::Sequence>()) {
       for (const Id part : sequence->parts) execute(part, paths);
     } else if (const auto* item = statement.as<op::Item>()) {
-      if (mode_.in_inner_loop || mode_.silent) return execute(item->body, paths);
+      const bool is_arm = program_.items[item->item].block == 0;
+      if (mode_.in_inner_loop || mode_.silent || (is_arm && !recorder_.settings().with_arms))
+        return execute(item->body, paths);
       const SavedMode saved(mode_);
       recorder_.enter_item(item->item);
       for (Path& path : paths) {
-        if (with_points_) recorder_.add_point(path);
+        if (recorder_.settings().with_points && !is_arm) recorder_.add_point(path);
       }
       execute(item->body, paths);
     } else if (const auto* scope = statement.as<op::Scope>()) {
@@ -73,15 +73,14 @@ class Interpreter : RecorderClient {
   // For a statement that neither splits nor ends a path.
   void run_simple(const Statement& statement, Path& path) {
     const Location location = statement.location;
+    memory_.blame({Memory::Cause::statement, location, mode_.context});
     const auto value = [&](Id term) { return recorder_.terms().evaluate(path.state, term); };
     if (const auto* read = statement.as<op::Read>()) {
       const Value address = value(read->address);
       if (!read->only_compared) requests_.note_copy(address, path);
       recorder_.access(path, Access::read, address, {location});
     } else if (const auto* write = statement.as<op::Write>()) {
-      const Value address = value(write->address);
-      if (mode_.ghosts != 0) apio_.check_ghost_write(address, location, path);
-      recorder_.access(path, Access::write, address, {location});
+      run_write(*write, value(write->address), location, path);
     } else if (const auto* store = statement.as<op::Store>()) {
       const Value slots = value(store->slot);
       memory_.store(path.state, slots, value(store->value));
@@ -114,10 +113,35 @@ class Interpreter : RecorderClient {
                                 : fence->ordering == with_output ? Access::ordered
                                                                  : Access::barrier;
       recorder_.note(path, kind, {location});
+    } else if (const auto* box = statement.as<op::Box>()) {
+      apio_.expect_box(*box);
     } else {
       const auto& mark = std::get<op::Mark>(statement.operation);
       apio_.mark(mark, value(mark.array), location, path);
     }
+  }
+
+  void run_write(const op::Write& write, Value address, Location location, Path& path) {
+    if (mode_.ghosts != 0) apio_.check_ghost_write(address, location, path);
+    const bool is_ghost = apio_.boxes().is_outside(address, write.size);
+    // A number that is a member by itself, such as a counter or a timer, is in nobody's array, even
+    // if its struct is not known.
+    const auto is_unknown = [&](Id place) {
+      return place == Places::anywhere || places_.root_of(place).kind == Place::foreign;
+    };
+    if (write.size != 0 && program_.terms[write.address].kind == Term::member &&
+        any_of(places_.members(address), is_unknown)) {
+      Ids known = places_.members(address);
+      erase_if(known, is_unknown);
+      for (const Id place : Ids(places_.members(address))) {
+        if (is_unknown(place))
+          recorder_.record(path,
+                           recorder_.make(Access::write, Certainty::unchecked, place, {location}));
+      }
+      return recorder_.access(path, Access::write, places_.value(std::move(known)), {location},
+                              Certainty::likely);
+    }
+    recorder_.access(path, is_ghost ? Access::ghost_write : Access::write, address, {location});
   }
 
   void run_scope(const op::Scope& scope, Paths& paths) {
@@ -176,6 +200,9 @@ class Interpreter : RecorderClient {
       } else if (splits && branch.then != 0 && branch.otherwise != 0) {
         mode_.weight /= 2;
       }
+      mode_.in_inner_branch =
+          mode_.in_inner_branch || (splits && mode_.in_inner_loop && branch.condition != 0 &&
+                                    !program_.conditions[branch.condition].guards_loop);
       if (splits && !mode_.in_inner_loop && !mode_.silent) {
         recorder_.enter_arm(statement, side);
         for (Path& path : taken) recorder_.add_node(path, Node::Kind::arm);
@@ -291,8 +318,8 @@ class Interpreter : RecorderClient {
   void enter_loop(Id id) {
     const op::Loop& loop = *program_.statements[id].as<op::Loop>();
     const bool is_short = loop.trips > 0 && loop.trips <= longest_short_loop;
-    const bool outer =
-        !loop.parallel && (outer_loops_.count(id) != 0 || (loop.repeats && !mode_.in_inner_loop));
+    const bool outer = !loop.parallel && (outer_loops_.count(id) != 0 ||
+                                          (!mode_.in_inner_loop && (loop.repeats || is_tiled(id))));
     const bool steps = time_loops_.count(id) != 0;
     if (outer) {
       const double trips = is_short ? static_cast<double>(loop.trips) : usual_repeats;
@@ -322,13 +349,18 @@ class Interpreter : RecorderClient {
     recorder_.access(path, Access::release, owned, {location}, Certainty::possible);
   }
 
+  bool is_tiled(Id loop) {
+    const auto [known, fresh] = is_tiled_.try_emplace(loop);
+    if (fresh) known->second = program_.is_tiled(*program_.statements[loop].as<op::Loop>());
+    return known->second;
+  }
+
   bool holds_step(Id statement) {
     const auto [known, fresh] = holds_step_.try_emplace(statement);
     if (fresh) known->second = program_.holds_step(statement);
     return known->second;
   }
 
-  bool with_points_;
   ControlFlow flow_{recorder_};
   Requests requests_{recorder_};
   ApioModel apio_{recorder_, requests_,
@@ -341,6 +373,7 @@ class Interpreter : RecorderClient {
   std::set<Id> outer_loops_;
   std::set<Id> time_loops_;
   std::map<Id, bool> holds_step_;
+  std::map<Id, bool> is_tiled_;
 };
 
 }  // namespace apio::cc

@@ -14,6 +14,15 @@ class Memory {
   // whose reads all give the same results does the same again.
   using Query = std::tuple<Id, bool, Value>;
 
+  // The statement that lets an object escape.
+  struct Cause {
+    enum Kind : std::uint8_t { statement, call, entry };  // Unseen code enters `callee`.
+    Kind kind = statement;
+    Location location;
+    Id context = 0;
+    Id callee = 0;
+  };
+
   Memory(const Program& program, Places& places) : program_(program), places_(places) {}
 
   const Program& program() const { return program_; }
@@ -53,8 +62,13 @@ class Memory {
   std::size_t watched() const { return watched_.size(); }
 
   void escape(const State& state, Value value);
-  // Unseen code has run: all that it can reach has escaped, and may point anywhere.
-  void clobber(State& state);
+  // For the escapes from here on.
+  void blame(const Cause& cause) { cause_ = cause; }
+  // Null if it has not escaped. For unseen code's own memory, the cause is where that first ran.
+  const Cause* cause_of_escape(Id place) const;
+  // Unseen code has run: all that it can reach has escaped, and may point anywhere. With `only`, a
+  // pointer that is set stays as it is unless it is in one of those objects.
+  void clobber(State& state, const Ids* only = nullptr);
   // A pointer to an object of unseen code's, which is named after the place that it came from.
   Id foreign(Id origin);
   // Each escape starts a new epoch. Returns that of `place`, or the largest Id if it has none.
@@ -100,6 +114,9 @@ class Memory {
   std::set<Id> escaped_functions_;
   std::unordered_set<Id> externally_called_;  // The escaped functions, and all that they call.
   Id epoch_ = 1;
+  Cause cause_;
+  std::vector<Cause> causes_{2};  // By epoch.
+  std::unordered_map<Id, Cause> foreign_causes_;
   bool globals_escaped_ = false;
   std::unordered_set<Id> watched_;
   std::unordered_set<Id> watched_roots_;

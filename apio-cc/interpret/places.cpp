@@ -92,6 +92,10 @@ Id Places::start_of(Id address) const {
   return address;
 }
 
+static bool ends_before(const MemberLayout& a, const MemberLayout& b) {
+  return a.sizes.front() != 0 && a.offset + a.sizes.front() <= b.offset;
+}
+
 Places::Overlap Places::overlap(Id a, Id b) const {
   if (places_[a].root != places_[b].root) return Overlap::no;
   while (places_[a].depth > places_[b].depth) a = places_[a].parent;
@@ -106,7 +110,10 @@ Places::Overlap Places::overlap(Id a, Id b) const {
       const bool punned = x.layout != nullptr && y.layout != nullptr &&
                           x.layout->record != y.layout->record &&
                           program_.related.count({x.layout->record, y.layout->record}) == 0;
-      found = punned ? Overlap::punned : Overlap::no;
+      const bool apart = punned && x.parent == y.parent && places_[x.parent].single &&
+                         x.bounds == Bounds::inside && y.bounds == Bounds::inside &&
+                         (ends_before(*x.layout, *y.layout) || ends_before(*y.layout, *x.layout));
+      found = punned && !apart ? Overlap::punned : Overlap::no;
     } else if (x.kind == y.kind && x.kind == Place::element) {
       // The indices of two types count in different units.
       if (x.key != y.key && found != Overlap::punned) found = Overlap::no;
@@ -132,6 +139,7 @@ bool Places::is_exact(Id address) const {
 }
 
 Value Places::value(Ids places) {
+  work_ += places.size();
   sort_unique(places);
   const auto [at, fresh] = set_ids_.try_emplace(places, static_cast<Value>(sets_.size()));
   if (fresh) sets_.push_back(std::move(places));
@@ -146,20 +154,24 @@ Value Places::only(Id place) {
 Value Places::unite(Value a, Value b) {
   if (a == b || b == 0) return a;
   if (a == 0) return b;
-  Ids all = sets_[a];
-  append(all, sets_[b]);
+  ++work_;
+  Value& known = unions_[(std::uint64_t{std::min(a, b)} << 32) + std::max(a, b)];
+  if (known != 0) return known;
+  Ids all;
+  std::set_union(sets_[a].begin(), sets_[a].end(), sets_[b].begin(), sets_[b].end(),
+                 std::back_inserter(all));
   // Several elements of one array widen to any element, so that loops reach a fixed point.
-  const Ids given = all;
-  for (Id& place : all) {
-    const Place& one = places_[place];
-    if (one.is_element() && any_of(given, [&](Id other) {
-          return other != place && places_[other].is_element() &&
-                 places_[other].parent == one.parent;
-        })) {
-      place = step(one.parent, Place::any);
-    }
+  Ids arrays;
+  for (const Id place : all) {
+    if (places_[place].is_element()) arrays.push_back(places_[place].parent);
   }
-  return value(std::move(all));
+  std::sort(arrays.begin(), arrays.end());
+  for (Id& place : all) {
+    const auto [first, last] =
+        std::equal_range(arrays.begin(), arrays.end(), places_[place].parent);
+    if (places_[place].is_element() && last - first > 1) place = step(*first, Place::any);
+  }
+  return known = value(std::move(all));
 }
 
 std::optional<std::int64_t> Places::number(Value value) const {

@@ -73,6 +73,8 @@ class Places {
   const Place& operator[](Id id) const { return places_[id]; }
   const Place& root_of(Id id) const { return places_[places_[id].root]; }
   std::size_t size() const { return places_.size(); }
+  // How many members of sets have been gone through.
+  std::size_t work() const { return work_; }
 
   Id root(Place::Kind kind, std::int64_t key, bool single = true);
   // The first of `count` locals with consecutive ids.
@@ -100,6 +102,10 @@ class Places {
   // The outermost array around `place` that has been indexed or cast in units of different sizes,
   // so that its elements may overlap one another. With none, the place itself.
   Id outermost_mixed(Id place) const;
+
+  // The size in bytes of the things that the element's index counts, or 0 if that varies.
+  // `otherwise` is for an array that has not been indexed.
+  std::int64_t unit_of(Id element, std::int64_t otherwise) const;
 
   // The whole array that `address` points into.
   Id array_of(Id address) const;
@@ -153,6 +159,8 @@ class Places {
   Overlap overlap(Id a, Id b) const;
 
   const Program& program_;
+  std::size_t work_ = 0;
+  std::unordered_map<std::uint64_t, Value> unions_;  // By both operands.
   std::deque<Place> places_;
   std::unordered_map<Key, Id, Hash> place_ids_;
   std::unordered_map<Id, IndexUnit> units_;  // By array. Data members have their layout instead.

@@ -95,13 +95,14 @@ void Recorder::record(Path& path, Access access) {
     access.kind = Access::destruction;
   }
   access.ghosts = mode_.ghosts;
+  access.conditional = access.conditional || mode_.in_inner_branch;
   Node& node = work_node(path);
   // Most duplicates are among the last few accesses.
   for (Id i = node.last_access; i > node.first_access && i + 16 > node.last_access; --i) {
     const Access& other = trace_.accesses[i - 1];
     if (i > mode_.first_access && other.place == access.place && other.kind == access.kind &&
         other.certainty == access.certainty && other.epoch == access.epoch &&
-        other.ghosts == access.ghosts) {
+        other.ghosts == access.ghosts && other.conditional == access.conditional) {
       return;
     }
   }

@@ -39,6 +39,7 @@ struct Mode {
   bool in_inner_loop = false;  // In a loop that is not worth a directive.
   bool in_long_loop = false;   // In an inner loop that is taken to go over the mesh.
   bool called_in_inner_loop = false;
+  bool in_inner_branch = false;  // Under an `if` of the user's, inside an inner loop.
   bool parallel = false;
   bool in_try = false;
   bool in_cleanup = false;
@@ -67,9 +68,6 @@ struct Overrun {
   bool known = false;  // The length is known, and is too long.
 };
 
-// For estimates of cost: the iterations of a loop over the mesh.
-constexpr double long_loop_trips = 10000;
-
 class Recorder {
  public:
   // Running totals. Comparing them before and after a statement shows what it did.
@@ -84,8 +82,10 @@ class Recorder {
     double cost;
   };
 
-  Recorder(Memory& memory, Trace& trace) : memory_(memory), trace_(trace) {}
+  Recorder(Memory& memory, Trace& trace, Settings settings)
+      : memory_(memory), trace_(trace), settings_(settings) {}
 
+  const Settings& settings() const { return settings_; }
   Memory& memory() { return memory_; }
   Trace& trace() { return trace_; }
   Mode& mode() { return mode_; }
@@ -147,6 +147,7 @@ class Recorder {
   Memory& memory_;
   Places& places_ = memory_.places();
   Trace& trace_;
+  const Settings settings_;
   Mode mode_;
   Counts counts_;
   Id sealed_ = 0;

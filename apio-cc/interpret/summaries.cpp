@@ -29,7 +29,8 @@ Summaries::Key Summaries::key_of(const Call& call) const {
   }
   key.push_back(gives_address(call) ? 0 : call.result);
   key.push_back((mode_.in_inner_loop ? 1 : 0) + (mode_.in_long_loop ? 2 : 0) +
-                (mode_.in_try ? 4 : 0));
+                (mode_.in_try ? 4 : 0) +
+                (mode_.in_inner_branch && recorder_.settings().with_arms ? 8 : 0));
   return {call.callee, std::move(key)};
 }
 

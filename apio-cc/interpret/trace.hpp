@@ -9,6 +9,17 @@ namespace apio::cc {
 // Thrown when a program exceeds the limits on statements, nodes or nested calls.
 struct TooComplex {};
 
+// For estimates of cost: the iterations of a loop over the mesh.
+constexpr double long_loop_trips = 10000;
+
+struct Settings {
+  bool with_points = false;  // Only then can anything be placed or moved.
+  bool with_arms = false;    // An arm with no braces has an instance too.
+  // Before the time loop, unseen code is taken to change only the pointers that it is given, or
+  // that are still null.
+  bool trusts_set_up = false;
+};
+
 // A calling context: one call, linked to the chain of calls that leads to it.
 struct Context {
   Id parent = 0;
@@ -73,8 +84,9 @@ struct Access : Origin {
   Id place = 0;
   Id epoch = 0;  // Memory::epoch() when it happened.
   Id context = 0;
-  Value ghosts = 0;  // The arrays that a ghosts directive covers here.
-  Id reason = 0;     // For havoc, in Program::names.
+  Value ghosts = 0;          // The arrays that a ghosts directive covers here.
+  Id reason = 0;             // For havoc, in Program::names.
+  bool conditional = false;  // It is under an `if` of the user's, inside an inner loop.
 };
 
 struct Node {
@@ -114,6 +126,7 @@ struct Event {
   // Each field that the operand may be, with its address. At the end of a step, every field.
   std::vector<std::pair<Id, Value>> fields;
   bool parallel = false;  // It is in an OpenMP region.
+  Id named = 0;           // The field, for a directive that names that and not an array.
 };
 
 // What is needed to evaluate a term at an insertion point.
@@ -132,6 +145,7 @@ struct Field {
   double bytes_per_cell = 0;
   // It is OpenFOAM's: only directives name it, and the adapter notices changes in its window.
   bool guarded = false;
+  Words literals{};  // The names that it is known to be added under.
 };
 
 struct Trace {
@@ -171,6 +185,8 @@ struct Trace {
   std::map<Id, Id> frames;  // The function of each frame, by the place of its local 0.
   std::set<Id> subdivided;  // Arrays that some variable points into the middle of as a step begins.
   bool calls_unseen = false;
+  bool set_up_calls_unseen = false;  // These two are for calls before the time loop, and in it.
+  bool step_calls_unseen = false;
 
  private:
   std::vector<bool> search(Ids from, Ids Node::* edges, const Test& passes) const;

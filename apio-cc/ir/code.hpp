@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <tuple>
 #include <utility>
 #include <variant>
@@ -119,6 +120,7 @@ struct Loop {
   std::int64_t trips = 0;  // 0 if unknown.
   bool repeats = false;    // It repeats work, as a corrector does, and is no loop over mesh cells.
   bool parallel = false;
+  bool strided = false;  // Its counter goes up by more than a few, as from one tile to the next.
 };
 // One copy of an unrolled loop's body. Each copy's allocations are told apart.
 struct Iteration {
@@ -169,6 +171,7 @@ struct Read {
 };
 struct Write {
   Id address;
+  std::uint32_t size = 0;  // In bytes, for an assignment to a number.
 };
 struct Free {
   Id address;
@@ -210,6 +213,11 @@ struct Havoc {
 struct Fence {
   Ordering ordering;
 };
+// The next box layout's cells all lie in this range of its local array.
+struct Box {
+  std::int64_t first = 0;
+  std::int64_t end = std::numeric_limits<std::int64_t>::max();
+};
 // An FU or an LU.
 struct Mark {
   bool is_lu;
@@ -220,11 +228,11 @@ struct Mark {
 
 }  // namespace op
 
-using Operation =
-    std::variant<op::Sequence, op::Item, op::Scope, op::If, op::Loop, op::Iteration, op::Unrolled,
-                 op::Try, op::Ghosts, op::Effects, op::Jump, op::Label, op::Throw, op::Exit,
-                 op::Call, op::Read, op::Write, op::Free, op::Store, op::Copy, op::Allocate,
-                 op::Escape, op::TypePun, op::PointerDifference, op::Havoc, op::Fence, op::Mark>;
+using Operation = std::variant<op::Sequence, op::Item, op::Scope, op::If, op::Loop, op::Iteration,
+                               op::Unrolled, op::Try, op::Ghosts, op::Effects, op::Jump, op::Label,
+                               op::Throw, op::Exit, op::Call, op::Read, op::Write, op::Free,
+                               op::Store, op::Copy, op::Allocate, op::Escape, op::TypePun,
+                               op::PointerDifference, op::Havoc, op::Fence, op::Box, op::Mark>;
 
 struct Statement {
   // Null if the operation is of another type.

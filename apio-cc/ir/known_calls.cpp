@@ -1,5 +1,8 @@
 #include "ir/known_calls.hpp"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+
 #include <map>
 
 namespace apio::cc {
@@ -146,7 +149,7 @@ const std::pair<const char*, KnownCall> rows[] = {
      "apio_read_text apio_read_attribute_shape",
      {reads(1, 2), writes(from(3)), does_io}},
     {"apio_read_box apio_read_ids", {reads(1, 2, 3), writes(4), does_io}},
-    {"apio_box_layout", {reads(0, 1, 2, 3, 4, 5, 6), writes(7), does_io}},
+    {"apio_box_layout", {reads(0, 1, 2, 3, 4, 5, 6), does_io}},
     {"apio_list_layout", {reads(1, 2), does_io}},
     {"apio_segment omp_get_thread_num omp_get_num_threads omp_get_max_threads omp_get_num_procs "
      "omp_in_parallel toupper tolower isalpha isalnum isdigit isspace isupper islower",
@@ -257,6 +260,11 @@ int datatype_size(std::string_view name) {
     if (is_one_of(name, names)) return size;
   }
   return 0;
+}
+
+bool is_in_libc(const std::string& function) {
+  static void* const libc = dlopen(LIBC_SO, RTLD_LAZY);
+  return dlsym(libc, function.c_str()) != nullptr;
 }
 
 }  // namespace apio::cc

@@ -58,6 +58,9 @@ Use use_of(const KnownCall& call, std::size_t argument);
 // Null if the function is not in the table, and so counts as unseen code.
 const KnownCall* known_call(const std::string& function);
 
+// Whether the C library exports a function of this name.
+bool is_in_libc(const std::string& function);
+
 // How many bytes a call uses at one pointer. Arguments are numbered from 0.
 struct Length {
   std::size_t buffer = 0;

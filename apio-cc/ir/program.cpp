@@ -22,8 +22,8 @@ Ids Statement::parts() const {
 }
 
 Program::Program() {
-  for (const char* member :
-       {" buffer", " receiving", " sending", " persistent", " resending", " ghost", " threaded"}) {
+  for (const char* member : {" buffer", " receiving", " sending", " persistent", " resending",
+                             " ghost", " threaded", " object", " target", " plain"}) {
     name(member);
   }
 }
@@ -78,6 +78,50 @@ bool Program::holds_step(Id statement) const {
     return function_symbols.count(name) != 0 && reached.count(function_symbols.at(name)) != 0;
   };
   return calls("apio_begin_step") && calls("apio_end_step");
+}
+
+const Source& Program::source_of(Location location) const {
+  const SourceFile& file = files[location.file];
+  if (!file.source) file.source = std::make_shared<Source>(file.path, read_file(file.path));
+  return *file.source;
+}
+
+int Program::loop_depth(Id statement) const {
+  constexpr std::int64_t longest_short_loop = 16;
+  const Statement& outer = statements[statement];
+  const auto* call = outer.as<op::Call>();
+  if (call != nullptr && terms[call->callee].kind == Term::function) {
+    const Id body = functions[static_cast<Id>(terms[call->callee].value)].body;
+    const auto [known, fresh] = loop_depths_.try_emplace(body);
+    if (fresh) known->second = loop_depth(body);
+    return known->second;
+  }
+  int depth = 0;
+  for (const Id part : outer.parts()) depth = std::max(depth, loop_depth(part));
+  const auto* loop = outer.as<op::Loop>();
+  return depth +
+         (loop != nullptr && (loop->trips == 0 || loop->trips > longest_short_loop) ? 1 : 0);
+}
+
+bool Program::is_tiled(const op::Loop& loop) const {
+  int passes = 0;
+  bool calls_nest = false;
+  for (Ids work{loop.body}; !work.empty();) {
+    const Statement& statement = statements[work.back()];
+    const int depth = statement.as<op::Item>() ? loop_depth(work.back()) : 0;
+    work.pop_back();
+    if (!statement.as<op::Item>()) append(work, statement.parts());
+    const auto is_long_call = [&](const Statement* part) {
+      const auto* call = part->as<op::Call>();
+      const Term& callee = terms[call != nullptr ? call->callee : 0];
+      return callee.kind == Term::function &&
+             loop_depth(functions[static_cast<Id>(callee.value)].body) > 1;
+    };
+    if (depth == 0) continue;
+    ++passes;
+    calls_nest = calls_nest || any_of(flatten(statement.parts()), is_long_call);
+  }
+  return passes > 1 && (loop.strided || calls_nest);
 }
 
 std::string Program::file_and_line(Location location) const {

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 
 #include "base/strings.hpp"
 #include "ir/code.hpp"
@@ -18,7 +19,10 @@ enum Member : Id {
   persistent_receive_member,  // Those that each start of a persistent request writes, and reads.
   persistent_send_member,
   ghost_receive_member,  // Those that a request writes under a ghosts directive.
-  threaded_member        // What another thread may be writing.
+  threaded_member,       // What another thread may be writing.
+  target_object_member,  // What a std::function holds: an object and its operator(), or a function.
+  target_member,
+  plain_target_member
 };
 
 // Hints about a branch's condition, for guessing which paths are feasible and how often they run.
@@ -32,11 +36,17 @@ struct Condition {
   double chance = 0;              // The probability that it holds, or 0 if there is no guess.
 };
 
-// A statement or declaration directly inside braces in the source, or the closing brace.
+// A statement or declaration directly inside braces in the source, or the closing brace. Or else an
+// arm of an `if` that has no braces, which is there only for learn/.
 struct BlockItem {
   Location start;
   Location point;  // Where a statement can be inserted before it; file 0 if nowhere.
-  Id scope = 0;    // The innermost variable that can be named at that point.
+  // The same for a statement that names no variable, and that any copy of the function may have.
+  Location probe_point;
+  Location arm_end;  // For an arm with no braces, its last character.
+  bool is_case = false;
+  bool has_site = false;  // learn/sites gives it a probe.
+  Id scope = 0;           // The innermost variable that can be named at that point.
   Id function = 0;
   Id block = 0;          // The op::Sequence that it is part of.
   bool pinned = false;   // Nothing may be moved past it.
@@ -126,19 +136,20 @@ struct MemberLayout {
 };
 
 struct SourceFile {
-  const Source* source = nullptr;
+  std::string path;
+  std::string digest;
   Id unit = 0;
-  std::size_t index = 0;  // Among the files of its unit.
   bool system = false;
-  int entries = 0;                          // How often it is included.
-  std::multimap<std::size_t, Id> includes;  // Files, by the offset of the '#'.
+  int entries = 0;                                 // How often it is included.
+  std::multimap<std::size_t, Id> includes;         // Files, by the offset of the '#'.
+  mutable std::shared_ptr<const Source> source{};  // Read when it is first needed.
 };
 
 struct TranslationUnit {
   std::string path;
   Id initializer = 0;  // The function that gives its globals their first values.
   bool cxx = false;
-  bool own = false;  // The running command compiles it, and so can edit it.
+  bool own = false;  // Its diagnostics and edits are wanted.
 };
 
 template <class Entry>
@@ -153,6 +164,11 @@ class Table {
   auto begin() const { return entries_.begin() + 1; }
   auto end() const { return entries_.end(); }
   Id size() const { return static_cast<Id>(entries_.size()); }
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(entries_);
+  }
 
  private:
   std::deque<Entry> entries_{1};
@@ -175,7 +191,11 @@ struct Program {
   bool holds_step(Id statement) const;
   // Whether the location is in a source that the running command compiles.
   bool is_own(Location location) const { return units[files[location.file].unit].own; }
-  const Source& source_of(Location location) const { return *files[location.file].source; }
+  const Source& source_of(Location location) const;
+  // How deeply the loops that may be long are nested in the statement, and in what it calls.
+  int loop_depth(Id statement) const;
+  // Whether the loop goes over strips or blocks of the mesh, and makes several passes over each.
+  bool is_tiled(const op::Loop& loop) const;
   std::string file_and_line(Location location) const;
   std::string diagnostic(Location location, const std::string& severity,
                          const std::string& message) const;
@@ -199,6 +219,9 @@ struct Program {
   std::map<std::string, Id> name_ids;
   std::map<std::string, Id> function_symbols;  // By the name that the linker sees.
   std::map<std::string, Id> global_symbols;
+
+ private:
+  mutable std::map<Id, int> loop_depths_;  // Of the bodies of functions.
 };
 
 }  // namespace apio::cc

@@ -12,7 +12,8 @@ const Timeline::Line& before(const Report& report, const Timeline::Line& after) 
   const auto& lines = report.before.fields;
   const auto found =
       std::find_if(lines.begin(), lines.end(), [&](auto& line) { return line.name == after.name; });
-  return found != lines.end() ? *found : after;
+  static const Timeline::Line none{"", 0, std::string(bar_width, '.')};
+  return found != lines.end() ? *found : none;
 }
 
 char letter(std::size_t field) {
@@ -36,6 +37,7 @@ std::string as_text(const Report& report) {
     for (const char mark : row.marks) text += fmt::format(" {}", mark);
     text += fmt::format("  {:{}}  {}", row.location, widest + (2 * row.depth), row.text);
   }
+  if (step.rows.empty()) text = fmt::format("The step at {}, as a run has measured it.", step.loop);
   text += "\n";
   for (std::size_t i = 0; i < step.fields.size(); ++i) {
     const Timeline::Line& field = step.fields[i];
@@ -45,6 +47,7 @@ std::string as_text(const Report& report) {
                         field.reason, 100 * old.window, old.bar, 100 * field.window, field.bar);
     if (!field.limit.empty() && field.verdict != "copied")
       text += "  kept short by " + field.limit + "\n";
+    if (!field.advice.empty()) text += "  to gain: " + field.advice + "\n";
   }
   return text;
 }
@@ -54,16 +57,19 @@ std::string as_json(const Report& report) {
   const auto rounded = [](double fraction) { return std::round(fraction * 1e4) / 1e4; };
   Json fields = Json::array();
   for (const Timeline::Line& field : report.after.fields) {
-    fields.push_back({{"name", field.name},
-                      {"verdict", field.verdict},
-                      {"reason", field.reason},
-                      {"window_before", rounded(before(report, field).window)},
-                      {"window_after", rounded(field.window)},
-                      {"kept_short_by", field.limit}});
+    fields.push_back(
+        {{"name", field.name},
+         {"verdict", field.verdict},
+         {"reason",
+          field.reason + (field.reason.empty() || field.advice.empty() ? "" : "; " + field.advice)},
+         {"advice", field.advice},
+         {"window_before", rounded(before(report, field).window)},
+         {"window_after", rounded(field.window)},
+         {"kept_short_by", field.limit}});
   }
   const Json whole{{"loop", report.after.loop},
                    {"reordered", report.reordered},
-                   {"measured", report.measured},
+                   {"measured", report.measured || report.after.rows.empty()},
                    {"fields", fields}};
   return whole.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

@@ -1,6 +1,7 @@
 // --apio-report.
 #pragma once
 
+#include "learn/edits.hpp"
 #include "windows/analysis.hpp"
 
 namespace apio::cc {
@@ -18,18 +19,27 @@ struct Timeline {
   struct Line {
     std::string name;
     double window = 0;
-    std::string bar;
-    std::string limit;  // The statement that keeps the window short.
-    std::string verdict;
-    std::string reason;
+    std::string bar{};
+    std::string limit{};  // The statement that keeps the window short.
+    std::string verdict{};
+    std::string reason{};
+    std::string advice{};
+    bool is_named =
+        true;  // The name is the field's own, and no place in the source or list of names.
   };
   std::string loop;
   std::vector<Row> rows;
   std::vector<Line> fields;  // One for each name.
 };
 
-// `copied` says, by field, why --apio-auto placed no directive.
-Timeline make_timeline(Analysis& analysis, const std::map<Id, std::string>& copied);
+constexpr std::size_t bar_width = 24;
+
+Timeline make_timeline(Analysis& analysis, const Placement& placement);
+// verdicts.cpp. The line has its window already.
+void judge(Analysis& analysis, Id field, const Placement& placement, bool has_window,
+           Timeline::Line& line);
+// learned.cpp. The timeline may be empty.
+void add_learned(Timeline& timeline, const LearnedRun& run, const Amendments& amendments);
 
 struct Report {
   Timeline before;

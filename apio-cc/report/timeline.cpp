@@ -5,14 +5,13 @@ namespace apio::cc {
 namespace {
 
 constexpr double least_fraction = 0.002;
-constexpr std::size_t bar_width = 24;
 constexpr std::size_t widest_statement = 56;
 
 class TimelineBuilder {
  public:
   explicit TimelineBuilder(Analysis& analysis) : analysis_(analysis) { find_rows(); }
 
-  Timeline run(const std::map<Id, std::string>& copied) {
+  Timeline run(const Placement& placement) {
     timeline_.loop = program_.file_and_line(start_of(profile_.time_loop()));
     std::set<std::string> names;
     for (Id field = 1; field < trace_.fields.size(); ++field) {
@@ -20,15 +19,9 @@ class TimelineBuilder {
       Timeline::Line& line = timeline_.fields.emplace_back();
       line.name = trace_.fields[field].name;
       const std::vector<Window> open = windows_.of_field(field);
-      line.verdict = open.empty() ? "copied" : windows_.guarded() ? "guarded" : "proved";
-      if (open.empty())
-        line.reason = copied.count(field) != 0 ? copied.at(field) : "no LU names it";
-      for (const Finding& finding : analysis_.findings) {
-        if (line.verdict == "unsafe" || !contains(finding.fields, field)) continue;
-        line.verdict = finding.is_error ? "unsafe" : "unproved";
-        line.reason = finding.reason;
-      }
+      line.is_named = trace_.fields[field].literals.size() == 1;
       add_column(field, profile_.cover(open), line);
+      judge(analysis_, field, placement, !open.empty(), line);
     }
     const auto idle = [](const Timeline::Row& row) {
       return !row.heading && row.fraction < least_fraction &&
@@ -137,8 +130,8 @@ class TimelineBuilder {
 
 }  // namespace
 
-Timeline make_timeline(Analysis& analysis, const std::map<Id, std::string>& copied) {
-  return TimelineBuilder(analysis).run(copied);
+Timeline make_timeline(Analysis& analysis, const Placement& placement) {
+  return TimelineBuilder(analysis).run(placement);
 }
 
 }  // namespace apio::cc

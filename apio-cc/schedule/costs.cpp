@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
+#include "base/report_file.hpp"
 
 namespace apio::cc {
 namespace {
@@ -50,19 +51,9 @@ MeasuredCosts costs_in(const Json& report) {
 }  // namespace
 
 MeasuredCosts read_costs(const std::string& report_json_path) {
-  const std::string subject = "'" + report_json_path + "'";
-  if (!is_file(report_json_path)) {
-    throw Failure(subject + " is not a file; name the report.json in a stream's directory");
-  }
-  const std::string text = read_file(report_json_path);
-  try {
-    return costs_in(Json::parse(text));
-  } catch (const Json::exception& error) {
-    const std::string cause = error.what();  // After an identifier in brackets.
-    throw Failure(subject + " is not JSON: " + cause.substr(cause.find(' ') + 1));
-  } catch (const Failure& failure) {
-    throw Failure(subject + " is not the report of an AP-IO stream: " + failure.what());
-  }
+  MeasuredCosts costs;
+  read_report(report_json_path, [&](const Json& report) { costs = costs_in(report); });
+  return costs;
 }
 
 }  // namespace apio::cc

@@ -194,7 +194,7 @@ class DependenceFinder {
       append(effects.mentions, item.mentions);
     }
     // Types have names too, as in decltype(x), which no expression mentions.
-    const std::string_view text = program_.files[block_.file].source->text;
+    const std::string_view text = program_.source_of({block_.file, 0}).text;
     for (const std::string& word :
          words_in(text.substr(segment.text.begin, segment.text.end - segment.text.begin))) {
       const auto name = program_.name_ids.find(word);

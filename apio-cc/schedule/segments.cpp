@@ -31,20 +31,21 @@ int open_conditions(const Source& source, Span span) {
 // Whether the text, with what it includes, leaves the preprocessor and the compiler as they were.
 bool is_self_contained(const Program& program, Id id, Span span, int depth) {
   const SourceFile& file = program.files[id];
+  const Source& source = program.source_of({id, 0});
   int open = 0;
-  for (const auto& [word, at] : hash_lines(*file.source, span)) {
+  for (const auto& [word, at] : hash_lines(source, span)) {
     open += starts_with(word, "if") ? 1 : word == "endif" ? -1 : 0;
     if (is_one_of(word, "define undef line") || open < 0 || (open == 0 && starts_with(word, "el")))
       return false;
     if (word == "pragma") {
-      const Lexed line = lex(std::string_view(file.source->text).substr(at, 64));
+      const Lexed line = lex(std::string_view(source.text).substr(at, 64));
       const auto& tokens = line.lines.front().tokens;
       if (tokens.size() < 2 || !is_one_of(tokens[1].text, "omp apio ivdep simd vector unroll")) {
         if (tokens.size() < 3 || !is_one_of(tokens[2].text, "ivdep unroll loop")) return false;
       }
     }
     for (auto [each, end] = file.includes.equal_range(at); each != end; ++each) {
-      const std::size_t size = program.files[each->second].source->text.size();
+      const std::size_t size = program.source_of({each->second, 0}).text.size();
       if (depth == 0 || !is_self_contained(program, each->second, {0, size}, depth - 1))
         return false;
     }
@@ -85,7 +86,7 @@ std::optional<Block> cut(const Program& program, const InsertionPoints& points, 
       block.file = point->location.file;
       block.inlined = point->inlined;
     }
-    const Source& source = *program.files[block.file].source;
+    const Source& source = program.source_of({block.file, 0});
     const bool is_last = part == parts.back();
     // An FU goes with the next statement, and an LU with the one before.
     if (block.segments.empty() ||

@@ -157,6 +157,7 @@ Lexed lex(std::string_view text) {
   for (Token token; cursor.next(token);) {
     watch.see(token.text, lexed);
     if (token.text == "apio_iwrite" || token.text == "iwrite") lexed.names_iwrite = true;
+    if (token.text == "apio_begin_step" || token.text == "begin_step") lexed.names_step = true;
     if (token.starts_line) {
       if (in_hash_line) lexed.lines.back().next = token.text;
       in_hash_line = token.text == "#";
@@ -234,6 +235,16 @@ std::set<std::string> defined_names(std::string_view text) {
     if (word == "operator") names.insert(word);
   }
   return names;
+}
+
+std::string without_literals(std::string_view text) {
+  std::string tokens;
+  Cursor cursor(text);
+  for (Token token; cursor.next(token);) {
+    const bool literal = is_digit(token.text.front()) || token.text.back() == '"';
+    tokens.append(literal ? "0" : token.text).append(" ");
+  }
+  return tokens;
 }
 
 std::string spell(const std::vector<Token>& tokens, std::size_t first, std::size_t last) {

@@ -32,6 +32,7 @@ struct Lexed {
   bool has_pragma_operator = false;
   bool has_apio_word = false;
   bool names_iwrite = false;  // It may call apio_iwrite or apio::iwrite, which are LUs too.
+  bool names_step = false;    // It may begin a step.
 };
 
 // Accepts any bytes. Knows comments, literals, continuations and all three line endings.
@@ -45,6 +46,9 @@ std::set<std::string> words_in(std::string_view text);
 
 // The names of the functions that the text seems to define. Any operator is listed as "operator".
 std::set<std::string> defined_names(std::string_view text);
+
+// The tokens, without comments, and with every number and string alike.
+std::string without_literals(std::string_view text);
 
 // The text of tokens [first, last), with one space wherever the source has any.
 std::string spell(const std::vector<Token>& tokens, std::size_t first, std::size_t last);

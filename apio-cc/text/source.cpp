@@ -42,6 +42,7 @@ Source::Source(std::string file_name, std::string content)
   has_pragma_operator = lexed.has_pragma_operator;
   has_apio_word = lexed.has_apio_word;
   names_iwrite = lexed.names_iwrite;
+  names_step = lexed.names_step;
   for (const HashLine& line : lexed.lines) {
     const std::vector<Token>& tokens = line.tokens;
     if (tokens.empty()) continue;
@@ -101,6 +102,11 @@ std::string Source::edited(const std::vector<Edit>& sorted, Span span, bool whol
 std::string Source::resume_at(std::size_t offset) const {
   return "\n#line " + std::to_string(line_of(offset)) + "\n" +
          std::string(column_of(offset) - 1, ' ');
+}
+
+// At the start of a line, a '#' may follow, and must stay the first character of its line.
+Edit Source::insertion(std::size_t offset, const std::string& code) const {
+  return {offset, offset, " " + code + (column_of(offset) == 1 ? resume_at(offset) : "")};
 }
 
 std::size_t Source::line_of(std::size_t offset) const {

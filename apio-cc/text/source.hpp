@@ -34,6 +34,7 @@ struct HeaderName {
 
 class Source {
  public:
+  Source() = default;
   Source(std::string file_name, std::string content);
 
   // The text with `edits` made; only moves may overlap others. An edit that has fewer line ends
@@ -41,6 +42,8 @@ class Source {
   std::string edited(std::vector<Edit> edits) const;
   // A #line directive and padding, which give the next character the line and column of `offset`.
   std::string resume_at(std::size_t offset) const;
+  // Inserts statements, and keeps the lines' numbers.
+  Edit insertion(std::size_t offset, const std::string& code) const;
   std::size_t line_of(std::size_t offset) const;
   std::size_t column_of(std::size_t offset) const;
   // "file:line:column: error: message", then the line and a caret.
@@ -58,6 +61,7 @@ class Source {
   bool has_pragma_operator = false;
   bool has_apio_word = false;
   bool names_iwrite = false;
+  bool names_step = false;
 
  private:
   std::string edited(const std::vector<Edit>& sorted, Span span, bool whole) const;

@@ -8,9 +8,8 @@
 namespace apio::cc {
 
 struct Analysis {
-  // Interprets and checks the program. Only `with_points` can anything be placed or moved.
-  Analysis(const Program& whole, bool with_points)
-      : program(whole), execution(whole, with_points) {}
+  // Interprets and checks the program.
+  Analysis(const Program& whole, Settings settings) : program(whole), execution(whole, settings) {}
 
   const Program& program;
   Execution execution;
@@ -21,12 +20,28 @@ struct Analysis {
   std::vector<Finding> findings = check(execution, windows);
 };
 
+// A window below this fraction of a step saves nothing.
+constexpr double near_zero = 0.02;
+
+struct Placed {
+  const InsertionPoint* point = nullptr;
+  Node::Kind kind = Node::Kind::fu;
+  std::string operand;  // Empty for a mark that names the field, and not its array.
+};
+
+struct Placement {
+  std::set<Id> placed;               // Fields.
+  std::map<Id, Explanation> copied;  // Why each of the others has no marks.
+};
+
 // --apio-auto: gives each field that has no LU the earliest LU, and the latest FUs, that can be
-// proved safe. Adds them to the windows, and to `edits` if they are in an own unit. Returns, by
-// field, why each of the others is left to be copied.
+// proved safe, if `accepts` them. Adds them to the windows, and to `edits` if they are in an own
+// unit.
 //
 // All the directives of a field go in one source. Each source is compiled alone and makes only its
 // own edits, so whichever sources are built with the flag, no LU lacks its FUs.
-std::map<Id, std::string> place_directives(Analysis& analysis, TextEdits& edits);
+Placement place_directives(
+    Analysis& analysis, TextEdits& edits,
+    const std::function<bool(Id field, const std::vector<Placed>&)>& accepts);
 
 }  // namespace apio::cc

@@ -93,6 +93,7 @@ class WindowChecker {
         name + fault +
         (lacks_fu ? ", and no FU ever follows its LU" : ", between its LU and the next FU");
     finding.reason = program_.file_and_line(finding.cause) + ": " + finding.error;
+    finding.advice = fix;
     finding.notes = call_chain(access.context) +
                     program_.diagnostic(finding.lu, "note", "queued by this LU; " + fix);
     findings_.push_back(std::move(finding));
@@ -105,22 +106,24 @@ class WindowChecker {
       finding.cause = leave.location;
       finding.reason = quoted(program_.functions[trace_.contexts[leave.context].function].name) +
                        " returns to a caller that is not seen";
-      finding.notes = program_.diagnostic(
-          leave.location, "note", "pass --apio-compdb=DIR to follow the window into other sources");
+      finding.advice = "pass --apio-compdb=DIR to follow the window into other sources";
+      finding.notes = program_.diagnostic(leave.location, "note", finding.advice);
     } else {
-      const Id context = conflict.access->context;
-      finding.cause = user_location(execution_, conflict.access->location, context);
-      finding.reason = describe(execution_, *conflict.access);
+      Explanation why = explain(execution_, *conflict.access, window.address);
       if (!caveat.empty())
-        finding.reason =
-            "it is written at " + program_.file_and_line(finding.cause) + ", but " + caveat;
-      const char* fix =
-          conflict.access->kind == Access::unseen
-              ? "put an FU ahead of this call, pass --apio-compdb=DIR to see into it, or state its "
-                "effects with '#pragma apio segment reads(...) writes(...)'"
-              : "put an FU ahead of this; as it is, libapio's guard watches the field, and copies "
-                "it once it is seen to change";
-      finding.notes = program_.diagnostic(finding.cause, "note", fix) + call_chain(context);
+        why.reason = "it is written at " + program_.file_and_line(why.cause) + ", but " + caveat;
+      // A run can teach nothing about marks that the user has placed.
+      if (why.advice == learn_from_a_run)
+        why.advice =
+            "if this writes only ghost cells, say so with '#pragma apio ghosts(...)'; as it is, "
+            "libapio's guard watches the field";
+      finding.cause = why.cause;
+      finding.reason = why.reason;
+      finding.advice =
+          "put an FU ahead of " + program_.file_and_line(why.cause) + ", or " + why.advice;
+      finding.notes =
+          program_.diagnostic(why.cause, "note", "put an FU ahead of this, or " + why.advice) +
+          call_chain(why.context);
     }
     findings_.push_back(std::move(finding));
   }
@@ -129,6 +132,7 @@ class WindowChecker {
     if (!program_.unsupported.empty()) {
       findings_.push_back(finding_for(window));
       findings_.back().reason = program_.unsupported;
+      findings_.back().advice = "test the marks with the option check=on";
       return;
     }
     const Conflict* likeliest = nullptr;
@@ -137,7 +141,8 @@ class WindowChecker {
     std::size_t tried = 0;
     for (const Conflict& conflict : window.conflicts) {
       if (conflict.certainty == Certainty::possible) {
-        if (likeliest == nullptr || (its_caveat.empty() && rank(conflict) > rank(*likeliest)))
+        if (likeliest == nullptr ||
+            (its_caveat.empty() && rank(window, conflict) > rank(window, *likeliest)))
           likeliest = &conflict;
         continue;
       }
@@ -157,9 +162,16 @@ class WindowChecker {
     if (reported.empty() && likeliest != nullptr) add_warning(window, *likeliest, its_caveat);
   }
 
-  // Of the possible conflicts, the warning names the one that the user can most likely act on.
-  static int rank(const Conflict& conflict) {
-    return conflict.access == nullptr ? 0 : conflict.access->place == Places::anywhere ? 1 : 2;
+  // Of the possible conflicts, the warning names the likeliest: a write to the array's own memory,
+  // then unseen code, then a write through an unknown pointer. Of those, one in a loop over the
+  // mesh.
+  int rank(const Window& window, const Conflict& conflict) const {
+    if (conflict.access == nullptr) return 0;
+    const Places& places = execution_.places();
+    const Id place = conflict.access->place;
+    if (place == 0) return 3;
+    if (place != Places::anywhere && places[place].root == places[window.address].root) return 4;
+    return trace_.nodes[window.open_nodes[conflict.at].node].cost >= long_loop_trips ? 2 : 1;
   }
 
   Execution& execution_;
@@ -171,40 +183,20 @@ class WindowChecker {
 
 }  // namespace
 
-Location user_location(const Execution& execution, Location location, Id context) {
-  const Table<Context>& contexts = execution.trace().contexts;
-  for (; execution.program().functions[contexts[context].function].system;
-       context = contexts[context].parent) {
-    location = contexts[context].call;
-  }
-  return location;
-}
-
-std::string describe(const Execution& execution, const Access& access) {
-  const Program& program = execution.program();
-  const std::string where =
-      program.file_and_line(user_location(execution, access.location, access.context));
-  if (access.kind == Access::havoc) return program.names[access.reason] + " (" + where + ")";
-  const std::string callee =
-      access.callee != 0 ? quoted(program.functions[access.callee].name) : "";
-  if (access.kind == Access::pending) {
-    return "after " + callee + " at " + where + ", it may be written at any time";
-  }
-  if (access.kind != Access::unseen) return "the write at " + where + " may be to it";
-  return callee.empty() ? "the indirect call at " + where + " can reach it"
-                        : callee + ", called at " + where + ", is not seen and can reach it";
-}
-
 std::vector<Finding> check(Execution& execution, Windows& windows) {
   return WindowChecker(execution, windows).run();
 }
 
-std::string diagnostics(const Program& program, const std::vector<Finding>& findings, bool strict) {
+std::string diagnostics(const Program& program, const std::vector<Finding>& findings, Id unit,
+                        bool strict) {
+  const auto is_own = [&](const Finding& finding) {
+    return program.files[finding.lu.file].unit == unit;
+  };
   std::string text;
   std::set<std::pair<Location, std::string>> said;
   std::set<std::pair<Location, std::string>> judged;
   for (const Finding& finding : findings) {
-    if (!finding.own || !finding.is_error) continue;
+    if (!is_own(finding) || !finding.is_error) continue;
     judged.emplace(finding.lu, finding.operand);
     if (said.emplace(finding.cause, finding.operand).second) {
       text += program.diagnostic(finding.cause, "error", finding.error) + finding.notes;
@@ -212,7 +204,7 @@ std::string diagnostics(const Program& program, const std::vector<Finding>& find
   }
   std::vector<Finding> warnings;
   for (const Finding& finding : findings) {
-    if (!finding.own || !judged.emplace(finding.lu, finding.operand).second) continue;
+    if (!is_own(finding) || !judged.emplace(finding.lu, finding.operand).second) continue;
     const auto same = std::find_if(warnings.begin(), warnings.end(), [&](const Finding& other) {
       return other.cause == finding.cause &&
              program.file_and_line(other.lu) == program.file_and_line(finding.lu);

@@ -1,7 +1,7 @@
 // Judges each window: proved, unproved or unsafe.
 #pragma once
 
-#include "windows/windows.hpp"
+#include "windows/blame.hpp"
 
 namespace apio::cc {
 
@@ -14,7 +14,8 @@ struct Finding {
   Location cause;
   std::string operand;
   std::string reason;  // One clause, with the cause's file and line.
-  std::string error;   // The whole message, for an error.
+  std::string advice;
+  std::string error;  // The whole message, for an error.
   std::string notes;
   Ids fields;
 };
@@ -22,15 +23,14 @@ struct Finding {
 // Returns nothing for the windows that are proved.
 std::vector<Finding> check(Execution& execution, Windows& windows);
 
-// Formats the errors, and one warning for each LU and cause. With `strict`, a warning is an error.
-std::string diagnostics(const Program& program, const std::vector<Finding>& findings, bool strict);
+// Formats one unit's errors, and one warning for each LU and cause. With `strict`, a warning is an
+// error.
+std::string diagnostics(const Program& program, const std::vector<Finding>& findings, Id unit,
+                        bool strict);
 
-// Why the access may change a field, as one clause with its file and line.
-std::string describe(const Execution& execution, const Access& access);
-
-// The user's own statement behind a location in some context: the location itself, or the call that
-// leads into the system header that it is in.
-Location user_location(const Execution& execution, Location location, Id context);
+// Whether the array may be only a part of what the access is known to change.
+bool may_share_allocation(Execution& execution, const Windows& windows, Id array,
+                          const Access& access);
 
 // The trace has paths that no run takes, and does not know where an array ends. So even a sure
 // write in a window may be harmless. Returns a clause that says why it may be, or else nothing.

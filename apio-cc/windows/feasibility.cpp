@@ -119,9 +119,24 @@ class PathConditions {
 
 }  // namespace
 
+bool may_share_allocation(Execution& execution, const Windows& windows, Id array,
+                          const Access& access) {
+  const Places& places = execution.places();
+  const Trace& trace = execution.trace();
+  const Place& written = places[access.place];
+  bool shared = places[array].is_element() || trace.subdivided.count(array) != 0 ||
+                (written.is_element() && !execution.memory().is_reassigned(access.place));
+  for (Id field = 1; field < trace.fields.size(); ++field) {
+    for (const Id address : windows.addresses(field)) {
+      shared = shared || (address != array && places.array_of(address) == array);
+    }
+  }
+  const bool whole = access.kind == Access::release || access.kind == Access::destruction;
+  return shared && !whole;
+}
+
 std::string caveat_about(Execution& execution, const Windows& windows, const Window& window,
                          const Conflict& conflict) {
-  const Places& places = execution.places();
   const Trace& trace = execution.trace();
   if (windows.sole_address(windows.marks()[window.lus.front()].event.operand) != window.address) {
     return "the LU may name another array";
@@ -129,18 +144,8 @@ std::string caveat_about(Execution& execution, const Windows& windows, const Win
   if (window.open_nodes[conflict.at].maybe_released)
     return "an FU on the way may or may not name the same array";
 
-  const Place& written = places[conflict.access->place];
-  bool shared = places[window.address].is_element() ||
-                trace.subdivided.count(window.address) != 0 ||
-                (written.is_element() && !execution.memory().is_reassigned(conflict.access->place));
-  for (Id field = 1; field < trace.fields.size(); ++field) {
-    for (const Id address : windows.addresses(field)) {
-      shared = shared || (address != window.address && places.array_of(address) == window.address);
-    }
-  }
-  const bool whole =
-      conflict.access->kind == Access::release || conflict.access->kind == Access::destruction;
-  if (shared && !whole) return "it may be to another part of the same allocation";
+  if (may_share_allocation(execution, windows, window.address, *conflict.access))
+    return "it may be to another part of the same allocation";
 
   const Id arm = PathConditions(execution, windows, window, conflict.at).suspect();
   if (arm == 0) return "";

@@ -53,10 +53,13 @@ bool InsertionPoints::is_recursive(Id function) {
   return known->second;
 }
 
-bool InsertionPoints::is_editable(Id context, std::set<Id>& inlined) {
+bool InsertionPoints::is_fully_traced(Id context) {
   const Id own = trace_.contexts[context].function;
-  if (externally_called_.count(own) != 0 || trace_.hot.count(own) != 0 || is_recursive(own))
-    return false;
+  return externally_called_.count(own) == 0 && trace_.hot.count(own) == 0 && !is_recursive(own);
+}
+
+bool InsertionPoints::is_editable(Id context, std::set<Id>& inlined) {
+  if (!is_fully_traced(context)) return false;
   for (; context != 0; context = trace_.contexts[context].parent) {
     const Context& call = trace_.contexts[context];
     const Function& function = program_.functions[call.function];
@@ -149,11 +152,7 @@ void add_inlining(const Program& program, const std::set<Id>& functions, TextEdi
 
 void insert_code(const Program& program, Location location, const std::string& code,
                  TextEdits& edits) {
-  const Source& source = program.source_of(location);
-  // At the start of a line, a '#' may follow, and must stay the first character of its line.
-  const std::string rest =
-      source.column_of(location.offset) == 1 ? source.resume_at(location.offset) : "";
-  edits[location.file].push_back({location.offset, location.offset, " " + code + rest});
+  edits[location.file].push_back(program.source_of(location).insertion(location.offset, code));
 }
 
 }  // namespace apio::cc

@@ -30,6 +30,9 @@ class InsertionPoints {
     return trace_.saved_states[trace_.nodes[node].saved_state];
   }
 
+  // Whether the trace has every way in which the context's function can run.
+  bool is_fully_traced(Id context);
+
   // The expressions that can be evaluated at `node` without a fault, each with its array.
   const std::map<std::string, Value>& spellings(Id node);
 

@@ -1,4 +1,5 @@
 // --apio-auto.
+#include "learn/edits.hpp"
 #include "windows/analysis.hpp"
 
 namespace apio::cc {
@@ -15,32 +16,23 @@ constexpr double worth_another_unit = 0.02;
 constexpr double worth_inlining = 0.01;
 constexpr double rounding = 1e-12;
 
-struct Placed {
-  const InsertionPoint* point = nullptr;
-  Kind kind = Kind::fu;
-  std::string operand;
-};
-
-// Places the directives of one field, trying each unit in turn.
+// Places the directives of one field, trying each unit in turn. With `by_name` they name the field,
+// so its array need not be known, nor have a spelling where they stand.
 class Placer {
  public:
-  Placer(Analysis& analysis, Id field)
-      : analysis_(analysis), field_(field), updated_(trace_.instances.size()) {
-    for (const Id node : windows_.updaters(field)) {
-      for (Id instance = trace_.nodes[node].instance; instance != 0 && !updated_[instance];
-           instance = trace_.instances[instance].parent) {
-        updated_[instance] = true;
-      }
-    }
-  }
+  Placer(Analysis& analysis, Id field, bool by_name)
+      : analysis_(analysis),
+        field_(field),
+        by_name_(by_name),
+        updated_(windows_.updating_instances(field)) {}
 
-  // Returns the best placement, and leaves its marks in the windows. With none, `reason` says why.
+  // Returns the best placement, and leaves its marks in the windows. With none, `failure` says why.
   std::vector<Placed> run() {
     if (!find_clean_nodes()) return {};
     const std::size_t marks = windows_.marks().size();
     std::vector<Placed> best;
     double longest = -1;
-    std::string first_reason;
+    Explanation first_failure;
     for (const Id unit : units()) {
       unit_ = unit;
       placed_.clear();
@@ -48,34 +40,43 @@ class Placer {
         const double fraction = std::min(score(), 1.0);
         if (best.empty() || fraction > longest + worth_another_unit)
           std::tie(best, longest) = std::pair(placed_, fraction);
-      } else if (first_reason.empty()) {
-        first_reason = reason;
+      } else if (first_failure.reason.empty()) {
+        first_failure = failure;
       }
       windows_.keep_marks(marks);
     }
-    reason = first_reason;
+    failure = first_failure;
+    if (by_name_ && longest < near_zero) best.clear();
     for (const Placed& each : best) mark(each);
     return best;
   }
 
-  std::string reason;
+  Explanation failure;
 
  private:
-  bool fail(std::string why) {
-    reason = std::move(why);
+  bool fail(Explanation why) {
+    failure = std::move(why);
     return false;
   }
 
-  // The reason for a failure. If the array has escaped, the first call of an unseen function of the
-  // user's is a more useful one than `otherwise`.
-  std::string blame_unseen(bool escaped, const std::string& otherwise) const {
-    for (const Access& access : trace_.accesses) {
-      if (escaped && access.kind == Access::unseen &&
-          program_.functions[access.callee].kind == Function::Kind::unseen) {
-        return describe(execution_, access) + "; --apio-compdb=DIR sees into other sources";
-      }
+  // If the array has escaped, that is a more useful reason than `otherwise`.
+  Explanation blame_escape(const std::string& otherwise) const {
+    for (const Id address : windows_.addresses(field_)) {
+      if (const auto escape = explain_escape(execution_, address)) return *escape;
     }
-    return otherwise;
+    return {otherwise, learn_from_a_run};
+  }
+
+  // The last statement of the step that may change the field.
+  std::string last_update() const {
+    const Ids nodes = windows_.updaters(field_);
+    const auto last = std::find_if(nodes.rbegin(), nodes.rend(), [&](Id node) {
+      return trace_.in_time_loop(trace_.nodes[node].loop);
+    });
+    if (last == nodes.rend()) return "the start of the step";
+    const Access& write = *windows_.surest_write(*last, field_);
+    return "its last update, at " +
+           program_.file_and_line(user_location(execution_, write.location, write.context)) + ",";
   }
 
   Id unit_of(Id instance) const {
@@ -118,26 +119,32 @@ class Placer {
     return is_boundary(node, Kind::begin_step) || is_boundary(node, Kind::end_step);
   }
 
+  Ids arrays_of(Id address) const { return by_name_ ? windows_.addresses(field_) : Ids{address}; }
+
   // Finds, for each node, the array that the step will end with, if nothing changes it until then.
   bool find_clean_nodes() {
     std::map<Id, Ids> ends;
     for (const Mark& end : windows_.marks()) {
       if (!is_boundary(end.node, Kind::end_step)) continue;
-      if (end.event.parallel) return fail("its step is inside an OpenMP parallel region");
+      if (end.event.parallel)
+        return fail({"its step ends inside an OpenMP parallel region, at " +
+                         program_.file_and_line(
+                             user_location(execution_, end.event.location, end.event.context)),
+                     "move the step calls out of the region"});
       for (const auto& [field, value] : end.event.fields) {
         if (field != field_) continue;
-        if (!windows_.is_surely(value, windows_.sole_address(value))) {
-          const bool escaped = contains(execution_.places().members(value), Places::anywhere);
+        if (!by_name_ && !windows_.is_surely(value, windows_.sole_address(value))) {
           const Location location =
               user_location(execution_, end.event.location, end.event.context);
-          return fail(blame_unseen(
-              escaped, "which array it is cannot be told at " + program_.file_and_line(location)));
+          return fail(blame_escape("which array it is cannot be told at " +
+                                   program_.file_and_line(location)));
         }
-        ends[windows_.sole_address(value)].push_back(end.node);
+        ends[by_name_ ? Places::anywhere : windows_.sole_address(value)].push_back(end.node);
+        at_ends_.insert(value);
       }
     }
     if (ends.empty() || profile_.time_loop() == 0)
-      return fail("no time loop with its steps is seen");
+      return fail({"no time loop with its steps is seen", learn_from_a_run});
     clean_.assign(trace_.nodes.size(), 0);
     std::vector<bool> disqualified(trace_.nodes.size());
     for (const auto& [address, nodes] : ends) {
@@ -147,10 +154,13 @@ class Placer {
       const auto leads = trace_.ancestors(last, inside);
       Ids writes;
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
-        const bool is_fu = trace_.nodes[node].kind == Kind::fu &&
-                           execution_.memory().may_alias(trace_.event_of(node).operand,
-                                                         execution_.places().only(address));
-        if (leads[node] && (is_fu || windows_.changes_at(node, address))) writes.push_back(node);
+        const auto changes = [&](Id array) {
+          return windows_.changes_at(node, array) ||
+                 (trace_.nodes[node].kind == Kind::fu &&
+                  execution_.memory().may_alias(trace_.event_of(node).operand,
+                                                execution_.places().only(array)));
+        };
+        if (leads[node] && any_of(arrays_of(address), changes)) writes.push_back(node);
       }
       const auto dirty = trace_.ancestors(writes, inside);
       for (Id node = 1; node < trace_.nodes.size(); ++node) {
@@ -164,6 +174,7 @@ class Placer {
 
   // The shortest expressions for `address` at `node` that can be evaluated wherever the point runs.
   std::vector<std::string> operands(const InsertionPoint& point, Id node, Id address) {
+    if (by_name_) return {""};
     std::vector<std::string> found;
     for (const auto& [text, value] : points_.spellings(node)) {
       const bool indexes = text.find('[') != std::string::npos || includes(text, "(0");
@@ -188,8 +199,11 @@ class Placer {
   }
 
   Event event_of(const Placed& placed, Id node) {
-    Event event = execution_.event_at(points_.saved(node).state, placed.kind,
-                                      points_.spellings(node).at(placed.operand));
+    const State& state = points_.saved(node).state;
+    const Value operand = by_name_ ? execution_.address_of(state, trace_.fields[field_])
+                                   : points_.spellings(node).at(placed.operand);
+    Event event = execution_.event_at(state, placed.kind, operand);
+    if (by_name_) event.fields = {{event.named = field_, operand}};
     event.location = placed.point->location;
     event.context = trace_.instance_of(node).context;
     return event;
@@ -204,22 +218,26 @@ class Placer {
   // Whether the LU is harmless at this node: it queues this field in its final state, or nothing.
   bool suits(const Placed& lu, Id node) {
     const Event event = event_of(lu, node);
-    const Id address = windows_.sole_address(event.operand);
-    if (trace_.calls_unseen && execution_.memory().escaped_at(address) == 0) return false;
-    if (!windows_.is_surely(event.operand, address)) return false;
+    const Id address = by_name_ ? Places::anywhere : windows_.sole_address(event.operand);
+    if (!by_name_ && trace_.calls_unseen && execution_.memory().escaped_at(address) == 0)
+      return false;
+    if (!by_name_ && !windows_.is_surely(event.operand, address)) return false;
     if (!any_of(event.fields, [&](auto& entry) { return windows_.in_step(node, entry.first); })) {
       return !trace_.calls_unseen || !event.fields.empty() ||
              !execution_.memory().has_escaped(address);
     }
     for (const Access& write : execution_.pending_writes(points_.saved(node).state)) {
-      if (windows_.changes(write, address)) return fail(describe(execution_, write));
+      for (const Id array : arrays_of(address)) {
+        if (windows_.changes(write, array)) return fail(explain(execution_, write, array));
+      }
     }
     return clean_[node] == address && is_here(node, address) && point_at(node) != nullptr;
   }
 
   bool is_here(Id node, Id address) {
-    return windows_.is_surely(
-        execution_.address_of(points_.saved(node).state, trace_.fields[field_]), address);
+    const Value here = execution_.address_of(points_.saved(node).state, trace_.fields[field_]);
+    if (!by_name_) return windows_.is_surely(here, address);
+    return at_ends_.count(here) != 0;
   }
 
   std::optional<Placed> lu_at(Id node) {
@@ -233,17 +251,15 @@ class Placer {
   }
 
   bool queues(const Placed& lu, Id node) {
+    if (by_name_) return clean_[node] != 0;
     return windows_.is_surely(points_.spellings(node).at(lu.operand), clean_[node]);
   }
 
   // Puts an LU at the first suitable point on each path. A second LU in a step would withdraw the
   // first, so a point that leads to another LU is passed over.
   bool place_lus() {
-    const Ids& arrays = windows_.addresses(field_);
-    const Memory& memory = execution_.memory();
-    const bool escaped = any_of(arrays, [&](Id array) { return memory.has_escaped(array); });
-    reason =
-        blame_unseen(escaped, "it cannot be named between its last update and the end of the step");
+    failure =
+        blame_escape("no LU can name it between " + last_update() + " and the end of the step");
     Ids begins;
     for (const Mark& begin : windows_.marks()) {
       if (is_boundary(begin.node, Kind::begin_step) &&
@@ -323,9 +339,15 @@ class Placer {
     }
     if (best) add(*best);
     if (best && placed_.size() <= most_fus) return true;
-    return fail(conflict.access == nullptr
-                    ? "its window would reach a caller that is not seen"
-                    : describe(execution_, *conflict.access) + ", and no FU can go there");
+    if (conflict.access == nullptr) {
+      const Location end = trace_.event_of(window.open_nodes[conflict.at].node).location;
+      return fail({"its window would reach the caller of the function at " +
+                       program_.file_and_line(end) + ", which is not seen",
+                   "pass --apio-compdb=DIR to see the other sources"});
+    }
+    Explanation why = explain(execution_, *conflict.access, window.address);
+    why.reason += ", and no FU can go there";
+    return fail(why);
   }
 
   // The first of the field's windows that still reaches a write.
@@ -379,7 +401,9 @@ class Placer {
       bool released = false;
       for (const Id index : windows_.marks_at(id)) {
         const Event& event = windows_.marks()[index].event;
-        if (!windows_.is_surely(event.operand, address)) continue;
+        if (by_name_ ? event.named != field_
+                     : event.named != 0 || !windows_.is_surely(event.operand, address))
+          continue;
         lacks = lacks || event.kind == Kind::lu;
         released = released || event.kind == Kind::fu;
       }
@@ -397,39 +421,66 @@ class Placer {
   InsertionPoints& points_ = analysis_.points;
   const Profile& profile_ = analysis_.profile;
   Id field_;
+  bool by_name_;
+  std::set<Value> at_ends_;  // Where the field is when a step ends.
   Id unit_ = 0;
   std::vector<bool> updated_;  // By instance: whether it may change the field.
   Ids clean_;                  // By node: what find_clean_nodes() found, or 0.
   std::vector<Placed> placed_;
 };
 
+// Whether marks for its names would be for this field alone.
+bool has_names_of_its_own(const Trace& trace, Id field) {
+  const Words& names = trace.fields[field].literals;
+  return !names.empty() && !any_of(trace.fields, [&](const Field& other) {
+    return &other != &trace.fields[field] && intersect(other.literals, names);
+  });
+}
+
+std::string call_for(const Placed& mark, const Field& field) {
+  const std::string function = mark.kind == Kind::fu ? "apio_iwait" : "apio_iwrite";
+  if (!mark.operand.empty()) return function + "(" + mark.operand + ");";
+  std::string calls;
+  for (const std::string& name : field.literals)
+    calls += weak_call(function + "_field", c_string(name));
+  return calls;
+}
+
 }  // namespace
 
-std::map<Id, std::string> place_directives(Analysis& analysis, TextEdits& edits) {
+Placement place_directives(
+    Analysis& analysis, TextEdits& edits,
+    const std::function<bool(Id field, const std::vector<Placed>&)>& accepts) {
   const Program& program = analysis.program;
-  std::map<Id, std::string> reasons;
+  Placement placement;
   std::set<std::tuple<Location, Kind, std::string>> calls;  // At one point, the FUs come first.
   for (Id field = 1; field < analysis.trace.fields.size(); ++field) {
     if (!analysis.windows.of_field(field).empty()) continue;
     if (!program.unsupported.empty() || field * analysis.trace.nodes.size() > most_work) {
       const char* too_large = "a program of this size has too many fields to place them all";
-      reasons[field] = program.unsupported.empty() ? too_large : program.unsupported;
+      placement.copied[field] = {program.unsupported.empty() ? too_large : program.unsupported,
+                                 learn_from_a_run};
       continue;
     }
-    Placer placer(analysis, field);
-    const std::vector<Placed> placed = placer.run();
-    if (placed.empty()) reasons[field] = placer.reason;
+    const std::size_t marks = analysis.windows.marks().size();
+    Placer placer(analysis, field, false);
+    std::vector<Placed> placed = placer.run();
+    if (placed.empty() && has_names_of_its_own(analysis.trace, field))
+      placed = Placer(analysis, field, true).run();
+    if (placed.empty() || !accepts(field, placed)) {
+      analysis.windows.keep_marks(marks);
+      placement.copied[field] = placer.failure;
+      continue;
+    }
+    placement.placed.insert(field);
     for (const Placed& each : placed) {
       if (!program.units[each.point->unit].own) continue;
-      calls.emplace(each.point->location, each.kind, each.operand);
+      calls.emplace(each.point->location, each.kind, call_for(each, analysis.trace.fields[field]));
       add_inlining(program, each.point->inlined, edits);
     }
   }
-  for (const auto& [location, kind, operand] : calls) {
-    insert_code(program, location,
-                (kind == Kind::fu ? "apio_iwait(" : "apio_iwrite(") + operand + ");", edits);
-  }
-  return reasons;
+  for (const auto& [location, kind, code] : calls) insert_code(program, location, code, edits);
+  return placement;
 }
 
 }  // namespace apio::cc

@@ -1,5 +1,7 @@
 #include "windows/windows.hpp"
 
+#include "base/interruption.hpp"
+
 namespace apio::cc {
 
 using Kind = Node::Kind;
@@ -106,6 +108,29 @@ Ids Windows::updaters(Id field) const {
   return nodes;
 }
 
+std::vector<bool> Windows::updating_instances(Id field) const {
+  std::vector<bool> updating(trace_.instances.size());
+  for (const Id node : updaters(field)) {
+    for (Id instance = trace_.nodes[node].instance; instance != 0 && !updating[instance];
+         instance = trace_.instances[instance].parent) {
+      updating[instance] = true;
+    }
+  }
+  return updating;
+}
+
+const Access* Windows::surest_write(Id node, Id field) const {
+  const Access* surest = nullptr;
+  std::optional<Certainty> best;
+  for (const Access& access : trace_.accesses_of(node)) {
+    for (const Id address : addresses_[field]) {
+      const auto certainty = changes(access, address);
+      if (certainty > best) std::tie(surest, best) = std::pair(&access, certainty);
+    }
+  }
+  return surest;
+}
+
 Ids Windows::streams(Id field) const {
   Ids found;
   for (const Id stream : places_.members(trace_.fields[field].streams)) {
@@ -144,7 +169,7 @@ std::vector<QueuedWrite> Windows::queued_by(const Mark& lu, Id address) {
       return places_.is_exact(place) && places_[place].kind != Place::symbolic;
     };
     const Id there = sole_address(at);
-    if (is_plain(address) && is_plain(there) && there != address &&
+    if (lu.event.named == 0 && is_plain(address) && is_plain(there) && there != address &&
         places_[there].root == places_[address].root) {
       continue;
     }
@@ -194,8 +219,9 @@ std::vector<Window> Windows::of_field(Id field) {
     if (mark.event.kind != Kind::lu || address_in(mark.event, field) == 0) continue;
     for (const Id member : places_.members(mark.event.operand)) {
       const Id address = places_.start_of(member);
-      const auto queued =
-          places_[member].is_memory() ? queued_by(mark, address) : std::vector<QueuedWrite>();
+      const bool counts =
+          mark.event.named != 0 ? places_.is_address(member) : places_[member].is_memory();
+      const auto queued = counts ? queued_by(mark, address) : std::vector<QueuedWrite>();
       if (any_of(queued, [&](auto write) { return write.first == field; })) {
         groups[address].push_back(index);
       }
@@ -213,6 +239,13 @@ std::vector<Window> Windows::of_field(Id field) {
 }
 
 void Windows::apply_fu(const Event& event, Window& window, OpenNode& at) const {
+  if (event.named != 0) {
+    for (std::size_t i = 0; i < window.queued.size(); ++i) {
+      if (window.queued[i].first == event.named) at.pending &= ~(std::uint64_t{1} << i);
+    }
+    window.has_fu = window.has_fu || at.pending == 0;
+    return;
+  }
   const Event& lu = marks_[window.lus.front()].event;
   const Id named = sole_address(event.operand);
   // Unseen code may have repointed a variable, but doing so in the window is a conflict too.
@@ -277,6 +310,7 @@ void Windows::find_conflict(Window& window, Id index) {
 }
 
 void Windows::follow(Window& window, bool stops_at_writes) {
+  throw_if_interrupted();
   if (window.queued.size() > most_queued) window.queued = {{}};
   const std::uint64_t all = ~std::uint64_t{0} >> (most_queued - window.queued.size());
   std::vector<OpenNode>& open_nodes = window.open_nodes;

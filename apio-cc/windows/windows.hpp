@@ -81,6 +81,10 @@ class Windows {
   const Ids& addresses(Id field) const { return addresses_[field]; }
   // The nodes that may change the field.
   Ids updaters(Id field) const;
+  // The same by instance, for those around the nodes too.
+  std::vector<bool> updating_instances(Id field) const;
+  // Of the node's accesses that may change the field, the surest; or null.
+  const Access* surest_write(Id node, Id field) const;
   // The streams that the field was added to. One that was not seen is 0.
   Ids streams(Id field) const;
   // Whether an event's operand may be the stream.

@@ -49,18 +49,13 @@ static std::string help(const CLI::App* app, const std::string& /*name*/,
          "  apio-cc mpicc -O2 solver.c -o solver\n";
 }
 
-std::string own_directory() {
-  return directory_of(real_path("/proc/self/exe"));
-}
-
-int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(const Invocation&)) {
+int with_invocation(int argc, char** argv, int (*run)(const Invocation&)) {
   constexpr int wrong_call = 2;
   try {
     const char* environment = std::getenv("APIO_CC_FLAGS");
     Words own = split_words(environment != nullptr ? environment : "");
     Words words;
-    const Words given(argv + 1, argv + argc);
-    separate_flags(given, own, words);
+    separate_flags({argv + 1, argv + argc}, own, words);
 
     bool emit = false;
     CLI::App app(
@@ -85,8 +80,9 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
                    "See into other sources, through DIR/compile_commands.json")
         ->option_text("=DIR");
     app.add_flag("--apio-strict", analysis.strict, "Refuse a window that cannot be proved safe");
-    app.add_flag("--apio-measure", analysis.measure, "Have the program time its segments");
-    app.add_option("--apio-costs", analysis.costs, "Use the times in such a run's report.json")
+    app.add_flag("--apio-measure", analysis.measure,
+                 "Have the program find out where its fields change");
+    app.add_option("--apio-costs", analysis.costs, "Use what such a run wrote to report.json")
         ->option_text("=FILE");
     try {
       std::reverse(own.begin(), own.end());
@@ -100,9 +96,11 @@ int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(co
     }
 
     const auto normal = [](const std::filesystem::path& path) { return path.lexically_normal(); };
+    const std::string bin = directory_of(real_path("/proc/self/exe"));
     const std::string include = normal(bin + APIO_INCLUDE_FROM_BIN);
     add_apio_flags(words, include, normal(bin + APIO_LIB_FROM_BIN));
-    return run({given, emit, analysis, database, words, Command(words), include});
+    return run({emit, analysis, database, words, Command(words), include,
+                normal(bin + APIO_LIBEXEC_FROM_BIN "/apio/apio-frontend")});
   } catch (const Interrupted& interrupted) {
     die_of(interrupted.signal);
   } catch (const std::exception& error) {

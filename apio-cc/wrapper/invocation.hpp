@@ -21,21 +21,18 @@ struct AnalysisOptions {
 };
 
 struct Invocation {
-  Words given;  // The arguments of apio-cc.
   bool emit = false;
   AnalysisOptions analysis;
   std::string database;  // The directory of compile_commands.json.
   Words words;      // The real compiler's command as given, plus AP-IO's include and link flags.
   Command command;  // The same, taken apart.
   std::string include_directory;
+  std::string frontend;  // The path of apio-frontend.
 };
 
-// The directory of the running program, with links resolved and a final '/'.
-std::string own_directory();
-
-// Reads the arguments and APIO_CC_FLAGS, and calls `run`. `bin` is the directory of apio-cc.
-// Answers --help and --version, prints a Failure, and returns the exit status.
-int with_invocation(int argc, char** argv, const std::string& bin, int (*run)(const Invocation&));
+// Reads the arguments and APIO_CC_FLAGS, and calls `run`. Answers
+// --help and --version, prints a Failure, and returns the exit status.
+int with_invocation(int argc, char** argv, int (*run)(const Invocation&));
 
 // An input's text. Standard input is left unread for the next reader.
 std::string read_input(const Argument& input);

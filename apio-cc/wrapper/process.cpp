@@ -16,11 +16,10 @@ namespace apio::cc {
 namespace {
 
 constexpr std::array fatal_signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE};
-volatile std::sig_atomic_t caught = 0;
 volatile std::sig_atomic_t child = 0;
 
 void forward(int signal) {
-  caught = signal;
+  caught_signal = signal;
   if (child > 0) kill(child, signal);
 }
 
@@ -97,13 +96,13 @@ ProcessResult run(const Words& command, Capture capture, const std::string* inpu
   if (error != 0) cannot_run(command, error);
 
   child = id;
-  if (caught != 0) kill(id, caught);
+  if (caught_signal != 0) kill(id, caught_signal);
   int status = 0;
   while (waitpid(id, &status, 0) < 0) {
     if (errno != EINTR) cannot_run(command, errno);
   }
   child = 0;
-  if (caught != 0) throw Interrupted{caught};
+  throw_if_interrupted();
   if (WIFSIGNALED(status)) throw Interrupted{WTERMSIG(status)};
   return {WEXITSTATUS(status), read_all(out.rewound()), read_all(err.rewound())};
 }
@@ -128,7 +127,7 @@ TemporaryDirectory::~TemporaryDirectory() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
   handle_signals(SIG_DFL);
-  if (caught != 0) die_of(caught);
+  if (caught_signal != 0) die_of(caught_signal);
 }
 
 std::string TemporaryDirectory::subdirectory() {

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "base/files.hpp"
+#include "base/interruption.hpp"
 
 namespace apio::cc {
-
-// Thrown when this process or its child got a fatal signal, so that destructors run first.
-struct Interrupted {
-  int signal;
-};
 
 [[noreturn]] void die_of(int signal);
 

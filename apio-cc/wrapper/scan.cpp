@@ -51,7 +51,10 @@ class Scan {
   }
 
   bool finds_directive() {
-    look_at(Source(input_name(input_), read_input(input_)));
+    const Source source(input_name(input_), read_input(input_));
+    preprocessed_ = starts_with(source.text, "# 0 \"") || starts_with(source.text, "# 1 \"");
+    if (preprocessed_ && source.headers.empty()) return !source.directives.empty();
+    look_at(source);
     for (const Argument& argument : command_.arguments) {
       if (argument.role == Role::macro) {
         look_at(Source("", argument.value.substr(argument.value.find('=') + 1)));
@@ -65,11 +68,17 @@ class Scan {
     return found();
   }
 
+  bool has_step() const { return has_step_; }
+  bool is_preprocessed() const { return preprocessed_; }
+
  private:
   bool found() const { return has_directive_ || (has_pragma_operator_ && has_apio_word_); }
 
   void note(const Source& source) {
     const bool calls_iwrite = source.names_iwrite && !ends_with(source.name, "apio/directives.h");
+    const bool is_ours =
+        ends_with(source.name, "apio/apio.h") || ends_with(source.name, "apio/apio.hpp");
+    has_step_ = has_step_ || (source.names_step && !is_ours);
     has_directive_ = has_directive_ || !source.directives.empty() || calls_iwrite;
     has_pragma_operator_ = has_pragma_operator_ || source.has_pragma_operator;
     has_apio_word_ = has_apio_word_ || source.has_apio_word;
@@ -154,7 +163,8 @@ class Scan {
       if (!is_file(files[i])) return true;
       std::string content = read_file(files[i]);
       // The preprocessor passed, so any live directive is a pragma.
-      if (includes(content, "pragma") || includes(content, "_Pragma") || includes(content, "apio"))
+      if (includes(content, "pragma") || includes(content, "_Pragma") ||
+          includes(content, "apio") || includes(content, "begin_step"))
         note(Source(files[i], std::move(content)));
     }
     return found();
@@ -169,6 +179,8 @@ class Scan {
   std::set<std::string> searched_;
   std::set<std::string> missing_;  // In none of `directories_`.
   bool has_directive_ = false;
+  bool has_step_ = false;
+  bool preprocessed_ = false;
   bool has_pragma_operator_ = false;
   bool has_apio_word_ = false;
   bool has_macro_include_ = false;
@@ -176,8 +188,10 @@ class Scan {
 
 }  // namespace
 
-bool may_hold_directive(const Command& command, const Argument& input) {
-  return Scan(command, input).finds_directive();
+Sighting scan(const Command& command, const Argument& input) {
+  Scan search(command, input);
+  const bool directive = search.finds_directive();
+  return {directive, search.has_step() || directive, search.is_preprocessed()};
 }
 
 }  // namespace apio::cc

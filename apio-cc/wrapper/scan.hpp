@@ -5,9 +5,16 @@
 
 namespace apio::cc {
 
-// False only if no file that `input` can include, in any #if arm, has a directive or a plain
-// call of apio_iwrite. The compiler's own copies of the standard C, C++, POSIX, MPI and OpenMP
-// headers are taken to have none.
-bool may_hold_directive(const Command& command, const Argument& input);
+struct Sighting {
+  bool directive = false;  // A plain call of apio_iwrite counts too.
+  bool step = false;       // A call that begins one, or else a directive.
+  // It is the output of an earlier command with -E, which has had whatever the flags ask for.
+  bool preprocessed = false;
+};
+
+// Each is false only if no file that `input` can include has such a thing, in any #if arm. The
+// compiler's own copies of the standard C, C++, POSIX, MPI and OpenMP headers are taken to have
+// none.
+Sighting scan(const Command& command, const Argument& input);
 
 }  // namespace apio::cc

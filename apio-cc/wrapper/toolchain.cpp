@@ -19,6 +19,7 @@ Toolchain::Toolchain(const Command& command, const Argument& input) {
   // GCC translates these headings, but keeps their punctuation.
   Words* list = nullptr;
   for (const std::string& line : split(probe.err, '\n')) {
+    if (starts_with(line, "COLLECT_GCC=")) driver = line.substr(line.find('=') + 1);
     if (includes(line, "#include") && !starts_with(line, " ")) {
       list = line.find('<') == std::string::npos ? &quote_directories : &directories;
     } else if (list != nullptr && starts_with(line, " ")) {

@@ -16,6 +16,7 @@ struct Toolchain {
 
   Words quote_directories;  // Searched first, and only for "name".
   Words directories;
+  std::string driver;                         // The GCC that a wrapper runs, if it is one.
   std::map<std::string, std::string> macros;  // The object-like ones, -D included.
 };
 

@@ -23,8 +23,46 @@ APIO_API int apio_iwrite(const void* data);
 
 /* Ends the calling thread's running segment, and starts timing the one named, unless `name` is
  * null. `name` must have static storage. Time in apio_iwait is not counted. report.json gives each
- * name's mean. Local and thread-safe. */
+ * name's mean, and the segments in which each field changes. Local and thread-safe. */
 APIO_API int apio_segment(const char* name);
+
+/* The rest of these calls are for the code that apio-cc generates, and may change in any release.
+ * They are weak, since a build may link its objects into programs that do not use libapio. */
+#define APIO_GENERATED APIO_API __attribute__((weak))
+
+/* FU and LU for the fields of this name, wherever their arrays are. With a null name, an FU for
+ * each field that has learned marks. */
+APIO_GENERATED void apio_iwait_field(const char* field);
+APIO_GENERATED void apio_iwrite_field(const char* field);
+/* Learned marks, each with a number of its own. The FU acts from its nth pass in a step on, and
+ * lets the field be lent in that step: from its LU, or else from the step's end. The LU acts at
+ * pass `nth` of `of`. */
+APIO_GENERATED void apio_learned_fu(const char* field, unsigned mark, unsigned nth);
+APIO_GENERATED void apio_learned_lu(const char* field, unsigned mark, unsigned nth, unsigned of);
+
+/* For --apio-measure: a place between two statements, and the description of a source. */
+struct apio_site {
+  const char* name;
+  unsigned number;
+  unsigned muted_in;
+};
+APIO_GENERATED void apio_probe(struct apio_site* site);
+APIO_GENERATED void apio_measured_source(const char* json);
+
+#define APIO_CALL(function, arguments) \
+  {                                    \
+    if (function) function arguments;  \
+  }
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define APIO_ALL_LEARNED nullptr
+#else
+#define APIO_ALL_LEARNED 0
+#endif
+#define APIO_PROBE(name)                                     \
+  {                                                          \
+    static struct apio_site apio_this_site = {name, 0u, 0u}; \
+    APIO_CALL(apio_probe, (&apio_this_site))                 \
+  }
 
 #ifdef __cplusplus
 }

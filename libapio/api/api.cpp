@@ -9,6 +9,7 @@
 #include "api/handles.hpp"
 #include "base/pages.hpp"
 #include "fields/marks.hpp"
+#include "learn/sites.hpp"
 #include "trace/segments.hpp"
 
 namespace {
@@ -329,8 +330,39 @@ int apio_iwrite(const void* data) {
 
 int apio_segment(const char* name) {
   // If memory runs out, the segment is left out of the report.
-  apio::base::attempt([&] { apio::trace::switch_segment(name); });
+  apio::base::attempt([&] {
+    apio::learn::segment(name);
+    apio::trace::switch_segment(name);
+  });
   return APIO_OK;
+}
+
+void apio_iwait_field(const char* field) {
+  or_die([&] {
+    const SegmentPause pause;
+    Marks::iwait_field(field);
+  });
+}
+
+void apio_iwrite_field(const char* field) {
+  apio::base::attempt([&] { Marks::iwrite_field(field); });
+}
+
+void apio_learned_fu(const char* field, unsigned mark, unsigned nth) {
+  or_die([&] { Marks::learned_fu(field, mark, nth); });
+}
+
+void apio_learned_lu(const char* field, unsigned mark, unsigned nth, unsigned of) {
+  apio::base::attempt([&] { Marks::learned_lu(field, mark, nth, of); });
+}
+
+// A record with a gap in it would give wrong marks.
+void apio_probe(apio_site* site) {
+  or_die([&] { apio::learn::probe(*site); });
+}
+
+void apio_measured_source(const char* json) {
+  or_die([&] { apio::learn::measured_source(json); });
 }
 
 // calloc leaves large blocks untouched, so that the first touch still places them on a NUMA node.

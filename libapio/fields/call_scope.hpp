@@ -12,11 +12,13 @@ class CallScope {
  public:
   CallScope() {
     ++calls;
+    ++own_calls;
     std::fegetenv(&solvers_);
     std::fesetenv(FE_DFL_ENV);
   }
   ~CallScope() {
     std::fesetenv(&solvers_);
+    --own_calls;
     --calls;
   }
   CallScope(const CallScope&) = delete;
@@ -24,9 +26,11 @@ class CallScope {
 
   // Whether any thread is inside a call.
   static bool active() { return calls > 0; }
+  static bool on_this_thread() { return own_calls > 0; }
 
  private:
   static inline std::atomic<int> calls{0};
+  static inline thread_local int own_calls = 0;
   std::fenv_t solvers_{};
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -51,6 +52,18 @@ struct BlockState {
   windows::ArrayHistory history;
 };
 
+// What Marks knows of the marks that name a field. A step's number is Marks' own, and never 0.
+struct NamedMarks {
+  struct Count {
+    std::uint64_t step = 0;
+    std::uint64_t passes = 0;
+    std::uint64_t passes_before = 0;  // In the last step that had any.
+  };
+  bool released = false;             // By an FU, since its last LU.
+  std::uint64_t learned_fu_in = 0;   // The last step that had a learned FU.
+  std::map<unsigned, Count> counts;  // By the number of a learned mark.
+};
+
 struct Field {
   std::string name;
   Address address;
@@ -63,6 +76,7 @@ struct Field {
   // Guarded by the mutex of Marks.
   windows::History history;
   std::vector<BlockState> blocks;  // For each of the layout's.
+  NamedMarks named;
 
   // Used only by the thread that makes the step calls.
   bool announced = false;  // All ranks know that its marks are wrong.

@@ -1,14 +1,11 @@
 #include "fields/marks.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <thread>
 #include <utility>
 
-#include "base/process_wide.hpp"
-#include "fields/call_scope.hpp"
+#include "fields/marks_lock.hpp"
 #include "transport/io_ranks/thread_level.hpp"
-#include "windows/released_set.hpp"
 
 namespace apio::runtime {
 namespace {
@@ -24,38 +21,12 @@ constexpr std::uint64_t smallest_in_place = std::uint64_t{16} << 10;
 // Windows that no FU closes are forgotten after so many snapshots, once they are written.
 constexpr std::uint64_t oldest_window = 16;
 
-struct Shared {
-  windows::ReleasedSet released;
-  std::atomic<bool> busy{false};  // Some stream is not idle.
-  std::atomic<bool> has_fu{false};
-  std::atomic<bool> has_lu{false};
-  std::mutex mutex;  // Guards `streams`, and every Marks.
-  std::vector<Marks*> streams;
-};
-
-Shared& shared() {
-  return base::process_wide<Shared>();
-}
-
 // Every mark comes here, so it stores only once, and threads do not fight over the cache line.
 void raise_flag(std::atomic<bool>& flag) {
   if (!flag.load(std::memory_order_relaxed)) flag.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace
-
-// Holds the mutex, and updates `busy` when it lets go.
-class Marks::Lock {
- public:
-  ~Lock() {
-    const auto& streams = shared().streams;
-    shared().busy = !std::all_of(streams.begin(), streams.end(), std::mem_fn(&Marks::idle));
-  }
-
- private:
-  CallScope scope_;
-  std::lock_guard<std::mutex> guard_{shared().mutex};
-};
 
 Marks::Marks(const Options& options, transport::Transport& transport, std::deque<Field>& fields,
              CallTimes& times)
@@ -367,6 +338,8 @@ bool Marks::lend(const FieldBlock& of, std::vector<Taken>& taken) {
   if (window == nullptr && unclaimed_.count(block.address) != 0 && may_lend(fields_[of.field])) {
     window = &open_window(of, block.address);
   }
+  if (window == nullptr && fields_[of.field].named.learned_fu_in == step_number_)
+    window = open_where_it_is(of);
   if (window == nullptr || !end_window(*window)) return false;
   if (window->rehearsal) taken.push_back({of, std::move(window->transfer)});
   return true;
@@ -496,10 +469,7 @@ void Marks::release(Field& field) {
     if (array != nullptr) before_change(array, field.memory_size(block));
   }
   const Lock lock;
-  for (BlockState& block : field.blocks) {
-    const auto& open = block.history.open;
-    while (!open.empty()) first_update(own(open.front()));
-  }
+  release_windows(field, true);
 }
 
 void Marks::release_all() {

@@ -13,6 +13,8 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <string_view>
+#include <unordered_map>
 
 #include "fields/call_times.hpp"
 #include "fields/field.hpp"
@@ -32,6 +34,11 @@ class Marks {
 
   static void iwait(const void* data);
   static void iwrite(const void* data);
+  // The calls of the same names in apio/directives.h.
+  static void iwait_field(const char* name);
+  static void iwrite_field(const char* name);
+  static void learned_fu(const char* name, unsigned mark, unsigned nth);
+  static void learned_lu(const char* name, unsigned mark, unsigned nth, unsigned of);
   // Whether this process has made such a call, in any step.
   static bool has_fu();
   static bool has_lu();
@@ -42,8 +49,9 @@ class Marks {
   // Runs `change` on the fields while no directive of another thread can be looking at them.
   static void exclusively(const std::function<void()>& change);
 
-  // For every step, written or not.
+  // For every step, written or not: as it begins, and when it has ended.
   void enter_loop() { in_loop_.store(true, std::memory_order_relaxed); }
+  void count_step() { step_number_.store(step_number_ + 1, std::memory_order_relaxed); }
   // From here, LUs open windows for `snapshot`.
   void open_step(std::shared_ptr<transport::RankSnapshot> snapshot);
   // Before end_step(), once that snapshot has its request. Its blocks are the fields', and then the
@@ -68,7 +76,9 @@ class Marks {
   std::optional<base::Failure> take_late_change();
 
  private:
+  struct Shared;
   class Lock;
+  static Shared& shared();
 
   struct Window : windows::Window {
     FieldBlock of{};
@@ -110,6 +120,15 @@ class Marks {
   pipeline::Release usual_release() const;
   pipeline::StallObserver observer(std::size_t index, std::int64_t step) const;
 
+  // marks_by_name.cpp
+  template <class Action>
+  static void for_fields_named(const char* name, const Action& action);
+  void release_windows(Field& field, bool of_open_step_too);
+  void withdraw_windows(Field& field);
+  Window* open_where_it_is(const FieldBlock& of);
+  void open_windows(std::size_t field);
+  NamedMarks::Count& count_pass(Field& field, unsigned mark) const;
+
   const Options& options_;
   transport::Transport& transport_;
   std::deque<Field>& fields_;
@@ -128,6 +147,8 @@ class Marks {
   // True from the first step until the arrays are released. Only then is it safe to locate a moving
   // field.
   std::atomic<bool> in_loop_{false};
+  std::atomic<std::uint64_t> step_number_{1};
+  std::unordered_map<std::string_view, std::size_t> numbers_;  // Of the fields, by name.
   std::optional<windows::Tracker> tracker_;
   std::optional<FieldIndex> index_;         // Made again after the fields have changed.
   std::vector<FieldBlock> found_;           // The result of find_fields_at.

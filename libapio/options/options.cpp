@@ -27,6 +27,7 @@ const std::vector<Text> precisions{"native", "f32"};
 constexpr Text environment_name = "APIO_OPTIONS";
 
 constexpr std::int64_t most_in_flight = 256;  // Each may hold a descriptor.
+constexpr std::int64_t most_learned_steps = 1000;
 
 // A count from 1 to `most`, or one of the `words`, which stand for 0, -1 and so on.
 std::int64_t read_count_or(Text text, std::int64_t most, const std::vector<Text>& words) {
@@ -163,6 +164,9 @@ constexpr Key keys[] = {
     {"in_flight",
      [](Options& o, Text text) { o.in_flight = read_count_or(text, most_in_flight, {"auto"}); },
      [](const Options& o) { return std::to_string(o.in_flight); }},
+    {"learn",
+     [](Options& o, Text text) { o.learn = read_count_or(text, most_learned_steps, {"off"}); },
+     [](const Options& o) { return std::to_string(o.learn); }},
     {"writer_cpus", [](Options& o, Text text) { o.writer_cpus = read_cpus(text); },
      [](const Options&) { return std::string(); }},
     plain_key<&Options::io_ranks, read_count>("io_ranks"),

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "format/names.hpp"
+#include "learn/summary.hpp"
 #include "series/listing.hpp"
 #include "storage/file.hpp"
 #include "transport/io_ranks/split.hpp"
@@ -183,6 +184,7 @@ void Output::begin_step(std::int64_t step) {
   if (trace_) trace_->begin_step(step);
   if (!plan_) current_plan();
   marks_->enter_loop();
+  learner_.begin_step();
 }
 
 bool Output::opens_at_once() const {
@@ -209,6 +211,7 @@ void Output::store_meshes(std::int64_t step) {
 }
 
 void Output::prepare_restore() {
+  learner_.pause();
   flush(false);
   team_.together([&] {
     if (series_) series_->directory().settle();
@@ -315,6 +318,8 @@ void Output::start_writing(std::shared_ptr<Snapshot> snapshot) {
 void Output::end_step() {
   const bool written = writing();
   if (written) end_snapshot();
+  marks_->count_step();
+  learner_.resume();
   if (trace_) trace_->end_step(trace::Kind::step);
   if (written) commits_->retire(options_.snapshots_in_flight());
 }
@@ -349,6 +354,7 @@ void Output::abandon_step() {
 }
 
 void Output::release() {
+  learner_.pause();
   abandon_step();
   marks_->release_all();
 }
@@ -366,6 +372,7 @@ void Output::flush(bool step_open, bool arrays_alive) {
 }
 
 void Output::close(bool arrays_alive) {
+  learner_.pause();
   abandon_step();
   // A failure here is kept in the stats or in the team, and is thrown below.
   base::attempt([&] { flush(false, arrays_alive); });
@@ -375,8 +382,8 @@ void Output::close(bool arrays_alive) {
   const RunTimes times{threads_->cpu_time() - writer_cpu_at_open_, held_back_, flushing_,
                        threads_->writer().spill_cap()};
   const CommitStats& stats = commits_->stats();
-  const Report report =
-      make_report(team_, options_, sharing_, *tuner_, contents_.fields(), stats, times, usage_);
+  const Report report = make_report(team_, options_, sharing_, *tuner_, contents_.fields(), stats,
+                                    times, usage_, learn::summarise(team_, learner_.record()));
   const auto unreported = base::attempt([&] {
     if (!team_.root()) return;
     on_commit_thread([&] {

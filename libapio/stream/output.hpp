@@ -8,6 +8,7 @@
 
 #include "fields/contents.hpp"
 #include "fields/marks.hpp"
+#include "learn/learner.hpp"
 #include "mpi/team.hpp"
 #include "options/options.hpp"
 #include "parallel/commits.hpp"
@@ -47,7 +48,8 @@ class Output {
   // Local. Drops the file of the open step, which can no longer have the layout that it was planned
   // for, and announces the step instead.
   void plan_again(std::int64_t step, double time);
-  // For every step.
+  // For every step: as apio_end_step is entered, and when all else is done.
+  void leave_solver() { learner_.end_step(); }
   void end_step();
   void locate_blocks() { marks_->locate_blocks(); }       // Local.
   void abandon_step();                                    // Local.
@@ -97,6 +99,7 @@ class Output {
   std::unique_ptr<Marks> marks_;
   std::unique_ptr<Commits> commits_;
   std::optional<trace::Trace> trace_;
+  learn::Learner learner_{contents_.fields(), options_.learn};
 
   std::shared_ptr<RankPlan> plan_;
   std::shared_ptr<Snapshot> snapshot_;   // Of the open step.

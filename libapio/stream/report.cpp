@@ -139,7 +139,8 @@ std::string make_table(const Json& report) {
 
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
                    const transport::Tuner& tuner, const std::deque<Field>& fields,
-                   const CommitStats& stats, const RunTimes& times, const Usage& usage) {
+                   const CommitStats& stats, const RunTimes& times, const Usage& usage,
+                   const std::string& learned) {
   CallTimer::update();
   const Clock::duration open = Clock::now() - usage.calls.opened();
   Json report = {{"stream", team.stream_name()},
@@ -191,6 +192,7 @@ Report make_report(const Team& team, const Options& options, const transport::Sh
   for (Json& field : report["fields"]) field["wrong_marks"] = field["wrong_marks"] == 1;
   if (const auto segments = trace::segment_means(); !segments.empty())
     report["segments"] = segments;
+  if (!learned.empty()) report["learned"] = Json::parse(learned);
   // A directory's name need not be UTF-8.
   return {report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n", make_table(report)};
 }

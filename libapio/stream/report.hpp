@@ -33,9 +33,10 @@ struct RunTimes {
   std::uint64_t spill_cap = 0;
 };
 
-// Collective. Only the root gets the texts.
+// Collective. Only the root gets the texts. `learned` is JSON, or empty.
 Report make_report(const Team& team, const Options& options, const transport::Sharing& sharing,
                    const transport::Tuner& tuner, const std::deque<Field>& fields,
-                   const CommitStats& stats, const RunTimes& times, const Usage& usage);
+                   const CommitStats& stats, const RunTimes& times, const Usage& usage,
+                   const std::string& learned);
 
 }  // namespace apio::runtime

@@ -316,6 +316,7 @@ bool Stream::snapshot_due() {
 
 void Stream::end_step() {
   const Moment step = open_step("apio_end_step");
+  if (output_) output_->leave_solver();
   open_.reset();
   last_ended_ = step.step;
   cadence_.ended(step.step, step.time);

@@ -1,10 +1,6 @@
 #include "windows/guard.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <mutex>
 #include <utility>
@@ -50,12 +46,7 @@ std::unique_ptr<pipeline::Source> Guard::source() {
 
 // An array that was freed with no FU counts as changed, and must not be touched.
 bool Guard::mapped() const {
-  if (!may_be_unmapped_) return true;
-  const std::uintptr_t skipped = array_.begin % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call only looks the range up
-  return msync(reinterpret_cast<void*>(array_.begin - skipped), array_.size + skipped, MS_ASYNC) ==
-             0 ||
-         errno != ENOMEM;
+  return !may_be_unmapped_ || array_.mapped();
 }
 
 void Guard::read(std::uint64_t offset, std::size_t size, std::byte* out, pipeline::Store store,

@@ -1,6 +1,10 @@
 // A range of the solver's memory.
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdint>
 
 namespace apio::windows {
@@ -16,6 +20,14 @@ struct Span {
   // An empty span overlaps those that start where it does.
   bool overlaps(const Span& other) const {
     return begin == other.begin || (begin < other.begin + other.size && other.begin < begin + size);
+  }
+
+  // False if the solver has freed some of it, and the allocator has given that back.
+  bool mapped() const {
+    const std::uintptr_t skipped = begin % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call only looks the range up
+    return msync(reinterpret_cast<void*>(begin - skipped), size + skipped, MS_ASYNC) == 0 ||
+           errno != ENOMEM;
   }
 };
 

@@ -63,6 +63,13 @@ struct Tried {
   double cost;
 };
 
+// Where a field changed, among the segments that the program names with apio_segment.
+struct LearnedField {
+  std::string name;
+  std::string before_first, first, last, after_last;
+  double window;  // A fraction of a step.
+};
+
 struct RunFigures {
   std::string stream;
   std::string mode;
@@ -99,6 +106,8 @@ struct RunFigures {
   double stored_bytes = 0;
   std::vector<Tried> tried = {};
   std::size_t chosen = 0;
+  std::vector<LearnedField> learned = {};
+  bool measured = false;  // It was built with --apio-measure.
 
   double total(double FieldFigures::* figure) const;
   // The writer's time in writing and syncing.

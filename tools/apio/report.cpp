@@ -102,6 +102,20 @@ void read_tuning(const Stored& report, RunFigures& run) {
   if (run.chosen >= run.tried.size()) fail(Code::damaged, "'chosen' is out of range");
 }
 
+void read_learned(const Stored& report, RunFigures& run) {
+  const Stored& learned = member(report, "learned", &Stored::is_object, "an object");
+  run.measured = learned.contains("sources");
+  const Stored& fields = member(learned, "fields", &Stored::is_object, "an object");
+  for (const FieldFigures& each : run.fields) {
+    if (run.measured || !fields.contains(each.name)) continue;
+    const Stored& field = member(fields, each.name.c_str(), &Stored::is_object, "an object");
+    const Stored& first = member(field, "first_change", &Stored::is_object, "an object");
+    const Stored& last = member(field, "last_change", &Stored::is_object, "an object");
+    run.learned.push_back({each.name, text(first, "previous"), text(first, "in"), text(last, "in"),
+                           text(last, "next"), figure(field, "window")});
+  }
+}
+
 RunFigures read_figures(const Stored& report) {
   RunFigures run{text(report, "stream"),          text(report, "mode"),
                  count(report, "ranks", 1),       count(report, "snapshots", 0),
@@ -127,6 +141,7 @@ RunFigures read_figures(const Stored& report) {
   run.buffer_auto = report.contains("buffer_auto") && flag(report, "buffer_auto");
   if (report.contains("calls")) read_usage(report, run);
   if (report.contains("tuning")) read_tuning(report, run);
+  if (report.contains("learned")) read_learned(report, run);
   return run;
 }
 
@@ -227,6 +242,30 @@ void print_fields(const RunFigures& run, Output& output) {
   }
 }
 
+Json print_learned(const RunFigures& run, const Output& output) {
+  if (run.measured) {
+    output.line(
+        "This run was measured. To place the marks where it saw the fields change, build with "
+        "apio-cc --apio-auto, and give this report.json to --apio-costs.");
+    output.line("");
+  }
+  Json marks = Json::array();
+  if (run.learned.empty()) return marks;
+  output.line("where the marks belong, by the segments in which the fields changed:");
+  for (const LearnedField& field : run.learned) {
+    output.line(fmt::format(
+        "  {}: FU between '{}' and '{}', LU between '{}' and '{}', for a window of {} of a step",
+        field.name, field.before_first, field.first, field.last, field.after_last,
+        show_share(field.window, 1)));
+    marks.push_back({{"field", field.name},
+                     {"fu_between", Json::array({field.before_first, field.first})},
+                     {"lu_between", Json::array({field.last, field.after_last})},
+                     {"window", field.window}});
+  }
+  output.line("");
+  return marks;
+}
+
 }  // namespace
 
 bool report(const Request& request) {
@@ -240,6 +279,7 @@ bool report(const Request& request) {
   output.line("");
   print_fields(run, output);
   output.line("");
+  const Json marks = print_learned(run, output);
   Json parts = Json::array();
   for (const Part& part : breakdown(run)) {
     parts.push_back({{"kind", part.key}, {"seconds", part.seconds}});
@@ -267,6 +307,7 @@ bool report(const Request& request) {
                  {"stalled_share", run.open > 0 ? run.stalled() / run.open : 0},
                  {"all_calls_timed", run.calls.has_value()},
                  {"breakdown", parts},
+                 {"marks", marks},
                  {"advice", advice}});
   return run.lost == 0;
 }

@@ -18,13 +18,25 @@ inline std::string name_of(const NamedDecl& decl) {
   return decl.getDeclName().getAsString();
 }
 
-inline bool is_in_namespace(const Decl& decl, std::string_view names) {
+inline const NamespaceDecl* outermost_namespace(const Decl& decl) {
   const NamespaceDecl* outermost = nullptr;
   for (const auto* context = decl.getDeclContext(); context != nullptr;
        context = context->getParent()) {
     if (const auto* space = dyn_cast<NamespaceDecl>(context)) outermost = space;
   }
+  return outermost;
+}
+
+inline bool is_in_namespace(const Decl& decl, std::string_view names) {
+  const NamespaceDecl* outermost = outermost_namespace(decl);
   return outermost != nullptr && is_one_of(std::string_view(outermost->getName()), names);
+}
+
+// The code in such a library's headers is followed, whether -I or -isystem finds them.
+inline bool is_in_cxx_library(const Decl& decl) {
+  const NamespaceDecl* outermost = outermost_namespace(decl);
+  return outermost != nullptr && !outermost->getName().starts_with("_") &&
+         !is_in_namespace(decl, "std Foam MPI PMPI");
 }
 
 inline bool is_std(const Decl& decl) {

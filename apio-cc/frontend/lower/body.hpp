@@ -52,6 +52,7 @@ struct Body : Builder {
   bool only_compared = false;         // The current expression is compared or masked, and not kept.
   bool broken = false;                // Clang may have left statements out.
   bool editable = false;              // Statements may be inserted into the source here.
+  bool probed = false;                // The same, for those that name no variable.
   std::map<const Decl*, Id> locals;   // A term for the address of each.
   std::map<const Decl*, Id> numbers;  // A term for the value of those that never change.
   std::map<const Expr*, Id> opaque;   // A term for each OpaqueValueExpr.
@@ -69,6 +70,8 @@ struct Body : Builder {
 
 // functions.cpp. Sets the function's body. Without `parsed`, all of it may change anything.
 void lower_function(Body& f, bool parsed);
+// The reason that is given for such a function.
+std::string unparsed(const Body& f);
 
 // statements.cpp
 void lower_statement(Body& f, const Stmt* source);
@@ -130,6 +133,7 @@ Actual actual(Body& f, const Expr* source);
 void add_arguments(Body& f, const FunctionDecl& callee, Arguments arguments,
                    std::vector<Actual>& actuals);
 Id invoke(Body& f, const FunctionDecl& callee, std::vector<Actual> actuals, Id into = 0);
+Id call_indirect(Body& f, Id callee, std::vector<Actual> actuals, QualType result, Id into);
 // A call of unseen code that is given the expressions inside `source`, as inline assembly is.
 void call_unknown(Body& f, const Stmt& source);
 // The current function's parameters from `first` on, for passing on to another.
@@ -146,6 +150,13 @@ void drop_buffer(Body& f, Id self, const RecordDecl& record);
 void make_element(Body& f, Id element, QualType type, Id original, bool moves);
 // Constructs an element from the arguments of `maker`, a function such as emplace_back.
 void emplace(Body& f, const FunctionDecl& maker, Id element, QualType type, Arguments arguments);
+
+// callables.cpp. Gives nothing for a method that is not one of std::function's that is modelled.
+std::optional<Id> function_call(Body& f, const CXXMethodDecl& method, Id self, Arguments arguments,
+                                Id into);
+
+// boxes.cpp. Emits an op::Box, if the call makes a box layout.
+void note_box(Body& f, const CallExpr& call, const FunctionDecl& callee);
 
 // openfoam.cpp
 Id openfoam_call(Body& f, const CallExpr& source, std::vector<Actual> actuals, Id into);

@@ -40,7 +40,7 @@ Actual actual(Body& f, const Expr* source) {
           datatype};
 }
 
-static Id call_indirect(Body& f, Id callee, std::vector<Actual> actuals, QualType result, Id into) {
+Id call_indirect(Body& f, Id callee, std::vector<Actual> actuals, QualType result, Id into) {
   const ResultKind kind = result->isReferenceType() ? reference_result
                           : is_pointer(result)      ? pointer_result
                           : is_object(result)       ? object_result
@@ -228,19 +228,20 @@ static bool add_field(Body& f, const FunctionDecl& callee, Id self, Arguments ar
   const Location location = f.location;
   const auto& stream = **cast<CXXMethodDecl>(callee).getParent()->field_begin();
   const std::int64_t bytes =
-      f.ast.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity() *
-      f.constant(arguments[3]).value_or(1);
+      f.ast.getTypeSizeInChars(array_of->getReturnType()->getPointeeType()).getQuantity();
+  const std::optional<std::int64_t> components = f.constant(arguments[3]);
   constexpr int byte_type = 5;
   // A locator is given the field's address, but array_of takes a pointer by value.
   const bool is_pointer = arguments[1]->getType()->isPointerType() &&
                           !array_of->getParamDecl(0)->getType()->isReferenceType();
-  std::vector<Actual> actuals{{f.load(member(f, self, &stream))},
-                              actual(f, arguments[0]),
-                              {is_pointer ? f.number(0) : address_of(f, *array_of)},
-                              actual(f, arguments[1]),
-                              {f.number(byte_type)},
-                              {f.number(bytes)},
-                              actual(f, arguments[2])};
+  std::vector<Actual> actuals{
+      {f.load(member(f, self, &stream))},
+      actual(f, arguments[0]),
+      {is_pointer ? f.number(0) : address_of(f, *array_of)},
+      actual(f, arguments[1]),
+      {f.number(byte_type)},
+      {components ? f.number(bytes * *components) : f.term(Term::either, f.number(bytes), 0)},
+      actual(f, arguments[2])};
   f.location = location;
   invoke(f, *add, std::move(actuals));
   return true;
@@ -284,6 +285,7 @@ Id lower_call(Body& f, const CallExpr& source, Id into) {
     actuals[0] = {self, !method->isConst()};
     if (isa<CXXDestructorDecl>(method) && !dispatches) return destroy(f, self, type), 0;
     if (has_buffer(model_of(type))) return container_call(f, *method, self, arguments, into);
+    if (const auto result = function_call(f, *method, self, arguments, into)) return *result;
     if (add_field(f, *method, self, arguments)) return 0;
     if (method->isTrivial() && arguments.size() == 1) {
       const Id original = lvalue(f, arguments[0]);
@@ -306,6 +308,7 @@ Id lower_call(Body& f, const CallExpr& source, Id into) {
   }
   add_arguments(f, *callee, arguments, actuals);
   f.location = location;
+  note_box(f, source, *callee);
   if (f.map.is_openfoam(*callee)) return openfoam_call(f, source, std::move(actuals), into);
   return invoke(f, *callee, std::move(actuals), into);
 }

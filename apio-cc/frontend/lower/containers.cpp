@@ -57,6 +57,10 @@ void make_element(Body& f, Id element, QualType type, Id original, bool moves) {
     if (record == nullptr || record->hasTrivialDefaultConstructor()) return;
   }
   const Model model = model_of(record);
+  if (model == Model::callable && name_of(*record) == "function") {
+    if (original != 0) copy_pointers(f, element, original, type);
+    return;
+  }
   if (has_buffer(model)) {
     // A new container that takes no buffer here gets an implicit one of its own at its first use.
     if (original != 0 && (moves || model == Model::shared)) {

@@ -120,6 +120,37 @@ static const Expr* rounded_pointer(Body& f, const Expr* source) {
   return rounds ? rounded_pointer(f, operation->getLHS()) : nullptr;
 }
 
+static const FieldDecl* first_field(QualType type) {
+  const auto parts = parts_of(type.isNull() ? nullptr : type->getAsRecordDecl());
+  const bool plain = !parts.empty() && type->isStandardLayoutType() && !type->isUnionType();
+  return plain ? parts.front().second : nullptr;
+}
+
+// The member of the type `to` that the struct at `object` starts with, at any depth; or 0.
+static Id first_member_of_type(Body& f, Id object, QualType from, QualType to) {
+  if (object == 0 || to.isNull() || !to->isRecordType()) return 0;
+  while (const FieldDecl* field = first_field(from)) {
+    object = member(f, object, field);
+    from = field->getType();
+    if (f.ast.hasSameUnqualifiedType(from, to)) return object;
+  }
+  return 0;
+}
+
+// Whether one struct is a "subclass" of another, as C programs make them: it starts with the other,
+// or repeats the other's members.
+static bool begins_with(Body& f, QualType whole, QualType start) {
+  if (first_field(whole) == nullptr || first_field(start) == nullptr) return false;
+  const auto all = parts_of(whole->getAsRecordDecl());
+  const auto some = parts_of(start->getAsRecordDecl());
+  const auto alike = [&](const auto& a, const auto& b) {
+    return f.ast.hasSameUnqualifiedType(a.first, b.first) ||
+           (a.first->isPointerType() && b.first->isPointerType());
+  };
+  return (some.size() <= all.size() && std::equal(some.begin(), some.end(), all.begin(), alike)) ||
+         begins_with(f, all.front().first, start);
+}
+
 static Id cast_value(Body& f, const CastExpr& source) {
   const Expr* inner = source.getSubExpr();
   if (isa<ExplicitCastExpr>(source)) array_lengths(f, source.getType());
@@ -165,9 +196,11 @@ static Id cast_value(Body& f, const CastExpr& source) {
       };
       const QualType from = target(*inner);
       const QualType to = target(source);
-      // Members are told apart by name, so one struct seen as another is no longer followed.
+      if (const Id first = first_member_of_type(f, pointer, from, to)) return first;
+      // Members are told apart by name, so a struct seen as an unrelated one is no longer followed.
       if (!from.isNull() && !to.isNull() && from->isRecordType() && !from->isIncompleteType() &&
-          holds_pointers(from) && holds_pointers(to) && !to->isIncompleteType() &&
+          !begins_with(f, from, to) && !begins_with(f, to, from) && holds_pointers(from) &&
+          holds_pointers(to) && !to->isIncompleteType() &&
           !f.ast.hasSameUnqualifiedType(from, to) && !f.function.system) {
         f.emit(op::Escape{f.term(Term::enclosing, pointer)});
         return f.anywhere();
@@ -284,7 +317,8 @@ static Id assign(Body& f, const BinaryOperator& source) {
   const Id slot = lvalue(f, source.getLHS());
   f.move_to(source.getBeginLoc());
   if (source.isCompoundAssignmentOp()) f.emit(op::Read{slot});
-  f.emit(op::Write{slot});
+  f.emit(
+      op::Write{slot, type->isArithmeticType() ? static_cast<std::uint32_t>(f.size_of(type)) : 0});
   type_pun(f, *source.getLHS(), slot, true);
   if (is_observable(type)) f.emit(op::Fence{with_output});
   if (is_object(type)) {
@@ -395,6 +429,7 @@ static Id conditional(Body& f, const AbstractConditionalOperator& source, Id int
 
 static Id statement_expression(Body& f, const StmtExpr& source, Id into) {
   const bool editable = std::exchange(f.editable, false);
+  const bool probed = std::exchange(f.probed, false);
   const Id result = into != 0 ? into : f.temporary();
   const CompoundStmt& inside = *source.getSubStmt();
   if (source.getType()->isVoidType()) {
@@ -408,6 +443,7 @@ static Id statement_expression(Body& f, const StmtExpr& source, Id into) {
     });
   }
   f.editable = editable;
+  f.probed = probed;
   return is_pointer(source.getType()) ? f.load(result) : 0;
 }
 

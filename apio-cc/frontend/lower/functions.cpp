@@ -63,6 +63,10 @@ static void lower_initializers(Body& f, const CXXConstructorDecl& constructor) {
   }
 }
 
+std::string unparsed(const Body& f) {
+  return "Clang cannot parse all of '" + f.function.name + "', and says: " + f.map.first_error();
+}
+
 static void lower_definition(Body& f, const FunctionDecl& decl, bool parsed) {
   Function& made = f.function;
   const auto* method = dyn_cast<CXXMethodDecl>(&decl);
@@ -71,6 +75,11 @@ static void lower_definition(Body& f, const FunctionDecl& decl, bool parsed) {
   const bool lambda = method != nullptr && method->getParent()->isLambda();
   f.editable = !made.system && !lambda && !decl.isConstexpr() && !decl.isImplicit() &&
                !decl.isDefaulted() && !decl.getLocation().isMacroID();
+  // A probe has a static variable, which C does not allow in a function that is only `inline`.
+  f.probed =
+      f.editable &&
+      (f.ast.getLangOpts().CPlusPlus || !decl.isInlined() || decl.getStorageClass() == SC_Static) &&
+      !decl.hasAttr<OMPDeclareTargetDeclAttr>() && !decl.hasAttr<OMPDeclareSimdDeclAttr>();
   if (made.in_header) {
     const FunctionDecl* pattern = decl.getTemplateInstantiationPattern();
     const auto begin = (pattern != nullptr ? pattern : &decl)->getInnerLocStart();
@@ -87,7 +96,7 @@ static void lower_definition(Body& f, const FunctionDecl& decl, bool parsed) {
   lower_parameters(f, decl);
 
   if (!parsed) {
-    f.havoc("Clang cannot parse all of '" + made.name + "'");
+    f.havoc(unparsed(f));
     f.broken = true;
     f.editable = false;
   }

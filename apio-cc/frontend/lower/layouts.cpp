@@ -17,7 +17,7 @@ Id Layouts::record_name(const RecordDecl& record) {
   for (const FieldDecl* field : record.fields()) {
     name += "," + name_of(*field) + "/" + std::to_string(size_of(ast_, field->getType()));
   }
-  id = program_.name(name + "/" + std::to_string(size_of(ast_, type)));
+  id = program_.name(digest(name + "/" + std::to_string(size_of(ast_, type))));
 
   const auto* derived = dyn_cast<CXXRecordDecl>(&record);
   if (derived == nullptr || !derived->hasDefinition() || derived->getNumBases() == 0) return id;
@@ -45,7 +45,7 @@ Id Layouts::member_name(const ValueDecl& field) {
       layout.sizes.push_back(size_of(ast_, type));
     }
   }
-  std::string name = std::to_string(layout.record) + "::" + name_of(field) + "/" +
+  std::string name = program_.names[layout.record] + "::" + name_of(field) + "/" +
                      std::to_string(direct != nullptr ? direct->getFieldIndex() : 0) + "@" +
                      std::to_string(layout.offset);
   for (const std::int64_t size : layout.sizes) name += "/" + std::to_string(size);

@@ -66,6 +66,7 @@ struct CountedLoop {
   const VarDecl* counter = nullptr;
   std::int64_t first = 0;
   std::int64_t trips = 0;  // 0 if unknown.
+  bool strided = false;
   // These two are set also where the bounds are no constants.
   const Expr* start = nullptr;
   const BinaryOperator* bound = nullptr;
@@ -81,6 +82,8 @@ static CountedLoop counted_loop(Body& f, const ForStmt& source) {
   } else if (const auto* sum = dyn_cast_or_null<BinaryOperator>(increment)) {
     found.counter = variable_in(sum->getLHS());
     by_one = sum->getOpcode() == BO_AddAssign && f.constant(sum->getRHS()) == 1;
+    found.strided = sum->getOpcode() == BO_AddAssign &&
+                    f.constant(sum->getRHS()).value_or(longest_unrolled) >= longest_unrolled;
   }
   if (found.counter == nullptr || !by_one || !found.counter->hasLocalStorage()) return found;
   if (const auto* declaration = dyn_cast_or_null<DeclStmt>(source.getInit())) {
@@ -235,7 +238,7 @@ static void for_statement(Body& f, const ForStmt& source) {
       if (range != 0) f.numbers.erase(counts.counter);
     };
     lower_loop(f, source.getCond(), source.getConditionVariable(), true, body, source.getInc(),
-               {0, counts.trips, repeats});
+               {0, counts.trips, repeats, false, counts.strided});
   }
   if (fresh) f.counters.erase(counts.counter);
 }
@@ -322,12 +325,14 @@ void lower_openmp(Body& f, const OMPExecutableDirective& source) {
   if (!source.hasAssociatedStmt() || source.isStandaloneDirective()) return;
   // Each thread runs the body, with private copies that the others do not see.
   const bool editable = std::exchange(f.editable, false);
+  const bool probed = std::exchange(f.probed, false);
   if (isa<OMPTargetDataDirective, OMPTaskgroupDirective, OMPCriticalDirective>(source)) {
     lower_statement(f, source.getRawStmt());
   } else {
     f.maybe_often([&] { lower_statement(f, source.getRawStmt()); }, true);
   }
   f.editable = editable;
+  f.probed = probed;
 }
 
 void loop_statement(Body& f, const Stmt& source) {

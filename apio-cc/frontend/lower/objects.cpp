@@ -116,6 +116,8 @@ void construct(Body& f, Id object, const CXXConstructExpr& source) {
   for_elements(f, object, source.getType(), [&](Id element, QualType type) {
     if (has_buffer(model_of(type))) {
       container_call(f, constructor, element, arguments, 0);
+    } else if (function_call(f, constructor, element, arguments, 0)) {
+      return;
     } else if (constructor.isTrivial()) {
       if (arguments.empty()) return f.emit(op::Write{element});
       copy_object(f, element, lvalue(f, arguments[0]), type);

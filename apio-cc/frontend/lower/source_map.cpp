@@ -9,15 +9,14 @@ SourceMap::SourceMap(ASTContext& context, const ClangView& view, const Unit& uni
       unit_id(program.units.add(
           {unit.files.front().path, 0, context.getLangOpts().CPlusPlus != 0, false})),
       view_(view),
-      unit_(unit),
-      first_file_(program.files.size()) {
-  for (FileId i = 0; i < unit.files.size(); ++i) {
-    program.files.add({&unit.files[i].source, unit_id, i, unit.files[i].system, 0, {}});
+      unit_(unit) {
+  for (const File& file : unit.files) {
+    program.files.add({file.path, file.digest, unit_id, file.system, 0, {}});
   }
   for (Id i = 0; i < unit.files.size(); ++i) {
     for (const Inclusion& inclusion : unit.files[i].inclusions) {
       const Id included = location_of(inclusion.file, 0).file;
-      program.files[first_file_ + i].includes.emplace(inclusion.offset, included);
+      program.files[first_file + i].includes.emplace(inclusion.offset, included);
       program.files[included].entries += inclusion.entered ? 1 : 0;
     }
   }
@@ -41,13 +40,19 @@ bool SourceMap::is_openfoam(const Decl& decl) const {
          (position->file != 0 && unit_.files[position->file].source.directives.empty());
 }
 
+bool SourceMap::has_directives(const Decl& decl) const {
+  const auto position = view_.locate(sources, decl.getLocation());
+  const Source& source = unit_.files[position ? position->file : 0].source;
+  return !source.directives.empty() ||
+         (source.names_iwrite && !ends_with(source.name, "apio/directives.h"));
+}
+
 const Directive* SourceMap::directive_of(const Stmt* source) const {
   const auto* block = dyn_cast_or_null<CompoundStmt>(source);
   const auto at = block != nullptr ? view_.locate(sources, block->getLBracLoc()) : std::nullopt;
   return at && at->opens_block ? &unit_.directive(unit_.sites[*at->site]) : nullptr;
 }
 
-// The location just after the statement and its semicolon; file 0 if that is inside a macro.
 Location SourceMap::end_of(const Stmt& source) const {
   if (const Directive* found = directive_of(&source)) {
     return {locate(source.getBeginLoc()).file, static_cast<std::uint32_t>(found->end)};
@@ -80,6 +85,21 @@ Location SourceMap::end_of(const Stmt& source) const {
                      position->offset + Lexer::MeasureTokenLength(end, sources, language));
 }
 
+Location SourceMap::after(SourceLocation token) const {
+  if (token.isInvalid() || !token.isFileID()) return {};
+  Location location = locate(token);
+  location.offset += Lexer::MeasureTokenLength(token, sources, ast.getLangOpts());
+  return location;
+}
+
+std::string SourceMap::first_error() const {
+  const std::string& error = unit_.first_clang_error;
+  if (error.empty()) return "a header is missing";
+  std::string line = error.substr(0, error.find('\n'));
+  replace_all(line, ": error: ", ": ");
+  return line.substr(line.rfind('/', line.find(": ")) + 1);
+}
+
 // After the last statement of an included fragment, the point is on the line after the #include.
 Location SourceMap::point_between(const CompoundStmt& block, const Stmt& before,
                                   const Stmt* after) const {
@@ -99,7 +119,7 @@ Location SourceMap::point_between(const CompoundStmt& block, const Stmt& before,
     return end;
   }
   Location line = locate(include);
-  const std::string& text = unit_.files[line.file - first_file_].source.text;
+  const std::string& text = unit_.files[line.file - first_file].source.text;
   const std::size_t line_end = text.find('\n', line.offset);
   if (line_end == std::string::npos ||
       text.substr(line.offset, line_end - line.offset).find_first_of("*\\") != std::string::npos) {

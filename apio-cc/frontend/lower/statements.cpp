@@ -248,7 +248,13 @@ static void block_items(Body& f, const CompoundStmt& source, unsigned first, Loc
         return label_loop(f, source, i);
       BlockItem item;
       item.start = f.location_of(part != nullptr ? part->getBeginLoc() : source.getRBracLoc());
+      if (f.probed && !isa_and_nonnull<LabelStmt>(part)) item.probe_point = point;
       if (f.editable && !isa_and_nonnull<SwitchCase, LabelStmt>(part)) item.point = point;
+      for (const auto* label = dyn_cast_or_null<SwitchCase>(part); label != nullptr && f.probed;
+           label = dyn_cast<SwitchCase>(label->getSubStmt())) {
+        item.probe_point = f.map.after(label->getColonLoc());
+        item.is_case = true;
+      }
       item.scope = f.scope;
       item.function = f.id;
       item.block = sequence;
@@ -259,7 +265,7 @@ static void block_items(Body& f, const CompoundStmt& source, unsigned first, Loc
         f.emit(inside);
         continue;
       }
-      const bool has_point = part != nullptr && i <= source.size() && f.editable;
+      const bool has_point = part != nullptr && i <= source.size() && (f.editable || f.probed);
       point = has_point ? f.map.point_between(source, *at(i - 1), at(i)) : Location{};
       for (unsigned each = from; each < std::min(i, source.size()) && f.editable; ++each)
         describe_item(f, item, *at(each));
@@ -274,13 +280,23 @@ static void compound(Body& f, const CompoundStmt& source) {
   if (const Directive* found = f.map.directive_of(&source)) {
     return scoped(f, [&] { lower_directive(f, *found, source, 0); });
   }
-  Location point;
-  if (f.editable && source.getLBracLoc().isFileID()) {
-    point = f.location_of(source.getLBracLoc());
-    point.offset +=
-        Lexer::MeasureTokenLength(source.getLBracLoc(), f.map.sources, f.ast.getLangOpts());
-  }
+  const Location point = f.editable || f.probed ? f.map.after(source.getLBracLoc()) : Location{};
   scoped(f, [&] { block_items(f, source, 0, point); });
+}
+
+// `opening` is the token before the arm of an `if`.
+static void arm(Body& f, const Stmt* source, SourceLocation opening) {
+  const auto lower = [&] { scoped(f, [&] { lower_statement(f, source); }); };
+  if (!f.probed || source == nullptr || isa<CompoundStmt, IfStmt, NullStmt>(source)) return lower();
+  BlockItem item;
+  item.start = f.location_of(source->getBeginLoc());
+  item.probe_point = f.map.after(opening);
+  item.arm_end = f.map.end_of(*source);
+  item.function = f.id;
+  if (item.arm_end.file == 0 || item.arm_end.file != item.probe_point.file) return lower();
+  --item.arm_end.offset;
+  const Id body = f.block(lower);
+  f.emit(op::Item{f.program.items.add(std::move(item)), body});
 }
 
 static void switch_statement(Body& f, const SwitchStmt& source) {
@@ -310,7 +326,7 @@ void lower_statement(Body& f, const Stmt* source) {
   if (source == nullptr || isa<NullStmt>(source)) return;
   f.move_to(source->getBeginLoc());
   if (f.broken && !isa<CompoundStmt>(source)) {
-    f.havoc("Clang cannot parse all of '" + f.function.name + "'");
+    f.havoc(unparsed(f));
   }
   if (const auto* block = dyn_cast<CompoundStmt>(source)) return compound(f, *block);
   if (const auto* expression = dyn_cast<Expr>(source)) {
@@ -332,8 +348,8 @@ void lower_statement(Body& f, const Stmt* source) {
                                : lower_test(f, choice->getCond(), choice->getConditionVariable());
       branch(
           f, condition, choice->getCond(),
-          [&] { scoped(f, [&] { lower_statement(f, choice->getThen()); }); },
-          [&] { scoped(f, [&] { lower_statement(f, choice->getElse()); }); });
+          [&] { arm(f, choice->getThen(), choice->getRParenLoc()); },
+          [&] { arm(f, choice->getElse(), choice->getElseLoc()); });
     });
   } else if (const auto* selection = dyn_cast<SwitchStmt>(source)) {
     scoped(f, [&] { switch_statement(f, *selection); });

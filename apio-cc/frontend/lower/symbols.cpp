@@ -29,7 +29,8 @@ Function::Kind Symbols::kind_of(const FunctionDecl& decl) const {
   const FunctionDecl* definition = nullptr;
   const bool has_body = decl.getBody(definition) != nullptr && !definition->isInvalidDecl();
   const bool apio = is_in_namespace(decl, "apio") || starts_with(name_of(decl), "apio_");
-  if (has_body && (apio || !map_.is_system(*definition))) return Kind::seen;
+  if (has_body && (apio || !map_.is_system(*definition) || is_in_cxx_library(decl)))
+    return Kind::seen;
   if (!is_std(decl)) {
     const bool system =
         llvm::any_of(decl.redecls(), [&](const auto* each) { return map_.is_system(*each); });
@@ -124,14 +125,8 @@ Id Symbols::function(const FunctionDecl& decl, Id user) {
         (seen || made.kind == Function::Kind::unseen || starts_with(made.name, "apio_"));
     Id* symbol =
         joined ? &program_.function_symbols[decl.isMain() ? "main" : mangled(decl)] : nullptr;
-    if (symbol != nullptr && *symbol != 0 && !(seen && program_.functions[*symbol].unit != 0)) {
-      id = *symbol;
-    } else {
-      id = program_.functions.add(made);
-      if (symbol != nullptr && *symbol == 0) *symbol = id;
-      if (symbol != nullptr && *symbol != id)
-        made.other_definition = std::exchange(program_.functions[*symbol].other_definition, id);
-    }
+    id = symbol != nullptr && *symbol != 0 ? *symbol : program_.functions.add(made);
+    if (symbol != nullptr) *symbol = id;
     if (seen) {
       made.unit = map_.unit_id;
       made.location = map_.locate(definition->getLocation());

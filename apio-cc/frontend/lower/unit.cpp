@@ -25,7 +25,11 @@ static void find_definitions(Body& f, const DeclContext& context, FileScopes& sc
     } else if (const auto* defined = dyn_cast<FunctionDecl>(decl)) {
       if (!defined->doesThisDeclarationHaveABody()) continue;
       scopes[defined] = f.scope;
-      f.address_of(*defined);
+      // What a header defines for every source is lowered only if this one uses it.
+      if (f.map.is_in_main_file(defined->getLocation()) || f.map.has_directives(*defined) ||
+          f.ast.GetGVALinkageForFunction(defined) == GVA_StrongExternal) {
+        f.address_of(*defined);
+      }
     } else if (isa<NamespaceDecl, LinkageSpecDecl, CXXRecordDecl>(decl)) {
       find_definitions(f, *cast<DeclContext>(decl), scopes);
     }

@@ -22,15 +22,22 @@ class SourceMap {
   // `otherwise` is for what lies in no file, such as a builtin.
   Location locate(SourceLocation location, Location otherwise = {}) const;
   bool is_in_main_file(SourceLocation location) const {
-    return locate(location).file == first_file_;
+    return locate(location).file == first_file;
   }
   // Whether it is in a system header, or is OpenFOAM's.
   bool is_system(const Decl& decl) const;
   bool is_openfoam(const Decl& decl) const;
+  // Whether its file may have an FU or an LU.
+  bool has_directives(const Decl& decl) const;
   // The directive that this statement stands for, or null.
   const Directive* directive_of(const Stmt* source) const;
   // Where a statement can be inserted between two of a block's; file 0 if nowhere.
   Location point_between(const CompoundStmt& block, const Stmt& before, const Stmt* after) const;
+  // These two give file 0 for what is inside a macro. A statement ends after its semicolon.
+  Location end_of(const Stmt& source) const;
+  Location after(SourceLocation token) const;
+  // One line, for a source that Clang cannot parse.
+  std::string first_error() const;
 
   ASTContext& ast;
   const SourceManager& sources = ast.getSourceManager();
@@ -38,13 +45,12 @@ class SourceMap {
 
  private:
   Location location_of(FileId file, std::size_t offset) const {
-    return {static_cast<Id>(first_file_ + file), static_cast<std::uint32_t>(offset)};
+    return {static_cast<Id>(first_file + file), static_cast<std::uint32_t>(offset)};
   }
-  Location end_of(const Stmt& source) const;
 
   const ClangView& view_;
   const Unit& unit_;
-  Id first_file_;
+  static constexpr Id first_file = 1;
 };
 
 // Names structs and their members, alike in every unit, and fills Program::members and related.
@@ -61,8 +67,7 @@ class Layouts {
   std::map<const Decl*, Id> names_;
 };
 
-// Gives each function and global its entry in the Program. This is also where units are linked: a
-// symbol that an earlier unit has named keeps its entry.
+// Gives each function and global its entry in the Program, and its symbol for modules/link.
 class Symbols {
  public:
   Symbols(const SourceMap& map, Program& program)
@@ -122,8 +127,8 @@ struct UnitTables {
   AccessPaths access_paths;
 };
 
-// Adds the unit's functions and globals, and what they use of its headers, to `program`, which
-// then refers to the unit's files. `errors` are the locations of Clang's errors.
+// Adds the unit's functions and globals, and what they use of its headers, to `program`.
+// `errors` are the locations of Clang's errors.
 void lower_unit(ASTContext& ast, const ClangView& view, const Unit& unit, Program& program,
                 const std::vector<SourceLocation>& errors);
 

@@ -1,7 +1,9 @@
-#include "driver/reading.hpp"
+#include "frontend/reading.hpp"
 
+#include <functional>
+
+#include "frontend/parse.hpp"
 #include "wrapper/invocation.hpp"
-#include "wrapper/toolchain.hpp"
 
 namespace apio::cc {
 
@@ -73,34 +75,65 @@ static Words clang_flags(const Command& command, const Argument& input,
   return flags;
 }
 
-ParsedSource read_source(const Command& command, const Argument& input,
-                         const std::string& include_directory, Program& program) {
-  const Toolchain toolchain(command, input);
+// Fills in what the linker and learn/ want to know without loading the program.
+static void summarise(Module& module, Program& program) {
+  module.has_main = program.main() != 0;
+  for (const auto& [symbol, id] : program.function_symbols) {
+    const Function& function = program.functions[id];
+    if (function.body != 0) module.defines.insert(symbol);
+    if (function.kind != Function::Kind::unseen) continue;
+    // As defined_names gives it: the last word of "~Grid", "operator=" or "operator bool".
+    const std::set<std::string> words = words_in(function.name);
+    const bool is_operator = words.count("operator") != 0 || words.empty();
+    module.wants[symbol] = {is_operator ? "operator" : *words.begin(), function.owner, true};
+  }
+  for (const auto& [symbol, id] : program.global_symbols) {
+    const Global& global = program.globals[id];
+    if (global.defined) module.defines.insert(symbol);
+    if (!global.defined && !global.system && global.holds_pointers)
+      module.wants[symbol] = {global.name, "", false};
+  }
+  module.has_steps = program.function_symbols.count("apio_begin_step") != 0;
+  module.has_directive = any_of(program.functions, std::mem_fn(&Function::has_directive));
+  for (Id file = 1; file < program.files.size(); ++file) {
+    const Source* source = &module.unit.files[file - 1].source;
+    program.files[file].source = {std::shared_ptr<const Source>(), source};
+  }
+  module.sites = find_sites(program);
+}
+
+Module read_source(const SourceCommand& source, const std::string& include_directory,
+                   Toolchains& toolchains, Program& program) {
+  const Command command(source.words);
+  const Argument& input = command.arguments.back();
+  Words key = command.preprocessor();
+  append(key, {source.directory, input.language});
+  const Toolchain& toolchain = toolchains.try_emplace(key, command, input).first->second;
+
+  Module module;
+  module.stamps.add_program(command.compiler.back());
+  module.stamps.add_program(toolchain.driver);
+  module.cxx = toolchain.number("__cplusplus") >= 201103;
+  module.clang = toolchain.number("__clang__") != 0;
   ParseRequest request;
   request.name = input_name(input);
-  request.text = read_input(input);
+  request.text = source.text ? *source.text : read_input(input);
   request.flags = clang_flags(command, input, toolchain);
   request.header = path_in(include_directory, "apio/directives.h");
   request.macros = toolchain.macros;
-  request.cxx = toolchain.number("__cplusplus") >= 201103;
+  request.cxx = module.cxx;
   request.preprocess_only = command.lists_dependencies();
   if (toolchain.number("_OPENACC") != 0)
     program.unsupported = "OpenACC's copies to the host are not followed";
-  return {parse(request, program), request.cxx, toolchain.number("__clang__") != 0};
-}
+  parse(request, module.unit, program);
 
-std::set<std::string> users_files(const Unit& unit) {
-  std::set<std::string> paths;
-  if (is_file(unit.files.front().path)) paths.insert(unit.files.front().path);
-  for (const auto& [name, file] : unit.forced) {
-    if (!unit.files[file].system) paths.insert(unit.files[file].path);
-  }
-  for (const File& file : unit.files) {
-    for (const Inclusion& inclusion : file.inclusions) {
-      if (!unit.files[inclusion.file].system) paths.insert(unit.files[inclusion.file].path);
-    }
-  }
-  return paths;
+  for (const File& file : module.unit.files) module.stamps.add(file.path, file.digest);
+  for (const std::string& path : module.unit.absent)
+    module.stamps.add_absent(path_in(source.directory, path));
+  summarise(module, program);
+  // A probe is a call on the host.
+  if (toolchain.number("_OPENACC") != 0) module.sites.clear();
+  return module;
 }
 
 }  // namespace apio::cc

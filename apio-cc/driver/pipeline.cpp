@@ -37,7 +37,9 @@ class Pipeline {
   }
 
  private:
-  Settings settings() const { return {options_.concerns_every_source(), run_ != nullptr, false}; }
+  Settings settings() const {
+    return {options_.concerns_every_source(), run_ != nullptr, false, options_.strict};
+  }
   bool is_own(const Block& block) const { return program_.is_own({block.file, 0}); }
 
   void use_analysis() {
@@ -239,8 +241,13 @@ class Pipeline {
   // If it does not, a field changes in every window, which the guard's rehearsal finds at no loss.
   void trust_set_up(const TextEdits& unplaced) {
     const double proved = sum_of_windows();
-    auto analysis =
-        std::exchange(analysis_, std::make_unique<Analysis>(program_, Settings{true, false, true}));
+    std::unique_ptr<Analysis> trusting;
+    try {
+      trusting = std::make_unique<Analysis>(program_, Settings{true, false, true, false});
+    } catch (const TooComplex&) {
+      return;
+    }
+    auto analysis = std::exchange(analysis_, std::move(trusting));
     TextEdits edits = std::exchange(outcome_.edits, unplaced);
     Placement placement = std::move(placement_);
     if (report_.measured) use_measurements();

@@ -192,7 +192,7 @@ class Consumer : public ASTConsumer {
     lower_unit(context, state_.view, state_.unit, state_.program, state_.errors);
   }
 
-  // Skips the bodies in system headers, except those that are followed, and those of
+  // Skips the bodies in system headers, except those that may be followed, and those of
   // templates, which may instantiate code of the user's.
   bool shouldSkipFunctionBody(Decl* decl) override {
     const Unit& unit = state_.unit;

@@ -115,6 +115,7 @@ void Calls::enter(const Call& call, Paths& paths) {
   const std::vector<bool>& tracked = program_.functions[call.callee].tracked;
   State& state = paths.front().state;
   for (std::size_t i = tracked.size(); i < call.arguments.size() && !mode_.effects_declared; ++i) {
+    memory_.blame({Memory::Cause::statement, call.location, mode_.context});
     memory_.escape(state, call.arguments[i]);  // va_arg is not followed.
   }
   if (summaries_.replay(call, paths.front())) return;

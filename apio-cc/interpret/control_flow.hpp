@@ -16,7 +16,7 @@ class ControlFlow {
   void charge(std::size_t statements) {
     charged_ += statements;
     throw_if_interrupted();
-    if (charged_ + (recorder_.memory().places().work() / places_per_statement) >= most_statements)
+    if (charged_ >= most_statements || recorder_.memory().places().work() >= most_work_)
       throw TooComplex();
   }
 
@@ -68,10 +68,14 @@ class ControlFlow {
  private:
   static constexpr std::size_t most_paths = 24;
   static constexpr std::size_t most_statements = 40'000'000;
-  static constexpr std::size_t places_per_statement = 4;
   static constexpr std::size_t comparison_cost = 2;  // Of two paths, in statements.
 
   Recorder& recorder_;
+  // In members of sets. It is about as much time as the program takes to compile, or two seconds.
+  const std::size_t most_work_ =
+      std::max<std::size_t>(800'000'000,
+                            std::size_t{10'000} * recorder_.memory().program().statements.size()) *
+      (recorder_.settings().is_patient ? 10 : 1);
   Jumps pending_;
   std::size_t charged_ = 0;
 };

@@ -26,13 +26,13 @@ bool Memory::are_distinct(const State& a, const State& b, bool all_arrays) const
 // One of two states that are being joined.
 class Memory::Side {
  public:
-  Side(const Places& places, const State& whole) : state(whole), places_(places) {}
+  Side(Places& places, const State& whole) : state(whole), places_(places) {}
 
   bool refers_to(Id root) {
     if (roots_.empty()) {
       roots_.resize(places_.size());
       state.any([&](const Slot& slot) {
-        for (const Id place : places_.members(slot.value)) roots_[places_[place].root] = true;
+        for (const Id place : places_.scan(slot.value)) roots_[places_[place].root] = true;
         return false;
       });
     }
@@ -42,7 +42,7 @@ class Memory::Side {
   const State& state;
 
  private:
-  const Places& places_;
+  Places& places_;
   std::vector<bool> roots_;
 };
 
@@ -85,7 +85,7 @@ bool Memory::rename_counterparts(Side& a, State& b) {
     erase(b, to);
   }
   for (const Slot& slot : before.slots()) {
-    const Ids& held = places_.members(slot.value);
+    const Ids& held = places_.scan(slot.value);
     if (taken.count(slot.root) != 0 || (!is_renamed(slot.place) && !any_of(held, is_renamed))) {
       continue;
     }
@@ -93,7 +93,9 @@ bool Memory::rename_counterparts(Side& a, State& b) {
     put(b, renamed(slot.place), value);
   }
   for (const auto& [from, to] : names) {
-    if (escaped_.count(from) != 0) escape(b, places_.only(to));
+    if (escaped_.count(from) == 0) continue;
+    blame(causes_[escaped_.at(from).front().second]);
+    escape(b, places_.only(to));
   }
   return true;
 }

@@ -180,7 +180,7 @@ void Memory::erase(State& state, Id object) {
 
 bool Memory::refers_to(const State& state, Id root) const {
   return state.any([&](const Slot& slot) {
-    const Ids& members = places_.members(slot.value);
+    const Ids& members = places_.scan(slot.value);
     return any_of(members, [&](Id place) { return places_[place].root == root; });
   });
 }
@@ -198,7 +198,7 @@ void Memory::release(State& state, Id object) {
   erase(state, object);
   for (const Slot& slot : state.slots()) {
     const auto dangles = [&](Id place) { return places_[place].root == object; };
-    const Ids& members = places_.members(slot.value);
+    const Ids& members = places_.scan(slot.value);
     if (!any_of(members, dangles)) continue;
     Ids rest = members;
     std::replace_if(rest.begin(), rest.end(), dangles, Places::unallocated);

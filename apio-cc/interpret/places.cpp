@@ -139,7 +139,8 @@ bool Places::is_exact(Id address) const {
 }
 
 Value Places::value(Ids places) {
-  work_ += places.size();
+  constexpr std::size_t sorting_cost = 8;
+  work_ += sorting_cost * places.size();
   sort_unique(places);
   const auto [at, fresh] = set_ids_.try_emplace(places, static_cast<Value>(sets_.size()));
   if (fresh) sets_.push_back(std::move(places));

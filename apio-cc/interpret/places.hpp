@@ -75,6 +75,10 @@ class Places {
   std::size_t size() const { return places_.size(); }
   // How many members of sets have been gone through.
   std::size_t work() const { return work_; }
+  const Ids& scan(Value value) {
+    work_ += 1 + sets_[value].size();
+    return sets_[value];
+  }
 
   Id root(Place::Kind kind, std::int64_t key, bool single = true);
   // The first of `count` locals with consecutive ids.

@@ -112,7 +112,7 @@ void Recorder::record(Path& path, Access access) {
 
 void Recorder::access(Path& path, Access::Kind kind, Value address, Origin origin,
                       Certainty at_most) {
-  const Ids& members = places_.members(address);
+  const Ids& members = places_.scan(address);
   Id array = 0;
   Certainty certainty = at_most;
   for (const Id place : members) {

@@ -18,6 +18,7 @@ struct Settings {
   // Before the time loop, unseen code is taken to change only the pointers that it is given, or
   // that are still null.
   bool trusts_set_up = false;
+  bool is_patient = false;  // The build would fail without a result.
 };
 
 // A calling context: one call, linked to the chain of calls that leads to it.

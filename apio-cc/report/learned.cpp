@@ -35,7 +35,7 @@ void describe(Timeline::Line& line, const LearnedField& field, const Amendments&
   line.window = field.window;
   line.bar = bar_of(field);
   line.limit = first == last ? first : first + " and " + last;
-  line.verdict = field.fus.empty() ? "copied" : field.window < near_zero ? "short" : "learned";
+  line.verdict = field.fus.empty() ? "copied" : "learned";
   line.reason = line.advice = "";
   if (field.fus.empty()) {
     line.reason =

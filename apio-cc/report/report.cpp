@@ -43,7 +43,10 @@ std::string as_text(const Report& report) {
     const Timeline::Line& field = step.fields[i];
     const Timeline::Line& old = before(report, field);
     text += fmt::format("\n{} {}: {}{}{}\n  before {:3.0f}% [{}]   after {:3.0f}% [{}]\n",
-                        letter(i), field.name, field.verdict, field.reason.empty() ? "" : ", as ",
+                        letter(i), field.name, field.verdict,
+                        field.reason.empty()                         ? ""
+                        : is_one_of(field.verdict, "proved learned") ? ", but "
+                                                                     : ", as ",
                         field.reason, 100 * old.window, old.bar, 100 * field.window, field.bar);
     if (!field.limit.empty() && field.verdict != "copied")
       text += "  kept short by " + field.limit + "\n";

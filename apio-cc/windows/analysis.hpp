@@ -23,6 +23,10 @@ struct Analysis {
 // A window below this fraction of a step saves nothing.
 constexpr double near_zero = 0.02;
 
+// What keeps the field's window short: a write that only may be to the field, or one that may be of
+// ghosts.
+Explanation explain_short(Analysis& analysis, Id field);
+
 struct Placed {
   const InsertionPoint* point = nullptr;
   Node::Kind kind = Node::Kind::fu;

@@ -46,7 +46,11 @@ class Placer {
       windows_.keep_marks(marks);
     }
     failure = first_failure;
-    if (by_name_ && longest < near_zero) best.clear();
+    if (by_name_ && !best.empty() && longest < near_zero) {
+      best.clear();
+      failure = explain_short(analysis_, field_);
+      failure.reason = "its window would be near zero: " + failure.reason;
+    }
     for (const Placed& each : best) mark(each);
     return best;
   }
@@ -61,10 +65,22 @@ class Placer {
 
   // If the array has escaped, that is a more useful reason than `otherwise`.
   Explanation blame_escape(const std::string& otherwise) const {
+    if (const auto havoc = blame_havoc()) return *havoc;
     for (const Id address : windows_.addresses(field_)) {
       if (const auto escape = explain_escape(execution_, address)) return *escape;
     }
     return {otherwise, learn_from_a_run};
+  }
+
+  // Code that is not followed may leave no point for a mark, in the function that has it.
+  std::optional<Explanation> blame_havoc() const {
+    for (Id node = 1; node < trace_.nodes.size(); ++node) {
+      for (const Access& access : trace_.accesses_of(node)) {
+        if (access.kind == Access::havoc && trace_.in_time_loop(trace_.nodes[node].loop))
+          return explain(execution_, access, 0);
+      }
+    }
+    return std::nullopt;
   }
 
   // The last statement of the step that may change the field.
@@ -465,8 +481,11 @@ Placement place_directives(
     const std::size_t marks = analysis.windows.marks().size();
     Placer placer(analysis, field, false);
     std::vector<Placed> placed = placer.run();
-    if (placed.empty() && has_names_of_its_own(analysis.trace, field))
-      placed = Placer(analysis, field, true).run();
+    if (placed.empty() && has_names_of_its_own(analysis.trace, field)) {
+      Placer by_name(analysis, field, true);
+      placed = by_name.run();
+      placer.failure = by_name.failure;
+    }
     if (placed.empty() || !accepts(field, placed)) {
       analysis.windows.keep_marks(marks);
       placement.copied[field] = placer.failure;

@@ -80,7 +80,7 @@ memcpy(packet, &field, sizeof field), memcpy(&copy, packet, sizeof copy);
 copy[1] = 0; // cause
 == first member as the whole
 void* head = &q->head;
-((struct Flow*)head)->p[1] = 0; // cause
+((struct Flow*)head)->p[1] = 0; // error: q->p
 == container_of
 ((struct Flow*)((char*)&q->n - offsetof(struct Flow, n)))->p[1] = 0; // cause
 == sort

@@ -32,7 +32,6 @@ inline bool is_in_namespace(const Decl& decl, std::string_view names) {
   return outermost != nullptr && is_one_of(std::string_view(outermost->getName()), names);
 }
 
-// The code in such a library's headers is followed, whether -I or -isystem finds them.
 inline bool is_in_cxx_library(const Decl& decl) {
   const NamespaceDecl* outermost = outermost_namespace(decl);
   return outermost != nullptr && !outermost->getName().starts_with("_") &&

@@ -24,12 +24,44 @@ static bool may_run_users_code(const FunctionDecl& decl) {
   });
 }
 
+static bool has_data(const CXXRecordDecl& record) {
+  const auto lacks_it = [](const CXXRecordDecl* each) {
+    return each->lookup(&each->getASTContext().Idents.get("data")).empty();
+  };
+  return record.hasDefinition() && (!lacks_it(&record) || !record.forallBases(lacks_it));
+}
+
+// Whether the source uses a class template of this namespace's as an array of real numbers.
+static bool has_array_class(const NamespaceDecl& space) {
+  const auto is_array = [](const ClassTemplateSpecializationDecl* instance) {
+    const TemplateArgumentList& arguments = instance->getTemplateArgs();
+    return arguments.size() > 0 && arguments[0].getKind() == TemplateArgument::Type &&
+           arguments[0].getAsType()->isFloatingType() && has_data(*instance);
+  };
+  return llvm::any_of(space.redecls(), [&](const NamespaceDecl* part) {
+    return llvm::any_of(part->decls(), [&](const Decl* decl) {
+      const auto* generic = dyn_cast<ClassTemplateDecl>(decl);
+      return generic != nullptr && llvm::any_of(generic->specializations(), is_array);
+    });
+  });
+}
+
+// The headers of a library such as Eigen are followed even if they are the system's, since its
+// arrays may be fields. Following a parser of options or of JSON would only take long.
+bool Symbols::is_in_array_library(const Decl& decl) const {
+  if (!is_in_cxx_library(decl)) return false;
+  const NamespaceDecl* space = outermost_namespace(decl)->getCanonicalDecl();
+  const auto [known, fresh] = array_libraries_.try_emplace(space);
+  if (fresh) known->second = has_array_class(*space);
+  return known->second;
+}
+
 Function::Kind Symbols::kind_of(const FunctionDecl& decl) const {
   using Kind = Function::Kind;
   const FunctionDecl* definition = nullptr;
   const bool has_body = decl.getBody(definition) != nullptr && !definition->isInvalidDecl();
   const bool apio = is_in_namespace(decl, "apio") || starts_with(name_of(decl), "apio_");
-  if (has_body && (apio || !map_.is_system(*definition) || is_in_cxx_library(decl)))
+  if (has_body && (apio || !map_.is_system(*definition) || is_in_array_library(decl)))
     return Kind::seen;
   if (!is_std(decl)) {
     const bool system =

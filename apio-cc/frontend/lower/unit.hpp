@@ -85,11 +85,13 @@ class Symbols {
 
  private:
   Function describe(const FunctionDecl& decl) const;
+  bool is_in_array_library(const Decl& decl) const;
 
   const SourceMap& map_;
   Program& program_;
   ASTNameGenerator mangler_;
   std::map<const Decl*, Id> ids_;
+  mutable std::map<const Decl*, bool> array_libraries_;  // By namespace.
 };
 
 // Finds the expressions that lead from a variable to an array. They are --apio-auto's operands.

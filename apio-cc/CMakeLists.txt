@@ -25,7 +25,7 @@ apio_layer(apio-cc-interpret interpret USES apio-cc-ir
     joins.cpp memory.cpp places.cpp recorder.cpp requests.cpp state.cpp summaries.cpp trace.cpp)
 apio_layer(apio-cc-windows windows USES apio-cc-interpret apio-cc-learn
   SOURCES blame.cpp check.cpp feasibility.cpp insertion_points.cpp learned.cpp placement.cpp
-    profile.cpp short_windows.cpp windows.cpp)
+    profile.cpp short_windows.cpp stretches.cpp windows.cpp)
 apio_layer(apio-cc-schedule schedule USES apio-cc-windows
   SOURCES costs.cpp dependences.cpp order.cpp paper_order.cpp schedule.cpp segments.cpp)
 apio_layer(apio-cc-report report USES apio-cc-windows fmt::fmt

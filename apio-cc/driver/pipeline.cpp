@@ -67,7 +67,7 @@ class Pipeline {
     blocks_ = find_blocks(*analysis_);
     use_measurements();
     if (reports) report_.before = make_timeline(*analysis_, {});
-    if (outcome_.failed.empty()) rewrite();
+    if (outcome_.failed.count(program_.files[start.file].unit) == 0) rewrite();
     if (reports) report_.after = make_timeline(*analysis_, placement_);
   }
 

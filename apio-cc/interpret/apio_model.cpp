@@ -39,6 +39,7 @@ void ApioModel::add_field(const Call& call, Field field, Path& path) {
     field.name += (field.name.empty() ? "" : "|") + program_.names[places_[name].key];
     field.literals.push_back(program_.names[places_[name].key]);
   }
+  sort_unique(field.literals);
   if (field.name.empty()) field.name = program_.file_and_line(call.location);
   const auto number = [&](std::size_t from_end, std::int64_t otherwise) {
     for (const Id place : places_.members(call.arguments[call.arguments.size() - from_end])) {

@@ -34,8 +34,8 @@ Id Memory::escaped_at(Id place) const {
 const Memory::Cause* Memory::cause_of_escape(Id place) const {
   const auto foreign = foreign_causes_.find(places_[place].root);
   if (foreign != foreign_causes_.end()) return &foreign->second;
-  const Id epoch = place == Places::anywhere ? 2 : escaped_at(place);
-  return epoch < causes_.size() ? &causes_[epoch] : nullptr;
+  const Id epoch = escaped_at(place);
+  return epoch != 0 && epoch < causes_.size() ? &causes_[epoch] : nullptr;
 }
 
 bool Memory::may_alias(Id a, Id b, Id epoch) const {

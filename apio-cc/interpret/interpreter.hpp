@@ -18,7 +18,7 @@ class Interpreter : RecorderClient {
       for (const Id part : sequence->parts) execute(part, paths);
     } else if (const auto* item = statement.as<op::Item>()) {
       const bool is_arm = program_.items[item->item].block == 0;
-      if (mode_.in_inner_loop || mode_.silent || (is_arm && !recorder_.settings().with_arms))
+      if (mode_.in_inner_loop || mode_.silent || (is_arm && !recorder_.settings().for_learning))
         return execute(item->body, paths);
       const SavedMode saved(mode_);
       recorder_.enter_item(item->item);

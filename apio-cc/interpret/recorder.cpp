@@ -102,7 +102,9 @@ void Recorder::record(Path& path, Access access) {
     const Access& other = trace_.accesses[i - 1];
     if (i > mode_.first_access && other.place == access.place && other.kind == access.kind &&
         other.certainty == access.certainty && other.epoch == access.epoch &&
-        other.ghosts == access.ghosts && other.conditional == access.conditional) {
+        other.ghosts == access.ghosts &&
+        (!is_kept_apart(access) ||
+         (other.location == access.location && other.context == access.context))) {
       return;
     }
   }

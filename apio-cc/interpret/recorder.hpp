@@ -117,6 +117,11 @@ class Recorder {
   bool in_ghosts(Id place) const {
     return contains(places_.members(mode_.ghosts), places_.array_of(place));
   }
+  // Whether a like access by another statement cannot stand for it.
+  bool is_kept_apart(const Access& access) const {
+    return settings_.for_learning && access.kind == Access::write &&
+           access.certainty >= Certainty::likely;
+  }
   // Adds one access to the path, weakened or dropped as the enclosing directives allow.
   void record(Path& path, Access access);
   // Records an access to each array that `address` may point into.

@@ -30,7 +30,7 @@ Summaries::Key Summaries::key_of(const Call& call) const {
   key.push_back(gives_address(call) ? 0 : call.result);
   key.push_back((mode_.in_inner_loop ? 1 : 0) + (mode_.in_long_loop ? 2 : 0) +
                 (mode_.in_try ? 4 : 0) +
-                (mode_.in_inner_branch && recorder_.settings().with_arms ? 8 : 0));
+                (mode_.in_inner_branch && recorder_.settings().for_learning ? 8 : 0));
   return {call.callee, std::move(key)};
 }
 
@@ -106,12 +106,14 @@ void Summaries::finish(const Start& start, const Call& call, const Mode& callee,
     memory_.store(expected, call.result, summary.result);
   }
   if (!(expected == returned.front().state)) return;
-  std::set<std::tuple<Id, Access::Kind, Certainty, Value>> seen;
+  std::set<std::tuple<Id, Access::Kind, Certainty, Value, Location>> seen;
   for (Id i = start.accesses; i < trace_.accesses.size(); ++i) {
     const Access& access = trace_.accesses[i];
     const Place& root = places_.root_of(access.place);
     const bool dead = root.kind == Place::local && !contains(stack, trace_.frames[root.key]);
-    if (!dead && seen.emplace(access.place, access.kind, access.certainty, access.ghosts).second) {
+    if (!dead && seen.emplace(access.place, access.kind, access.certainty, access.ghosts,
+                              recorder_.is_kept_apart(access) ? access.location : Location())
+                     .second) {
       summary.accesses.push_back(access);
     }
   }

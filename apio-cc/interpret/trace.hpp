@@ -14,7 +14,9 @@ constexpr double long_loop_trips = 10000;
 
 struct Settings {
   bool with_points = false;  // Only then can anything be placed or moved.
-  bool with_arms = false;    // An arm with no braces has an instance too.
+  // An arm with no braces has an instance too, and each statement that writes has an access of its
+  // own.
+  bool for_learning = false;
   // Before the time loop, unseen code is taken to change only the pointers that it is given, or
   // that are still null.
   bool trusts_set_up = false;

@@ -42,16 +42,13 @@ SiteCode learned_marks(const std::vector<ProbeSite>& sites, const LearnedRun& ru
   const std::map<std::string, std::string> marks = marks_of(run, amendments);
   SiteCode code;
   if (marks.empty()) return code;
-  std::vector<bool> released(sites.size() + 1);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     const ProbeSite& site = sites[i];
     if (const auto found = marks.find(site.name); found != marks.end()) code[i] = found->second;
     if (run.sites.count(site.name) != 0) continue;
-    released[i + 1] = released[site.previous];
     const bool writes = site.may_write && amendments.harmless.count(site.name) == 0;
-    if (released[i + 1] || !(writes || site.frees_on_return)) continue;
-    released[i + 1] = true;
-    code[i] += weak_call("apio_iwait_field", "APIO_ALL_LEARNED");
+    if (writes || site.frees_on_return)
+      code[i] += weak_call("apio_iwait_field", "APIO_ALL_LEARNED");
   }
   return code;
 }

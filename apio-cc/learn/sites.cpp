@@ -49,7 +49,7 @@ class SiteFinder {
         return scope != nullptr && scope->body != 0 && weights_.may_write(scope->cleanup, true);
       });
       depth_ = 0;
-      visit(function.body, 0, false);
+      visit(function.body, false);
     }
     return std::move(sites_);
   }
@@ -79,18 +79,18 @@ class SiteFinder {
   }
 
   // Returns 1 + the site's index. The instances of a template have their sites in common.
-  std::size_t add_site(BlockItem& item, std::size_t previous) {
+  std::size_t add_site(BlockItem& item) {
     item.has_site = true;
     const auto [known, fresh] = numbers_.try_emplace(item.probe_point, sites_.size() + 1);
     if (fresh) {
       sites_.push_back({site_name(program_, item), item.probe_point.file - 1U,
-                        item.probe_point.offset, item.arm_end.offset, previous});
+                        item.probe_point.offset, item.arm_end.offset});
     }
     return known->second;
   }
 
   // A site at the start of a loop's body would only part a nest of loops.
-  void visit_items(const Ids& items, std::size_t outer, bool is_loop_body) {
+  void visit_items(const Ids& items, bool is_loop_body) {
     const bool is_nest = is_loop_body && items.size() <= 2;
     std::size_t site = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -101,7 +101,7 @@ class SiteFinder {
       if (item.is_case) site = 0;
       if (wanted && !is_nest && item.probe_point.file != 0 &&
           (i == 0 || item.is_case || !jumps(items[i - 1]))) {
-        site = add_site(item, site != 0 ? site : outer);
+        site = add_site(item);
       }
       if (site != 0) {
         ProbeSite& stretch = sites_[site - 1];
@@ -110,26 +110,26 @@ class SiteFinder {
         stretch.frees_on_return = stretch.frees_on_return || (leaves && frees_on_return_);
       }
       ++depth_;
-      visit(part.body, site != 0 ? site : outer, is_nest);
+      visit(part.body, is_nest);
       --depth_;
     }
   }
 
-  void visit(Id id, std::size_t previous, bool is_loop_body) {
+  void visit(Id id, bool is_loop_body) {
     const Statement& statement = program_.statements[id];
     const Ids parts = statement.parts();
     const auto is_item = [&](Id part) {
       const auto* item = program_.statements[part].as<op::Item>();
       return item != nullptr && program_.items[item->item].block == id;
     };
-    if (statement.as<op::Item>()) return visit_items({id}, previous, false);
-    if (!parts.empty() && all_of(parts, is_item)) return visit_items(parts, previous, is_loop_body);
+    if (statement.as<op::Item>()) return visit_items({id}, false);
+    if (!parts.empty() && all_of(parts, is_item)) return visit_items(parts, is_loop_body);
     const auto* loop = statement.as<op::Loop>();
     if (loop != nullptr && loop->trips != 1 && !is_heavy(loop->body)) return;
     const auto* choice = statement.as<op::If>();
     if (choice != nullptr && !program_.conditions[choice->condition].guards_loop)
       is_loop_body = false;
-    for (const Id part : parts) visit(part, previous, is_loop_body || loop != nullptr);
+    for (const Id part : parts) visit(part, is_loop_body || loop != nullptr);
   }
 
   Program& program_;

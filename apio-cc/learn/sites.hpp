@@ -15,9 +15,7 @@ struct ProbeSite {
   std::string name;      // The same wherever the file is, and different once it has changed.
   std::size_t file = 0;  // Among those of its unit.
   std::size_t offset = 0;
-  std::size_t arm_end = 0;  // If it needs braces: the last character that they must enclose.
-  // The nearest site that is passed whenever this one is, as 1 + its index; or 0.
-  std::size_t previous = 0;
+  std::size_t arm_end = 0;       // If it needs braces: the last character that they must enclose.
   bool may_write = false;        // Its stretch may change or free an array.
   bool frees_on_return = false;  // It leaves a function whose own arrays then die.
 };

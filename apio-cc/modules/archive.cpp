@@ -49,7 +49,7 @@ APIO_STORED(MemberLayout, record, offset, sizes)
 APIO_STORED(TranslationUnit, path, initializer, cxx, own)
 APIO_STORED(Site, file, index, met, checked, follows_openmp_pragma, errors)
 APIO_STORED(Wanted, word, owner, is_function)
-APIO_STORED(ProbeSite, name, file, offset, arm_end, previous, may_write, frees_on_return)
+APIO_STORED(ProbeSite, name, file, offset, arm_end, may_write, frees_on_return)
 APIO_STORED(LoweringOrder, include_directory, sources)
 APIO_STORED(SourceCommand, directory, words, path, text)
 

@@ -14,6 +14,7 @@ namespace apio::cc {
 FileLock::FileLock(const std::string& path, bool waits)
     : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
   held_ = flock(descriptor_, waits ? LOCK_EX : LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  throw_if_interrupted();
 }
 
 FileLock::~FileLock() {

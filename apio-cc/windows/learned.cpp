@@ -1,57 +1,9 @@
 #include "windows/learned.hpp"
 
+#include "windows/stretches.hpp"
+
 namespace apio::cc {
 namespace {
-
-// For each block item, the one whose site starts the stretch that it is in; or 0.
-Ids find_stretches(const Program& program) {
-  Ids stretches(program.items.size());
-  std::map<Id, Id> last;  // By block.
-  for (Id id = 1; id < program.items.size(); ++id) {
-    const BlockItem& item = program.items[id];
-    Id& site = last[item.block];
-    if (item.has_site || item.is_case || item.block == 0) site = item.has_site ? id : 0;
-    stretches[id] = site;
-  }
-  return stretches;
-}
-
-// Relates the trace's instances to the run's sites.
-class Sites {
- public:
-  Sites(const Analysis& analysis, const LearnedRun& run) : analysis_(analysis), run_(run) {}
-
-  // The item with the site, or 0.
-  Id stretch_of(Id instance) const { return stretches_[trace_.instances[instance].item]; }
-
-  const std::string& name(Id item) {
-    std::string& known = names_[item];
-    if (known.empty()) known = site_name(analysis_.program, analysis_.program.items[item]);
-    return known;
-  }
-
-  // Null if it never ran.
-  const LearnedSite* seen(Id item) {
-    const auto found = run_.sites.find(name(item));
-    return found != run_.sites.end() ? &found->second : nullptr;
-  }
-
-  // The innermost instance around this one that has a site which is not hot; or 0.
-  Id enclosing(Id instance) {
-    for (; instance != 0; instance = trace_.instances[instance].parent) {
-      const Id item = stretch_of(instance);
-      if (item != 0 && (seen(item) == nullptr || !seen(item)->hot)) break;
-    }
-    return instance;
-  }
-
- private:
-  const Analysis& analysis_;
-  const Trace& trace_ = analysis_.trace;
-  const LearnedRun& run_;
-  const Ids stretches_ = find_stretches(analysis_.program);
-  std::map<Id, std::string> names_;
-};
 
 class Amender {
  public:
@@ -73,7 +25,7 @@ class Amender {
       for (const std::string& name : names) unmodelled.erase(name);
       const std::vector<bool> updating = windows_.updating_instances(field);
       for (Id id = 1; id < harmful.size(); ++id) harmful[id] = harmful[id] || updating[id];
-      if (names.size() == 1) add_sure_writes(field, updating);
+      if (names.size() == 1) add_sure_writes(field);
     }
     if (unmodelled.empty() && analysis_.program.unsupported.empty()) add_harmless(harmful);
   }
@@ -91,51 +43,60 @@ class Amender {
   // The run has passed the write's statement, and the box did not change. That is what a write to
   // ghost cells does. But so does one that adds 0, or whose condition did not yet hold.
   static bool is_ghost_write(const Access& access, const LearnedField& field,
-                             const std::string& site, const LearnedSite& seen) {
+                             const std::string& site, const LearnedSite& seen, const Node& node) {
     if (!field.has_ghosts || access.kind != Access::write) return false;
-    const bool is_brief = access.callee != 0 || seen.share < field.hash_share / 2;
+    const bool is_brief = access.callee != 0 || node.cost < long_loop_trips / 100 ||
+                          seen.share < field.hash_share / 2;
     return field.ghosts_change_in.count(site) != 0 || (is_brief && !access.conditional);
   }
 
-  void add_sure_writes(Id field, const std::vector<bool>& updating) {
+  // By function: the contexts in which the step runs it.
+  std::map<Id, std::set<Id>> find_contexts() const {
+    std::map<Id, std::set<Id>> contexts;
+    for (Id node = 1; node < trace_.nodes.size(); ++node) {
+      if (!trace_.in_time_loop(trace_.nodes[node].loop)) continue;
+      for (const Access& access : trace_.accesses_of(node))
+        contexts[trace_.contexts[access.context].function].insert(access.context);
+    }
+    return contexts;
+  }
+
+  void add_sure_writes(Id field) {
     const std::string& name = trace_.fields[field].literals.front();
     const LearnedField& learned = run_.fields.at(name);
-    // A stretch that also runs for other arrays is no place for this field's FU.
-    std::map<std::pair<Id, Id>, bool> updates;  // By item with a site, and context.
-    for (Id id = 1; id < trace_.instances.size(); ++id) {
-      const Instance& instance = trace_.instances[id];
-      if (trace_.in_time_loop(instance.loop))
-        updates[{sites_.stretch_of(id), instance.context}] |= updating[id];
-    }
-    std::set<Id> shared;
-    for (const auto& [key, does] : updates) {
-      if (!does) shared.insert(key.first);
-    }
+    std::map<Id, std::set<Id>> writing;  // By site: the contexts in which it leads to a write.
+    std::set<std::vector<std::pair<Id, Id>>> unexplained;
     for (const Id node : windows_.updaters(field)) {
-      Id instance = sites_.enclosing(trace_.nodes[node].instance);
-      if (instance == 0 || !trace_.in_time_loop(trace_.nodes[node].loop)) continue;
-      const std::string& site = sites_.name(sites_.stretch_of(instance));
-      const LearnedSite* seen = sites_.seen(sites_.stretch_of(instance));
-      if (learned.changes_in.count(site) != 0 ||
-          !any_of(trace_.accesses_of(node), [&](const Access& access) {
-            return is_sure(access, field) &&
-                   (seen == nullptr || !is_ghost_write(access, learned, site, *seen));
-          })) {
-        continue;
+      for (const Access& access : trace_.accesses_of(node)) {
+        if (!trace_.in_time_loop(trace_.nodes[node].loop) || !is_sure(access, field)) continue;
+        const auto around = sites_.around(access.location, access.context);
+        for (const auto& [site, context] : around) writing[site].insert(context);
+        if (around.empty()) continue;
+        const std::string& site = sites_.name(around.front().first);
+        const LearnedSite* seen = sites_.seen(around.front().first);
+        if (seen == nullptr) amendments_.sure_writes.emplace(site, name);
+        if (seen != nullptr && learned.changes_in.count(site) == 0 &&
+            !is_ghost_write(access, learned, site, *seen, trace_.nodes[node])) {
+          unexplained.insert(around);
+        }
       }
-      while (seen != nullptr && shared.count(sites_.stretch_of(instance)) != 0) {
-        const Id outer = sites_.enclosing(trace_.instances[instance].parent);
-        if (outer == 0 || !trace_.in_time_loop(trace_.instances[outer].loop)) break;
-        instance = outer;
+    }
+    // A stretch that also runs for other arrays is no place for this field's FU.
+    for (const auto& around : unexplained) {
+      Id chosen = 0;
+      for (const auto& [site, context] : around) {
+        if (sites_.seen(site) == nullptr) break;
+        chosen = site;
+        if (contexts_[trace_.contexts[context].function].size() <= writing[site].size()) break;
       }
-      amendments_.sure_writes.emplace(sites_.name(sites_.stretch_of(instance)), name);
+      amendments_.sure_writes.emplace(sites_.name(chosen), name);
     }
   }
 
   void add_harmless(const std::vector<bool>& harmful) {
     std::map<std::string, bool> harmless;
     for (Id id = 1; id < trace_.instances.size(); ++id) {
-      const Id item = sites_.stretch_of(id);
+      const Id item = sites_.of_item(trace_.instances[id].item);
       if (item == 0 || sites_.seen(item) != nullptr) continue;
       bool& so_far = harmless.try_emplace(sites_.name(item), true).first->second;
       so_far =
@@ -151,7 +112,8 @@ class Amender {
   Windows& windows_ = analysis_.windows;
   const LearnedRun& run_;
   Amendments& amendments_;
-  Sites sites_{analysis_, run_};
+  Stretches sites_{analysis_.program, trace_, run_};
+  std::map<Id, std::set<Id>> contexts_ = find_contexts();
 };
 
 }  // namespace
@@ -159,7 +121,7 @@ class Amender {
 double measured_window(const Analysis& analysis, const LearnedRun& run,
                        const std::vector<Placed>& marks) {
   const Trace& trace = analysis.trace;
-  Sites sites(analysis, run);
+  Stretches sites(analysis.program, trace, run);
   double first_fu = 1;
   double last_lu = 0;
   for (const Placed& mark : marks) {
@@ -169,8 +131,14 @@ double measured_window(const Analysis& analysis, const LearnedRun& run,
     };
     if (!is_lu && any_of(marks, is_its_lu)) continue;
     for (const Id node : mark.point->nodes) {
-      const Id instance = sites.enclosing(trace.nodes[node].instance);
-      const LearnedSite* seen = instance != 0 ? sites.seen(sites.stretch_of(instance)) : nullptr;
+      // A site that ran too often has no times, but one around it has.
+      Id instance = trace.nodes[node].instance;
+      const LearnedSite* seen = nullptr;
+      for (; instance != 0; instance = trace.instances[instance].parent) {
+        const Id site = sites.of_item(trace.instances[instance].item);
+        seen = site != 0 ? sites.seen(site) : nullptr;
+        if (site != 0 && (seen == nullptr || !seen->hot)) break;
+      }
       if (seen == nullptr || !trace.in_time_loop(trace.nodes[node].loop)) continue;
       if (is_lu)
         last_lu = std::max(last_lu, instance == trace.nodes[node].instance ? seen->last : 1);

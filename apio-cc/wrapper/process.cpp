@@ -26,7 +26,11 @@ void forward(int signal) {
 // A signal that our parent ignores stays ignored, as under nohup.
 void handle_signals(void (*handler)(int)) {
   for (const int signal : fatal_signals) {
-    if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_IGN) continue;
+    action = {};  // Without SA_RESTART, so that it ends a wait for a lock.
+    action.sa_handler = handler;
+    sigaction(signal, &action, nullptr);
   }
 }
 

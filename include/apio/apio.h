@@ -171,7 +171,8 @@ APIO_API int apio_add_moving_field(apio_stream* stream, const char* name,
 
 /* Adds a field on a block layout. `locate(context, block)` gives the array of this rank's block of
  * that index. It must not call AP-IO, and runs only in apio_restore, at the end of a written step,
- * and in the first apio_begin_step or apio_end_step after the field has got a layout. */
+ * and in the first apio_begin_step or apio_end_step after the field has got a layout. While the
+ * stream learns where its fields change, it runs at the end of every step. */
 APIO_API int apio_add_block_field(apio_stream* stream, const char* name,
                                   void* (*locate)(void* context, int64_t block), void* context,
                                   apio_type type, int components, const apio_layout* layout);

@@ -18,6 +18,10 @@ class Form:
     intervals: tuple[int, ...]
     shares: tuple[float, ...]  # Of the run that blocking output takes on simulated storage.
 
+    mixing_cells: tuple[int, ...]  # These three are for the part that measures reordering.
+    mixing_steps: int
+    write_times: tuple[float, ...]  # Of a snapshot on simulated storage, in steps.
+
     # The stencil of the limits and the reads.
     field_kib: int
     step_ms: float
@@ -33,7 +37,7 @@ class Form:
     def scaled(self, factor: int) -> "Form":
         """With so many times the cells along each of a case's axes."""
         cases = {name: tuple(factor * n for n in cells) for name, cells in self.cases.items()}
-        return replace(self, cases=cases)
+        return replace(self, cases=cases, mixing_cells=tuple(factor * n for n in self.mixing_cells))
 
 
 QUICK = Form(
@@ -47,6 +51,10 @@ QUICK = Form(
     case_steps=100,
     intervals=(1, 2, 4, 10),
     shares=(0.2, 0.5, 0.8),
+    # A few MiB on a rank would fit the writer's own buffer, and then no FU waits in either order.
+    mixing_cells=(128, 128, 64),
+    mixing_steps=14,
+    write_times=(0.5, 1),
     field_kib=12 << 10,
     step_ms=200,
     stencil_steps=10,

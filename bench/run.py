@@ -21,6 +21,7 @@ import compression
 import limits
 import plots
 import reads
+import reordering
 import tuning
 import volume
 import workloads
@@ -32,6 +33,7 @@ from tables import print_table
 PARTS = {
     "workloads": (workloads.measure, workloads.report),
     "cases": (cases.measure, cases.report),
+    "reordering": (reordering.measure, reordering.report),
     "amr": (amr.measure, amr.report),
     "compression": (compression.measure, compression.report),
     "tuning": (tuning.measure, tuning.report),
@@ -79,6 +81,7 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
     needed = bytes_needed(form, args.only)
     # The simulated storage keeps a block's last snapshots, with those that were still in flight.
     kept: float = 10 * snapshot_bytes(form) if "cases" in args.only else 0
+    kept = max(kept, 10 * reordering.snapshot_bytes(form) * ("reordering" in args.only))
     kept = max(kept * bool(form.shares), 1.2 * tuning.bytes_needed(form) * ("tuning" in args.only))
     for place, size in ((directory, needed), (MEMORY, kept)):
         if shutil.disk_usage(place).free < size:

@@ -89,6 +89,29 @@ inline auto div(const FaceField& flux) {
   }};
 }
 
+// What `flux` carries of a field out of a cell, over its volume.
+inline auto div(const FaceField& flux, const Field<double>& field) {
+  return Formula{[&flux, &field](Cell cell) {
+    double outflow = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      outflow += flux[cell][axis] * (field[cell] + field.above(cell, axis)) -
+                 flux.below(cell, axis)[axis] * (field[cell] + field.below(cell, axis));
+    }
+    return 0.5 * outflow * flux.mesh().inverse_volume;
+  }};
+}
+
+inline auto laplacian(double diffusivity, const Field<double>& field) {
+  const Vector& inverse = field.mesh().inverse_spacing;
+  return Formula{[weight = diffusivity * inverse * inverse, &field](Cell cell) {
+    double total = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      total += weight[axis] * (field.above(cell, axis) - 2 * field[cell] + field.below(cell, axis));
+    }
+    return total;
+  }};
+}
+
 // The rest give values on faces, laid out as in a FaceField.
 
 inline auto interpolate(const Field<double>& field) {

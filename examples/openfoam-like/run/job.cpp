@@ -31,12 +31,13 @@ void Job::say(const std::string& line) const {
 }
 
 void Job::show_progress(std::int64_t step, std::int64_t steps, double time,
-                        int pressure_iterations) {
+                        std::optional<int> pressure_iterations) {
   const double now = MPI_Wtime();
   if (now < next_progress_ && step != steps) return;
   next_progress_ = now + 1;
-  say(fmt::format("step {}/{}, time {:.4g}, {} pressure iterations", step, steps, time,
-                  pressure_iterations));
+  std::string line = fmt::format("step {}/{}, time {:.4g}", step, steps, time);
+  if (pressure_iterations) line += fmt::format(", {} pressure iterations", *pressure_iterations);
+  say(line);
 }
 
 void Job::show_total(const std::string& directory) const {

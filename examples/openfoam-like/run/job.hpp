@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <string>
 
 namespace fv {
@@ -19,7 +20,8 @@ class Job {
   void say(const std::string& line) const;
 
   // Prints the first step, the last, and one a second in between.
-  void show_progress(std::int64_t step, std::int64_t steps, double time, int pressure_iterations);
+  void show_progress(std::int64_t step, std::int64_t steps, double time,
+                     std::optional<int> pressure_iterations);
 
   // Collective. Prints the time since the job began.
   void show_total(const std::string& directory) const;

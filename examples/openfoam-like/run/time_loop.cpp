@@ -39,7 +39,7 @@ bool TimeLoop::begin_step() {
   return true;
 }
 
-void TimeLoop::end_step(int pressure_iterations) {
+void TimeLoop::end_step(std::optional<int> pressure_iterations) {
   full_.end_step();
   if (pictures_) pictures_->end_step();
 #pragma apio segment reads(run_.views_)

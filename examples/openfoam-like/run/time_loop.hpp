@@ -16,7 +16,7 @@ class TimeLoop {
 
   // Begins the next step, unless the last is done or a signal has asked for a stop.
   bool begin_step();
-  void end_step(int pressure_iterations);
+  void end_step(std::optional<int> pressure_iterations = std::nullopt);
 
   // Waits until every snapshot is committed.
   void finish();

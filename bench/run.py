@@ -16,6 +16,7 @@ from pathlib import Path
 
 import amr
 import cases
+import builds
 import compile as compiling
 import compression
 import limits
@@ -101,6 +102,9 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
                         build, Path(scratch), form.rounds, args.code_scale, results
                     )
                     results["summary"] += [asdict(f) | {"part": part} for f in times]
+                elif part == "builds":
+                    times = builds.benchmark(build, Path(scratch), form.rounds, results)
+                    results["summary"] += [asdict(f) | {"part": part} for f in times]
                 else:
                     PARTS[part][0](launcher, form)
                 results["finished"].append(part)
@@ -154,7 +158,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("build", type=Path, help=argparse.SUPPRESS)
     add("--full", action="store_true", help="every part, and more rounds")
-    add("--only", nargs="+", choices=[*PARTS, "compile"], help="these parts")
+    add("--only", nargs="+", choices=[*PARTS, "compile", "builds"], help="these parts")
     add("--workloads", nargs="+", choices=list(workloads.WORKLOADS), help="these workloads")
     add("--directory", type=Path, help="on the disk to measure (build/bench)")
     add("--json", type=Path, help="the results, with the plots beside (in build/bench)")

@@ -126,7 +126,9 @@ class Learning:
         snapshots = {}
         for path in self.root.glob("results/step-*.h5"):
             with h5py.File(path) as file:
-                snapshots |= {(path.name, name): data[()].tobytes() for name, data in file["fields"].items()}
+                snapshots |= {
+                    (path.name, name): data[()].tobytes() for name, data in file["fields"].items()
+                }
         return snapshots, json.loads((self.root / "results/report.json").read_text())
 
     def measure(self, steps=4):

@@ -50,7 +50,9 @@ def test_the_tree_may_move(project, measured):
 
 def test_another_programs_report_is_refused(project, measured):
     (measured.root / "solver.c").rename(measured.root / "other.c")
-    result = project.cc("--apio-auto", "--apio-costs=measured.json", "mpicc", "-c", "src/other.c", check=False)
+    result = project.cc(
+        "--apio-auto", "--apio-costs=measured.json", "mpicc", "-c", "src/other.c", check=False
+    )
     assert result.returncode == 1 and "is from another program" in result.stderr
 
 
@@ -64,11 +66,16 @@ def test_a_damaged_report_is_an_error(project, measured, key):
     report = json.loads(project.read("measured.json"))
     report["learned"][key] = 7
     project.write({"measured.json": json.dumps(report)})
-    assert "is not the report of an AP-IO stream" in measured.make("--apio-auto", COSTS, check=False).stderr
+    assert (
+        "is not the report of an AP-IO stream"
+        in measured.make("--apio-auto", COSTS, check=False).stderr
+    )
 
 
 def test_an_object_with_probes_links_without_libapio(project):
-    project.write({"tool.c": "int main(int n, char** v) {\nfor (; n > 1; --n) v[n] = 0;\nreturn 0;\n}"})
+    project.write(
+        {"tool.c": "int main(int n, char** v) {\nfor (; n > 1; --n) v[n] = 0;\nreturn 0;\n}"}
+    )
     project.cc("--apio-measure", "gcc", "-std=c89", "-pedantic", "-Werror", "-c", "tool.c")
     assert b"apio_probe" in project.read("tool.o")
     project.run("gcc", "tool.o", "-o", "tool")
@@ -79,7 +86,9 @@ def test_a_build_that_preprocesses_first(project, build, mpirun):
     learning = Learning(project, build, mpirun, FILES)
     rule = "$(WRAP) mpicc $(FLAGS) -E $< > ../$< && $(WRAP) mpicc -c ../$< -o $@"
     makefile = project.read("src/Makefile").decode()
-    project.write({"src/Makefile": makefile.replace("$(WRAP) mpicc $(FLAGS) -MMD -c $< -o $@", rule)})
+    project.write(
+        {"src/Makefile": makefile.replace("$(WRAP) mpicc $(FLAGS) -MMD -c $< -o $@", rule)}
+    )
     learning.measure()
     learning.make("--apio-auto", COSTS)
     assert is_lent(learning)

@@ -10,9 +10,17 @@ PHYSICS = '#include "solver.h"\n'
 
 # Each has a window of all its pauses, which no proof finds.
 OPEN = {
-    "ghost writes": {"solver.c": main("a[edge] = a[1];\npause_for(10);\nadvance(a);\npause_for(10);\na[N - 1 - edge] = step;")},
-    "ghosts that keep their value": {"solver.c": main("if (rank == 0) a[edge] = 0;\npause_for(20);\nadvance(a);")},
-    "a library": {"solver.c": main("library_halo(a);\nlibrary_read(a);\nlibrary_update(a);\nlibrary_read(a);")},
+    "ghost writes": {
+        "solver.c": main(
+            "a[edge] = a[1];\npause_for(10);\nadvance(a);\npause_for(10);\na[N - 1 - edge] = step;"
+        )
+    },
+    "ghosts that keep their value": {
+        "solver.c": main("if (rank == 0) a[edge] = 0;\npause_for(20);\nadvance(a);")
+    },
+    "a library": {
+        "solver.c": main("library_halo(a);\nlibrary_read(a);\nlibrary_update(a);\nlibrary_read(a);")
+    },
     "inside a callee of another source, through a pointer": {
         "solver.c": main("method(a);", file="extern void (*method)(double*);"),
         "physics.c": PHYSICS
@@ -22,7 +30,9 @@ OPEN = {
     "a virtual method in a header": {
         "model.hpp": "struct Model {\nvirtual ~Model() = default;\nvirtual void step(double* x) {\n"
         "library_read(x);\nadvance(x);\nlibrary_read(x);\n}\n};\n",
-        "solver.cpp": main("model->step(a);", file='#include "model.hpp"\nstatic Model one, *model = &one;'),
+        "solver.cpp": main(
+            "model->step(a);", file='#include "model.hpp"\nstatic Model one, *model = &one;'
+        ),
     },
     "a swap before the update": {
         "solver.c": main(
@@ -31,9 +41,13 @@ OPEN = {
         )
     },
     "steps that take turns": {
-        "solver.c": main("library_read(a);\nif (step % 2) advance(a); else library_update(a);\nlibrary_read(a);")
+        "solver.c": main(
+            "library_read(a);\nif (step % 2) advance(a); else library_update(a);\nlibrary_read(a);"
+        )
     },
-    "an update between the steps": {"solver.c": main("library_read(a);\nlibrary_read(a);", between="advance(a);")},
+    "an update between the steps": {
+        "solver.c": main("library_read(a);\nlibrary_read(a);", between="advance(a);")
+    },
     "a name that is made at run time": {
         "solver.c": main(
             "library_read(a);\nadvance(a);\nlibrary_read(a);",
@@ -76,11 +90,11 @@ def test_an_lu_follows_a_count_that_grows(project, build, mpirun):
 
 
 def test_threads_pass_the_sites_too(project, build, mpirun):
-    step = (
-        "library_read(a);\n#pragma omp parallel for\nfor (int i = 1; i < N - 1; ++i) cell(a + i);\nlibrary_read(a);"
-    )
+    step = "library_read(a);\n#pragma omp parallel for\nfor (int i = 1; i < N - 1; ++i) cell(a + i);\nlibrary_read(a);"
     cell = "static void cell(double* x) {\npause_for(0);\n*x += 1;\npause_for(0);\n}"
-    outcome = Learning(project, build, mpirun, {"solver.c": main(step, file=cell)}, "-fopenmp").learn()
+    outcome = Learning(
+        project, build, mpirun, {"solver.c": main(step, file=cell)}, "-fopenmp"
+    ).learn()
     assert outcome.ran["a"]["window_seconds"] > 0.019
 
 
@@ -108,7 +122,11 @@ def test_a_write_that_the_run_never_saw_gets_its_fu(project, build, mpirun, late
 
 
 def test_an_array_that_is_freed_before_the_stream_closes(project, build, mpirun):
-    files = {"solver.c": main("library_update(a);\nlibrary_read(a);", after="memset(a, 0, N * 8);\nfree(a);")}
+    files = {
+        "solver.c": main(
+            "library_update(a);\nlibrary_read(a);", after="memset(a, 0, N * 8);\nfree(a);"
+        )
+    }
     assert Learning(project, build, mpirun, files).learn().ran["a"]["taken_at_end"] == 0
 
 
@@ -121,7 +139,10 @@ def test_a_window_that_can_be_proved_is(project, build, mpirun):
 def test_a_field_that_never_changed_is_copied(project, build, mpirun):
     files = {"solver.c": main("library_update(a);\nlibrary_read(b);", fields=FIELD_A + FIELD_B)}
     outcome = Learning(project, build, mpirun, files).learn()
-    assert "never saw it change" in outcome.predicted["b"]["reason"] or outcome.ran["b"]["window_seconds"] < 0.005
+    assert (
+        "never saw it change" in outcome.predicted["b"]["reason"]
+        or outcome.ran["b"]["window_seconds"] < 0.005
+    )
     assert outcome.predicted["b"]["verdict"] != "learned"
 
 
@@ -142,7 +163,9 @@ def test_named_segments_need_no_apio_cc(project, build, mpirun):
             "report": "library_read(a);",
         }.items()
     )
-    learning = Learning(project, build, mpirun, {"solver.c": main(step, fields=FIELD_A + FIELD_B)}, ranks=2)
+    learning = Learning(
+        project, build, mpirun, {"solver.c": main(step, fields=FIELD_A + FIELD_B)}, ranks=2
+    )
     learning.make()
     learning.run(4)
     tool = [build / "bin/apio", "report", learning.root / "results"]
@@ -151,5 +174,8 @@ def test_named_segments_need_no_apio_cc(project, build, mpirun):
         ("a", ["flux", "update"], ["limit", "report"]),
         ("b", ["update", "limit"], ["limit", "report"]),
     ]
-    assert "a: FU between 'flux' and 'update', LU between 'limit' and 'report'" in project.run(*tool).stdout
+    assert (
+        "a: FU between 'flux' and 'update', LU between 'limit' and 'report'"
+        in project.run(*tool).stdout
+    )
     assert "learned" not in learning.run(4, "learn=off")[1]

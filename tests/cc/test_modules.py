@@ -11,7 +11,9 @@ from snippets import by_name, solver
 
 OTHERS = 6
 STEP = "update(a, b);\n" + "".join(f"other{n}(c);\n" for n in range(OTHERS))
-PROTOTYPES = "void update(double*, double*);\n" + "".join(f"void other{n}(double*);\n" for n in range(OTHERS))
+PROTOTYPES = "void update(double*, double*);\n" + "".join(
+    f"void other{n}(double*);\n" for n in range(OTHERS)
+)
 LOOP = "for (int i = 1; i < 511; ++i) {};\n"
 MAKEFILE = """
 solver: $(patsubst %.c,%.o,$(wildcard *.c))
@@ -28,13 +30,23 @@ class Make:
         self.project = project
         sources = {
             "solver.c": solver(f"-- file\n{PROTOTYPES}-- step\n{STEP}").text,
-            "update.c": "void update(double* u, double* p) {\n" + LOOP.format("u[i] += 1") + LOOP.format("p[i] += 1") + "}\n",
+            "update.c": "void update(double* u, double* p) {\n"
+            + LOOP.format("u[i] += 1")
+            + LOOP.format("p[i] += 1")
+            + "}\n",
         }
         for n in range(OTHERS):
-            sources[f"other{n}.c"] = f"#include <work.h>\nvoid other{n}(double* x) {{\n" + LOOP.format("WORK") + "}\n"
+            sources[f"other{n}.c"] = (
+                f"#include <work.h>\nvoid other{n}(double* x) {{\n" + LOOP.format("WORK") + "}\n"
+            )
         command = ["mpicc", "-Iearly", "-Ilate", "-c"]
-        database = [{"directory": ".", "file": name, "arguments": [*command, name]} for name in sources]
-        project.write(sources | {"late/work.h": "#define WORK x[i] += 1\n", "early/none.h": "", "Makefile": MAKEFILE})
+        database = [
+            {"directory": ".", "file": name, "arguments": [*command, name]} for name in sources
+        ]
+        project.write(
+            sources
+            | {"late/work.h": "#define WORK x[i] += 1\n", "early/none.h": "", "Makefile": MAKEFILE}
+        )
         project.write({"compile_commands.json": json.dumps(database)})
 
     def __call__(self, *flags):
@@ -45,7 +57,9 @@ class Make:
         return compiled, by_name(json.loads(result.stdout)) if result.stdout else {}
 
     def modules(self):
-        return {path.name: path.stat().st_ino for path in self.project.root.glob(".apio-cache/*.module")}
+        return {
+            path.name: path.stat().st_ino for path in self.project.root.glob(".apio-cache/*.module")
+        }
 
     def edit(self, name, old, new):
         time.sleep(0.02)  # For Make.
@@ -59,7 +73,9 @@ def make(project):
 
 def test_each_source_is_lowered_once(project, make):
     wrap = f"WRAP={project.tool} --apio-auto --apio-compdb=."
-    project.run("strace", "-f", "-o", "calls", "-e", "trace=rename,renameat,renameat2", "make", "-j4", wrap)
+    project.run(
+        "strace", "-f", "-o", "calls", "-e", "trace=rename,renameat,renameat2", "make", "-j4", wrap
+    )
     assert project.read("calls").count(b'.module"') == OTHERS + 2
 
 
@@ -76,7 +92,9 @@ def test_a_source_that_gains_marks_is_rebuilt(project, make):
     make.edit("update.c", LOOP.format("p[i] += 1"), "")
     make()
     assert b"apio_iwrite" not in project.read("other0.o")
-    make.edit("other0.c", "}\n", "for (int k = 0; k < 60; ++k) " + LOOP.format("total += x[i]") + "}\n")
+    make.edit(
+        "other0.c", "}\n", "for (int k = 0; k < 60; ++k) " + LOOP.format("total += x[i]") + "}\n"
+    )
     make.edit("other0.c", "void other0", "double total;\nvoid other0")
     make()
     make.edit("solver.c", "other0(c)", "other0(b)")
@@ -115,10 +133,20 @@ def test_parallel_builds_give_the_same_objects(project, make):
         assert objects() == serial
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 9], lambda data: b"", lambda data: data[:99] + b"??" + data[101:]])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 9],
+        lambda data: b"",
+        lambda data: data[:99] + b"??" + data[101:],
+    ],
+)
 def test_a_damaged_cache_is_made_again(project, make, damage):
     fields = make()[1]
-    for path in [*project.root.glob(".apio-cache/*.module"), *project.root.glob(".apio-cache/*.plan")]:
+    for path in [
+        *project.root.glob(".apio-cache/*.module"),
+        *project.root.glob(".apio-cache/*.plan"),
+    ]:
         path.write_bytes(damage(path.read_bytes()))
     assert make("-B")[1] == fields
 
@@ -132,16 +160,26 @@ def test_the_cache_may_be_removed_or_impossible(project, make):
 
 
 def test_a_main_in_a_dead_branch_is_no_other_program(make):
-    make.edit("update.c", "void update", "#ifdef SELF_TEST\nint\nmain(void) { return 0; }\n#endif\nvoid update")
+    make.edit(
+        "update.c",
+        "void update",
+        "#ifdef SELF_TEST\nint\nmain(void) { return 0; }\n#endif\nvoid update",
+    )
     assert make()[1]["a"]["window_after"] > 0.7
 
 
 def test_a_signal_ends_a_command_that_waits_for_the_cache(project, make):
     make()
-    lock = next(path for path in project.root.glob(".apio-cache/*.lock") if ".module" not in path.name)
+    lock = next(
+        path for path in project.root.glob(".apio-cache/*.lock") if ".module" not in path.name
+    )
     make.edit("other3.c", "511", "500")
-    with subprocess.Popen(["flock", lock, "sh", "-c", "echo; cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+    with subprocess.Popen(
+        ["flock", lock, "sh", "-c", "echo; cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as holder:
         holder.stdout.readline()
         flags = ["--apio-auto", "--apio-compdb=.", "--apio-report=json"]
-        result = project.run("timeout", "-k", "30", "2", project.tool, *flags, "mpicc", "-c", "other3.c", check=False)
+        result = project.run(
+            "timeout", "-k", "30", "2", project.tool, *flags, "mpicc", "-c", "other3.c", check=False
+        )
     assert result.returncode == 124

@@ -141,7 +141,10 @@ template <class T> class Vec {
 def test_the_fu_goes_inside_a_loop_over_strips(project):
     step = "for (int at = 0; at < N; at += N / argc) {\ntotal += sum(a) + sum(a);\nadvance(a);\n}"
     project.write({"solver.c": solver(step, "step").text})
-    assert "sum(a); apio_iwait(a);" in project.cc("--apio-emit", "--apio-auto", "mpicc", "solver.c").stdout
+    assert (
+        "sum(a); apio_iwait(a);"
+        in project.cc("--apio-emit", "--apio-auto", "mpicc", "solver.c").stdout
+    )
 
 
 def test_unseen_code_before_the_loop_leaves_a_window_to_the_guard(project, build, mpirun):
@@ -159,9 +162,21 @@ def line_of(case, text):
 
 
 ADVICE = {
-    "a ghost write": (f"a[argc - 1] = 0;\n{READ_A}{READ_A}advance(a);", "a[argc - 1] = 0", "ghosts"),
-    "an unseen call": (f"-- file\nvoid plot(double*);\n-- step\nplot(a);\n{READ_A}{READ_A}advance(a);", "plot(a)", "--apio-compdb"),
-    "a constant index inside the box": (f"a[1] = 0;\n{READ_A}{READ_A}advance(a);", "a[1] = 0", "ghosts"),
+    "a ghost write": (
+        f"a[argc - 1] = 0;\n{READ_A}{READ_A}advance(a);",
+        "a[argc - 1] = 0",
+        "ghosts",
+    ),
+    "an unseen call": (
+        f"-- file\nvoid plot(double*);\n-- step\nplot(a);\n{READ_A}{READ_A}advance(a);",
+        "plot(a)",
+        "--apio-compdb",
+    ),
+    "a constant index inside the box": (
+        f"a[1] = 0;\n{READ_A}{READ_A}advance(a);",
+        "a[1] = 0",
+        "ghosts",
+    ),
 }
 
 
@@ -188,4 +203,8 @@ void advance(struct Run* run) {
 """
     project.write({"step.c": text})
     warning = project.cc("gcc", "-c", "step.c").stderr
-    assert "'solve', called at step.c:9" in warning and "step.c:7" not in warning and "step.c:8" not in warning
+    assert (
+        "'solve', called at step.c:9" in warning
+        and "step.c:7" not in warning
+        and "step.c:8" not in warning
+    )

@@ -37,9 +37,11 @@ class Run:
                     arrays[f"{path.name}/{name}"] = file[name][()].tobytes()
         return arrays
 
+    def report(self):
+        return json.loads((self.results / "report.json").read_text())
+
     def queued_fields(self):
-        report = json.loads((self.results / "report.json").read_text())
-        return sum(field["queued_at_lu"] > 0 for field in report["fields"])
+        return sum(field["queued_at_lu"] > 0 for field in self.report()["fields"])
 
 
 class Host:

@@ -30,6 +30,7 @@ def test_every_seed_keeps_every_promise(swept):
     [
         ("fields queued at an LU", 0.5, "fields"),
         ("fields proved", 0.5, "fields"),
+        ("fields queued after learning", 0.5, "fields of measured solvers"),
         ("solvers reordered", 0.2, "solvers"),
         ("correct placements called safe", 0.5, "solvers"),
         ("unsafe placements", 0.8, "solvers"),

@@ -100,6 +100,22 @@ class Trial:
         self.counts["fields proved"] = list(verdicts.values()).count("proved")
         self.counts["solvers reordered"] = int(report["reordered"])
 
+    def learned(self):
+        """The same steps as were measured, so no learned mark may be wrong."""
+        if self.seed % 3 != 0:
+            return
+        built = self.apio_cc("measured", [], ["--apio-measure"], LIBRARY)
+        require(built.returncode == 0, "measured: does not build", built.stderr)
+        report = self.directory / "measured.json"
+        self.host.close()  # A process's report lists every source that it has ever loaded.
+        report.write_text(json.dumps(self.run_and_compare("measured").report()))
+        built = self.apio_cc("learned", [], ["--apio-auto", f"--apio-costs={report}"], LIBRARY)
+        require(built.returncode == 0, "learned: does not build", built.stderr)
+        self.counts["fields of measured solvers"] = self.counts["fields"]
+        self.counts["fields queued after learning"] = self.run_and_compare(
+            "learned"
+        ).queued_fields()
+
     def by_hand(self):
         if self.schedules_by_hand:
             built = self.apio_cc("hand", self.placed, [self.schedule], LIBRARY)
@@ -130,7 +146,7 @@ class Trial:
         except Failure as failure:
             return [str(failure)]
         found = []
-        for promise in (self.automatic, self.by_hand, self.misplaced):
+        for promise in (self.automatic, self.learned, self.by_hand, self.misplaced):
             try:
                 promise()
             except Failure as failure:

@@ -35,13 +35,15 @@ endforeach()
 
 # The scheduler's numbers need no Clang, so this builds without the rest of apio-cc.
 set(schedule_sources schedule/order.cpp schedule/paper_order.cpp
-    schedule/costs.cpp base/files.cpp)
+    schedule/costs.cpp base/files.cpp base/report_file.cpp)
 list(TRANSFORM schedule_sources PREPEND ${PROJECT_SOURCE_DIR}/apio-cc/)
+find_package(fmt REQUIRED)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(schedule_tests order_test.cpp costs_test.cpp ${schedule_sources})
 target_include_directories(schedule_tests PRIVATE
   ${PROJECT_SOURCE_DIR}/apio-cc ${PROJECT_SOURCE_DIR}/bench)
 target_link_libraries(schedule_tests PRIVATE
-  GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+  GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json fmt::fmt PkgConfig::XXHASH)
 target_compile_definitions(schedule_tests PRIVATE _GLIBCXX_ASSERTIONS)
 set_source_files_properties(order_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(costs_test.cpp ${PROJECT_SOURCE_DIR}/apio-cc/schedule/costs.cpp

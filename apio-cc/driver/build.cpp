@@ -102,6 +102,10 @@ class Build {
     if (originals.empty()) return compile(command_, invocation_.words, originals, dependencies_);
     Words words = rewritten_command(command_, jobs);
     append(words, prefix_maps(command_, originals, jobs.front().module.clang));
+    const auto is_c = [](const Job& job) { return job.input->language == "c"; };
+    // A site may come before a declaration.
+    if ((probes_ || run_) && all_of(jobs, is_c))
+      words.emplace_back("-Wno-declaration-after-statement");
     return compile(command_, words, originals, dependencies_);
   }
 
@@ -120,6 +124,7 @@ class Build {
       const std::string contents = digest(source.text ? *source.text : read_file(source.path));
       known = run_->adopt(source.path, contents, inputs_[i].sighting.step) || known;
     }
+    if (known) follow_build(run_->sources, sources_.front());
     if (!known) foreign_ = std::exchange(run_, std::nullopt).has_value();
   }
 

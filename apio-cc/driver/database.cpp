@@ -28,7 +28,45 @@ void prefer_target(Entries& entries, const std::string& target) {
   if (any_of(entries, is_in)) erase_if(entries, std::not_fn(is_in));
 }
 
+// Each is one word, such as -DN=4.
+Words macros_in(const Words& words) {
+  Words found;
+  for (const Argument& argument : Command(words).arguments) {
+    if (argument.role == Role::macro) found.push_back(argument.name + argument.value);
+  }
+  return found;
+}
+
+Words without(Words words, const Words& others) {
+  erase_if(words, [&](const std::string& word) { return contains(others, word); });
+  return words;
+}
+
 }  // namespace
+
+void follow_build(std::vector<CompileCommand>& sources, const SourceCommand& real) {
+  const auto own = std::find_if(sources.begin(), sources.end(), [&](const CompileCommand& source) {
+    return source.file == real.path;
+  });
+  const Words now = macros_in(real.words);
+  const Words then = own != sources.end() ? macros_in(own->words) : now;
+  const Words gained = without(now, then);
+  const Words lost = without(then, now);
+  for (CompileCommand& source : sources) {
+    if (std::error_code gone; !fs::is_directory(source.directory, gone)) {
+      source.directory = real.directory;
+      source.words.back() = source.file;
+    }
+    if (gained.empty() && lost.empty()) continue;
+    const Command command(source.words);
+    source.words = command.compiler;
+    for (const Argument& argument : command.arguments) {
+      if (argument.role != Role::macro || !contains(lost, argument.name + argument.value))
+        append(source.words, argument.words);
+    }
+    append(source.words, gained);
+  }
+}
 
 std::vector<CompileCommand> read_compile_commands(const std::string& path, Stamps& stamps) {
   const std::string text = read_stamped(path, stamps);

@@ -7,6 +7,10 @@
 
 namespace apio::cc {
 
+// Changes a measured build's commands to those that this build is likely to have: with the macros
+// that one `real` command has gained and lost, and in its directory if theirs is gone.
+void follow_build(std::vector<CompileCommand>& sources, const SourceCommand& real);
+
 // In the order of their paths.
 using Modules = std::vector<Module*>;
 

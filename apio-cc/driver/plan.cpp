@@ -130,8 +130,13 @@ Plan Planner::own_plan(const Modules& own) {
 
 std::string Planner::key_for(const std::string& target) const {
   const AnalysisOptions& options = invocation_.analysis;
-  return pack(real_path(database_), target, options.strict, options.auto_place, options.measure,
-              options.schedule, options.report, real_path(options.costs), SourceCommand().key());
+  std::vector<Words> commands;
+  if (database_.empty() && run_ != nullptr) {
+    for (const CompileCommand& source : run_->sources) commands.push_back(source.words);
+  }
+  return pack(real_path(database_), commands, target, options.strict, options.auto_place,
+              options.measure, options.schedule, options.report, real_path(options.costs),
+              SourceCommand().key());
 }
 
 std::optional<Plan> Planner::stored_plan(const std::string& target) {

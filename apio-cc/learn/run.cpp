@@ -54,6 +54,8 @@ void read_into(LearnedRun& run, const Json& learned) {
     run.sources.push_back({source.at("directory"), source.at("file"), source.at("arguments")});
   }
   if (run.sources.empty()) throw Failure("it lists no source");
+  if (any_of(run.sources, [](const CompileCommand& source) { return source.words.empty(); }))
+    throw Failure("a source has no command");
   std::sort(run.sources.begin(), run.sources.end(),
             [](auto& a, auto& b) { return a.file < b.file; });
   for (const auto& [name, digests] : learned.at("files").get<Json::object_t>()) {

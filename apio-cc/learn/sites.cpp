@@ -89,9 +89,15 @@ class SiteFinder {
     return known->second;
   }
 
-  // A site at the start of a loop's body would only part a nest of loops.
+  bool has_loop(Id statement) const {
+    return any_of(program_.flatten({statement}),
+                  [](const Statement* each) { return each->as<op::Loop>() != nullptr; });
+  }
+
+  // A site at the start of a loop's body would only part a nest of loops. A call there has one,
+  // since the measured run may never enter the loop.
   void visit_items(const Ids& items, bool is_loop_body) {
-    const bool is_nest = is_loop_body && items.size() <= 2;
+    const bool is_nest = is_loop_body && items.size() <= 2 && has_loop(items.front());
     std::size_t site = 0;
     for (std::size_t i = 0; i < items.size(); ++i) {
       const op::Item& part = *program_.statements[items[i]].as<op::Item>();
@@ -122,7 +128,7 @@ class SiteFinder {
       const auto* item = program_.statements[part].as<op::Item>();
       return item != nullptr && program_.items[item->item].block == id;
     };
-    if (statement.as<op::Item>()) return visit_items({id}, false);
+    if (statement.as<op::Item>()) return visit_items({id}, is_loop_body);
     if (!parts.empty() && all_of(parts, is_item)) return visit_items(parts, is_loop_body);
     const auto* loop = statement.as<op::Loop>();
     if (loop != nullptr && loop->trips != 1 && !is_heavy(loop->body)) return;

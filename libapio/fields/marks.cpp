@@ -212,6 +212,7 @@ Marks::Window* Marks::window_of_open_step(BlockState& block) {
 
 Marks::Window& Marks::open_window(const FieldBlock& of, const std::byte* array) {
   Field& field = fields_[of.field];
+  ++shared().lendings;
   auto made = std::make_unique<Window>();
   made->field = &field.history;
   made->history = &state_of(of).history;

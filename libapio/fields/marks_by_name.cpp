@@ -66,8 +66,17 @@ NamedMarks::Count& Marks::count_pass(Field& field, unsigned mark) const {
   return count;
 }
 
+// An FU may stand in a branch that is taken for every cell, so a repeated one takes no lock.
+static bool is_repeated(const char* name, std::uint64_t lendings) {
+  thread_local std::pair<std::uint64_t, std::vector<const char*>> done;
+  if (std::exchange(done.first, lendings) != lendings) done.second.clear();
+  if (std::find(done.second.begin(), done.second.end(), name) != done.second.end()) return true;
+  if (!CallScope::on_this_thread()) done.second.push_back(name);
+  return false;
+}
+
 void Marks::iwait_field(const char* name) {
-  if (name == nullptr && !shared().lends_by_name) return;
+  if (name == nullptr ? !shared().lends_by_name : is_repeated(name, shared().lendings)) return;
   shared().has_fu = true;
   for_fields_named(name, [](Marks& marks, std::size_t index) {
     marks.release_windows(marks.fields_[index], true);
@@ -78,6 +87,7 @@ void Marks::iwait_field(const char* name) {
 void Marks::iwrite_field(const char* name) {
   shared().has_lu = true;
   for_fields_named(name, [](Marks& marks, std::size_t index) {
+    ++shared().lendings;
     marks.withdraw_windows(marks.fields_[index]);
     if (std::exchange(marks.fields_[index].named.released, false)) marks.open_windows(index);
   });

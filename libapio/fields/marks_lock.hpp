@@ -17,6 +17,7 @@ struct Marks::Shared {
   windows::ReleasedSet released;
   std::atomic<bool> busy{false};           // Some stream is not idle.
   std::atomic<bool> lends_by_name{false};  // It may have, since all learned fields were released.
+  std::atomic<std::uint64_t> lendings{1};  // Counts what gives an FU by name something to do.
   std::atomic<bool> has_fu{false};
   std::atomic<bool> has_lu{false};
   std::mutex mutex;  // Guards `streams`, and every Marks.

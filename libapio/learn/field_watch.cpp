@@ -7,10 +7,13 @@
 namespace apio::learn {
 
 // A solver may be in the middle of a regrid at any statement, and may have freed its containers
-// after its last step.
+// after its last step. Only a build that asks to be measured has its code called inside a step.
 void FieldWatch::locate(State& state, Moment moment) const {
-  const bool has_blocks = field_->address.has_blocks;
-  const bool may_ask = moment == Moment::step_call || (moment == Moment::in_step && !has_blocks);
+  const runtime::Address& address = field_->address;
+  const bool may_ask_in_step =
+      !address.has_blocks && (moment == Moment::probe || address.locate == nullptr);
+  const bool may_ask =
+      moment == Moment::step_call || (moment != Moment::between_steps && may_ask_in_step);
   if (state.layout != field_->layout) state = {field_->layout, {}};
   if (!may_ask || field_->address.device) return;
   state.arrays.clear();

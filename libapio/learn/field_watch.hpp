@@ -19,8 +19,8 @@ class FieldWatch {
     bool overwritten = false;
   };
 
-  // When it is safe to ask the solver where a field is.
-  enum class Moment : std::uint8_t { between_steps, in_step, step_call };
+  // It decides whether it is safe to ask the solver where a field is.
+  enum class Moment : std::uint8_t { between_steps, segment, probe, step_call };
 
   explicit FieldWatch(const runtime::Field& field) : field_(&field) {}
 

@@ -88,7 +88,7 @@ bool Learner::is_worth_a_look(const Pass& pass, std::size_t learners) const {
   return pass.seconds - step_.passes[looked_at_].seconds + ahead >= shortest;
 }
 
-bool Learner::pass(std::uint32_t site, std::size_t learners) {
+bool Learner::pass(std::uint32_t site, Moment kind, std::size_t learners) {
   if (site >= counts_.size()) {
     counts_.resize(site + 1);
     record_.sites.resize(site + 1);
@@ -99,7 +99,7 @@ bool Learner::pass(std::uint32_t site, std::size_t learners) {
   if (hot) return false;
   const Pass pass{site, nth, elapsed()};
   if (hashing_ && is_worth_a_look(pass, learners)) {
-    look(in_step_ ? Moment::in_step : Moment::between_steps);
+    look(in_step_ ? kind : Moment::between_steps);
   }
   step_.passes.push_back(pass);
   return true;

@@ -29,7 +29,7 @@ class Learner {
 
   // These need the mutex of sites.hpp. The first returns whether it wants to hear of the site again
   // in this step.
-  bool pass(std::uint32_t site, std::size_t learners);
+  bool pass(std::uint32_t site, FieldWatch::Moment kind, std::size_t learners);
   // Returns false if this stream steps so seldom that it is not worth following.
   bool keeps_up_with_another_step();
 

@@ -40,10 +40,10 @@ std::uint32_t number_of(const std::string& name) {
 }
 
 // Returns whether any learner wants to hear of the site again in this round.
-bool tell_learners(std::uint32_t site) {
+bool tell_learners(std::uint32_t site, FieldWatch::Moment kind) {
   bool again = false;
   for (Learner* learner : sites().learners) {
-    again = learner->pass(site, sites().learners.size()) || again;
+    again = learner->pass(site, kind, sites().learners.size()) || again;
   }
   return again;
 }
@@ -82,7 +82,8 @@ void probe(apio_site& site) {
   const runtime::CallScope scope;
   const SitesLock lock;
   if (site.number == 0) site.number = number_of(site.name);
-  if (!tell_learners(site.number)) __atomic_store_n(&site.muted_in, now, __ATOMIC_RELAXED);
+  if (!tell_learners(site.number, FieldWatch::Moment::probe))
+    __atomic_store_n(&site.muted_in, now, __ATOMIC_RELAXED);
 }
 
 void segment(const char* name) {
@@ -92,7 +93,8 @@ void segment(const char* name) {
   if (!sites().sources.empty()) return;
   std::string& running = sites().running_segment;
   if (name != nullptr) running = name;
-  tell_learners(number_of(name != nullptr ? running : "(after " + running + ")"));
+  tell_learners(number_of(name != nullptr ? running : "(after " + running + ")"),
+                FieldWatch::Moment::segment);
 }
 
 void measured_source(const char* json) {

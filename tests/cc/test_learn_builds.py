@@ -42,6 +42,66 @@ def test_constants_and_flags_may_differ(project, measured):
     assert is_lent(measured)
 
 
+def test_a_new_macro_counts_for_the_other_sources(project, build, mpirun):
+    physics = """#include "solver.h"
+double sum(double* x, int step) {
+  double all = 0;
+#ifdef FORCING
+  x[9] += step > 6;
+#endif
+  for (int k = 0; k < 9999; ++k) for (int i = 0; i < N; ++i) all += x[i];
+  return all + step;
+}
+"""
+    solver = main("advance(a);\nb[0] = sum(a, step);", file="double sum(double*, int);")
+    learning = Learning(project, build, mpirun, {"solver.c": solver, "physics.c": physics})
+    learning.measure()
+    learning.flags += " -D FORCING"
+    learning.make()
+    plain, _ = learning.run(9)
+    learning.make("--apio-auto", COSTS)
+    assert learning.run(9, "check=on")[0] == plain
+
+
+def test_the_measured_builds_directory_may_be_gone(project, measured):
+    report = json.loads(project.read("measured.json"))
+    for source in report["learned"]["sources"]:
+        source["directory"] = str(project.root / "gone")
+    project.write({"measured.json": json.dumps(report)})
+    built = measured.make("--apio-auto", COSTS, "--apio-report=json")
+    assert json.loads(built.stdout)["fields"][0]["verdict"] == "learned"
+    assert is_lent(measured)
+
+
+ARMS = """template <int D> void f(double* a) {
+  if constexpr (D == 1) { g(a); } else if constexpr (D == 2) { g(a); g(a); } else { g(a); }
+  if constexpr (D == 1) g(a); else g(a + 1);
+  if constexpr (D == 2) g(a); else a = {};
+  g(a);
+}
+void all(double* a) { f<1>(a); f<2>(a); f<3>(a); }
+"""
+AWKWARD = {
+    "if constexpr": ("g++ -xc++ -std=c++17", ARMS),
+    "a switch with no braces": ("gcc -xc", "void f(double* a, int n) { switch (n) case 1: g(a); g(a); }"),
+    "a declaration": (
+        "gcc -xc -std=c89 -pedantic",
+        "void f(double* a) { int i; int n = g(a); for (i = 0; i < n; ++i) g(a); }",
+    ),
+    "a pragma that must come first": (
+        "clang-19 -xc",
+        "void f(double* a) {\n#pragma STDC FP_CONTRACT ON\n#pragma clang fp reassociate(on)\ng(a);\ng(a);\n}",
+    ),
+}
+
+
+@pytest.mark.parametrize(("compiler", "code"), AWKWARD.values(), ids=AWKWARD)
+def test_probes_leave_a_source_valid(project, compiler, code):
+    project.write({"part.c": f"int g(double*);\n{code}\n"})
+    project.cc("--apio-measure", *compiler.split(), "-Werror", "-c", "part.c")
+    assert b"apio_probe" in project.read("part.o")
+
+
 def test_the_tree_may_move(project, measured):
     measured.root = shutil.move(measured.root, project.root / "elsewhere")
     measured.make("--apio-auto", COSTS)

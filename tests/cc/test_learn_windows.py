@@ -106,6 +106,8 @@ LATE = {
     "a library in a branch": "if (step == 6) library_update(a);",
     "a condition for each cell": "for (int i = 1; i < N - 1; ++i) if (step == 6 && a[i] > 9) a[i] = 9;",
     "a source term that is 0": "for (int k = 0; k < 99; ++k) for (int i = 1; i < N - 1; ++i) a[i] += step == 6;",
+    "a loop over a list that was empty": "for (int k = 0; k < (step == 6); ++k) { library_update(a); }",
+    "the same with no braces": "for (int k = 0; k < (step == 6); ++k) library_update(a);",
     "a condition in another source": "limit(a, step);",
 }
 LIMIT = "void limit(double* x, int step) {\nfor (int i = 1; i < N - 1; ++i) if (step == 6) x[i] = 0;\n}\n"
@@ -179,3 +181,18 @@ def test_named_segments_need_no_apio_cc(project, build, mpirun):
         in project.run(*tool).stdout
     )
     assert "learned" not in learning.run(4, "learn=off")[1]
+
+
+def test_segments_never_ask_for_an_array_in_the_middle_of_a_step(project, build, mpirun):
+    files = {
+        "solver.c": main(
+            'held = NULL;\napio_segment("regrid");\nadvance(a);\nheld = &a;\napio_segment("rest");',
+            file="static double** held;\nstatic void* locate(void* unused) { (void)unused; return *held; }",
+            fields='held = &a;\napio_add_moving_field(out, "a", locate, NULL, APIO_F64, 1, cells);',
+        )
+    }
+    learning = Learning(project, build, mpirun, files)
+    learning.make()
+    snapshots, report = learning.run(4)
+    assert len(snapshots) == 4
+    assert report["learned"]["fields"]["a"]["first_change"]["in"] == "regrid"

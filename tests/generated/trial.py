@@ -108,7 +108,10 @@ class Trial:
         require(built.returncode == 0, "measured: does not build", built.stderr)
         report = self.directory / "measured.json"
         self.host.close()  # A process's report lists every source that it has ever loaded.
-        report.write_text(json.dumps(self.run_and_compare("measured").report()))
+        measured = self.run_and_compare("measured").report()
+        if measured["snapshots"] < 3:  # Its steps are mostly abandoned, so apio-cc would refuse it.
+            return
+        report.write_text(json.dumps(measured))
         built = self.apio_cc("learned", [], ["--apio-auto", f"--apio-costs={report}"], LIBRARY)
         require(built.returncode == 0, "learned: does not build", built.stderr)
         self.counts["fields of measured solvers"] = self.counts["fields"]

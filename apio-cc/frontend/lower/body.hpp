@@ -75,6 +75,8 @@ std::string unparsed(const Body& f);
 
 // statements.cpp
 void lower_statement(Body& f, const Stmt* source);
+// For a statement that may need braces to take a probe. `opening` is the token before it.
+void lower_arm(Body& f, const Stmt* source, SourceLocation opening);
 // These two destroy, after `action`, the variables that it declares, or the temporaries it makes.
 void scoped(Body& f, const Body::Action& action);
 void full_expression(Body& f, const Body::Action& action);

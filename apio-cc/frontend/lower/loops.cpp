@@ -181,6 +181,12 @@ static void lower_loop(Body& f, const Expr* condition, const VarDecl* variable, 
   f.emit(op::Label{done});
 }
 
+static void loop_body(Body& f, const Stmt* body, SourceLocation opening) {
+  const auto* expression = dyn_cast<Expr>(body);
+  const bool is_call = expression != nullptr && isa<CallExpr>(expression->IgnoreImplicit());
+  is_call ? lower_arm(f, body, opening) : lower_statement(f, body);
+}
+
 static void for_statement(Body& f, const ForStmt& source) {
   lower_statement(f, source.getInit());
   const CountedLoop counts = counted_loop(f, source);
@@ -234,7 +240,7 @@ static void for_statement(Body& f, const ForStmt& source) {
     const Id range = labelled ? 0 : counter_range(f, source, counts);
     const auto body = [&] {
       if (range != 0) f.numbers[counts.counter] = range;
-      lower_statement(f, source.getBody());
+      loop_body(f, source.getBody(), source.getRParenLoc());
       if (range != 0) f.numbers.erase(counts.counter);
     };
     lower_loop(f, source.getCond(), source.getConditionVariable(), true, body, source.getInc(),
@@ -260,7 +266,7 @@ static void range_statement(Body& f, const CXXForRangeStmt& source) {
   }
   const auto body = [&] {
     lower_statement(f, source.getLoopVarStmt());
-    lower_statement(f, source.getBody());
+    loop_body(f, source.getBody(), source.getRParenLoc());
   };
   // The trip count is known for a braced list, an array or a std::array.
   const Expr* range =
@@ -343,8 +349,8 @@ void loop_statement(Body& f, const Stmt& source) {
   const Expr* condition = first ? first->getCond() : cast<DoStmt>(source).getCond();
   const bool once = !first && f.constant(condition) == 0;
   lower_loop(f, condition, first ? first->getConditionVariable() : nullptr, first != nullptr,
-             [&] { lower_statement(f, body); }, nullptr,
-             {0, once ? 1 : 0, once || !indexes_directly(body)});
+             [&] { loop_body(f, body, first ? first->getRParenLoc() : source.getBeginLoc()); },
+             nullptr, {0, once ? 1 : 0, once || !indexes_directly(body)});
 }
 
 }  // namespace apio::cc::lowering

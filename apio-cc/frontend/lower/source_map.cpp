@@ -1,5 +1,7 @@
 // Defines SourceMap.
 
+#include <llvm/Support/Regex.h>
+
 #include "frontend/lower/unit.hpp"
 
 namespace apio::cc::lowering {
@@ -53,6 +55,29 @@ const Directive* SourceMap::directive_of(const Stmt* source) const {
   return at && at->opens_block ? &unit_.directive(unit_.sites[*at->site]) : nullptr;
 }
 
+// Clang puts an empty block in place of the arm that `if constexpr` discards.
+static bool is_discarded_arm(const Stmt& source, const SourceManager& sources) {
+  const auto* block = dyn_cast<CompoundStmt>(&source);
+  return block != nullptr && block->body_empty() &&
+         *sources.getCharacterData(sources.getSpellingLoc(block->getLBracLoc())) != '{';
+}
+
+Location SourceMap::first_point(const CompoundStmt& block) const {
+  Location point = is_discarded_arm(block, sources) ? Location{} : after(block.getLBracLoc());
+  if (point.file == 0) return point;
+  const Location next =
+      locate(block.body_empty() ? block.getRBracLoc() : block.body_front()->getBeginLoc());
+  if (next.file != point.file || next.offset < point.offset) return point;
+  // The pragmas for floating point must come before any statement.
+  const std::string between = unit_.files[point.file - first_file].source.text.substr(
+      point.offset, next.offset - point.offset);
+  static const llvm::Regex pragma(
+      "^.*#[ \t]*pragma[ \t]+(STDC|clang[ \t]+fp|float_control|fenv_access)[^\n]*\n");
+  llvm::SmallVector<llvm::StringRef> found;
+  if (pragma.match(between, &found)) point.offset += static_cast<std::uint32_t>(found[0].size());
+  return point;
+}
+
 Location SourceMap::end_of(const Stmt& source) const {
   if (const Directive* found = directive_of(&source)) {
     return {locate(source.getBeginLoc()).file, static_cast<std::uint32_t>(found->end)};
@@ -65,7 +90,7 @@ Location SourceMap::end_of(const Stmt& source) const {
     if (const auto* omp = dyn_cast<OMPExecutableDirective>(last)) {
       if (!omp->hasAssociatedStmt() || omp->isStandaloneDirective()) return {};
       inner = omp->getRawStmt();
-    } else if (isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, LabelStmt, SwitchCase,
+    } else if (isa<IfStmt, ForStmt, WhileStmt, CXXForRangeStmt, LabelStmt, SwitchStmt, SwitchCase,
                    AttributedStmt>(last)) {
       for (const Stmt* child : last->children()) inner = child != nullptr ? child : inner;
     }
@@ -74,10 +99,14 @@ Location SourceMap::end_of(const Stmt& source) const {
   SourceLocation end = last->getEndLoc();
   if (end.isMacroID() && !Lexer::isAtEndOfMacroExpansion(end, sources, language)) return {};
   end = sources.getExpansionRange(end).getEnd();
-  if (!isa<CompoundStmt, NullStmt, DeclStmt, SwitchStmt, CXXTryStmt>(last)) {
+  const bool is_discarded = is_discarded_arm(*last, sources);
+  if (is_discarded || !isa<CompoundStmt, NullStmt, DeclStmt, CXXTryStmt>(last)) {
     const auto semicolon = Lexer::findNextToken(end, sources, language);
-    if (!semicolon || !semicolon->is(tok::semi)) return {};
-    end = semicolon->getLocation();
+    if (semicolon && semicolon->is(tok::semi)) {
+      end = semicolon->getLocation();
+    } else if (!is_discarded || *sources.getCharacterData(end) != '}') {
+      return {};
+    }
   }
   const auto position = view_.locate(sources, end);
   if (!position || position->site) return {};

@@ -248,7 +248,8 @@ static void block_items(Body& f, const CompoundStmt& source, unsigned first, Loc
         return label_loop(f, source, i);
       BlockItem item;
       item.start = f.location_of(part != nullptr ? part->getBeginLoc() : source.getRBracLoc());
-      if (f.probed && !isa_and_nonnull<LabelStmt>(part)) item.probe_point = point;
+      if (f.probed && !source.body_empty() && !isa_and_nonnull<LabelStmt>(part))
+        item.probe_point = point;
       if (f.editable && !isa_and_nonnull<SwitchCase, LabelStmt>(part)) item.point = point;
       for (const auto* label = dyn_cast_or_null<SwitchCase>(part); label != nullptr && f.probed;
            label = dyn_cast<SwitchCase>(label->getSubStmt())) {
@@ -280,12 +281,11 @@ static void compound(Body& f, const CompoundStmt& source) {
   if (const Directive* found = f.map.directive_of(&source)) {
     return scoped(f, [&] { lower_directive(f, *found, source, 0); });
   }
-  const Location point = f.editable || f.probed ? f.map.after(source.getLBracLoc()) : Location{};
+  const Location point = f.editable || f.probed ? f.map.first_point(source) : Location{};
   scoped(f, [&] { block_items(f, source, 0, point); });
 }
 
-// `opening` is the token before the arm of an `if`.
-static void arm(Body& f, const Stmt* source, SourceLocation opening) {
+void lower_arm(Body& f, const Stmt* source, SourceLocation opening) {
   const auto lower = [&] { scoped(f, [&] { lower_statement(f, source); }); };
   if (!f.probed || source == nullptr || isa<CompoundStmt, IfStmt, NullStmt>(source)) return lower();
   BlockItem item;
@@ -348,8 +348,8 @@ void lower_statement(Body& f, const Stmt* source) {
                                : lower_test(f, choice->getCond(), choice->getConditionVariable());
       branch(
           f, condition, choice->getCond(),
-          [&] { arm(f, choice->getThen(), choice->getRParenLoc()); },
-          [&] { arm(f, choice->getElse(), choice->getElseLoc()); });
+          [&] { lower_arm(f, choice->getThen(), choice->getRParenLoc()); },
+          [&] { lower_arm(f, choice->getElse(), choice->getElseLoc()); });
     });
   } else if (const auto* selection = dyn_cast<SwitchStmt>(source)) {
     scoped(f, [&] { switch_statement(f, *selection); });

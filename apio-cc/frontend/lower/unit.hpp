@@ -36,6 +36,8 @@ class SourceMap {
   // These two give file 0 for what is inside a macro. A statement ends after its semicolon.
   Location end_of(const Stmt& source) const;
   Location after(SourceLocation token) const;
+  // Where a statement can be inserted before all of a block's; file 0 if nowhere.
+  Location first_point(const CompoundStmt& block) const;
   // One line, for a source that Clang cannot parse.
   std::string first_error() const;
 

@@ -65,6 +65,7 @@ def read_database(build: Path) -> dict[Path, Entry]:
     """Keeps one command per source, as clang-tidy would repeat itself for each."""
     commands: dict[Path, Entry] = {}
     entries = json.loads((build / "compile_commands.json").read_text())
+    entries += json.loads((build / "python/lint/compile_commands.json").read_text())
     for entry in (*entries, *wmake_entries(build)):
         commands.setdefault(Path(entry["file"]).resolve(), entry)
     return commands
@@ -134,10 +135,18 @@ def script_commands(files: list[Path], build: Path) -> Iterator[Command]:
     if shell := [file for file in files if is_shell(file)]:
         yield ["shellcheck", *shell]
     tools = build / "lint/venv/bin"
-    if python := [file for file in files if file.suffix == ".py"]:
+    if python := [file for file in files if file.suffix in (".py", ".pyi")]:
         yield [tools / "ruff", "check", "--no-cache", *python]
         yield [tools / "ruff", "format", "--no-cache", "--diff", *python]
     typed = [file for file in python if "tests" not in file.relative_to(ROOT).parts]
+    # The package and its users are checked together, against the libraries that it is tested with.
+    users = [ROOT / folder for folder in ("python", "examples/python", "bench/python")]
+    packaged = [file for file in typed if any(map(file.is_relative_to, users))]
+    typed = [file for file in typed if file not in packaged]
+    if packaged:
+        flags = [f"--cache-dir={build}/lint/mypy/python"]
+        flags.append(f"--python-executable={build}/python/venv/bin/python")
+        yield [tools / "mypy", *flags, ROOT / "python/apio", *users[1:]]
     # A run for each folder, since scripts in two folders may share a name.
     for folder in sorted({file.parent for file in typed}):
         cache = build / "lint/mypy" / folder.relative_to(ROOT)

@@ -6,6 +6,7 @@ string(COMPARE EQUAL "${APIO_CC}" "" build_cc)
 option(APIO_BUILD_CC "Build apio-cc (needs Clang 19's libraries)" ${build_cc})
 # A project in Fortran that includes AP-IO has loaded its compiler by now.
 option(APIO_BUILD_FORTRAN "Build the Fortran module" ${CMAKE_Fortran_COMPILER_LOADED})
+option(APIO_BUILD_PYTHON "Build the Python package (needs nanobind); pip sets this" OFF)
 option(APIO_BUILD_EXAMPLES "Build the example solvers (needs apio-cc)" OFF)
 option(APIO_BUILD_BENCH "Build the benchmarks (needs parallel HDF5)" OFF)
 option(APIO_BUILD_TESTS "Build the tests" OFF)

@@ -70,7 +70,7 @@ apio_layer(apio_stream stream USES apio_learn apio_parallel
   SOURCES cadence.cpp configure.cpp deferred_requests.cpp mesh_store.cpp output.cpp
           report.cpp stop_signal.cpp stream.cpp)
 
-apio_layer(apio_api api USES apio_stream SOURCES api.cpp handles.cpp reader.cpp)
+apio_layer(apio_api api USES apio_stream SOURCES api.cpp binding.cpp handles.cpp reader.cpp)
 
 foreach(layer format series trace transport learn stream)
   target_link_libraries(apio_${layer} PRIVATE nlohmann_json::nlohmann_json)

@@ -59,7 +59,7 @@ enum {
 };
 
 /* For apio_set_language. */
-enum { APIO_LANGUAGE_C = 0, APIO_LANGUAGE_CXX, APIO_LANGUAGE_FORTRAN };
+enum { APIO_LANGUAGE_C = 0, APIO_LANGUAGE_CXX, APIO_LANGUAGE_FORTRAN, APIO_LANGUAGE_PYTHON };
 
 typedef struct apio_stream apio_stream;
 typedef struct apio_layout apio_layout;

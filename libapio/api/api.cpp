@@ -30,7 +30,8 @@ static_assert(APIO_ERR_ARGUMENT == static_cast<int>(Code::argument) &&
               APIO_ERR_EXISTS == static_cast<int>(Code::exists));
 static_assert(APIO_LANGUAGE_C == static_cast<int>(Language::c) &&
               APIO_LANGUAGE_CXX == static_cast<int>(Language::cxx) &&
-              APIO_LANGUAGE_FORTRAN == static_cast<int>(Language::fortran));
+              APIO_LANGUAGE_FORTRAN == static_cast<int>(Language::fortran) &&
+              APIO_LANGUAGE_PYTHON == static_cast<int>(Language::python));
 static_assert(APIO_LATEST == apio::runtime::latest);
 static_assert(APIO_F32 == static_cast<int>(apio::format::Type::f32) &&
               APIO_U8 == static_cast<int>(apio::format::Type::u8));
@@ -105,7 +106,7 @@ int apio_open(MPI_Comm comm, const char* directory, const char* options, apio_st
 
 int apio_set_language(apio_stream* stream, int language) {
   if (const int code = apio::runtime::check_usable(stream); code != APIO_OK) return code;
-  if (language < APIO_LANGUAGE_C || language > APIO_LANGUAGE_FORTRAN) {
+  if (language < APIO_LANGUAGE_C || language > APIO_LANGUAGE_PYTHON) {
     return give_error(Failure(Code::argument, "the language is not an APIO_LANGUAGE_ value"), true);
   }
   stream->stream->set_language(static_cast<Language>(language));

@@ -5,7 +5,7 @@
 
 namespace apio::runtime {
 
-enum class Language : std::uint8_t { c, cxx, fortran };
+enum class Language : std::uint8_t { c, cxx, fortran, python };
 
 struct Wording {
   const char* language;  // As in report.json.
@@ -19,6 +19,9 @@ struct Wording {
 constexpr Wording wording(Language language) {
   if (language == Language::fortran) {
     return {"fortran", "apio_iwait", "apio_iwrite", "apio_end_step"};
+  }
+  if (language == Language::python) {
+    return {"python", "apio.iwait", "apio.iwrite", "Stream.end_step"};
   }
   if (language == Language::cxx) return {"c++", "FU", "LU", "Loop::end_step"};
   return {"c", "FU", "LU", "apio_end_step"};

@@ -31,6 +31,9 @@ Names names_in(const std::string& language) {
   Names names{"FU", "LU", "apio_iwait", "apio_iwrite", "apio_end_step", "apio_flush", true};
   if (language == "c++") {
     names = {"FU", "LU", "apio::iwait", "apio::iwrite", "Loop::end_step", "Stream::flush", true};
+  } else if (language == "python") {
+    names = {"apio.iwait",      "apio.iwrite",  "apio.iwait", "apio.iwrite",
+             "Stream.end_step", "Stream.flush", false};
   } else if (language == "fortran") {
     names.fu = names.iwait;
     names.lu = names.iwrite;

@@ -1,0 +1,1 @@
+"""A series as a lazy dataset, with no MPI."""

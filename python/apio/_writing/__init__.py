@@ -1,0 +1,1 @@
+"""Streams and the collective reader, over the C API. Importing these loads MPI."""

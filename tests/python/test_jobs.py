@@ -46,7 +46,7 @@ def stored(directory):
 @pytest.mark.parametrize(
     ("scene", "steps"),
     [
-        ("retry", [1, 2, 3]),
+        ("retry", [2, 4]),
         ("one_leaves", [2]),
         ("all_leave", [1, 2]),
         ("never_closed", [1, 2]),

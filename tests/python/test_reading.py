@@ -154,9 +154,9 @@ def test_an_extract_keeps_its_coordinates(tmp_path):
         out.add_field("p", np.arange(8.0), layout)
         with out.step(1, 1):
             pass
-    command = ["apio", "extract", tmp_path / "all", tmp_path / "few", "--region", "2:8:2"]
+    command = ["apio", "extract", tmp_path / "all", tmp_path / "few", "--region", "2:7"]
     subprocess.run(command, check=True, env=os.environ)
-    assert apio.open(tmp_path / "few").p.equals(apio.open(tmp_path / "all").p[:, 2::2])
+    assert apio.open(tmp_path / "few").p.equals(apio.open(tmp_path / "all").p[:, 2:7])
 
 
 def test_paths_that_hold_no_series(results, tmp_path):

@@ -1,7 +1,7 @@
 """The collective reader of one snapshot, for use in a solver."""
 
 import ctypes
-from typing import Literal, Self
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +31,9 @@ class Reader:
         self._reader = ctypes.c_void_p()
 
     @classmethod
-    def open(cls, comm: mpi.Comm | None, path: PathLike, step: int | None = None) -> Self | None:
+    def open(
+        cls, comm: mpi.Comm | None, path: PathLike, step: int | None = None
+    ) -> "Reader | None":
         """Opens that step, or the latest. Returns None for a directory that has no snapshot."""
         self = cls()
         wanted = arguments.step_or_latest(step)
@@ -53,7 +55,7 @@ class Reader:
 
     __del__ = close
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Reader":
         return self
 
     def __exit__(self, *_: object) -> None:

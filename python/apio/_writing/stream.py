@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from types import TracebackType
-from typing import Self
 
 from .. import _capi
 from ..errors import Error
@@ -71,7 +70,7 @@ class Stream(Contents):
         marks.state.before_lu.append(self._before_lu)
         marks.state.before_segment.append(self._before_segment)
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Stream":
         return self
 
     def __exit__(

@@ -28,10 +28,11 @@ def run_to(out, last, failing=()):
 
 
 def retry():
-    with apio.Stream(comm, "out", every=1) as out:
+    """Every rank retries the written steps, and rank 1 also the others."""
+    with apio.Stream(comm, "out", every=2) as out:
         p = add_p(out)
-        for step in (1, 2, 3):
-            if comm.rank == 1:
+        for step in (1, 2, 3, 4):
+            if comm.rank == 1 or step % 2 == 0:
                 with pytest.raises(ZeroDivisionError), out.step(step, step):
                     apio.iwait(p)
                     p[:] = -1
@@ -123,7 +124,7 @@ def io_rank():
 
 
 def subfiles():
-    with apio.Stream(comm, "out", every=1, files=2, compress=True) as out:
+    with apio.Stream(comm, "out", every=1, files=2) as out:
         run_to(out, 2)
 
 

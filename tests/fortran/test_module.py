@@ -89,6 +89,7 @@ def test_the_module_has_every_call_of_c():
     programs = "".join(path.read_text() for path in Path(__file__).parent.glob("*.[fF]90"))
     assert "apio_open" in declared
     declared -= {"apio_set_language", "apio_read_set_language"}  # The module calls these itself.
+    declared -= {"apio_agree", "apio_leave"}  # For other bindings.
     assert declared <= set(re.findall(r"(apio_\w+)\(", programs))
 
 

@@ -16,11 +16,13 @@ from pathlib import Path
 
 import amr
 import cases
+import builds
 import compile as compiling
 import compression
 import limits
 import plots
 import reads
+import reordering
 import tuning
 import volume
 import workloads
@@ -32,6 +34,7 @@ from tables import print_table
 PARTS = {
     "workloads": (workloads.measure, workloads.report),
     "cases": (cases.measure, cases.report),
+    "reordering": (reordering.measure, reordering.report),
     "amr": (amr.measure, amr.report),
     "compression": (compression.measure, compression.report),
     "tuning": (tuning.measure, tuning.report),
@@ -79,6 +82,7 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
     needed = bytes_needed(form, args.only)
     # The simulated storage keeps a block's last snapshots, with those that were still in flight.
     kept: float = 10 * snapshot_bytes(form) if "cases" in args.only else 0
+    kept = max(kept, 10 * reordering.snapshot_bytes(form) * ("reordering" in args.only))
     kept = max(kept * bool(form.shares), 1.2 * tuning.bytes_needed(form) * ("tuning" in args.only))
     for place, size in ((directory, needed), (MEMORY, kept)):
         if shutil.disk_usage(place).free < size:
@@ -97,6 +101,9 @@ def measure(args: argparse.Namespace, form: Form, path: Path) -> Record:
                     times = compiling.benchmark(
                         build, Path(scratch), form.rounds, args.code_scale, results
                     )
+                    results["summary"] += [asdict(f) | {"part": part} for f in times]
+                elif part == "builds":
+                    times = builds.benchmark(build, Path(scratch), form.rounds, results)
                     results["summary"] += [asdict(f) | {"part": part} for f in times]
                 else:
                     PARTS[part][0](launcher, form)
@@ -151,7 +158,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("build", type=Path, help=argparse.SUPPRESS)
     add("--full", action="store_true", help="every part, and more rounds")
-    add("--only", nargs="+", choices=[*PARTS, "compile"], help="these parts")
+    add("--only", nargs="+", choices=[*PARTS, "compile", "builds"], help="these parts")
     add("--workloads", nargs="+", choices=list(workloads.WORKLOADS), help="these workloads")
     add("--directory", type=Path, help="on the disk to measure (build/bench)")
     add("--json", type=Path, help="the results, with the plots beside (in build/bench)")

@@ -52,6 +52,13 @@ def test_any_index_gives_what_numpy_gives(results):
     for _ in range(150):
         key = tuple(index(length) for length in lazy.shape)
         assert np.array_equal(lazy[key], known[key]), key
+    probes = {
+        "x": xarray.DataArray([9, 3], dims="probe"),
+        "y": xarray.DataArray([1, 7], dims="probe"),
+    }
+    assert np.array_equal(lazy.isel(probes), known.isel(probes))
+    with pytest.raises(IndexError):
+        lazy[0, SHAPE[0]].load()
 
 
 def bytes_read():

@@ -13,6 +13,15 @@ from .sources import Source
 Index = int | slice | Array
 
 
+def _from_the_front(index: Index, length: int) -> Index:
+    """The same entries, with no negative index or step."""
+    if isinstance(index, slice):
+        return index if (index.step or 1) > 0 else np.arange(*index.indices(length))
+    if np.any((index < -length) | (index >= length)):
+        raise IndexError(f"index {index} is out of bounds for an axis of length {length}")
+    return index % max(length, 1)
+
+
 def _hull(index: Index, length: int) -> range:
     """Evenly spaced indices that include the given ones."""
     if isinstance(index, slice):
@@ -36,10 +45,14 @@ class LazyVariable(BackendArray):
         self.dtype = np.result_type(*{source.dtype for source in sources.values()})
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        # Older versions of xarray's adapter get slices that run backwards wrong.
+        if not isinstance(key, indexing.VectorizedIndexer):
+            return self._select(key.tuple)
         support = indexing.IndexingSupport.OUTER
         return indexing.explicit_indexing_adapter(key, self.shape, support, self._select)
 
     def _select(self, key: tuple[Index, ...]) -> Array:
+        key = tuple(_from_the_front(*each) for each in zip(key, self.shape, strict=True))
         snapshots = np.atleast_1d(np.arange(self.shape[0])[key[0]]).tolist()
         hulls = [_hull(*each) for each in zip(key[1:], self.shape[1:], strict=True)]
         picks = [

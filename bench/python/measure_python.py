@@ -13,7 +13,7 @@ from pathlib import Path
 import apio
 import h5py
 import numpy as np
-from figures import confidence, ratio
+from figures import Estimate, confidence, ratio
 
 Work = Callable[[], object]
 
@@ -98,7 +98,13 @@ def measure_read(directory: Path, rounds: int, side: int, compress: bool) -> Non
     what = f"{p.nbytes / 2**20:.0f} MiB" + (", compressed" if compress else "")
     for source, before in (("the page cache", tuple), ("disk", lambda: evict(directory))):
         ours, theirs = pair(rounds, lambda: series.p[0].values, with_h5py, before)
-        print(f"Reading {what}, from {source}: {ratio(ours, theirs).text('.2f')} of h5py's time")
+        # A round that gets memory which a virtual machine has yet to map takes many times as long.
+        typical = Estimate.of(np.log(np.divide(ours, theirs)).tolist())
+        low, middle, high = np.exp(typical.value + typical.margin * np.array([-1, 0, 1]))
+        print(
+            f"Reading {what}, from {source}: {ratio(ours, theirs).text('.2f')} of h5py's time; "
+            f"geometric mean of the rounds {middle:.2f} ({low:.2f} to {high:.2f})"
+        )
 
 
 def main() -> None:

@@ -47,7 +47,8 @@ endif()
 
 add_executable(apio-bench
   programs/amr.cpp programs/codec.cpp programs/idle_calls.cpp programs/long_run.cpp
-  programs/restore.cpp programs/stencil.cpp programs/stencil_main.cpp programs/volume.cpp)
+  programs/restore.cpp programs/steering.cpp programs/stencil.cpp programs/stencil_main.cpp
+  programs/volume.cpp)
 target_link_libraries(apio-bench PRIVATE bench-common apio_format)
 add_dependencies(apio-bench apio-tool)
 apio_warnings(apio-bench)

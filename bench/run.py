@@ -15,14 +15,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import amr
-import cases
 import builds
+import cases
 import compile as compiling
 import compression
 import limits
 import plots
 import reads
 import reordering
+import steering
 import tuning
 import volume
 import workloads
@@ -40,6 +41,7 @@ PARTS = {
     "tuning": (tuning.measure, tuning.report),
     "limits": (limits.measure, limits.report),
     "reads": (reads.measure, reads.report),
+    "steering": (steering.measure, steering.report),
     "volume": (volume.measure, volume.report),
 }
 

@@ -6,11 +6,15 @@ module apio_streams
   private
   public :: apio_split, apio_open, apio_close, apio_abandon, apio_free_layout, &
     apio_request_snapshot, apio_end_step, apio_stop_requested, apio_flush, apio_release, &
-    apio_segment, apio_snapshot_due, apio_set_layout
+    apio_segment, apio_snapshot_due, apio_set_layout, apio_add_control, apio_rewind_requested
 
   ! For a field that has no array to give.
   interface apio_set_layout
     module procedure set_layout_alone
+  end interface
+
+  interface apio_rewind_requested
+    module procedure rewind_requested_32, rewind_requested_64
   end interface
 
   interface apio_split
@@ -56,6 +60,19 @@ module apio_streams
       import
       type(apio_stream), intent(in) :: stream
       integer(c_int), intent(out) :: stop
+    end function
+
+    integer(c_int) function shim_add_control(stream, name, value) bind(c)
+      import
+      type(apio_stream), intent(in) :: stream
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), value :: value
+    end function
+
+    integer(c_int) function shim_rewind_requested(stream, step) bind(c)
+      import
+      type(apio_stream), intent(in) :: stream
+      integer(c_int64_t), intent(out) :: step
     end function
 
     integer(c_int) function shim_set_layout_alone(stream, name, layout) bind(c)
@@ -148,6 +165,34 @@ contains
 
     call finish(shim_stop_requested(stream, flag), ierror)
     stop = flag /= 0
+  end subroutine
+
+  ! With a pointer argument, the compiler requires the attribute target.
+  subroutine apio_add_control(stream, name, value, ierror)
+    type(apio_stream), intent(in) :: stream
+    character(*), intent(in) :: name
+    real(c_double), pointer, intent(in) :: value
+    integer, intent(out), optional :: ierror
+
+    call finish(shim_add_control(stream, c_text(name), c_loc(value)), ierror)
+  end subroutine
+
+  subroutine rewind_requested_64(stream, step, ierror)
+    type(apio_stream), intent(in) :: stream
+    integer(c_int64_t), intent(out) :: step
+    integer, intent(out), optional :: ierror
+
+    call finish(shim_rewind_requested(stream, step), ierror)
+  end subroutine
+
+  subroutine rewind_requested_32(stream, step, ierror)
+    type(apio_stream), intent(in) :: stream
+    integer(c_int32_t), intent(out) :: step
+    integer, intent(out), optional :: ierror
+    integer(c_int64_t) :: wide
+
+    call rewind_requested_64(stream, wide, ierror)
+    step = int(merge(wide, -1_c_int64_t, wide <= huge(step)), c_int32_t)
   end subroutine
 
   subroutine apio_snapshot_due(stream, due, ierror)

@@ -44,6 +44,12 @@ apio_layer(apio_series series USES apio_hdf5 apio_options
           lock_holder.cpp mesh_pruner.cpp open_series.cpp paths.cpp pruner.cpp publisher.cpp
           recovery.cpp series_file.cpp snapshot_files.cpp stored_mesh.cpp votes.cpp)
 
+apio_layer(apio_sample sample USES apio_series
+  SOURCES compressed_file.cpp cut_blocks.cpp cut_curvilinear.cpp cut_grid.cpp cut_unstructured.cpp
+          extractor.cpp meshes.cpp positions.cpp selection.cpp source.cpp)
+
+apio_layer(apio_orders orders USES apio_sample SOURCES channel.cpp inbox.cpp order.cpp)
+
 # From here on they call MPI.
 apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES team.cpp)
 
@@ -66,13 +72,15 @@ apio_layer(apio_parallel parallel USES apio_fields
 apio_layer(apio_learn learn USES apio_fields
   SOURCES choice.cpp field_watch.cpp learner.cpp sites.cpp summary.cpp)
 
-apio_layer(apio_stream stream USES apio_learn apio_parallel
+apio_layer(apio_steer steer USES apio_orders apio_parallel SOURCES live_source.cpp window.cpp)
+
+apio_layer(apio_stream stream USES apio_learn apio_steer
   SOURCES cadence.cpp configure.cpp deferred_requests.cpp mesh_store.cpp output.cpp
-          report.cpp stop_signal.cpp stream.cpp)
+          report.cpp steering.cpp stop_signal.cpp stream.cpp)
 
 apio_layer(apio_api api USES apio_stream SOURCES api.cpp binding.cpp handles.cpp reader.cpp)
 
-foreach(layer format series trace transport learn stream)
+foreach(layer format series orders trace transport learn steer stream)
   target_link_libraries(apio_${layer} PRIVATE nlohmann_json::nlohmann_json)
 endforeach()
 

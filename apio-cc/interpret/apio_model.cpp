@@ -119,6 +119,10 @@ bool ApioModel::call(const Call& call, Path& path) {
   } else if (name == "apio_begin_step" || name == "apio_end_step") {
     add_event(path, name == "apio_end_step" ? Node::Kind::end_step : Node::Kind::begin_step,
               arguments[0], location);
+    for (const Value control : name == "apio_begin_step" ? controls_ : Values())
+      recorder_.access(path, Access::write, control, {location});
+  } else if (name == "apio_add_control" && arguments.size() == 3) {
+    if (!contains(controls_, arguments[2])) controls_.push_back(arguments[2]);
   } else if (is_one_of(name,
                        "apio_close apio_flush apio_release apio_abandon apio_restore "
                        "apio_restore_from")) {

@@ -37,6 +37,7 @@ class ApioModel : RecorderClient {
   Requests& requests_;
   Locate locate_;
   std::map<std::tuple<Value, Value, std::string>, Id> field_ids_;
+  Values controls_;  // Their addresses.
   Boxes boxes_{memory_};
   op::Box next_box_;
 };

@@ -139,7 +139,7 @@ const std::pair<const char*, KnownCall> rows[] = {
      "apio_set_text "
      "apio_name_components apio_add_vector apio_read_close apio_read_set_language",
      {reads(all), does_io}},
-    {"apio_stop_requested apio_snapshot_due apio_read_step apio_read_steps",
+    {"apio_stop_requested apio_rewind_requested apio_snapshot_due apio_read_step apio_read_steps",
      {writes(from(1)), does_io}},
     {"apio_add_block_field apio_add_device_field", {reads(1), does_io}},
     {"apio_particle_layout", {writes(2), does_io}},

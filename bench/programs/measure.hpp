@@ -21,6 +21,9 @@ void measure_volume(const Plan& plan);
 // The cost of a field in blocks. The plan's `fields` is how many a rank has.
 void measure_amr(const Plan& plan);
 
+// Steps of 10 ms with steer=on and without. The plan's `steps` is the number of pairs of blocks.
+void measure_steering(const Plan& plan);
+
 // Compresses the fields of the snapshot whose path is the plan's `cells`.
 void measure_codecs(const Plan& plan);
 

@@ -76,6 +76,7 @@ void measure_blocks(const Plan& plan, Stencil& stencil) {
 void run(const Plan& plan) {
   if (plan.measure == "volume") return measure_volume(plan);
   if (plan.measure == "codecs") return measure_codecs(plan);
+  if (plan.measure == "steering") return measure_steering(plan);
   if (plan.measure == "amr") return measure_amr(plan);
   const std::map<std::string, Arrays> arrays{
       {"aligned", Arrays::aligned}, {"malloc", Arrays::plain}, {"ghosts", Arrays::ghosts}};

@@ -152,6 +152,14 @@ int shim_stop_requested(apio_stream* const* handle, int* stop) noexcept {
   return passed_on(apio_stop_requested(*handle, stop), false);
 }
 
+int shim_rewind_requested(apio_stream* const* handle, std::int64_t* step) noexcept {
+  return passed_on(apio_rewind_requested(*handle, step), false);
+}
+
+int shim_add_control(apio_stream* const* handle, const char* name, double* value) noexcept {
+  return plain(handle, [&](apio_stream* stream) { return apio_add_control(stream, name, value); });
+}
+
 int shim_snapshot_due(apio_stream* const* handle, int* due) noexcept {
   return passed_on(apio_snapshot_due(*handle, due), false);
 }

@@ -188,6 +188,10 @@ APIO_API int apio_add_device_field(apio_stream* stream, const char* name, apio_t
 APIO_API int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type type,
                             int count);
 
+/* Adds a value that `apio steer` may set. It changes in apio_begin_step, on every rank in the same
+ * step. A restore from a snapshot that lacks it leaves it as it is. */
+APIO_API int apio_add_control(apio_stream* stream, const char* name, double* value);
+
 /* These two copy an HDF5 attribute of a field, vector or value, or with NULL of the snapshot. It
  * must be the same on every rank. It holds from the open step on, until it is set again, and is
  * never restored. */
@@ -243,9 +247,14 @@ APIO_API int apio_snapshot_due(apio_stream* stream, int* due);
  * step is over, and the stream goes on, whatever it returns. */
 APIO_API int apio_end_step(apio_stream* stream);
 
-/* Local. Sets `*stop` to 1 once a signal named by the option stop_signal has reached any rank and
- * a step has been written for it, else to 0. It changes in the same apio_end_step on every rank. */
+/* Local. Sets `*stop` to 1 once a signal named by the option stop_signal has reached any rank, or
+ * `apio steer` has ordered a stop, and a step has been written for it, else to 0. It changes in the
+ * same apio_end_step on every rank. */
 APIO_API int apio_stop_requested(apio_stream* stream, int* stop);
+
+/* Local. Sets `*step` to the step that `apio steer rewind` asks for, or to -1. It changes in the
+ * same apio_begin_step on every rank, and holds until the solver calls apio_restore. */
+APIO_API int apio_rewind_requested(apio_stream* stream, int64_t* step);
 
 /* Returns when the snapshot of every ended step is committed or has failed, with the first
  * failure not yet returned. Outside a step it also releases the stream's arrays. */

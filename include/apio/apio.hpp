@@ -365,6 +365,11 @@ class Stream {
                                  ElementTraits<Value>::components));
   }
 
+  // `apio steer` may set it. It is kept by reference.
+  void add_control(const std::string& name, double& value) {
+    detail::check(apio_add_control(stream_, name.c_str(), &value));
+  }
+
   // Call it before the field's array is resized, or put an FU there.
   void set_layout(const std::string& name, const Layout& layout) {
     detail::check(apio_set_layout(stream_, name.c_str(), nullptr, layout.get()));
@@ -441,6 +446,12 @@ class Loop {
     int stop = 0;
     detail::check(apio_stop_requested(stream_.get(), &stop));
     return stop != 0;
+  }
+  // The step to give to Stream::restore, if `apio steer rewind` asks for one.
+  std::optional<std::int64_t> rewind_requested() const {
+    std::int64_t step = -1;
+    detail::check(apio_rewind_requested(stream_.get(), &step));
+    return step >= 0 ? std::optional(step) : std::nullopt;
   }
 
  private:

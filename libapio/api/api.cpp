@@ -246,6 +246,10 @@ int apio_add_value(apio_stream* stream, const char* name, void* data, apio_type 
                      [&](Stream& s) { s.add_value(name, data, type, count); });
 }
 
+int apio_add_control(apio_stream* stream, const char* name, double* value) {
+  return with_stream(stream, CallKind::layouts, [&](Stream& s) { s.add_control(name, value); });
+}
+
 int apio_set_layout(apio_stream* stream, const char* name, void* data, const apio_layout* layout) {
   return with_stream(stream, CallKind::layouts,
                      [&](Stream& s) { s.set_layout(name, data, from_handle(layout)); });
@@ -304,6 +308,14 @@ int apio_stop_requested(apio_stream* stream, int* stop) {
   *stop = 0;
   return with_stream(stream, CallKind::steps,
                      [&](Stream& s) { *stop = s.stop_requested() ? 1 : 0; });
+}
+
+int apio_rewind_requested(apio_stream* stream, int64_t* step) {
+  if (step == nullptr)
+    return give_error(Failure(Code::argument, "the pointer for the result is NULL"), true);
+  *step = -1;
+  return with_stream(stream, CallKind::steps,
+                     [&](Stream& s) { *step = s.rewind_requested().value_or(-1); });
 }
 
 int apio_flush(apio_stream* stream) {

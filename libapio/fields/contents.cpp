@@ -248,6 +248,11 @@ void Contents::add_value(Team& team, const char* name, void* data, int type, int
   ++version_;
 }
 
+void Contents::add_control(Team& team, const char* name, double* value) {
+  add_value(team, name, value, static_cast<int>(format::Type::f64), 1);
+  values_.back().is_control = true;
+}
+
 void Contents::set_layout(Team& team, const char* name, void* data, const Layout* layout,
                           const std::function<void(Field&)>& before) {
   Field* field = nullptr;

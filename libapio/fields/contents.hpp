@@ -35,6 +35,7 @@ class Contents {
   void add_field(Team& team, const char* name, const Address& address, int type, int components,
                  const Layout* layout);
   void add_value(Team& team, const char* name, void* data, int type, int count);
+  void add_control(Team& team, const char* name, double* value);
   // Calls `before` with the field while that still has its old layout.
   void set_layout(Team& team, const char* name, void* data, const Layout* layout,
                   const std::function<void(Field&)>& before);

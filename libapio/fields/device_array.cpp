@@ -90,6 +90,13 @@ std::unique_ptr<pipeline::Source> DeviceArray::source(const std::string& field,
   return std::make_unique<DeviceSource>(*this, field, box, failure);
 }
 
+void DeviceArray::get(const std::string& field, std::uint64_t offset, std::size_t size,
+                      std::byte* out) const {
+  for (std::size_t done = 0; done < size; done += largest_transfer)
+    transfer(*this, false, field, out + done,
+             {offset + done, std::min(largest_transfer, size - done)});
+}
+
 void DeviceArray::put(const std::string& field, const pipeline::BoxRuns& box, std::uint64_t offset,
                       std::size_t size, std::byte* packed) const {
   for_each_span(box, offset, size, [&](const Extent& span, const Runs& runs, std::size_t done) {

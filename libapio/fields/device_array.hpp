@@ -27,6 +27,8 @@ struct DeviceArray {
   // fetches no more after that. It uses `field` and `failure` only while it is read.
   std::unique_ptr<pipeline::Source> source(const std::string& field, const pipeline::BoxRuns& box,
                                            std::optional<base::Failure>& failure) const;
+  // Fetches some bytes of the array.
+  void get(const std::string& field, std::uint64_t offset, std::size_t size, std::byte* out) const;
   // Stores a range of the packed box. Ghost cells that lie between its rows are fetched, and stored
   // again with them, since a transfer for each row would take far longer.
   void put(const std::string& field, const pipeline::BoxRuns& box, std::uint64_t offset,

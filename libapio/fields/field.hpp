@@ -108,6 +108,7 @@ struct Field {
 struct Value {
   format::Value stored;
   void* data;
+  bool is_control = false;  // `apio steer` may set it.
 };
 
 }  // namespace apio::runtime

@@ -63,6 +63,9 @@ FieldWatch::Seen FieldWatch::look(Moment moment) {
   const auto same_place = [&](const State& other) {
     return other.layout == next.layout && other.arrays == next.arrays;
   };
+  const auto same_start = [](const std::vector<Array>& a, const std::vector<Array>& b) {
+    return !a.empty() && !b.empty() && a.front().data == b.front().data;
+  };
   const bool whole = hashes_whole(next);
   next.whole = hash(next, whole);
   if (!same_place(now_) || next.whole != now_.whole) {
@@ -76,7 +79,9 @@ FieldWatch::Seen FieldWatch::look(Moment moment) {
     seen.overwritten = next.box != ended_->box;
   } else if (ended_) {
     // After a swap, the old array holds the snapshot until it is written to, or freed.
-    const bool swapped = ended_->layout == next.layout && next.layout->particles == nullptr;
+    // So does an array of particles whose count alone has changed.
+    const bool swapped = ended_->layout == next.layout && (next.layout->particles == nullptr ||
+                                                           same_start(ended_->arrays, next.arrays));
     seen.overwritten = !swapped || hash(*ended_, hashes_whole(*ended_)) != ended_->whole;
   }
   if (seen.overwritten) ended_.reset();

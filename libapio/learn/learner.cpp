@@ -84,8 +84,26 @@ bool Learner::is_worth_a_look(const Pass& pass, std::size_t learners) const {
   }
   const std::vector<double>& known = counts_[pass.site].stretches;
   const double ahead = pass.nth <= known.size() ? known[pass.nth - 1] : HUGE_VAL;
-  const double shortest = 2 * look_seconds_ * static_cast<double>(learners) / usual_hashing;
+  const double shortest = shortest_stretch_ * static_cast<double>(learners);
   return pass.seconds - step_.passes[looked_at_].seconds + ahead >= shortest;
+}
+
+// The first guess keeps within the usual time whatever the stretches are. Most solvers have few
+// that are long, and leave time for finer looks.
+void Learner::choose_shortest_stretch() {
+  constexpr int most_halvings = 5;
+  const auto hashing_with = [&](double shortest) {
+    double looks = 0;
+    for (const SiteCounts& site : counts_) {
+      for (const double stretch : site.stretches) looks += 2 * std::min(1.0, stretch / shortest);
+    }
+    return looks * look_seconds_;
+  };
+  shortest_stretch_ = 2 * look_seconds_ / usual_hashing;
+  for (int i = 0;
+       i < most_halvings && hashing_with(shortest_stretch_ / 2) <= usual_hashing * step_seconds_;
+       ++i)
+    shortest_stretch_ /= 2;
 }
 
 bool Learner::pass(std::uint32_t site, Moment kind, std::size_t learners) {
@@ -155,6 +173,7 @@ void Learner::end_step() {
     record_.fields.push_back({fields_[index].name, has_ghosts, HUGE_VAL});
   }
   look(Moment::step_call);
+  choose_shortest_stretch();
   for (FieldWatch& watch : watches_) watch.end_step();
   if (std::exchange(hashing_, has_sites)) keep_step();
   if (--steps_left_ == 0) {

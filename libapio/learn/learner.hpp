@@ -44,6 +44,7 @@ class Learner {
 
   double elapsed() const;
   bool is_worth_a_look(const Pass& pass, std::size_t learners) const;
+  void choose_shortest_stretch();
   void look(Moment moment);
   void start_step();
   void keep_step();
@@ -64,7 +65,8 @@ class Learner {
   Clock::time_point started_;
   double spent_ = 0;  // In this step's looks.
   double look_seconds_ = 0;
-  double step_seconds_ = 0;  // Of the shortest step.
+  double shortest_stretch_ = 0;  // That gets a look on each side.
+  double step_seconds_ = 0;      // Of the shortest step.
   std::size_t passes_in_step_ = 0;
 };
 

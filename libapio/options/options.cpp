@@ -130,6 +130,7 @@ constexpr Key keys[] = {
     choice_key<&Options::direct, direct_choices>("direct"),
     plain_key<&Options::report, read_switch>("report"),
     plain_key<&Options::trace, read_switch>("trace"),
+    plain_key<&Options::steer, read_switch>("steer"),
     {"keep", [](Options& o, Text text) { o.keep = read_count_or(text, INT64_MAX, {"all"}); },
      [](const Options& o) { return o.keep == 0 ? "all" : std::to_string(o.keep); }},
     choice_key<&Options::existing, existing_actions>("existing"),

@@ -30,6 +30,7 @@ struct Options {
   storage::Direct direct = storage::Direct::automatic;
   bool report = false;
   bool trace = false;
+  bool steer = false;
   std::int64_t learn = 32;
   std::int64_t keep = 0;  // 0 keeps all.
   Existing existing = Existing::branch;

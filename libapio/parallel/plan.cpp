@@ -25,9 +25,18 @@ void refine_meshes(format::Schema& schema) {
   }
 }
 
+void note_mesh(Field& field, std::optional<format::Mesh>& mesh) {
+  if (!mesh) return;
+  field.mesh_moves = field.mesh_moves || mesh->moves ||
+                     (field.planned_mesh && !field.planned_mesh->same_as(*mesh));
+  mesh->moves = field.mesh_moves;
+  field.planned_mesh = mesh;
+}
+
 // Also fills in what `mine` says of the contents, and for each array its PlannedBlock::field. Only
 // the root's layouts have their boxes.
-format::Schema make_schema(Contents& contents, RankPlan& mine, std::vector<std::uint64_t>& fields) {
+format::Schema make_schema(Contents& contents, RankPlan& mine, std::vector<std::uint64_t>& fields,
+                           bool plans) {
   format::Schema schema;
   std::map<const Layout*, std::size_t> used;
   const auto add_arrays = [&](format::Array array, const std::shared_ptr<const Layout>& layout) {
@@ -50,12 +59,7 @@ format::Schema make_schema(Contents& contents, RankPlan& mine, std::vector<std::
     mine.costs.push_back(&field.history.costs);
     const std::size_t layout =
         add_arrays({field.name, field.stored_type, field.components}, field.layout);
-    std::optional<format::Mesh>& mesh = schema.layouts[layout].mesh;
-    if (!mesh) continue;
-    field.mesh_moves = field.mesh_moves || mesh->moves ||
-                       (field.planned_mesh && !field.planned_mesh->same_as(*mesh));
-    mesh->moves = field.mesh_moves;
-    field.planned_mesh = mesh;
+    if (plans) note_mesh(field, schema.layouts[layout].mesh);
   }
   refine_meshes(schema);
   for (const auto& list : mine.lists) add_arrays({"", format::Type::i64, 1}, list);
@@ -114,6 +118,12 @@ void scatter_subfiles(Team& team, const format::Schema& schema, const format::Pl
 
 }  // namespace
 
+format::Schema schema_of(Contents& contents) {
+  RankPlan unused;
+  std::vector<std::uint64_t> fields;
+  return make_schema(contents, unused, fields, false);
+}
+
 std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
                                     const transport::Sharing& sharing) {
   auto mine = std::make_shared<RankPlan>();
@@ -122,7 +132,7 @@ std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
   format::Plan whole;
   std::vector<std::uint64_t> fields;
   team.together([&] {
-    schema = make_schema(contents, *mine, fields);
+    schema = make_schema(contents, *mine, fields, true);
     schema.ranks = static_cast<std::size_t>(team.size());
     schema.subfiles = sharing.subfiles;
     if (!team.root()) return;

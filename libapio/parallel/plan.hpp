@@ -32,6 +32,9 @@ struct RankPlan {
   std::vector<Subfile> subfiles;
 };
 
+// On the root: what a snapshot would hold now.
+format::Schema schema_of(Contents& contents);
+
 // Collective. Only the root needs the lists in `sharing`.
 std::shared_ptr<RankPlan> make_plan(Team& team, Contents& contents,
                                     const transport::Sharing& sharing);

@@ -116,10 +116,10 @@ class Restorer {
       }
     }
     for (const Value& value : contents_.values()) {
-      if (const auto index = match_value(reader_, value.stored, keeps)) {
+      if (const auto index = match_value(reader_, value.stored, keeps || value.is_control)) {
         values_.emplace_back(&value, team_.root() ? reader_.read_value(*index)
                                                   : std::vector<std::byte>(value.stored.size()));
-      } else {
+      } else if (!value.is_control) {
         absent_.push_back(value.stored.name);
       }
     }
@@ -228,6 +228,15 @@ std::optional<Moment> restore(Team& team, Contents& contents, const storage::Pat
     moment = Restorer(team, contents, path, step).run();
   });
   return moment;
+}
+
+void require_exact(const Options& options) {
+  if (options.precision != Precision::native) {
+    fail(Code::argument, "a stream with precision=f32 does not restore, since it drops digits");
+  }
+  if (options.bounds.lossy()) {
+    fail(Code::argument, "a stream with bits or tolerance does not restore, since it drops digits");
+  }
 }
 
 }  // namespace apio::runtime

@@ -19,4 +19,7 @@ struct Moment {
 std::optional<Moment> restore(Team& team, Contents& contents, const storage::Path& source,
                               std::int64_t wanted_step);
 
+// Local. Throws if a stream with these options cannot restore.
+void require_exact(const Options& options);
+
 }  // namespace apio::runtime

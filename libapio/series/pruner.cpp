@@ -14,7 +14,8 @@ bool Pruner::made_by_apio(std::int64_t step) const {
 }
 
 void Pruner::prune(std::int64_t newest, const std::function<void(std::int64_t)>& before_removing) {
-  if (options_.keep == 0) return;
+  const std::lock_guard lock(mutex_);
+  if (options_.keep == 0 || paused_) return;
   const std::vector<std::int64_t> steps = list_steps(paths_.directory);
   std::set<std::int64_t> kept{newest};
   std::vector<std::int64_t> old;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <set>
 
 #include "options/options.hpp"
@@ -24,6 +25,11 @@ class Pruner {
     kept_.clear();
     meshes_.forget_snapshots();
   }
+  // From any thread. While it is paused, nothing is removed.
+  void pause(bool on) {
+    const std::lock_guard lock(mutex_);
+    paused_ = on;
+  }
   // In the background, once the snapshot of `newest` is durable. Calls `before_removing` with each
   // step just before its snapshot goes.
   void prune(std::int64_t newest, const std::function<void(std::int64_t)>& before_removing);
@@ -34,6 +40,8 @@ class Pruner {
   const Paths& paths_;
   const Options& options_;
   MeshPruner meshes_;
+  std::mutex mutex_;  // Held while it prunes.
+  bool paused_ = false;
   std::set<std::int64_t> kept_;  // Seen by the last pruning, which saves opening them again.
 };
 

@@ -18,6 +18,13 @@ class Cadence {
   void start_after(double time);
   bool needs_start() const { return interval_ != 0 && !before_; }
 
+  void set_every(std::int64_t steps) {
+    every_ = steps;
+    interval_ = 0;
+  }
+  std::int64_t every() const { return interval_ == 0 ? every_ : 0; }
+  double interval() const { return interval_; }
+
   bool due(std::int64_t step, double time) const;
   // Only a step that ended counts, so a retried step decides afresh.
   void ended(std::int64_t step, double time);

@@ -210,6 +210,22 @@ void Output::store_meshes(std::int64_t step) {
   }
 }
 
+void Output::prepare_window(std::int64_t step) {
+  if (writing()) return;
+  contents_.count_particles(team_);
+  const auto is_new = [](const Field& field) {
+    return field.layout->described && !field.layout->described->fields.empty();
+  };
+  if (std::any_of(contents_.fields().begin(), contents_.fields().end(), is_new)) store_meshes(step);
+}
+
+bool Output::is_in_flight(std::int64_t step) const {
+  const auto snapshots = commits_->in_flight();
+  return std::any_of(snapshots.begin(), snapshots.end(), [&](const auto& snapshot) {
+    return snapshot->info.step == step && !snapshot->decided;
+  });
+}
+
 void Output::prepare_restore() {
   learner_.pause();
   flush(false);

@@ -31,6 +31,7 @@ class Output {
   ~Output();
 
   const storage::Path& directory() const { return paths_.directory; }
+  const series::Paths& paths() const { return paths_; }
 
   bool writing() const { return snapshot_ != nullptr; }
   // Before the first step, and the first after a restore.
@@ -48,6 +49,11 @@ class Output {
   // Local. Drops the file of the open step, which can no longer have the layout that it was planned
   // for, and announces the step instead.
   void plan_again(std::int64_t step, double time);
+  // As a step ends: counts the particles, and stores the meshes that are new.
+  void prepare_window(std::int64_t step);
+  // On the root. Whether that step's snapshot is yet to be committed.
+  bool is_in_flight(std::int64_t step) const;
+  void pause_pruning(bool on) { series_->pruner().pause(on); }  // On the root.
   // For every step: as apio_end_step is entered, and when all else is done.
   void leave_solver() { learner_.end_step(); }
   void end_step();

@@ -29,6 +29,9 @@ std::filesystem::path absolute_directory(const char* directory) {
 // The step and time of this process's last restore, by any stream. A stream that does not restore
 // takes up its cadence from there.
 std::optional<Moment> last_restored;
+// How many of its restores were for `apio steer rewind`, and where the last of those went.
+std::uint64_t rewinds = 0;
+Moment last_rewind{};
 
 const char* or_empty(const char* text) {
   return text != nullptr ? text : "";
@@ -64,6 +67,8 @@ void Stream::open(const char* directory, const char* options, const void* result
     output_ = std::make_unique<Output>(*team_, options_, contents_, usage_, directory_);
     directory_ = output_->directory();
     deferred_ = std::make_unique<DeferredRequests>(*team_);
+    if (options_.steer)
+      steering_ = std::make_unique<Steering>(*team_, contents_, *output_, cadence_);
   }
   if (!options_.stop_signals.empty()) {
     stop_signal_ = std::make_unique<StopSignal>(team_->comm(), options_.stop_signals);
@@ -166,6 +171,11 @@ void Stream::add_value(const char* name, void* data, int type, int count) {
   contents_.add_value(*team_, name, data, type, count);
 }
 
+void Stream::add_control(const char* name, double* value) {
+  enter_between_steps("apio_add_control");
+  contents_.add_control(*team_, name, value);
+}
+
 void Stream::set_layout(const char* name, void* data, const Layout* layout) {
   enter_between_steps("apio_set_layout", layout);
   contents_.set_layout(*team_, name, data, layout, [&](Field& field) {
@@ -202,23 +212,38 @@ std::optional<Moment> Stream::restore(std::int64_t wanted_step) {
     if (wanted_step < latest) {
       fail(Code::argument, "step {} is negative, and is not APIO_LATEST", wanted_step);
     }
-    if (options_.precision != Precision::native) {
-      fail(Code::argument, "a stream with precision=f32 does not restore, since it drops digits");
-    }
-    if (options_.bounds.lossy()) {
-      fail(Code::argument,
-           "a stream with bits or tolerance does not restore, since it drops digits");
-    }
+    require_exact(options_);
   });
   team_->require_same("the step to restore", std::to_string(wanted_step));
+  const bool is_rewind = std::exchange(wishes_.rewind, std::nullopt).has_value();
   const auto moment = fill_from(directory_, wanted_step);
-  if (moment) {
-    restored_ = moment->step;
-    last_ended_ = moment->step - 1;
-    cadence_.start_after(moment->time);
-    series_started_ = false;
+  if (moment && is_rewind) {
+    last_rewind = *moment;
+    rewinds_seen_ = ++rewinds;
   }
+  if (moment) go_on_from(*moment, is_rewind);
   return moment;
+}
+
+// After a rewind the first step is written, since that sets the abandoned future aside.
+void Stream::go_on_from(const Moment& moment, bool is_rewind) {
+  restored_ = moment.step;
+  last_ended_ = moment.step - 1;
+  cadence_.start_after(moment.time);
+  series_started_ = false;
+  rewound_ = is_rewind;
+  wishes_.snapshot = wishes_.snapshot || is_rewind;
+}
+
+// The job's other streams go back with the one that was steered. Some of them could not restore.
+void Stream::follow_rewind(std::int64_t step) {
+  if (std::exchange(rewinds_seen_, rewinds) == rewinds || step > last_ended_ ||
+      step < last_rewind.step) {
+    return;
+  }
+  abandon_step();
+  if (output_) output_->prepare_restore();
+  go_on_from(last_rewind, true);
 }
 
 // The stream's own series is not concerned, so the next step may have any number that is new to it.
@@ -238,6 +263,7 @@ std::optional<Moment> Stream::fill_from(const storage::Path& source, std::int64_
 
 void Stream::begin_step(std::int64_t step, double time) {
   team_->enter("apio_begin_step");
+  follow_rewind(step);
   const auto misuse = base::attempt([&] {
     if (step < 0) fail(Code::argument, "step {} is negative", step);
     if (!std::isfinite(time)) fail(Code::argument, "the time of step {} is {}", step, time);
@@ -258,13 +284,16 @@ void Stream::begin_step(std::int64_t step, double time) {
   }
   fields_agreed_ = true;
   if (!series_started_ && output_) {
-    output_->start_series({restored_ ? *restored_ + 1 : step, restored_, options_.existing});
+    output_->start_series({restored_ ? *restored_ + 1 : step, restored_,
+                           rewound_ ? Existing::branch : options_.existing});
   }
   if (!series_started_ && cadence_.needs_start()) start_cadence(step);
   series_started_ = true;
   if (output_) output_->begin_step(step);
   if (output_ && contents_.take_new_blocks()) output_->locate_blocks();
-  if (cadence_.due(step, time) || stopping_) {
+  if (steering_) steering_->begin_step({step, time}, heeds_, wishes_);
+  stopping_ = std::exchange(wishes_.stop, false) || stopping_;
+  if (cadence_.due(step, time) || stopping_ || wishes_.snapshot) {
     contents_.change_in_steps() ? write_at_end({step, time}) : write({step, time});
   }
   if (stop_signal_) stop_signal_->begin_step();
@@ -308,6 +337,7 @@ bool Stream::snapshot_due() {
   if (!open_)
     fail(Code::order,
          "apio_snapshot_due is called outside a step; apio_begin_step must come first");
+  if (steering_ && steering_->has_window()) return true;
   if (!output_ || open_->step == restored_) return false;
   const bool due = output_->writing() || writes_at_end_;
   said_not_due_ = said_not_due_ || !due;
@@ -327,7 +357,19 @@ void Stream::end_step() {
   if (std::exchange(writes_at_end_, false)) write(step);
   if (stop_signal_ && stop_signal_->end_step()) stopping_ = true;
   if (stopping_) stop_after(step);
+  if (step.step != restored_) wishes_.snapshot = false;
+  if (steering_) steering_->end_step(step);
   if (output_) output_->end_step();
+}
+
+bool Stream::stop_requested() {
+  heeds_.stop = true;
+  return stop_requested_;
+}
+
+std::optional<std::int64_t> Stream::rewind_requested() {
+  heeds_.rewind = true;
+  return wishes_.rewind;
 }
 
 // A rank that was told that no snapshot is due may have left its derived fields stale.
@@ -362,6 +404,7 @@ void Stream::release() {
 
 void Stream::close(bool arrays_alive) {
   team_->enter("apio_close");
+  if (steering_) steering_->close();
   if (output_) {
     output_->close(arrays_alive);
   } else {
@@ -373,10 +416,12 @@ void Stream::abandon() {
   if (output_) output_->abandon();
   if (deferred_) deferred_->abandon();
   if (stop_signal_) stop_signal_->abandon();
+  if (steering_) steering_->abandon();
   std::ignore = team_.release();  // Freeing its communicator would be collective.
 }
 
 void Stream::finish_at_exit() {
+  if (steering_) steering_->close();
   if (output_) output_->finish_alone("the program exits without MPI_Finalize");
 }
 

@@ -16,6 +16,7 @@
 #include "stream/cadence.hpp"
 #include "stream/deferred_requests.hpp"
 #include "stream/output.hpp"
+#include "stream/steering.hpp"
 #include "stream/stop_signal.hpp"
 
 namespace apio::runtime {
@@ -47,6 +48,7 @@ class Stream {
   void add_field(const char* call, const char* name, const Address& address, int type,
                  int components, const Layout* layout);
   void add_value(const char* name, void* data, int type, int count);
+  void add_control(const char* name, double* value);
   void set_layout(const char* name, void* data, const Layout* layout);
   void free_layout(const Layout* layout);
   void set_attribute(const AttributeArguments& arguments);
@@ -60,7 +62,8 @@ class Stream {
   void request_snapshot();
   bool snapshot_due();
   void end_step();
-  bool stop_requested() const { return stop_requested_; }
+  bool stop_requested();
+  std::optional<std::int64_t> rewind_requested();
   void flush();
   void release();
   // Only destruction may follow these two.
@@ -74,6 +77,8 @@ class Stream {
 
  private:
   std::optional<Moment> fill_from(const storage::Path& source, std::int64_t wanted_step);
+  void go_on_from(const Moment& moment, bool is_rewind);
+  void follow_rewind(std::int64_t step);
   void enter_between_steps(const char* call, const Layout* unless_of_blocks = nullptr);
   void change_inside_step();
   void write_at_end(const Moment& step);
@@ -93,6 +98,11 @@ class Stream {
   std::unique_ptr<Output> output_;              // None with mode=off.
   std::unique_ptr<DeferredRequests> deferred_;  // Likewise.
   std::unique_ptr<StopSignal> stop_signal_;
+  std::unique_ptr<Steering> steering_;  // With steer=on.
+  Wishes wishes_;
+  Heeds heeds_;
+  std::uint64_t rewinds_seen_ = 0;
+  bool rewound_ = false;  // The series was last started by a rewind.
 
   std::optional<Moment> open_;
   std::optional<std::int64_t> restored_;
@@ -101,7 +111,7 @@ class Stream {
   bool series_started_ = false;
   bool writes_at_end_ = false;  // The open step is to be written, and will be planned when it ends.
   bool said_not_due_ = false;   // apio_snapshot_due has given 0 in the open step.
-  bool stopping_ = false;       // A signal has come, and its step is yet to be written.
+  bool stopping_ = false;       // A signal or an order has come, and its step is yet to be written.
   bool stop_requested_ = false;
 };
 

@@ -36,6 +36,7 @@ mesh_from_field: Call
 add_moving_field: Call
 add_device_field: Call
 add_value: Call
+add_control: Call
 set_attribute: Call
 set_text: Call
 name_components: Call
@@ -49,6 +50,7 @@ request_snapshot: Call
 snapshot_due: Call
 end_step: Call
 stop_requested: Call
+rewind_requested: Call
 flush: Call
 release: Call
 iwait: Call

@@ -123,6 +123,7 @@ void bind_all(nb::module_& module) {
   BIND(add_moving_field);
   BIND(add_device_field);
   BIND(add_value);
+  BIND(add_control);
   BIND(set_attribute);
   BIND(set_text);
   BIND(name_components);
@@ -136,6 +137,7 @@ void bind_all(nb::module_& module) {
   BIND(snapshot_due);
   BIND(end_step);
   BIND(stop_requested);
+  BIND(rewind_requested);
   BIND(flush);
   BIND(release);
   BIND(iwait);

@@ -26,8 +26,8 @@ def here(prefix, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def shell(prefix, here):
-    path = f"{prefix}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
+def shell(build, prefix, here):
+    path = f"{prefix}/bin:{build}/bin:{Path(sys.executable).parent}:{os.environ['PATH']}"
     return lambda commands: subprocess.run(
         ["bash", "-euc", commands],
         cwd=here,
@@ -64,8 +64,8 @@ def test_the_page_quotes_the_programs(here):
     def bare(text):
         return re.sub(r"^ +", "", text, flags=re.MULTILINE)
 
-    programs = [bare(path.read_text()) for path in here.glob("[1-5]_*")]
-    assert len(programs) == len(blocks("sh")) == 5
+    programs = [bare(path.read_text()) for path in here.glob("[1-6]_*")]
+    assert len(programs) == len(blocks("sh")) == 6
     for quoted in blocks("c|python"):
         assert any(bare(quoted) in program for program in programs), quoted
 
@@ -93,3 +93,19 @@ def test_the_misplaced_directive_is_refused(here, shell):
     result = shell("apio-cc mpicc -O2 wrong.c -o wrong")
     assert result.returncode == 1
     assert "speed[at] +=" in result.stderr
+
+
+def test_the_steered_cavity_is_the_one_that_a_restart_gives(here, shell, printed):
+    assert re.search(r"step 400: the lid at 1.0 and 1.5, U differs by up to 0\.[1-5]", printed[5])
+    orders = [json.loads(line) for line in (here / "lid/steering.jsonl").read_text().splitlines()]
+    assert [each["order"] for each in orders] == ["rewind", "set", "stop"]
+    with h5py.File(max((here / "corner").glob("step-*.h5"))) as window:
+        assert window["fields/U"].shape == (1, 8, 8, 3)
+    run = "mpiexec -n 2 cavity --output again --no-pictures"
+    result = shell(
+        f"{run} --steps {orders[1]['step'] - 1}; {run} --restart --steps 400 --lid-speed 1.5"
+    )
+    assert result.returncode == 0, result.stderr
+    name = "step-0000000400.h5"
+    with h5py.File(here / "lid" / name) as steered, h5py.File(here / "again" / name) as again:
+        np.testing.assert_allclose(steered["fields/U"], again["fields/U"], atol=1e-4)

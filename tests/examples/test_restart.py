@@ -173,7 +173,7 @@ def test_a_signal_stops_the_run_where_a_restart_goes_on(build, cavity, tmp_path,
         os.kill(job.pid if target == "mpiexec" else ranks_of(job)[-1], signal.Signals[name])
         log = job.stdout.read()
     assert job.returncode == 0, log
-    step = int(re.search(r"stopping on a signal after step (\d+)", log)[1])
+    step = int(re.search(r"stopping after step (\d+)", log)[1])
     assert list(bits(stopped)) == [step]
 
     cavity(stopped, "--restart", f"--steps={step + 3}", cadence=on_request)

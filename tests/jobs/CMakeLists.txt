@@ -1,10 +1,12 @@
 # Real faults in whole jobs: plain C programs on the shared library, driven by pytest.
 add_executable(driven_solver programs/driven_solver.c)
 add_executable(large_block programs/large_block.c)
+add_executable(steered_solver programs/steered_solver.c)
 add_library(odd_disk MODULE programs/odd_disk.c)
 target_link_libraries(driven_solver PRIVATE apio::apio ${CMAKE_DL_LIBS})
 target_link_libraries(large_block PRIVATE apio::apio)
-foreach(target driven_solver large_block odd_disk)
+target_link_libraries(steered_solver PRIVATE apio::apio)
+foreach(target driven_solver large_block steered_solver odd_disk)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
   set_target_properties(${target} PROPERTIES
     C_STANDARD 11 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

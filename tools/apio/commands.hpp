@@ -9,7 +9,7 @@
 
 #include "numbers.hpp"
 #include "options/bounds.hpp"
-#include "selection.hpp"
+#include "sample/selection.hpp"
 
 namespace apio::tool {
 
@@ -30,12 +30,20 @@ struct Removal {
   std::vector<std::string> branches;
 };
 
+struct Watching {
+  bool once = false;
+  double interval = 1;       // In seconds.
+  std::uint64_t keep = 100;  // 0 keeps all.
+};
+
 bool ls(const Request& request);
 bool verify(const Request& request);
 bool diff(const Request& request, const DiffOptions& options);
 bool report(const Request& request);
-bool extract(const Request& request, const Selection& selection, bool follow);
+bool extract(const Request& request, const sample::Selection& selection, bool follow);
 bool repack(const Request& request, bool in_place, const Bounds& bounds);
 bool rm(const Request& request, const Removal& removal);
+bool steer(const Request& request);
+bool watch(const Request& request, const sample::Selection& selection, const Watching& how);
 
 }  // namespace apio::tool

@@ -3,7 +3,7 @@
 
 #include "compare.hpp"
 #include "format/mesh_outline.hpp"
-#include "meshes.hpp"
+#include "sample/meshes.hpp"
 #include "series/stored_mesh.hpp"
 
 namespace apio::tool {
@@ -63,7 +63,8 @@ class MeshComparison {
  private:
   Reader& stored(std::size_t side) {
     const Side& field = job_.sides[side];
-    if (!readers_[side]) readers_[side].emplace(open_mesh(field.reader.path(), field.layout()));
+    if (!readers_[side])
+      readers_[side].emplace(sample::open_mesh(field.reader.path(), field.layout()));
     return *readers_[side];
   }
 

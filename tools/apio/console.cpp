@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <system_error>
 
@@ -81,6 +82,19 @@ void Progress::advance(std::uint64_t amount) {
   // Short, since a line that wraps cannot be erased.
   const std::string line = fmt::format("\r{:3.0f}% {:.70}\033[K", 100 * share, escaped(task_));
   std::fputs(line.c_str(), stderr);
+}
+
+static volatile std::sig_atomic_t signalled = 0;
+
+void end_on_signals() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { signalled = 1; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+bool interrupted() {
+  return signalled != 0;
 }
 
 }  // namespace apio::tool

@@ -14,6 +14,10 @@ void complain(std::string_view cause);
 // Not escaped, and flushed. Throws if stdout fails.
 void print_raw(std::string_view text);
 
+// After this, a first SIGINT or SIGTERM only shows in interrupted(). A second kills.
+void end_on_signals();
+bool interrupted();
+
 // "1.5 MiB"
 std::string show_size(double bytes);
 // "1 snapshot", "2 snapshots"

@@ -3,16 +3,15 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
 #include <thread>
 
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
 #include "extract_series.hpp"
-#include "extractor.hpp"
 #include "history.hpp"
 #include "output.hpp"
+#include "sample/extractor.hpp"
 
 namespace apio::tool {
 namespace {
@@ -22,19 +21,9 @@ using base::fail;
 
 constexpr std::chrono::milliseconds look_interval{200};
 
-volatile std::sig_atomic_t interrupted = 0;
-
-// The first signal lets the snapshot in hand be finished. The second kills.
-void end_on_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
 // Until the directory has a snapshot, or a job there has ended without one.
 void wait_for_snapshots(const std::string& directory) {
-  for (bool began = false, told = false; interrupted == 0;) {
+  for (bool began = false, told = false; !interrupted();) {
     const bool live = series::in_use(directory);
     if (!series::list_steps(directory).empty()) return;
     if (!live && (began || storage::exists(directory + "/report.json"))) return;
@@ -46,11 +35,12 @@ void wait_for_snapshots(const std::string& directory) {
 }
 
 // A selection that fits no snapshot is a wrong call, and leaves no trace.
-void require_fit(Extractor& extractor, const std::vector<std::string>& paths) {
+void require_fit(sample::Extractor& extractor, const std::vector<std::string>& paths) {
   std::optional<base::Failure> misfit;
   for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
     const auto failure = base::attempt([&] {
-      format::Reader source(*path);
+      format::Reader reader(*path);
+      sample::StoredSource source(reader);
       extractor.plan(source);
     });
     if (!failure) return;
@@ -60,7 +50,7 @@ void require_fit(Extractor& extractor, const std::vector<std::string>& paths) {
 }
 
 std::vector<std::string> choose_snapshots(const std::string& source, bool is_series,
-                                          const Selection& selection, bool more_may_come) {
+                                          const sample::Selection& selection, bool more_may_come) {
   std::vector<std::string> paths = is_series ? read_series(source).paths : std::vector{source};
   const bool has_any = !paths.empty();
   const auto unwanted = [&](const std::string& path) {
@@ -75,7 +65,7 @@ std::vector<std::string> choose_snapshots(const std::string& source, bool is_ser
 
 class Extraction {
  public:
-  Extraction(bool json, Extractor& extractor, TargetDirectory& place)
+  Extraction(bool json, sample::Extractor& extractor, TargetDirectory& place)
       : output_(json, "snapshots"), extractor_(extractor), place_(place) {}
 
   void add(const std::string& path) {
@@ -100,20 +90,20 @@ class Extraction {
     output_.item(record);
   }
 
-  void add_all(const std::string& source, const Selection& selection, bool follow) {
+  void add_all(const std::string& source, const sample::Selection& selection, bool follow) {
     Watch watch(source, place_);
-    for (bool live = true; live && interrupted == 0;) {
+    for (bool live = true; live && !interrupted();) {
       live = follow &&
              series::in_use(source);  // Before the look, so that the last one misses nothing.
       const Watch::News news = watch.look(live);
       abandon(news.abandoned);
       for (const std::int64_t step : news.fresh) {
-        if (interrupted == 0 && selection.has_step(step))
+        if (!interrupted() && selection.has_step(step))
           add(fmt::format("{}/{}", source, format::snapshot_name(step)));
       }
       if (live) std::this_thread::sleep_for(look_interval);
     }
-    if (follow && interrupted == 0) output_.line(fmt::format("no job is writing to '{}'", source));
+    if (follow && !interrupted()) output_.line(fmt::format("no job is writing to '{}'", source));
   }
 
   Output& output() { return output_; }
@@ -136,17 +126,28 @@ class Extraction {
         fmt::format("moved {} of another run to '{}'", counted(steps.size(), "extract"), branch));
   }
 
+  // Those that the place has no sound copy of.
+  void store_meshes(const sample::Extract& extract) {
+    for (const auto& [id, mesh] : extract.meshes()) {
+      if (stored_.count(id) > 0) continue;
+      const storage::Path directory = place_.directory() / format::mesh_directory(id);
+      if (!is_sound(directory / format::snapshot_name(0))) TargetDirectory(directory).put(mesh);
+      stored_.insert(id);
+    }
+  }
+
   void extract(const std::string& path, Json& record) {
-    format::Reader source = open_snapshot(path);
-    const Extract extract = extractor_.plan(source);
-    const NewSnapshot& snapshot = extract.snapshot;
+    format::Reader reader = open_snapshot(path);
+    sample::StoredSource source(reader);
+    const sample::Extract extract = extractor_.plan(source);
+    const sample::NewSnapshot& snapshot = extract.snapshot;
     const std::int64_t step = snapshot.header.step;
     const storage::Path target = place_.path_of(step);
     const std::optional<format::Header> old = header_of(target);
     const bool same_source = old && old->extracted_from == snapshot.header.extracted_from;
     const bool present = same_source && is_sound(target) &&
                          format::Reader(target).schema().extract == snapshot.schema.extract;
-    extractor_.store_meshes(extract, place_);
+    store_meshes(extract);
     if (!present) {
       place_.put(snapshot, [&](const storage::Path&) {
         if (old && !same_source) abandon({step});
@@ -163,14 +164,14 @@ class Extraction {
   }
 
   // The fields are printed whenever they differ from those of the extract before.
-  void describe(const Extract& extract, Json& record) {
+  void describe(const sample::Extract& extract, Json& record) {
     const format::Schema& schema = extract.snapshot.schema;
     std::vector<std::string> lines;
     record["fields"] = record["left_out"] = Json::array();
     for (const format::Array& array : schema.arrays) {
       const format::Layout& layout = schema.layouts[array.layout];
       if (array.holds_ids() || layout.level > 0) continue;
-      const Cut& cut = *extract.cuts[array.layout];
+      const sample::Cut& cut = *extract.cuts[array.layout];
       Json field = {{"name", array.name}, {"shape", layout.shape}, {"stride", cut.samples.stride}};
       if (layout.sampling) field["start"] = layout.sampling->start;
       record["fields"].push_back(field);
@@ -188,9 +189,10 @@ class Extraction {
   }
 
   Output output_;
-  Extractor& extractor_;
+  sample::Extractor& extractor_;
   TargetDirectory& place_;
   std::vector<std::string> fields_;
+  std::set<std::uint64_t> stored_;  // Meshes.
   Json abandoned_ = Json::array();
   std::uint64_t count_ = 0;
   std::uint64_t done_ = 0;
@@ -199,7 +201,7 @@ class Extraction {
 
 }  // namespace
 
-bool extract(const Request& request, const Selection& selection, bool follow) {
+bool extract(const Request& request, const sample::Selection& selection, bool follow) {
   if (request.paths.size() != 2) {
     fail(Code::argument, "extract takes a source and a destination, and got {}",
          counted(request.paths.size(), "path"));
@@ -211,7 +213,7 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
   if (follow && !is_series) fail(Code::argument, "--follow needs a directory, not '{}'", source);
   if (is_csv(destination)) {
     if (follow) fail(Code::argument, "--follow writes snapshots, and not a CSV file");
-    Extractor extractor(selection, true);
+    sample::Extractor extractor(selection, true);
     const std::vector<std::string> paths = choose_snapshots(source, is_series, selection, false);
     require_fit(extractor, paths);
     return write_history(paths, extractor, destination, request.json);
@@ -224,7 +226,7 @@ bool extract(const Request& request, const Selection& selection, bool follow) {
   }
   const std::vector<std::string> paths =
       choose_snapshots(source, is_series, selection, follow && series::in_use(source));
-  Extractor extractor(selection, false);
+  sample::Extractor extractor(selection, false);
   require_fit(extractor, paths);
 
   TargetDirectory place(destination);

@@ -32,16 +32,16 @@ std::string as_text(std::string name) {
 // The fields of layouts that have the same places share their rows.
 struct Rows {
   const format::Layout* layout;
-  const Cut* cut;
+  const sample::Cut* cut;
   std::vector<std::size_t> arrays;
 };
 
-std::vector<Rows> group_rows(const Extract& extract) {
+std::vector<Rows> group_rows(const sample::Extract& extract) {
   const format::Schema& schema = extract.snapshot.schema;
   std::vector<Rows> groups;
   for (std::size_t array = 0; array < schema.arrays.size(); ++array) {
     const format::Layout& layout = schema.layout_of(array);
-    const Cut& cut = *extract.cuts[schema.arrays[array].layout];
+    const sample::Cut& cut = *extract.cuts[schema.arrays[array].layout];
     auto group = std::find_if(groups.begin(), groups.end(), [&](const Rows& rows) {
       return rows.cut == &cut ||
              (layout.kind == format::LayoutKind::box && rows.layout->kind == layout.kind &&
@@ -58,7 +58,7 @@ std::vector<Rows> group_rows(const Extract& extract) {
 // Every snapshot is seen twice: for the columns that it needs, and then for its rows.
 class Table {
  public:
-  void add_columns(const Extract& extract) {
+  void add_columns(const sample::Extract& extract) {
     for (const Rows& rows : group_rows(extract)) {
       const std::size_t axes = rows.layout->shape.size();
       indices_ = std::max(indices_, axes);
@@ -95,7 +95,7 @@ class Table {
   }
 
   // Returns how many rows it has added.
-  std::uint64_t add_rows(const Extract& extract, std::string& text) const {
+  std::uint64_t add_rows(const sample::Extract& extract, std::string& text) const {
     std::uint64_t count = 0;
     for (const Rows& rows : group_rows(extract)) count += add_group(extract.snapshot, rows, text);
     return count;
@@ -110,7 +110,8 @@ class Table {
                                                      : array.component_names[component]);
   }
 
-  std::uint64_t add_group(const NewSnapshot& snapshot, const Rows& rows, std::string& text) const {
+  std::uint64_t add_group(const sample::NewSnapshot& snapshot, const Rows& rows,
+                          std::string& text) const {
     const base::Box all = format::whole(rows.layout->shape);
     if (base::volume(all.count) == 0) return 0;
     std::vector<std::vector<std::byte>> data;
@@ -122,7 +123,7 @@ class Table {
       for (int i = 0; i < array.components; ++i)
         columns.push_back(columns_.at({array.name, label_of(array, i)}));
     }
-    const Cut& cut = *rows.cut;
+    const sample::Cut& cut = *rows.cut;
     std::uint64_t row = 0;
     format::for_each_tile(all, base::Shape(all.count.size(), 1), [&](const base::Box& entry) {
       std::vector<std::string> cells(indices_ + coordinates_ + labels_.size());
@@ -166,13 +167,15 @@ bool is_csv(const std::string& destination) {
          !std::filesystem::is_directory(destination, ignored);
 }
 
-bool write_history(const std::vector<std::string>& paths, Extractor& extractor,
+bool write_history(const std::vector<std::string>& paths, sample::Extractor& extractor,
                    const std::string& destination, bool json) {
   Table table;
   for (const std::string& path : paths) {
     std::optional<format::Reader> source;
-    std::optional<Extract> extract;
-    base::attempt([&] { extract = extractor.plan(source.emplace(open_snapshot(path))); });
+    std::optional<sample::StoredSource> stored;
+    std::optional<sample::Extract> extract;
+    base::attempt(
+        [&] { extract = extractor.plan(stored.emplace(source.emplace(open_snapshot(path)))); });
     if (extract) table.add_columns(*extract);
   }
 
@@ -193,7 +196,8 @@ bool write_history(const std::vector<std::string>& paths, Extractor& extractor,
       std::string text;
       Json record = {{"source", path}, {"status", "written"}};
       const auto failure = base::attempt([&] {
-        format::Reader source = open_snapshot(path);
+        format::Reader reader = open_snapshot(path);
+        sample::StoredSource source(reader);
         rows += table.add_rows(extractor.plan(source), text);
       });
       if (failure) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "extractor.hpp"
+#include "sample/extractor.hpp"
 
 namespace apio::tool {
 
@@ -12,7 +12,7 @@ namespace apio::tool {
 bool is_csv(const std::string& destination);
 
 // Returns whether every snapshot could be read. The file has the others in any case.
-bool write_history(const std::vector<std::string>& paths, Extractor& extractor,
+bool write_history(const std::vector<std::string>& paths, sample::Extractor& extractor,
                    const std::string& destination, bool json);
 
 }  // namespace apio::tool

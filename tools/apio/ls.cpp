@@ -5,13 +5,13 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "listing.hpp"
-#include "meshes.hpp"
 #include "output.hpp"
+#include "sample/meshes.hpp"
 
 namespace apio::tool {
 namespace {
 
-Listing list_file(const std::string& path, bool with_path, MeshChecker& meshes) {
+Listing list_file(const std::string& path, bool with_path, sample::MeshChecker& meshes) {
   format::Reader reader = open_snapshot(path);
   reader.check_subfiles();
   const format::Header& header = reader.header();
@@ -62,7 +62,7 @@ std::string heading(const Series& series) {
 }
 
 // The fields are printed whenever they differ from those of the snapshot before.
-bool list_series(const Series& series, MeshChecker& meshes, Output& output) {
+bool list_series(const Series& series, sample::MeshChecker& meshes, Output& output) {
   Progress progress("listing " + series.directory, series.paths.size());
   std::optional<std::vector<std::string>> fields;
   std::uint64_t count = 0;
@@ -106,7 +106,7 @@ bool ls(const Request& request) {
   const std::vector<Series> all = find_series(with_streams_inside(request.paths));
   Output output(request.json, "snapshots");
   Json branches = Json::array();
-  MeshChecker meshes([](format::Reader&) {});
+  sample::MeshChecker meshes([](format::Reader&) {});
   bool good = true;
   for (const Series& series : all) {
     if (&series != all.data()) output.line("");

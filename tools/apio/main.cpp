@@ -13,7 +13,7 @@ namespace {
 
 enum ExitStatus : std::uint8_t { fine = 0, damaged_or_different = 1, wrong_call = 2 };
 
-void add_selection(CLI::App& command, Selection& selection) {
+void add_selection(CLI::App& command, sample::Selection& selection) {
   const auto add = [&](const char* name, const char* type, const char* purpose,
                        const std::function<void(const std::string&)>& take) {
     return command.add_option_function<std::string>(name, take, purpose)->type_name(type);
@@ -25,7 +25,8 @@ void add_selection(CLI::App& command, Selection& selection) {
       .add_option_function<std::vector<std::string>>(
           "--steps",
           [&](const std::vector<std::string>& items) {
-            for (const std::string& item : items) selection.steps.push_back(read_range(item));
+            for (const std::string& item : items)
+              selection.steps.push_back(sample::read_range(item));
           },
           "Take these steps, as in 10,20 or 10:50, ends included (default: all)")
       ->delimiter(',')
@@ -43,14 +44,17 @@ int run(int argc, char** argv) {
   Request request;
   DiffOptions options;
   Tolerance tolerance;
-  Selection selection;
+  sample::Selection selection;
   Removal removal;
   Bounds bounds;
+  Watching watching;
   bool follow = false;
   bool in_place = false;
 
-  CLI::App app("Lists, checks, compares, shrinks and deletes snapshots. It needs no mpiexec.",
-               "apio");
+  CLI::App app(
+      "Lists, checks, compares, shrinks and deletes snapshots, and steers a running job. "
+      "It needs no mpiexec.",
+      "apio");
   app.set_version_flag("--version", "apio " APIO_VERSION);
   app.footer("Exit status: 0 is sound or equal, 1 is damaged or different, 2 is a wrong call.");
   app.require_subcommand(0, 1);
@@ -118,6 +122,19 @@ int run(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
+  const CLI::App* steering =
+      add_command("steer", "Give an order to a running job that has the option steer=on",
+                  "DIRECTORY, and one of: set NAME=VALUE..., snapshot, every N, rewind STEP, stop, "
+                  "status");
+  CLI::App* viewing = add_command("watch", "Write windows of a running job's current step",
+                                  "DIRECTORY DESTINATION, the job's and one for the windows");
+  add_selection(*viewing, selection);
+  viewing->add_flag("--once", watching.once, "Take one window, and end");
+  viewing->add_option("--interval", watching.interval, "The pause between windows (default: 1)")
+      ->type_name("SECONDS");
+  viewing->add_option("--keep", watching.keep, "Keep so many windows, or 0 for all (default: 100)")
+      ->check(CLI::NonNegativeNumber)
+      ->type_name("N");
 
   try {
     app.parse(argc, argv);
@@ -128,7 +145,8 @@ int run(int argc, char** argv) {
   }
   if (app.get_subcommands().empty()) {
     base::fail(base::Code::argument,
-               "give a command: ls, verify, diff, report, extract, repack or rm; see apio --help");
+               "give a command: ls, verify, diff, report, extract, repack, rm, steer or watch; see "
+               "apio --help");
   }
   bool after_dashes = false;
   for (const std::string& word : app.remaining(true)) {
@@ -160,6 +178,8 @@ int run(int argc, char** argv) {
   if (*extracting) good = extract(request, selection, follow);
   if (*repacking) good = repack(request, in_place, bounds);
   if (*removing) good = rm(request, removal);
+  if (*steering) good = steer(request);
+  if (*viewing) good = watch(request, selection, watching);
   return good ? fine : damaged_or_different;
 }
 

@@ -7,26 +7,12 @@
 #include <cstring>
 #include <limits>
 
+#include "sample/number_at.hpp"
+
 namespace apio::tool {
 namespace {
 
 using format::Type;
-
-static_assert(std::numeric_limits<long double>::digits >= 64);
-
-template <class Stored>
-long double widen(const std::byte* at) {
-  Stored number;
-  std::memcpy(&number, at, sizeof number);
-  return number;
-}
-
-long double value_at(Type type, const std::byte* at) {
-  if (type == Type::f64) return widen<double>(at);
-  if (type == Type::f32) return widen<float>(at);
-  if (type == Type::i64) return widen<std::int64_t>(at);
-  return type == Type::i32 ? widen<std::int32_t>(at) : widen<std::uint8_t>(at);
-}
 
 bool same_bits(const std::byte* a, const std::byte* b, std::size_t size) {
   if (size == 8) return std::memcmp(a, b, 8) == 0;  // A constant size is compared inline.
@@ -40,7 +26,7 @@ bool is_float(Type type) {
 }
 
 Number load(Type type, const std::byte* at) {
-  return {type, value_at(type, at)};
+  return {type, sample::number_at(type, at)};
 }
 
 std::string show(const Number& number) {
@@ -50,8 +36,8 @@ std::string show(const Number& number) {
 }
 
 bool precedes(Type type, const std::byte* a, const std::byte* b) {
-  const long double x = value_at(type, a);
-  const long double y = value_at(type, b);
+  const long double x = sample::number_at(type, a);
+  const long double y = sample::number_at(type, b);
   if (std::isnan(x) != std::isnan(y)) return std::isnan(y);
   return x < y || (!(y < x) && std::memcmp(a, b, size_of(type)) < 0);
 }
@@ -61,8 +47,8 @@ Differences::Differences(Type a, Type b, std::optional<Tolerance> tolerance)
 
 std::optional<long double> Differences::gap(const std::byte* a, const std::byte* b) const {
   if (type_a_ == type_b_ && same_bits(a, b, size_a_)) return std::nullopt;
-  const long double x = value_at(type_a_, a);
-  const long double y = value_at(type_b_, b);
+  const long double x = sample::number_at(type_a_, a);
+  const long double y = sample::number_at(type_b_, b);
   if (x == y || (std::isnan(x) && std::isnan(y))) {
     return tolerance_ ? std::nullopt : std::optional(0.0L);
   }

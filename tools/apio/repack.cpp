@@ -7,8 +7,8 @@
 #include "console.hpp"
 #include "format/names.hpp"
 #include "format/tiles.hpp"
-#include "meshes.hpp"
 #include "output.hpp"
+#include "sample/meshes.hpp"
 #include "series/apply_bounds.hpp"
 #include "series/snapshot_files.hpp"
 #include "target_directory.hpp"
@@ -48,8 +48,9 @@ bool is_repacked(const storage::Path& path) {
   return compressed && !failure;
 }
 
-NewSnapshot copy_of(Reader& source, const Bounds& bounds) {
-  NewSnapshot copy = values_of(source);
+sample::NewSnapshot copy_of(Reader& source, const Bounds& bounds) {
+  sample::StoredSource stored(source);
+  sample::NewSnapshot copy = sample::values_of(stored);
   copy.schema = source.schema();
   series::check_names(bounds, copy.schema);
   series::apply_bounds(bounds, copy.schema);
@@ -76,7 +77,7 @@ bool store(Reader& source, TargetDirectory& place, const Bounds& bounds = {}) {
   const bool writes = !is_repacked(target);
   if (writes) {
     require_sound(source);
-    NewSnapshot copy = copy_of(source, bounds);
+    sample::NewSnapshot copy = copy_of(source, bounds);
     copy.header.tag = old && old->step == step ? old->tag : 0;
     place.put(copy, [&](const storage::Path& temporary) {
       if (!old) return;
@@ -141,13 +142,13 @@ class Repacker {
   void add_mesh(const std::string& snapshot, const format::Layout& layout,
                 const std::string& target) {
     const std::uint64_t id = layout.mesh->id;
-    const std::string found = find_mesh(snapshot, id);
-    const bool inherited = found != mesh_path(directory_of(snapshot), id);
+    const std::string found = sample::find_mesh(snapshot, id);
+    const bool inherited = found != sample::mesh_path(directory_of(snapshot), id);
     const std::string to = in_place_   ? found
-                           : inherited ? find_mesh(target, id)
-                                       : mesh_path(directory_of(target), id);
+                           : inherited ? sample::find_mesh(target, id)
+                                       : sample::mesh_path(directory_of(target), id);
     if (!meshes_.insert(fs::weakly_canonical(fs::absolute(to))).second) return;
-    Reader mesh = open_mesh(snapshot, layout);
+    Reader mesh = sample::open_mesh(snapshot, layout);
     TargetDirectory place(directory_of(to));
     store(mesh, place);
   }

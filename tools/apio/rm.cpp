@@ -23,7 +23,7 @@ std::set<std::int64_t> choose(const std::vector<std::string>& items,
                               const storage::Path& directory) {
   std::set<std::int64_t> chosen;
   for (const std::string& item : items) {
-    const auto [first, last] = read_range(item);
+    const auto [first, last] = sample::read_range(item);
     const auto begin = std::lower_bound(present.begin(), present.end(), first);
     const auto end = std::upper_bound(begin, present.end(), last);
     if (begin == end) {

@@ -72,12 +72,13 @@ storage::Path TargetDirectory::path_of(std::int64_t step) const {
   return paths().file(format::snapshot_name(step));
 }
 
-void TargetDirectory::put(const NewSnapshot& snapshot,
+void TargetDirectory::put(const sample::NewSnapshot& snapshot,
                           const std::function<void(const storage::Path&)>& last_check) {
   const storage::Path temporary = paths().temporary("snapshot");
   Progress progress("writing " + format::snapshot_name(snapshot.header.step), 2 * snapshot.size());
   try {
-    write_compressed(temporary, snapshot, [&](std::uint64_t bytes) { progress.advance(bytes); });
+    sample::CompressedFile(snapshot).write(temporary,
+                                           [&](std::uint64_t bytes) { progress.advance(bytes); });
     if (last_check) last_check(temporary);
     directory_.require_lock();
     storage::rename(temporary, path_of(snapshot.header.step));

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "compressed_file.hpp"
+#include "sample/compressed_file.hpp"
 #include "series/directory.hpp"
 #include "series/series_file.hpp"
 
@@ -30,7 +30,7 @@ class TargetDirectory {
 
   // Gives the snapshot its name, in one step, once it is durable and has been read back. Before
   // that it calls `last_check` with the file's temporary path. After a failure, nothing is left.
-  void put(const NewSnapshot& snapshot,
+  void put(const sample::NewSnapshot& snapshot,
            const std::function<void(const storage::Path&)>& last_check = {});
   void put_record(std::string_view name, std::string_view text);
   // Copies a small file of that name from another directory, if only that one has it.

@@ -4,8 +4,8 @@
 #include "catalog.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "meshes.hpp"
 #include "output.hpp"
+#include "sample/meshes.hpp"
 
 namespace apio::tool {
 namespace {
@@ -32,7 +32,7 @@ Json describe(const format::Fault& fault, format::Reader& reader) {
 }
 
 // Nothing if the file has vanished.
-std::optional<Json> verify_file(const std::string& path, MeshChecker& meshes,
+std::optional<Json> verify_file(const std::string& path, sample::MeshChecker& meshes,
                                 const Output& output) {
   Json record = {{"path", path}, {"status", "sound"}, {"faults", Json::array()}};
   const auto failure = base::attempt([&] {
@@ -70,7 +70,7 @@ bool verify(const Request& request) {
   require_snapshots(all);
 
   Output output(request.json, "snapshots");
-  MeshChecker meshes(require_sound);
+  sample::MeshChecker meshes(require_sound);
   std::uint64_t checked = 0;
   std::uint64_t sound = 0;
   for (const Series& series : all) {

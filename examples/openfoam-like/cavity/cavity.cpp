@@ -38,27 +38,35 @@ void simulate(const Cavity& cavity, Run& run) {
   run.add_field("pMean", pMean);
   run.add_field("UPrime2Mean", UPrime2Mean);
 
-  // A snapshot has no ghosts, so they are rebuilt, and with the lid's speed from now on.
   run.start();
-  U.set_boundary(cavity.walls_and_lid(mesh));
-  p.update_ghosts();
-  phi.update_ghosts();
-  const double dt = cavity.dt;
-  const double nu = cavity.nu;
   const double tolerance = cavity.tolerance * cavity.lid_speed;
 
   // Work space. None of it carries over from one step to the next.
   TransportEquation<Vector> UEqn("momentum", U, tolerance);
   PressureEquation pEqn(p, tolerance);
   Field<double> rAU(mesh, p.boundary());
-  Field<Vector> HbyA(mesh, U.boundary());
+  Field<Vector> HbyA(mesh);
   FaceField rAUf(mesh);
   FaceField phiHbyA(mesh);
   PackedField<Vector> ddtCorr(mesh);
 
   TimeLoop loop(run);
+  double lid_speed = 0;  // That the ghosts were made with, or 0 if they are yet to be made.
   // clang-format off
   while (loop.begin_step()) {
+    // A snapshot has no ghosts, and `apio steer` may have set the lid's speed.
+    #pragma apio ghosts(U, p, phi)
+    if (lid_speed == 0 || lid_speed != cavity.lid_speed) {
+      lid_speed = cavity.lid_speed;
+      U.set_boundary(cavity.walls_and_lid(mesh));
+      HbyA.set_boundary(U.boundary());
+      UEqn.set_boundary(U.boundary());
+      p.update_ghosts();
+      phi.update_ghosts();
+    }
+    const double dt = cavity.dt;
+    const double nu = cavity.nu;
+
     // Discretise, from the last step's flow.
     UEqn = fvm::ddt(U, dt) + fvm::div(phi, U) - fvm::laplacian(nu, U);
     ddtCorr = (phi - fvc::flux(U)) / dt;
@@ -95,6 +103,7 @@ void simulate(const Cavity& cavity, Run& run) {
     #LU UPrime2Mean, UMean, pMean
 
     loop.end_step(pEqn.iterations());
+    if (loop.rewind_if_asked()) lid_speed = 0;
   }
   // clang-format on
   loop.finish();

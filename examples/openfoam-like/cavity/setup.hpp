@@ -25,7 +25,7 @@ struct Cavity final : Setup {
              {"--lid-speed", "Speed of the lid", 1, 1e-9, 1e9}}};
   }
 
-  std::vector<Value> values() override { return {{"lid_speed", &lid_speed}, {"nu", &nu}}; }
+  std::vector<Value> values() override { return {{"lid_speed", &lid_speed, true}, {"nu", &nu}}; }
 
   void take(const FlagValues& flags) override {
     if (flags.count("--lid-speed") > 0) lid_speed = flags.at("--lid-speed");

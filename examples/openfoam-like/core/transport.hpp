@@ -48,6 +48,8 @@ class TransportEquation {
     x.update_ghosts();
   }
 
+  void set_boundary(const Boundary<T>& boundary) { boundary_ = boundary; }
+
  private:
   // Puts each boundary condition in the place of its ghost.
   void eliminate_boundary_ghosts() {

@@ -7,9 +7,12 @@
 namespace fv {
 namespace {
 
-void add_values(apio::Stream& stream, Setup& setup) {
+void add_values(apio::Stream& stream, Setup& setup, bool with_controls) {
   stream.add_value("cells", setup.cells);
-  for (const Setup::Value& value : setup.values()) stream.add_value(value.name, *value.number);
+  for (const Setup::Value& value : setup.values()) {
+    with_controls&& value.is_control ? stream.add_control(value.name, *value.number)
+                                     : stream.add_value(value.name, *value.number);
+  }
   stream.add_value("dt", setup.dt);
   stream.add_value("tolerance", setup.tolerance);
 }
@@ -33,11 +36,11 @@ Run::Run(const Settings& settings, Setup& setup, Job& job)
       full_(MPI_COMM_WORLD, settings.output,
             "every=100,stop_signal=USR1+TERM," + settings.apio_options) {
   settings.apply_over_defaults(setup);
-  add_values(full_, setup);
+  add_values(full_, setup, true);
   if (!settings.no_pictures) {
     pictures_.emplace(MPI_COMM_WORLD, settings.output + "/pictures",
                       "every=10,precision=f32," + settings.apio_options);
-    add_values(*pictures_, setup);
+    add_values(*pictures_, setup, false);
   }
   // The mesh comes before the fields. With none added yet, this reads only the values.
   if (settings.restart && !settings.cells) full_.restore(*settings.restart);

@@ -36,6 +36,7 @@ struct Setup {
   struct Value {
     const char* name;
     double* number;
+    bool is_control = false;  // `apio steer` may set it.
   };
 
   virtual ~Setup() = default;

@@ -20,7 +20,7 @@ bool TimeLoop::begin_step() {
   const std::int64_t last = run_.settings_.steps;
   if (now_.step >= last) return false;
   if (full_.stop_requested()) {
-    run_.job_.say(fmt::format("stopping on a signal after step {}; --restart goes on", now_.step));
+    run_.job_.say(fmt::format("stopping after step {}; --restart goes on", now_.step));
     return false;
   }
   now_ = {now_.step + 1, now_.time + run_.setup_.dt};
@@ -45,6 +45,15 @@ void TimeLoop::end_step(std::optional<int> pressure_iterations) {
 #pragma apio segment reads(run_.views_)
   observer::on_end_step(now_.step, now_.time);
   run_.job_.show_progress(now_.step, run_.settings_.steps, now_.time, pressure_iterations);
+}
+
+bool TimeLoop::rewind_if_asked() {
+  const std::optional<std::int64_t> step = full_.rewind_requested();
+  const std::optional<apio::Moment> moment = step ? run_.full_.restore(*step) : std::nullopt;
+  if (!moment) return false;
+  now_ = *moment;
+  run_.job_.say(fmt::format("going back to step {}", now_.step));
+  return true;
 }
 
 void TimeLoop::finish() {

@@ -14,9 +14,11 @@ class TimeLoop {
  public:
   explicit TimeLoop(Run& run);
 
-  // Begins the next step, unless the last is done or a signal has asked for a stop.
+  // Begins the next step, unless the last is done or a signal or an order has asked for a stop.
   bool begin_step();
   void end_step(std::optional<int> pressure_iterations = std::nullopt);
+  // Between steps. Restores the fields, but not their ghosts, if `apio steer rewind` asks for that.
+  bool rewind_if_asked();
 
   // Waits until every snapshot is committed.
   void finish();

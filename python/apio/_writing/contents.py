@@ -177,6 +177,14 @@ class Contents(Geometry):
         self._values.append(value)
         self._needs_work = self._needs_work or value.needs_work()
 
+    def add_control(self, name: str, value: float) -> Array:
+        """Adds a number that `apio steer` may set. Returns the array that holds it from now on."""
+        with self._checking("add_control"):
+            encoded, control = arguments.text(name, "the name"), np.array(float(value))
+        _capi.add_control(self._handle, encoded, control)
+        self._values.append(Value(name, control))
+        return control
+
     def set_attribute(self, field: str | None, key: str, value: str | ArrayLike) -> None:
         """Sets text or numbers as an attribute of a field, or with None of the snapshot."""
         with self._checking("set_attribute"):

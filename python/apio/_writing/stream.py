@@ -137,6 +137,12 @@ class Stream(Contents):
         _capi.stop_requested(self._handle, stop)
         return stop.value != 0
 
+    def rewind_requested(self) -> int | None:
+        """Local. The step to give to `restore`, if `apio steer rewind` asks for one."""
+        step = ctypes.c_int64()
+        _capi.rewind_requested(self._handle, step)
+        return step.value if step.value >= 0 else None
+
     def restore(self, step: int | None = None) -> Moment | None:
         """Fills the fields and values from that step, or the latest. None if there is none."""
         return self._restore(None, step)

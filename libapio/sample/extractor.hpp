@@ -9,16 +9,19 @@
 #include <utility>
 #include <vector>
 
-#include "cut.hpp"
-#include "target_directory.hpp"
+#include "sample/compressed_file.hpp"
+#include "sample/cut.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 
-// It refers to the source's reader.
+// It refers to its source.
 struct Extract {
   NewSnapshot snapshot;
   std::vector<std::shared_ptr<const Cut>> cuts;               // For each of its layouts.
   std::vector<std::pair<std::string, std::string>> left_out;  // Each field, and why.
+
+  // Those that are to be stored beside it, by their ids. They refer to `cuts`.
+  std::map<std::uint64_t, NewSnapshot> meshes() const;
 };
 
 class Extractor {
@@ -27,9 +30,7 @@ class Extractor {
 
   // Reads no field but positions. Throws a wrong call if the selection gives nothing of a field
   // that it names, or of any.
-  Extract plan(format::Reader& source);
-  // Those that the place has no sound copy of.
-  void store_meshes(const Extract& extract, const TargetDirectory& place);
+  Extract plan(Source& source);
 
  private:
   // A cut, or why there is none.
@@ -40,15 +41,13 @@ class Extractor {
   // Its id, whether the fields are on its points, and their shape.
   using MeshKey = std::tuple<std::uint64_t, bool, base::Shape>;
 
-  std::set<std::string> wanted_fields(const format::Reader& source) const;
-  Outcome cut_layout(format::Reader& source, std::size_t array) const;
-  std::map<std::size_t, Outcome> cut_layouts(format::Reader& source,
-                                             const std::set<std::string>& wanted);
+  std::set<std::string> wanted_fields(const Source& source) const;
+  Outcome cut_layout(Source& source, std::size_t array) const;
+  std::map<std::size_t, Outcome> cut_layouts(Source& source, const std::set<std::string>& wanted);
 
   const Selection& selection_;
   const bool for_csv_;
   std::map<MeshKey, Outcome> last_;  // Of the last snapshot, so that a mesh is read only once.
-  std::set<std::uint64_t> stored_;
 };
 
-}  // namespace apio::tool
+}  // namespace apio::sample

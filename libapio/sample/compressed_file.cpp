@@ -1,8 +1,9 @@
-#include "compressed_file.hpp"
+#include "sample/compressed_file.hpp"
 
 #include <fcntl.h>
 
 #include <cstring>
+#include <deque>
 
 #include "base/error.hpp"
 #include "format/block_writer.hpp"
@@ -11,7 +12,7 @@
 #include "format/rounding.hpp"
 #include "hdf5/layout.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 using format::Reader;
@@ -67,10 +68,8 @@ void read_slabs(const Schema& schema, std::size_t index, const Read& read, std::
 }
 
 // Returns the checksum of the arrays' slabs.
-std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot,
-                         const Advance& progress) {
-  const Schema schema = in_tiles(snapshot.schema);
-  format::Plan plan = hdf5::lay_out(schema);
+std::uint64_t write_file(storage::File& file, const NewSnapshot& snapshot, const Schema& schema,
+                         format::Plan& plan, const Advance& progress) {
   format::BlockWriter writer(plan.blocks[0]);
 
   std::uint64_t sum = 0;
@@ -136,7 +135,7 @@ std::uint64_t NewSnapshot::size() const {
   return bytes;
 }
 
-NewSnapshot values_of(Reader& source) {
+NewSnapshot values_of(Source& source) {
   NewSnapshot snapshot;
   snapshot.header.step = source.header().step;
   snapshot.header.time = source.header().time;
@@ -147,13 +146,34 @@ NewSnapshot values_of(Reader& source) {
   return snapshot;
 }
 
-void write_compressed(const storage::Path& path, const NewSnapshot& snapshot,
-                      const Advance& progress) {
-  storage::File file(path, O_RDWR | O_CREAT | O_EXCL);
-  const std::uint64_t written = write_file(file, snapshot, progress);
-  file.sync();
-  file.close();
-  read_back(path, snapshot, written, progress);
+CompressedFile::CompressedFile(NewSnapshot snapshot)
+    : snapshot_(std::move(snapshot)),
+      tiled_(in_tiles(snapshot_.schema)),
+      plan_(hdf5::lay_out(tiled_)) {}
+
+// write() asks for the same slabs, in the same order.
+void CompressedFile::read_ahead() {
+  const auto slabs = std::make_shared<std::deque<std::vector<std::byte>>>();
+  std::uint64_t unused = 0;
+  for (std::size_t array = 0; array < tiled_.arrays.size(); ++array) {
+    read_slabs(tiled_, array, snapshot_.read, unused,
+               [&](const base::Box& slab, const std::byte* data) {
+                 slabs->emplace_back(
+                     data, data + base::volume(slab.count) * tiled_.arrays[array].cell_size());
+               });
+  }
+  snapshot_.read = [slabs](std::size_t, const base::Box&, std::byte* out) {
+    std::copy(slabs->front().begin(), slabs->front().end(), out);
+    slabs->pop_front();
+  };
 }
 
-}  // namespace apio::tool
+void CompressedFile::write(const storage::Path& path, const Advance& progress) {
+  storage::File file(path, O_RDWR | O_CREAT | O_EXCL);
+  const std::uint64_t written = write_file(file, snapshot_, tiled_, plan_, progress);
+  file.sync();
+  file.close();
+  read_back(path, snapshot_, written, progress);
+}
+
+}  // namespace apio::sample

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "format/reader.hpp"
-#include "selection.hpp"
+#include "sample/selection.hpp"
+#include "sample/source.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 
 struct MeshField {
   std::string name;
@@ -45,7 +45,7 @@ struct Cut {
 
 // What is to be cut, and how.
 struct CutRequest {
-  format::Reader& snapshot;
+  Source& snapshot;
   const Selection& selection;
   bool for_csv;  // Then the cut has its places, and never keeps levels.
 };
@@ -64,13 +64,4 @@ std::optional<Cut> cut_blocks(const CutRequest& request, std::size_t array, cons
 // The least stride that leaves at most `budget` of so many cells.
 std::int64_t stride_for(const base::Shape& count, std::uint64_t budget);
 
-// Reads samples of the finest level of a field, from the finest blocks that are there. `array` is
-// of level 0.
-void read_finest(format::Reader& reader, std::size_t array, const format::Samples& samples,
-                 std::byte* out);
-
-// Reads some rising entries of an array with one axis, but no granule that has none of them.
-void gather(format::Reader& reader, std::size_t array, const std::int64_t* entries,
-            std::size_t count, std::byte* out);
-
-}  // namespace apio::tool
+}  // namespace apio::sample

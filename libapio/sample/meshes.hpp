@@ -11,7 +11,7 @@
 #include "base/error.hpp"
 #include "format/reader.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 
 // Where a stream in that directory stores the mesh.
 std::string mesh_path(const std::string& directory, std::uint64_t id);
@@ -36,4 +36,4 @@ class MeshChecker {
   std::map<std::string, std::optional<base::Failure>> checked_;  // By path.
 };
 
-}  // namespace apio::tool
+}  // namespace apio::sample

@@ -1,15 +1,14 @@
 // Cuts an unstructured mesh, or scattered points. What fits the budget keeps its cells. What must
 // be thinned out becomes a cloud of vertices, since scattered cells would be too small to see.
 #include <algorithm>
-#include <cstring>
 
-#include "cut.hpp"
 #include "format/grid.hpp"
 #include "format/tiles.hpp"
-#include "meshes.hpp"
-#include "positions.hpp"
+#include "sample/cut.hpp"
+#include "sample/meshes.hpp"
+#include "sample/positions.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 using Numbers = std::vector<std::int64_t>;
@@ -27,13 +26,13 @@ struct Cell {
 
 class StoredMesh {
  public:
-  StoredMesh(format::Reader& snapshot, const format::Layout& layout)
+  StoredMesh(Source& snapshot, const format::Layout& layout)
       : mesh_(*layout.mesh),
         reader_(open_mesh(snapshot.path(), layout)),
         topology_(*reader_.find_field(format::topology_field)) {
     const std::vector<std::size_t> moving = format::position_arrays(snapshot.schema(), layout);
     if (moving.empty()) {
-      positions_.emplace(reader_, std::vector{*reader_.find_field(format::points_field)});
+      positions_.emplace(stored_, std::vector{*reader_.find_field(format::points_field)});
     } else {
       positions_.emplace(snapshot, moving);
     }
@@ -74,6 +73,7 @@ class StoredMesh {
  private:
   const format::Mesh& mesh_;
   format::Reader reader_;
+  StoredSource stored_{reader_};
   std::size_t topology_;
   std::optional<Positions> positions_;
 };
@@ -204,22 +204,4 @@ std::optional<Cut> cut_unstructured(const CutRequest& request, const format::Lay
   return cut;
 }
 
-void gather(format::Reader& reader, std::size_t array, const std::int64_t* entries,
-            std::size_t count, std::byte* out) {
-  const std::uint64_t cell = reader.schema().arrays[array].cell_size();
-  std::vector<std::byte> span;
-  for (std::size_t first = 0, end = 1; first < count; first = end++) {
-    while (end < count && (entries[end] - entries[end - 1] - 1) * cell < format::granule_size &&
-           (entries[end] - entries[first]) * cell < read_size) {
-      ++end;
-    }
-    const base::Shape length{entries[end - 1] - entries[first] + 1};
-    span.resize(length[0] * cell);
-    reader.read_packed(array, {{entries[first]}, length}, span.data());
-    for (std::size_t i = first; i < end; ++i) {
-      std::memcpy(out + i * cell, &span[(entries[i] - entries[first]) * cell], cell);
-    }
-  }
-}
-
-}  // namespace apio::tool
+}  // namespace apio::sample

@@ -5,16 +5,16 @@
 #include <functional>
 #include <vector>
 
-#include "format/reader.hpp"
-#include "selection.hpp"
+#include "sample/selection.hpp"
+#include "sample/source.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 
 // Every point is given as x, y and z. A missing z is 0.
 class Positions {
  public:
   // The arrays are as format::position_arrays() gives them.
-  Positions(format::Reader& reader, std::vector<std::size_t> arrays)
+  Positions(Source& reader, std::vector<std::size_t> arrays)
       : reader_(reader), arrays_(std::move(arrays)) {}
 
   std::vector<double> of(const format::Samples& samples) const;
@@ -27,8 +27,8 @@ class Positions {
   std::vector<double> widen(std::size_t count,
                             const std::function<void(std::size_t array, std::byte*)>& read) const;
 
-  format::Reader& reader_;
+  Source& reader_;
   std::vector<std::size_t> arrays_;
 };
 
-}  // namespace apio::tool
+}  // namespace apio::sample

@@ -1,4 +1,4 @@
-// What `apio extract` is to take. Text that makes no sense is a wrong call.
+// What `apio extract` or `apio watch` is to take. Text that makes no sense is a wrong call.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace apio::tool {
+namespace apio::sample {
 
 template <class Number>
 struct Interval {
@@ -36,4 +36,4 @@ struct Selection {
   std::string describe() const;
 };
 
-}  // namespace apio::tool
+}  // namespace apio::sample

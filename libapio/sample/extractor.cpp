@@ -1,16 +1,15 @@
-#include "extractor.hpp"
+#include "sample/extractor.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "catalog.hpp"
 #include "format/grid.hpp"
 #include "format/tiles.hpp"
-#include "meshes.hpp"
+#include "sample/meshes.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 using base::Code;
@@ -41,23 +40,22 @@ std::vector<format::Layout> layouts_of(const Cut& cut, const format::Layout& sto
   return {layout};
 }
 
-void read_cut(format::Reader& source, std::size_t array, const Cut& cut, base::Box box,
-              std::byte* out) {
+void read_cut(Source& source, std::size_t array, const Cut& cut, base::Box box, std::byte* out) {
   const format::Layout& stored = source.schema().layout_of(array);
   if (!cut.levels.empty()) {
     for (std::size_t axis = 0; axis < box.start.size(); ++axis)
       box.start[axis] += cut.levels[stored.level].sampling->start[axis];
-    return source.read_packed(array, box, out);
+    return source.read(array, format::Samples::all_of(box), out);
   }
   if (!cut.entries.empty()) {
-    return gather(source, array, &cut.entries[box.start[0]], box.count[0], out);
+    return source.gather(array, &cut.entries[box.start[0]], box.count[0], out);
   }
   format::Samples samples{cut.samples.start, box.count, cut.samples.stride};
   for (std::size_t axis = 0; axis < box.start.size(); ++axis) {
     samples.start[axis] += box.start[axis] * samples.stride[axis];
   }
-  if (stored.sparse()) return read_finest(source, array, samples, out);
-  source.read_samples(array, samples, {out, box.count, format::whole(box.count).start});
+  if (stored.sparse()) return source.read_finest(array, samples, out);
+  source.read(array, samples, out);
 }
 
 NewSnapshot mesh_snapshot(const std::vector<MeshField>& fields) {
@@ -101,7 +99,7 @@ std::vector<std::size_t> positions_needed(const format::Schema& schema,
 
 }  // namespace
 
-std::set<std::string> Extractor::wanted_fields(const format::Reader& source) const {
+std::set<std::string> Extractor::wanted_fields(const Source& source) const {
   const format::Schema& schema = source.schema();
   std::set<std::string> all;
   for (const format::Array& array : schema.arrays) all.insert(array.name);
@@ -112,7 +110,7 @@ std::set<std::string> Extractor::wanted_fields(const format::Reader& source) con
     if (wanted.erase(vector.name) != 0) wanted.insert(vector.fields.begin(), vector.fields.end());
   }
   for (const std::string& name : std::set(wanted)) {
-    const std::optional<std::size_t> array = source.find_field(name);
+    const std::optional<std::size_t> array = schema.find_field(name);
     if (!array) {
       fail(Code::argument,
            "'{}' has no field '{}'; give --field once for each of those wanted: '{}'",
@@ -125,7 +123,7 @@ std::set<std::string> Extractor::wanted_fields(const format::Reader& source) con
   return wanted;
 }
 
-Extractor::Outcome Extractor::cut_layout(format::Reader& source, std::size_t array) const {
+Extractor::Outcome Extractor::cut_layout(Source& source, std::size_t array) const {
   format::Layout layout = source.schema().layout_of(array);
   const bool has_positions = !positions_needed(source.schema(), layout).empty();
   if (layout.mesh && !layout.mesh->has_axes() && !layout.has_stored_mesh() && !has_positions)
@@ -170,7 +168,7 @@ Extractor::Outcome Extractor::cut_layout(format::Reader& source, std::size_t arr
 
 // Those with a wanted field. A block layout is there by its level 0.
 std::map<std::size_t, Extractor::Outcome> Extractor::cut_layouts(
-    format::Reader& source, const std::set<std::string>& wanted) {
+    Source& source, const std::set<std::string>& wanted) {
   const format::Schema& schema = source.schema();
   std::map<std::size_t, Outcome> outcomes;
   std::map<MeshKey, Outcome> used;
@@ -203,7 +201,7 @@ std::map<std::size_t, Extractor::Outcome> Extractor::cut_layouts(
   return outcomes;
 }
 
-Extract Extractor::plan(format::Reader& source) {
+Extract Extractor::plan(Source& source) {
   const std::set<std::string> wanted = wanted_fields(source);
   const format::Schema& stored = source.schema();
   const std::map<std::size_t, Outcome> outcomes = cut_layouts(source, wanted);
@@ -247,15 +245,12 @@ Extract Extractor::plan(format::Reader& source) {
   return extract;
 }
 
-void Extractor::store_meshes(const Extract& extract, const TargetDirectory& place) {
-  for (const auto& cut : extract.cuts) {
-    if (cut->mesh_fields.empty() || stored_.count(cut->mesh->id) > 0) continue;
-    const storage::Path directory = place.directory() / format::mesh_directory(cut->mesh->id);
-    if (!is_sound(directory / format::snapshot_name(0))) {
-      TargetDirectory(directory).put(mesh_snapshot(cut->mesh_fields));
-    }
-    stored_.insert(cut->mesh->id);
+std::map<std::uint64_t, NewSnapshot> Extract::meshes() const {
+  std::map<std::uint64_t, NewSnapshot> all;
+  for (const auto& cut : cuts) {
+    if (!cut->mesh_fields.empty()) all.emplace(cut->mesh->id, mesh_snapshot(cut->mesh_fields));
   }
+  return all;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

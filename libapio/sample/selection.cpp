@@ -1,4 +1,4 @@
-#include "selection.hpp"
+#include "sample/selection.hpp"
 
 #include <fmt/format.h>
 
@@ -13,7 +13,7 @@
 #include "format/schema.hpp"
 #include "options/option_values.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 using base::Code;
@@ -140,4 +140,4 @@ std::string Selection::describe() const {
   return text;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

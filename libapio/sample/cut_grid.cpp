@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cut.hpp"
 #include "format/tiles.hpp"
-#include "meshes.hpp"
+#include "sample/cut.hpp"
+#include "sample/meshes.hpp"
 #include "series/stored_mesh.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 using format::Mesh;
@@ -168,4 +168,4 @@ std::optional<Cut> cut_grid(const CutRequest& request, const format::Layout& lay
   return cut;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

@@ -1,12 +1,12 @@
 // Cuts a curvilinear grid to the box of indices around what lies within the bounds.
 #include <algorithm>
 
-#include "cut.hpp"
 #include "format/grid.hpp"
 #include "format/tiles.hpp"
-#include "positions.hpp"
+#include "sample/cut.hpp"
+#include "sample/positions.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 // A cell is within the bounds if one of its corners is.
@@ -65,4 +65,4 @@ std::optional<Cut> cut_curvilinear(const CutRequest& request, const format::Layo
   return cut;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

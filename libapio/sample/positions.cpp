@@ -1,12 +1,11 @@
-#include "positions.hpp"
+#include "sample/positions.hpp"
 
 #include <cmath>
 
-#include "cut.hpp"
 #include "format/tiles.hpp"
-#include "numbers.hpp"
+#include "sample/number_at.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 
 std::vector<double> Positions::widen(
     std::size_t count, const std::function<void(std::size_t, std::byte*)>& read) const {
@@ -18,7 +17,7 @@ std::vector<double> Positions::widen(
     const std::byte* next = bytes.data();
     for (std::size_t point = 0; point < count; ++point) {
       for (int axis = 0; axis < array.components; ++axis, next += size_of(array.type)) {
-        xyz[3 * point + first_axis + axis] = static_cast<double>(load(array.type, next).value);
+        xyz[3 * point + first_axis + axis] = static_cast<double>(number_at(array.type, next));
       }
     }
   }
@@ -26,14 +25,13 @@ std::vector<double> Positions::widen(
 }
 
 std::vector<double> Positions::of(const format::Samples& samples) const {
-  return widen(base::volume(samples.count), [&](std::size_t array, std::byte* out) {
-    reader_.read_samples(array, samples, {out, samples.count, base::Shape(samples.count.size())});
-  });
+  return widen(base::volume(samples.count),
+               [&](std::size_t array, std::byte* out) { reader_.read(array, samples, out); });
 }
 
 std::vector<double> Positions::of(const std::vector<std::int64_t>& entries) const {
   return widen(entries.size(), [&](std::size_t array, std::byte* out) {
-    gather(reader_, array, entries.data(), entries.size(), out);
+    reader_.gather(array, entries.data(), entries.size(), out);
   });
 }
 
@@ -63,4 +61,4 @@ std::vector<bool> Positions::within(const Selection& selection) const {
   return inside;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

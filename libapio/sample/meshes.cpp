@@ -1,11 +1,11 @@
-#include "meshes.hpp"
+#include "sample/meshes.hpp"
 
 #include <filesystem>
 #include <set>
 
-#include "catalog.hpp"
+#include "format/names.hpp"
 
-namespace apio::tool {
+namespace apio::sample {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,7 +44,8 @@ std::string mesh_path(const std::string& directory, std::uint64_t id) {
 }
 
 std::string find_mesh(const std::string& snapshot, std::uint64_t id) {
-  std::string own = mesh_path(directory_of(snapshot), id);
+  const fs::path home = fs::path(snapshot).parent_path();
+  std::string own = mesh_path(home.empty() ? "." : home, id);
   if (storage::exists(own)) return own;
   for (fs::path directory = fs::weakly_canonical(fs::absolute(snapshot)).parent_path();;
        directory = directory.parent_path().parent_path()) {
@@ -79,4 +80,4 @@ std::vector<base::Failure> MeshChecker::faults_of(const format::Reader& snapshot
   return faults;
 }
 
-}  // namespace apio::tool
+}  // namespace apio::sample

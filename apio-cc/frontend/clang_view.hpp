@@ -5,6 +5,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
+#include "base/files.hpp"
 #include "frontend/parse.hpp"
 
 namespace apio::cc {
@@ -26,6 +27,11 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
     const std::string name = path.str();
+    // Clang's stdatomic.h gives way to the next one on the path, but it cannot read GCC's.
+    if (base_name(name) == "stdatomic.h" && !starts_with(name, APIO_CLANG_RESOURCES) &&
+        is_file(path_in(directory_of(name), "iso646.h"))) {
+      return std::make_error_code(std::errc::no_such_file_or_directory);
+    }
     auto found = ProxyFileSystem::status(name);
     if (name == request_.name && !(found && found->isRegularFile())) {
       found = llvm::vfs::Status(name, llvm::vfs::getNextVirtualUniqueID(), {}, 0, 0, 0,

@@ -13,7 +13,8 @@ namespace {
 using base::Code;
 using base::fail;
 
-constexpr std::chrono::milliseconds look_interval{50};
+constexpr std::chrono::milliseconds look_interval{200};
+constexpr std::chrono::milliseconds longest_look{10};
 constexpr std::chrono::seconds time_to_fetch{2};  // At the job's end.
 // After this, the sender is taken to have left an answer or half an order behind.
 constexpr std::chrono::seconds forgotten_after{120};
@@ -53,6 +54,13 @@ void Inbox::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
   tasks_.push_back(std::move(task));
   woken_.notify_one();
+}
+
+void Inbox::look_now() {
+  const auto task = std::make_shared<std::packaged_task<void()>>([this] { look(); });
+  const std::future<void> done = task->get_future();
+  post([task] { (*task)(); });
+  done.wait_for(longest_look);
 }
 
 void Inbox::send(const std::string& id, const Answer& answer) {
@@ -151,7 +159,7 @@ void Inbox::close() {
     });
   };
   while (Clock::now() < answered_ + time_to_fetch && has_answer())
-    std::this_thread::sleep_for(look_interval);
+    std::this_thread::sleep_for(longest_look);
   channel_.remove(paths_.directory);
 }
 

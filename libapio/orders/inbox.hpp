@@ -30,6 +30,8 @@ class Inbox {
 
   const Channel& channel() const { return channel_; }
   bool has_orders() const { return has_orders_.load(std::memory_order_relaxed); }
+  // Has the thread look at once, and waits a moment for that.
+  void look_now();
   // The oldest first.
   std::vector<Letter> waiting();
   // False if the order has been withdrawn. If not, an answer must follow.

@@ -18,6 +18,10 @@ using base::fail;
 using orders::Order;
 using Kind = Order::Kind;
 
+// After a step this long the root looks for orders itself. Otherwise one that has just come would
+// wait for a third step, and for over a second.
+constexpr std::chrono::milliseconds long_step{300};
+
 std::map<std::string, double*> controls_of(const Contents& contents) {
   std::map<std::string, double*> controls;
   for (const Value& value : contents.values()) {
@@ -61,6 +65,8 @@ void Steering::begin_step(const Moment& step, const Heeds& heeds, Wishes& wishes
       apply(orders::read_order(line), wishes);
   }
   if (!wishes.rewind && std::exchange(pauses_pruning_, false)) output_.pause_pruning(false);
+  const Clock::time_point now = Clock::now();
+  if (inbox_ && now - std::exchange(last_step_, now) > long_step) inbox_->look_now();
   poll_->has_orders = inbox_ && inbox_->has_orders() ? 1 : 0;
   MPI_Ibcast(&poll_->has_orders, 1, MPI_INT, 0, poll_->comm, &poll_->request);
 }

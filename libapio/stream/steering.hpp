@@ -70,6 +70,7 @@ class Steering {
   // On the root.
   std::optional<orders::Inbox> inbox_;
   steer::WindowTaker taker_;
+  Clock::time_point last_step_ = Clock::now();
   bool pauses_pruning_ = false;  // `keep` must not remove the step that a rewind goes to.
 };
 

@@ -83,7 +83,10 @@ void all(double* a) { f<1>(a); f<2>(a); f<3>(a); }
 """
 AWKWARD = {
     "if constexpr": ("g++ -xc++ -std=c++17", ARMS),
-    "a switch with no braces": ("gcc -xc", "void f(double* a, int n) { switch (n) case 1: g(a); g(a); }"),
+    "a switch with no braces": (
+        "gcc -xc",
+        "void f(double* a, int n) { switch (n) case 1: g(a); g(a); }",
+    ),
     "a declaration": (
         "gcc -xc -std=c89 -pedantic",
         "void f(double* a) { int i; int n = g(a); for (i = 0; i < n; ++i) g(a); }",

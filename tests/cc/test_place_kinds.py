@@ -70,12 +70,12 @@ for (int k = 0; k < argc; ++k) advance(all[k]);
 {READ.format("all[0]")}
 """
 
-CXX = rf"""
+CXX = r"""
 == a std::function that holds a lambda
 -- file
 #include <functional>
 -- setup
-std::function<double(const Field&)> norm = [&c](const Field& x) {{ return advance(c.data()), sum(x.data()); }};
+std::function<double(const Field&)> norm = [&c](const Field& x) { return advance(c.data()), sum(x.data()); };
 -- step
 advance(a.data());
 for (int k = 0; k < 9; ++k) total += norm(a);
@@ -86,16 +86,16 @@ for (int k = 0; k < 9; ++k) total += norm(a);
 std::vector<std::function<double(const double*)>> norms;
 norms.push_back(sum);
 std::function<void()> update;
-update = [&] {{ advance(a.data()); }};
+update = [&] { advance(a.data()); };
 -- step
 for (int k = 0; k < 9; ++k) total += norms[0](a.data());
 update();
 == blocks in a vector
 -- file
-struct Block {{ double *u, *v; }};
+struct Block { double *u, *v; };
 -- setup
 std::vector<Block> blocks;
-for (int k = 0; k < argc; ++k) blocks.push_back({{numbers(1), numbers(2)}});
+for (int k = 0; k < argc; ++k) blocks.push_back({numbers(1), numbers(2)});
 -- fields
 out.add_field("a", blocks[0].u, cells);
 -- step

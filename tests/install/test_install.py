@@ -28,7 +28,7 @@ def test_pkg_config_and_a_plain_compiler(prefix, project):
 
 def test_the_library_exports_the_headers_functions_and_nothing_else(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include/apio").glob("*.h"))
-    declared = set(re.findall(r"^APIO_API [^(]*?(\w+)\(", headers, re.MULTILINE))
+    declared = set(re.findall(r"^APIO_(?:API|GENERATED) [^(]*?(\w+)\(", headers, re.MULTILINE))
     assert {"apio_open", "apio_iwait", "apio_uniform_mesh"} <= declared
     table = run("nm", "--dynamic", "--defined-only", "-j", prefix / LIBDIR / "libapio.so")
     assert set(table.split()) == {"APIO_1", *(f"{name}@@APIO_1" for name in declared)}

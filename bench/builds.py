@@ -62,7 +62,7 @@ MAKEFILE = """solver: $(patsubst %.c,%.o,$(wildcard *.c))
 
 
 class Project:
-    """A C solver under Make. Most of its sources only read the fields, and every tenth updates one."""
+    """A C solver under Make. Every tenth of its sources updates a field, and the rest only read."""
 
     def __init__(self, build: Path, folder: Path, sources: int, wrapped: bool) -> None:
         self.folder = folder

@@ -20,4 +20,8 @@ def report(runs: list[Run]) -> list[Figure]:
     off = [pair["off"] for pair in pairs]
     added = ratio([pair["on"] - pair["off"] for pair in pairs], off)
     step = f"{1e3 * statistics.mean(off):.1f} ms"
-    return [Figure(f"steer=on and no order: time added to a step of {step}", added.text(".2%"))]
+    cost = ratio([pair["cost"] for pair in pairs], off)
+    return [
+        Figure(f"steer=on and no order: cost in a step of {step}", cost.text(".2%")),
+        Figure("The same by the paired clock", added.text(".2%")),
+    ]

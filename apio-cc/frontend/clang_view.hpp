@@ -47,7 +47,8 @@ class ClangView : public llvm::vfs::ProxyFileSystem {
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(
       const llvm::Twine& path) override {
     const auto found = status(path);
-    if (!found || !found->isRegularFile()) return ProxyFileSystem::openFileForRead(path);
+    if (!found) return found.getError();
+    if (!found->isRegularFile()) return ProxyFileSystem::openFileForRead(path);
     return std::make_unique<OpenFile>(*found, views_[ids_.at(path.str())].text);
   }
 

@@ -1,8 +1,8 @@
 #include <apio/apio.hpp>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
+#include <ctime>
 
 #include "base/machine.hpp"
 #include "programs/measure.hpp"
@@ -19,24 +19,47 @@ double compute(double x, std::int64_t turns) {
   return x;
 }
 
-double seconds_of_block(const Plan& plan, const char* options, std::int64_t turns) {
+double cpu_seconds(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+double background_seconds() {
+  return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+}
+
+// For each step.
+struct Times {
+  double clock = 0;
+  double cost = 0;  // In the step calls, plus the CPU time of other threads. Of the worst rank.
+};
+
+Times run_block(const Plan& plan, const char* options, std::int64_t turns) {
   std::array<double, 1> field{1};
   apio::Stream stream(MPI_COMM_WORLD, plan.output, options);
   apio_layout* layout = nullptr;
   apio_list_layout(stream.get(), 1, nullptr, &layout);
   apio_add_field(stream.get(), "x", field.data(), APIO_F64, 1, layout);
+  double cost = 0;
   const auto run_step = [&](int step) {
+    cost -= MPI_Wtime();
     apio_begin_step(stream.get(), step, step);
+    cost += MPI_Wtime();
     field[0] = compute(field[0], turns);
     MPI_Allreduce(MPI_IN_PLACE, field.data(), 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    cost -= MPI_Wtime();
     apio_end_step(stream.get());
+    cost += MPI_Wtime();
   };
   run_step(0);
+  cost = -background_seconds();
   const double seconds = seconds_of([&] {
     for (int step = 1; step <= steps; ++step) run_step(step);
   });
+  cost += background_seconds();
   stream.close();
-  return seconds;
+  return {seconds / steps, over_ranks(MPI_MAX, cost) / steps};
 }
 
 }  // namespace
@@ -48,10 +71,12 @@ void measure_steering(const Plan& plan) {
                                          seconds_of([&] { seed = compute(seed, trial); }));
   MPI_Bcast(&turns, 1, MPI_INT64_T, 0, MPI_COMM_WORLD);
   for (int round = 0; round < plan.steps; ++round) {
-    std::array<double, 2> seconds{};
+    std::array<Times, 2> times{};
     for (const int on : {round % 2, 1 - round % 2})
-      seconds.at(on) = seconds_of_block(plan, on != 0 ? "every=0,steer=on" : "every=0", turns);
-    print("steering", {{"off", seconds[0] / steps}, {"on", seconds[1] / steps}});
+      times.at(on) = run_block(plan, on != 0 ? "every=0,steer=on" : "every=0", turns);
+    print(
+        "steering",
+        {{"off", times[0].clock}, {"on", times[1].clock}, {"cost", times[1].cost - times[0].cost}});
   }
   remove_and_settle(plan.output);
 }

@@ -1,11 +1,11 @@
-"""Builds a solver three times: plain, measured, and with the marks that the measured run learned."""
+"""Builds a solver three times: plain, measured, and with the marks that were learned."""
 
 import json
 from dataclasses import dataclass
 
 import h5py
 
-# pause_for() stands for work that leaves the fields alone. It sleeps, so it lasts on a busy machine too.
+# pause_for() stands for work that leaves the fields alone. It sleeps, so its time is sure.
 HEADER = r"""
 #include <apio/apio.h>
 #include <stdlib.h>
@@ -50,7 +50,8 @@ int main(int argc, char** argv) {
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   const int steps = atoi(argv[1]), edge = argc - 2;
-  const int64_t shape = ranks * (N - 2), start = rank * (N - 2), count = N - 2, padded = N, ghost = 1;
+  const int64_t shape = ranks * (N - 2), start = rank * (N - 2), count = N - 2;
+  const int64_t padded = N, ghost = 1;
   double *a = numbers(1 + rank), *b = numbers(2), *c = numbers(3);
   apio_stream* out;
   apio_layout* cells;

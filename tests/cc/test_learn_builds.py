@@ -93,7 +93,8 @@ AWKWARD = {
     ),
     "a pragma that must come first": (
         "clang-19 -xc",
-        "void f(double* a) {\n#pragma STDC FP_CONTRACT ON\n#pragma clang fp reassociate(on)\ng(a);\ng(a);\n}",
+        "void f(double* a) {\n#pragma STDC FP_CONTRACT ON\n"
+        "#pragma clang fp reassociate(on)\ng(a);\ng(a);\n}",
     ),
 }
 

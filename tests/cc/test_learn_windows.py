@@ -36,7 +36,8 @@ OPEN = {
     },
     "a swap before the update": {
         "solver.c": main(
-            "double* old = a;\na = c, c = old;\nlibrary_read(c);\nmemcpy(a, c, N * sizeof *a);\nadvance(a);\nlibrary_read(a);",
+            "double* old = a;\na = c, c = old;\nlibrary_read(c);\n"
+            "memcpy(a, c, N * sizeof *a);\nadvance(a);\nlibrary_read(a);",
             fields='apio_add_moving_field(out, "a", NULL, &a, APIO_F64, 1, cells);',
         )
     },
@@ -58,8 +59,10 @@ OPEN = {
         "solver.c": main(
             "library_read(a);\nadvance(a), advance(b);\nlibrary_read(a);",
             file="static void* block(void* all, int64_t i) { return ((double**)all)[i]; }",
-            fields="const int64_t length = 2 * count;\nconst apio_block two[] = {{0, {0}, {N - 2}}, {0, {N - 2}, {N - 2}}};\n"
-            "double* all[] = {a, b};\napio_block_layout(out, 1, &length, 2, &ghost, 2, two, &cells);\n"
+            fields="const int64_t length = 2 * count;\n"
+            "const apio_block two[] = {{0, {0}, {N - 2}}, {0, {N - 2}, {N - 2}}};\n"
+            "double* all[] = {a, b};\n"
+            "apio_block_layout(out, 1, &length, 2, &ghost, 2, two, &cells);\n"
             'apio_add_block_field(out, "a", block, all, APIO_F64, 1, cells);',
         )
     },
@@ -76,7 +79,10 @@ def test_the_window_has_all_the_pauses(project, build, mpirun, files):
 
 
 def test_each_field_of_a_loop_gets_its_own_pass(project, build, mpirun):
-    step = "for (int k = 0; k < 2 + edge; ++k) {\nlibrary_read(a);\nadvance(k ? b : a);\nlibrary_read(a);\n}"
+    step = (
+        "for (int k = 0; k < 2 + edge; ++k) {\nlibrary_read(a);\n"
+        "advance(k ? b : a);\nlibrary_read(a);\n}"
+    )
     files = {"solver.c": main(step, fields=FIELD_A + FIELD_B)}
     outcome = Learning(project, build, mpirun, files, ranks=2).learn()
     assert all(field["window_seconds"] > 0.039 for field in outcome.ran.values())
@@ -90,7 +96,10 @@ def test_an_lu_follows_a_count_that_grows(project, build, mpirun):
 
 
 def test_threads_pass_the_sites_too(project, build, mpirun):
-    step = "library_read(a);\n#pragma omp parallel for\nfor (int i = 1; i < N - 1; ++i) cell(a + i);\nlibrary_read(a);"
+    step = (
+        "library_read(a);\n#pragma omp parallel for\n"
+        "for (int i = 1; i < N - 1; ++i) cell(a + i);\nlibrary_read(a);"
+    )
     cell = "static void cell(double* x) {\npause_for(0);\n*x += 1;\npause_for(0);\n}"
     outcome = Learning(
         project, build, mpirun, {"solver.c": main(step, file=cell)}, "-fopenmp"
@@ -102,20 +111,30 @@ def test_threads_pass_the_sites_too(project, build, mpirun):
 LATE = {
     "a branch": "if (step == 6) { advance(a); }",
     "a branch with no braces": "if (step == 6) a[3] = 0;",
-    "a case": "switch (step) { case 1: pause_for(0); break; case 6: memset(a, 0, 64); break; default: ; }",
+    "a case": "switch (step) { case 1: pause_for(0); break; "
+    "case 6: memset(a, 0, 64); break; default: ; }",
     "a library in a branch": "if (step == 6) library_update(a);",
-    "a condition for each cell": "for (int i = 1; i < N - 1; ++i) if (step == 6 && a[i] > 9) a[i] = 9;",
-    "a source term that is 0": "for (int k = 0; k < 99; ++k) for (int i = 1; i < N - 1; ++i) a[i] += step == 6;",
-    "a loop over a list that was empty": "for (int k = 0; k < (step == 6); ++k) { library_update(a); }",
+    "a condition for each cell": "for (int i = 1; i < N - 1; ++i) "
+    "if (step == 6 && a[i] > 9) a[i] = 9;",
+    "a source term that is 0": "for (int k = 0; k < 99; ++k) for (int i = 1; "
+    "i < N - 1; ++i) a[i] += step == 6;",
+    "a loop over a list that was empty": "for (int k = 0; k < (step == 6); "
+    "++k) { library_update(a); }",
     "the same with no braces": "for (int k = 0; k < (step == 6); ++k) library_update(a);",
     "a condition in another source": "limit(a, step);",
 }
-LIMIT = "void limit(double* x, int step) {\nfor (int i = 1; i < N - 1; ++i) if (step == 6) x[i] = 0;\n}\n"
+LIMIT = (
+    "void limit(double* x, int step) {\n"
+    "for (int i = 1; i < N - 1; ++i) if (step == 6) x[i] = 0;\n}\n"
+)
 
 
 @pytest.mark.parametrize("late", LATE.values(), ids=LATE)
 def test_a_write_that_the_run_never_saw_gets_its_fu(project, build, mpirun, late):
-    step = f"a[edge] = step;\nusleep(10000);\n{late}\nusleep(5000);\nadvance(a);\nusleep(5000);\n{late}"
+    step = (
+        f"a[edge] = step;\nusleep(10000);\n{late}\n"
+        f"usleep(5000);\nadvance(a);\nusleep(5000);\n{late}"
+    )
     files = {"solver.c": main(step, file="void limit(double*, int);"), "physics.c": PHYSICS + LIMIT}
     outcome = Learning(project, build, mpirun, files).learn()
     assert outcome.predicted["a"]["verdict"] == "learned"
@@ -187,7 +206,8 @@ def test_segments_never_ask_for_an_array_in_the_middle_of_a_step(project, build,
     files = {
         "solver.c": main(
             'held = NULL;\napio_segment("regrid");\nadvance(a);\nheld = &a;\napio_segment("rest");',
-            file="static double** held;\nstatic void* locate(void* unused) { (void)unused; return *held; }",
+            file="static double** held;\n"
+            "static void* locate(void* unused) { (void)unused; return *held; }",
             fields='held = &a;\napio_add_moving_field(out, "a", locate, NULL, APIO_F64, 1, cells);',
         )
     }

@@ -17,7 +17,8 @@ a[0] = a[1], a[N - 1] = a[N - 2];
 -- setup
 static double grid[6][N];
 -- fields
-apio_box_layout(out, 2, (int64_t[]){{4, N}}, (int64_t[]){{0, 0}}, (int64_t[]){{4, N}}, (int64_t[]){{6, N}}, (int64_t[]){{1, 0}}, &cells);
+apio_box_layout(out, 2, (int64_t[]){{4, N}}, (int64_t[]){{0, 0}}, (int64_t[]){{4, N}},
+                (int64_t[]){{6, N}}, (int64_t[]){{1, 0}}, &cells);
 FIELD("a", grid);
 -- step
 for (int i = 0; i < N; ++i) grid[0][i] = grid[5][i] = step;
@@ -75,7 +76,8 @@ CXX = r"""
 -- file
 #include <functional>
 -- setup
-std::function<double(const Field&)> norm = [&c](const Field& x) { return advance(c.data()), sum(x.data()); };
+std::function<double(const Field&)> norm =
+    [&c](const Field& x) { return advance(c.data()), sum(x.data()); };
 -- step
 advance(a.data());
 for (int k = 0; k < 9; ++k) total += norm(a);
@@ -149,7 +151,8 @@ def test_the_fu_goes_inside_a_loop_over_strips(project):
 
 def test_unseen_code_before_the_loop_leaves_a_window_to_the_guard(project, build, mpirun):
     snippet = (
-        "-- file\nvoid greet(void);\nstruct { double *u, *v; } state;\n-- unseen\nvoid greet(void) {}\n"
+        "-- file\nvoid greet(void);\nstruct { double *u, *v; } state;\n"
+        "-- unseen\nvoid greet(void) {}\n"
         "-- setup\nstate.u = a, state.v = c;\ngreet();\n"
         "-- step\nadvance(state.u);\nfor (int k = 0; k < 9; ++k) mix(state.v, state.u);"
     )

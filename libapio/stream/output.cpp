@@ -193,30 +193,32 @@ bool Output::opens_at_once() const {
                      [](const auto& mesh) { return mesh->fields.empty(); });
 }
 
+void Output::store_if_new(const std::shared_ptr<DescribedMesh>& mesh, const Options& options) {
+  if (!mesh || mesh->fields.empty()) return;
+  const CallTimer::Deferred deferred(CallKind::meshes);
+  if (series_) series_->pruner().meshes().hold(mesh->mesh.id, mesh);
+  store_mesh(team_, options, directory(), *mesh);
+  mesh->fields = {};
+}
+
 // If a mesh cannot be stored, the snapshot is still written, since it restores without it. The next
 // snapshot tries again.
 void Output::store_meshes(std::int64_t step) {
   for (const std::shared_ptr<DescribedMesh>& mesh : current_plan()->meshes) {
-    if (mesh->fields.empty()) continue;
-    const CallTimer::Deferred deferred(CallKind::meshes);
-    if (series_) series_->pruner().meshes().hold(mesh->mesh.id, mesh);
-    if (const auto failure =
-            base::attempt([&] { store_mesh(team_, options_, directory(), *mesh); })) {
+    if (const auto failure = base::attempt([&] { store_if_new(mesh, options_); })) {
       late_.emplace(failure->code(),
                     fmt::format("the mesh of step {} is not stored: {}", step, failure->what()));
-    } else {
-      mesh->fields = {};
     }
   }
 }
 
-void Output::prepare_window(std::int64_t step) {
+// A failure here is the watcher's alone, so it must not end the job.
+void Output::prepare_window() {
   if (writing()) return;
   contents_.count_particles(team_);
-  const auto is_new = [](const Field& field) {
-    return field.layout->described && !field.layout->described->fields.empty();
-  };
-  if (std::any_of(contents_.fields().begin(), contents_.fields().end(), is_new)) store_meshes(step);
+  Options mild = options_;
+  mild.on_error = Options().on_error;
+  for (const Field& field : contents_.fields()) store_if_new(field.layout->described, mild);
 }
 
 bool Output::is_in_flight(std::int64_t step) const {

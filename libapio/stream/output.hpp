@@ -50,7 +50,7 @@ class Output {
   // for, and announces the step instead.
   void plan_again(std::int64_t step, double time);
   // As a step ends: counts the particles, and stores the meshes that are new.
-  void prepare_window(std::int64_t step);
+  void prepare_window();
   // On the root. Whether that step's snapshot is yet to be committed.
   bool is_in_flight(std::int64_t step) const;
   void pause_pruning(bool on) { series_->pruner().pause(on); }  // On the root.
@@ -77,6 +77,7 @@ class Output {
   double free_seconds();
   void meet_at(std::int64_t step);
   const std::shared_ptr<RankPlan>& current_plan();
+  void store_if_new(const std::shared_ptr<DescribedMesh>& mesh, const Options& options);
   void store_meshes(std::int64_t step);
   void start_writing(std::shared_ptr<Snapshot> snapshot);
   std::optional<base::Failure> take_late_failure();

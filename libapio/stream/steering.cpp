@@ -180,7 +180,7 @@ void Steering::end_step(const Moment& step) {
   if (!window_) return;
   const Letter letter = *std::exchange(window_, std::nullopt);
   // This fails on all ranks or on none.
-  std::optional<base::Failure> failure = base::attempt([&] { output_.prepare_window(step.step); });
+  std::optional<base::Failure> failure = base::attempt([&] { output_.prepare_window(); });
   if (!failure && !inbox_) steer::Holder(contents_).serve(poll_->comm);
   if (!failure && inbox_) {
     steer::LiveSource source(poll_->comm, contents_);

@@ -8,13 +8,13 @@ from waiting import PATIENCE
 
 
 class Steered:
-    def __init__(self, build, home, options, twin="every=0", ranks=2, words=()):
+    def __init__(self, build, home, options, twin="every=0", ranks=2, words=(), env=None):
         self.build, self.home, self.live = build, home, home / "live"
         solver = [build / "tests/bin/steered_solver", options, twin, *words]
         self.popen = subprocess.Popen(
             [os.environ["MPIEXEC"], "-n", str(ranks), *solver],
             cwd=home,
-            env={**os.environ, "MPIEXEC_TIMEOUT": str(PATIENCE)},
+            env={**os.environ, "MPIEXEC_TIMEOUT": str(PATIENCE), **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,

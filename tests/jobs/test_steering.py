@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import stat
 
 import h5py
@@ -124,6 +125,26 @@ def test_files_that_are_no_sound_orders_get_an_error(build, tmp_path):
             assert cause in json.loads((channel / f"{name}.answer").read_text())["refusal"]
         job.stop()
     assert len(record(job)) == 1
+    assert hidden_files(job.live) == []
+
+
+@pytest.mark.parametrize("limit", [300, 3000, 20000])
+def test_what_cannot_be_written_is_refused_and_the_run_goes_on(build, tmp_path, limit):
+    quiet = {"APIO_OPTIONS": "every=0"}
+    with Steered(build, tmp_path, "steer=on,on_error=abort", env=quiet) as job:
+        root = json.loads((job.live / ".apio.lock").read_text())["pid"]
+        (job.live / "steering.jsonl").write_text(" " * limit + "\n")
+        before = resource.prlimit(root, resource.RLIMIT_FSIZE)
+        resource.prlimit(root, resource.RLIMIT_FSIZE, (limit, before[1]))
+        assert "too large" in job.refusal("set", "gain=2")
+        for _ in ("the mesh", "the window itself"):
+            resource.prlimit(root, resource.RLIMIT_FSIZE, (limit, before[1]))
+            assert "too large" in job.tool("watch", "live", "out", status=1).stderr
+            resource.prlimit(root, resource.RLIMIT_FSIZE, before)
+            job.window("out")
+        assert job.order("status")["controls"] == {"gain": 1}
+        last = job.stop()
+    assert values(job.live, "total") == {last: last}
     assert hidden_files(job.live) == []
 
 

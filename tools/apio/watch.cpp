@@ -10,6 +10,7 @@
 #include "extract_series.hpp"
 #include "output.hpp"
 #include "sender.hpp"
+#include "series/mesh_pruner.hpp"
 
 namespace apio::tool {
 namespace {
@@ -42,6 +43,7 @@ class Windows {
     for (own_.push_back(answer.step); keep_ != 0 && own_.size() > keep_; own_.pop_front()) {
       place_->series_file().drop(own_.front());
       storage::remove(place_->path_of(own_.front()));
+      series::MeshPruner(place_->paths()).prune();
     }
     const std::string path = place_->path_of(answer.step).text();
     output_->line(fmt::format("step {}, time {:g}: '{}', {}", answer.step, answer.time, path,

@@ -241,7 +241,7 @@ std::vector<Modules> Database::programs(const std::string& target, const Modules
   if (!one_program_ && !any_of(own, std::mem_fn(&Module::has_main))) {
     for (const auto& [main, its_target] : mains(target, own)) {
       Modules program = complete({main}, its_target, own);
-      if (own.empty()) found.push_back(std::move(program));
+      if (own.empty()) found.push_back(program);
       if (own.empty() || !intersect(program, own)) continue;
       append(program, own);
       found.push_back(complete(program, its_target, own));

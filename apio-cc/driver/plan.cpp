@@ -108,7 +108,7 @@ void Planner::add_program(Plan& plan, const Modules& modules, const Modules& own
   if (run != nullptr) plan.amendments = std::move(outcome.amendments);
 }
 
-void Planner::fill(Plan& plan, std::vector<Modules> programs, const Modules& own) {
+void Planner::fill(Plan& plan, const std::vector<Modules>& programs, const Modules& own) {
   std::map<std::string, int> uses;
   for (const Modules& modules : programs) {
     add_program(plan, modules, own);
@@ -180,7 +180,7 @@ Plan Planner::make_shared_plan() {
     stored->stamps.add(plan.stamps);
     plan = std::move(*stored);
   } else {
-    fill(plan, std::move(programs), {});
+    fill(plan, programs, {});
   }
   pull_triggers(plan);
   for (const std::string& each : std::set{target, target_}) {

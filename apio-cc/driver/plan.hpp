@@ -42,7 +42,7 @@ class Planner {
 
  private:
   Database open_database(Plan& plan);
-  void fill(Plan& plan, std::vector<Modules> programs, const Modules& own);
+  void fill(Plan& plan, const std::vector<Modules>& programs, const Modules& own);
   void add_program(Plan& plan, const Modules& modules, const Modules& own);
   std::string key_for(const std::string& target) const;
   std::optional<Plan> stored_plan(const std::string& target);

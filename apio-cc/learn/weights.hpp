@@ -10,9 +10,9 @@ class Weights {
   explicit Weights(const Program& program) : program_(program) {}
 
   // Whether it has a loop, or a call that may have one. `caller` is its function.
-  bool is_heavy(Id statement, const Function& caller);
+  bool is_heavy(Id id, const Function& caller);
   // Whether it may change or free an array. In a scope's cleanup, a local that dies counts.
-  bool may_write(Id statement, bool is_cleanup);
+  bool may_write(Id id, bool is_cleanup);
 
  private:
   bool is_heavy(const op::Call& call, const Function& caller);

@@ -22,7 +22,7 @@ class Stretches {
   const LearnedSite* seen(Id site);
 
  private:
-  void visit(Id statement, Id function, Id site);
+  void visit(Id id, Id function, Id site);
 
   const Program& program_;
   const Trace& trace_;

@@ -144,7 +144,7 @@ Bytes Holder::reply_to(const Bytes& request) {
       }
     }
   });
-  return json::to_cbor(failure ? json(failure->what()) : json::binary(std::move(cells)));
+  return json::to_cbor(failure ? json(failure->what()) : json::binary(cells));
 }
 
 void Holder::serve(MPI_Comm comm) {

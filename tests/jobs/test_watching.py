@@ -70,7 +70,7 @@ def test_a_watch_moves_follows_a_rewind_and_ends_with_the_job(build, tmp_path):
             first.communicate()
         assert first.returncode == 0 and all(line.startswith("step ") for line in printed)
         assert len(snapshots(out)) == 2
-        before = job.window(out, "--steps", "150:", "--field", "grid")
+        before = job.window(out, "--steps", "400:", "--field", "grid")
         with watch("--field", "grid", "--region", "0:2,0:3") as second:
             job.order("rewind", 2)
             wait_until(lambda: before in snapshots(out / "branches/1"))

@@ -42,12 +42,15 @@ std::vector<Inbox::Letter> Inbox::waiting() {
 }
 
 bool Inbox::take(const std::string& id) {
-  const bool claimed = channel_.claim(id);
+  forget(id);
+  return channel_.claim(id);
+}
+
+void Inbox::forget(const std::string& id) {
   const std::lock_guard lock(mutex_);
   const auto is_it = [&](const Letter& letter) { return letter.id == id; };
   waiting_.erase(std::remove_if(waiting_.begin(), waiting_.end(), is_it), waiting_.end());
   has_orders_ = !waiting_.empty();
-  return claimed;
 }
 
 void Inbox::post(std::function<void()> task) {
@@ -149,6 +152,10 @@ void Inbox::look() {
     });
   }
   seen_ = std::move(now);
+  for (const Letter& letter : waiting()) {
+    const bool withdrawn = seen_.count(channel_.order(letter.id).name()) == 0;
+    if (withdrawn) forget(letter.id);
+  }
 }
 
 void Inbox::close() {

@@ -49,6 +49,7 @@ class Inbox {
     bool read = false;
   };
 
+  void forget(const std::string& id);
   void post(std::function<void()> task);
   void run();
   void look();

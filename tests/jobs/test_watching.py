@@ -80,3 +80,16 @@ def test_a_watch_moves_follows_a_rewind_and_ends_with_the_job(build, tmp_path):
     with h5py.File(max(snapshots(out).values())) as file:
         assert file["fields/grid"].shape == (2, 3, 2)
     job.tool("verify", out)
+
+
+def test_ctrl_c_withdraws_an_order_that_waits(build, tmp_path):
+    with Steered(build, tmp_path, "steer=on,every=0") as job:
+        command = [build / "bin/apio", "watch", "live", "out", "--steps", "1000000000"]
+        with subprocess.Popen(command, cwd=tmp_path) as waiting:
+            wait_until(lambda: list(job.live.glob(".apio.*.steer/*.order")))
+            job.order("status")
+            waiting.send_signal(signal.SIGINT)
+        assert waiting.returncode == 1
+        assert not list(job.live.glob(".apio.*.steer/*"))
+        job.window("out")
+        job.stop()

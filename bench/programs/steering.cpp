@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <ctime>
 
 #include "base/machine.hpp"
 #include "programs/measure.hpp"
@@ -17,16 +16,6 @@ constexpr double step_seconds = 0.01;
 double compute(double x, std::int64_t turns) {
   for (std::int64_t i = 0; i < turns; ++i) x = std::sqrt(x + 2);
   return x;
-}
-
-double cpu_seconds(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
-double background_seconds() {
-  return cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
 // For each step.

@@ -55,7 +55,7 @@ Channel Channel::open(const storage::Path& directory, const std::string& run) {
     fail(Code::argument, "the job in '{}' is that of user {}, and only its owner can steer it",
          directory, status.st_uid);
   }
-  return {*path, run, status.st_uid};
+  return {*path, run};
 }
 
 Channel Channel::make(const series::Paths& paths) {
@@ -92,10 +92,10 @@ void Channel::put(const storage::Path& path, std::string_view text) {
   storage::rename(temporary, path);
 }
 
-std::optional<std::string> Channel::read(const storage::Path& path, std::uint64_t most) const {
+std::optional<std::string> Channel::read(const storage::Path& path, std::uint64_t most) {
   const auto status = status_of(path);
   if (!status) return std::nullopt;
-  if (!S_ISREG(status->st_mode) || status->st_uid != owner_)
+  if (!S_ISREG(status->st_mode) || status->st_uid != ::geteuid())
     fail(Code::argument, "'{}' is not a plain file of the job's owner", path.name());
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (!file) return std::nullopt;

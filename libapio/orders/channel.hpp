@@ -41,7 +41,7 @@ class Channel {
   static void put(const storage::Path& path, std::string_view text);
   // Nothing if there is no such file. Throws unless it is a plain one of the owner's, within `most`
   // bytes.
-  std::optional<std::string> read(const storage::Path& path, std::uint64_t most) const;
+  static std::optional<std::string> read(const storage::Path& path, std::uint64_t most);
   // Returns whether this call has removed the order.
   bool claim(std::string_view id) const;
   void touch(std::string_view id) const;
@@ -51,8 +51,7 @@ class Channel {
   void remove(const storage::Path& directory) const;
 
  private:
-  Channel(storage::Path path, std::string run, std::uint32_t owner)
-      : path_(std::move(path)), run_(std::move(run)), owner_(owner) {}
+  Channel(storage::Path path, std::string run) : path_(std::move(path)), run_(std::move(run)) {}
   static Channel open(const storage::Path& directory, const std::string& run);
   storage::Path file(std::string_view id, std::string_view kind) const {
     return path_ / fmt::format("{}.{}", id, kind);
@@ -60,7 +59,6 @@ class Channel {
 
   storage::Path path_;  // Pinned.
   std::string run_;
-  std::uint32_t owner_;
 };
 
 }  // namespace apio::orders

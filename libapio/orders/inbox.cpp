@@ -122,7 +122,7 @@ void Inbox::examine(const std::string& id, Sighting& sighting) {
   if (Clock::now() - sighting.since > stale_after)
     fail(Code::argument, "the order is stale: its sender has not waited for it");
   if (sighting.read) return;
-  const std::optional<std::string> text = channel_.read(channel_.order(id), longest_order);
+  const std::optional<std::string> text = Channel::read(channel_.order(id), longest_order);
   if (!text) return;
   Order order = read_order(*text);
   if (order.run != channel_.run())

@@ -112,11 +112,12 @@ void Steering::check(const Order& order, const Moment& step, const Heeds& heeds,
   const std::map<std::string, double*> controls = controls_of(contents_);
   for (const auto& [name, value] : order.values) {
     if (controls.count(name) != 0) continue;
-    std::string names;
-    for (const auto& control : controls)
-      names += fmt::format("{}'{}'", names.empty() ? "" : ", ", control.first);
+    std::vector<std::string> names;
+    names.reserve(controls.size());
+    for (const auto& control : controls) names.push_back(control.first);
     fail(Code::argument, "the job has no control '{}'; {}", name,
-         names.empty() ? "its program adds none with apio_add_control" : "it has " + names);
+         names.empty() ? "its program adds none with apio_add_control"
+                       : "it has " + list_names(names));
   }
   if (order.kind == Kind::set && wishes.rewind) {
     fail(Code::argument, "the job has yet to go back to step {}, which would undo the change",

@@ -35,7 +35,7 @@ std::optional<orders::Answer> Sender::wait_for(const std::string& id) const {
   bool there = true;
   for (Clock::time_point touched = start;; std::this_thread::sleep_for(look_interval)) {
     storage::list(channel_.path());  // This makes NFS forget that a name was absent.
-    if (const auto text = channel_.read(channel_.answer(id), longest_answer))
+    if (const auto text = orders::Channel::read(channel_.answer(id), longest_answer))
       return orders::read_answer(*text);
     if (!there || (interrupted() && channel_.claim(id))) return std::nullopt;
     if (Clock::now() - touched < touch_interval) continue;

@@ -60,10 +60,10 @@ class Windows {
   }
 
  private:
-  std::string fetch(const storage::Path& path) const {
+  static std::string fetch(const storage::Path& path) {
     format::Reader reader(path);
     require_sound(reader);
-    return channel_.read(path, reader.header().file_size).value();
+    return orders::Channel::read(path, reader.header().file_size).value();
   }
 
   // After a rewind or a restart, the windows from that step on are of another course.

@@ -1,5 +1,5 @@
 // How far each order of a step is from the optimum, and how long `best` takes on large steps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "base/simulated_storage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <new>
 #include <stdexcept>

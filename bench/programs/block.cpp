@@ -1,6 +1,6 @@
 #include "programs/block.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <fstream>

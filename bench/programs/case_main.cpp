@@ -1,6 +1,6 @@
 // Runs one of the example's cases once for each block, all in one process. The linker puts this in
 // front of the case's main() and of its calls to AP-IO, so the case itself is as it ships.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <stdexcept>

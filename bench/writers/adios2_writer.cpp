@@ -1,6 +1,6 @@
 // The other peer: ADIOS2's BP5 engine, with all steps in one file as it prefers. It never syncs.
 #include <adios2_c.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <map>

@@ -1,5 +1,5 @@
 // AP-IO, through the calls that apio-cc makes of #FU and #LU.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

@@ -2,7 +2,7 @@
 // array of its own. Each rank has a file for each snapshot, with one direct write and one sync. It
 // copies nothing, checks nothing, and never holds the solver back before the end.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <condition_variable>

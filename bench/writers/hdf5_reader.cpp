@@ -1,6 +1,6 @@
 #include "writers/hdf5_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "writers/hdf5.hpp"
 

@@ -1,7 +1,7 @@
 // How every layer reports a failure. Nothing thrown crosses the C API.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <cstdio>

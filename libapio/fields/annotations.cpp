@@ -1,5 +1,7 @@
 #include "fields/annotations.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstring>
 #include <set>

@@ -1,7 +1,7 @@
 // Where the entries of a layout lie in space. For viewers, and for a restore to compare.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>

@@ -3,7 +3,7 @@
 // subfiles of another that had its step.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string>

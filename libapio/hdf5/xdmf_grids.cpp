@@ -1,6 +1,7 @@
 #include "hdf5/xdmf_grids.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

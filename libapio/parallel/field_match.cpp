@@ -1,5 +1,7 @@
 #include "parallel/field_match.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace apio::runtime {

@@ -1,6 +1,7 @@
 #include "sample/extractor.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,5 +1,7 @@
 #include "series/apply_bounds.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <set>
 

@@ -1,7 +1,7 @@
 // What every rank knows of a stream's directory: the names of a run's hidden files.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <optional>

@@ -1,6 +1,7 @@
 #include "transport/threads.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <system_error>

@@ -1,7 +1,7 @@
 // An observer that prints each call, and at the end a sum of each field that depends on where
 // every number lies in the whole domain.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include "run/observer.hpp"

@@ -1,6 +1,7 @@
 #include "snapshot_diff.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

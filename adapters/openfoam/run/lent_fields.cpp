@@ -1,6 +1,6 @@
 #include "run/lent_fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 

@@ -1,6 +1,6 @@
 #include "run/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "HashTable.H"
 #include "Pstream.H"

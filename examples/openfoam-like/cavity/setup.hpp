@@ -1,7 +1,7 @@
 // The cavity's flags and walls.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

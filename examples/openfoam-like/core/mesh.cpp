@@ -1,6 +1,6 @@
 #include "core/mesh.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

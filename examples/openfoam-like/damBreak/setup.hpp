@@ -1,7 +1,7 @@
 // The dam break's flags, tank and fluids, in SI units. Gravity points down y.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // The mixing case's flags, its flow, and where the dyes start.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 // are 1. The channel starts at the step: its left side is the step's face, with the inlet above.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

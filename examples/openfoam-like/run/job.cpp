@@ -1,6 +1,6 @@
 #include "run/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <apio/apio.hpp>
 

@@ -1,6 +1,6 @@
 #include "run/time_loop.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

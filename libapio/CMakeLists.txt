@@ -14,7 +14,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(apio_base PRIVATE APIO_AVX2)
 endif()
 
-apio_layer(apio_storage storage USES apio_base SOURCES file.cpp file_system.cpp lustre.cpp)
+apio_layer(apio_storage storage USES apio_base
+  SOURCES client_cache.cpp file.cpp file_system.cpp lustre.cpp)
 
 apio_layer(apio_options options USES apio_storage
   SOURCES bounds.cpp option_file.cpp option_values.cpp options.cpp)
@@ -57,8 +58,9 @@ apio_layer(apio_trace trace USES apio_mpi apio_pipeline apio_storage
   SOURCES clocks.cpp segments.cpp trace.cpp trace_file.cpp)
 
 apio_layer(apio_transport transport USES apio_series apio_trace
-  SOURCES local.cpp rank_writer.cpp sharing.cpp stage.cpp threads.cpp tuner.cpp wire.cpp
+  SOURCES local.cpp openmp.cpp rank_writer.cpp sharing.cpp stage.cpp threads.cpp tuner.cpp wire.cpp
           io_ranks/client.cpp io_ranks/link.cpp io_ranks/server.cpp io_ranks/split.cpp)
+target_link_libraries(apio_transport PRIVATE ${CMAKE_DL_LIBS})
 
 apio_layer(apio_fields fields USES apio_transport apio_windows
   SOURCES annotations.cpp block_layout.cpp call_times.cpp contents.cpp device_array.cpp field.cpp

@@ -380,12 +380,13 @@ void apio_measured_source(const char* json) {
 
 // calloc leaves large blocks untouched, so that the first touch still places them on a NUMA node.
 void* apio_alloc(size_t bytes) {
-  constexpr std::size_t extra = apio::base::page_size + sizeof(Allocation);
+  const std::size_t page = apio::base::memory_page_size();
+  const std::size_t extra = page + sizeof(Allocation);
   void* block = bytes <= SIZE_MAX - extra ? std::calloc(1, bytes + extra) : nullptr;
   if (block == nullptr) return nullptr;
   const auto address = reinterpret_cast<std::uintptr_t>(block);
   std::byte* memory = static_cast<std::byte*>(block) +
-                      (apio::base::whole_pages(address + sizeof(Allocation)) - address);
+                      (apio::base::round_up(address + sizeof(Allocation), page) - address);
   // Direct I/O pins and maps each page, so large pages make it cheaper.
   if (bytes >= huge_page_size) madvise(memory, bytes, MADV_HUGEPAGE);
   const Allocation allocation{block, bytes};

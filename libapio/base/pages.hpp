@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -10,7 +11,14 @@
 
 namespace apio::base {
 
+// The unit of the file format, on every machine. It divides the kernel's page.
 constexpr std::size_t page_size = 4096;
+
+// The kernel's page, which is 64 KiB on some Arm and POWER systems.
+inline std::size_t memory_page_size() {
+  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return size;
+}
 
 constexpr std::uint64_t divide_up(std::uint64_t size, std::uint64_t unit) {
   return size / unit + (size % unit != 0 ? 1 : 0);
@@ -25,7 +33,7 @@ constexpr std::uint64_t whole_pages(std::uint64_t size) {
 }
 
 inline bool page_aligned(const void* address) {
-  return reinterpret_cast<std::uintptr_t>(address) % page_size == 0;
+  return reinterpret_cast<std::uintptr_t>(address) % memory_page_size() == 0;
 }
 
 // Zeroed pages that cost nothing until touched. A forked child does not inherit them, so fork

@@ -63,7 +63,7 @@ void ChunkWriter::add(storage::File& file, const Encoding& encoding, const std::
 // Direct I/O passes by the cache, in which two nodes could otherwise both hold one unit.
 std::uint64_t ChunkWriter::take(storage::File& file, std::uint64_t size) {
   if (appending_.on && next_ + size > end_) {
-    const std::uint64_t unit = file.direct() ? base::page_size : appending_.boundary;
+    const std::uint64_t unit = file.direct() ? file.direct_unit() : appending_.boundary;
     next_ = file.append_room(next_, size, unit);
     end_ = base::round_up(next_ + size, unit);
   }

@@ -13,6 +13,8 @@ struct Nodes {
   std::vector<std::uint32_t> of_rank;  // May be empty, for one node.
   std::uint64_t boundary = base::page_size;
   bool append = false;  // See Appending.
+  // Large blocks start at multiples of this, for direct I/O. It divides the boundary.
+  std::uint64_t direct_unit = base::page_size;
 };
 
 struct Plan {

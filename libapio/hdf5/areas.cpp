@@ -6,6 +6,9 @@ namespace apio::hdf5 {
 
 using format::PlannedBlock;
 
+// Aligning a smaller block would waste more room than direct I/O is worth.
+constexpr std::uint64_t units_of_large_block = 4;
+
 // In each area a rank's bytes are adjacent, and so are a node's ranks. No two ranks share a page.
 Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nodes,
                 const std::vector<bool>& chunked, std::vector<std::size_t> ranks,
@@ -17,7 +20,7 @@ Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nod
                    [&](std::size_t a, std::size_t b) { return node_of(a) < node_of(b); });
   Areas areas;
   const bool shared = node_of(ranks.front()) != node_of(ranks.back());
-  areas.boundary = shared ? nodes.boundary : base::page_size;
+  areas.boundary = shared ? nodes.boundary : nodes.direct_unit;
   const auto round_up = [&](std::uint64_t size) { return base::round_up(size, areas.boundary); };
 
   // Offsets are from the first boundary in each area, until the area has its place.
@@ -28,7 +31,8 @@ Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nod
     for (PlannedBlock& block : plan.blocks[ranks[i]]) {
       const std::size_t array = block.record.array;
       std::uint64_t& size = chunked[array] ? chunks_size : sizes[schema.arrays[array].type];
-      block.record.stored.offset = size;
+      const bool large = block.size >= units_of_large_block * nodes.direct_unit;
+      block.record.stored.offset = large ? base::round_up(size, nodes.direct_unit) : size;
       size = block.record.padded().end();
     }
     for (PlannedBlock& block : plan.blocks[ranks[i]]) {

@@ -99,11 +99,9 @@ std::optional<std::string> Channel::read(const storage::Path& path, std::uint64_
     fail(Code::argument, "'{}' is not a plain file of the job's owner", path.name());
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   if (!file) return std::nullopt;
-  const std::uint64_t size = file->status().size;
-  if (size > most) fail(Code::argument, "'{}' has more than {} bytes", path.name(), most);
-  std::string text(size, '\0');
-  text.resize(file->read(text.data(), text.size(), 0));
-  return text;
+  if (file->status().size > most)
+    fail(Code::argument, "'{}' has more than {} bytes", path.name(), most);
+  return file->read_all();
 }
 
 bool Channel::claim(std::string_view id) const {

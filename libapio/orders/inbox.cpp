@@ -83,11 +83,9 @@ void Inbox::answer(std::string id, Answer answer, std::function<void()> prepare)
 void Inbox::record(const std::string& line) {
   const auto task = std::make_shared<std::packaged_task<void()>>([&] {
     const storage::Path path = paths_.file(record_name);
-    std::string text;
-    if (auto file = storage::File::open_if_present(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK)) {
-      text.resize(file->status().size);
-      text.resize(file->read(text.data(), text.size(), 0));
-    }
+    auto file = storage::File::open_if_present(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+    std::string text = file ? file->read_all() : "";
+    file.reset();  // NFS keeps a replaced file under a hidden name for as long as it is open.
     if (!text.empty() && text.back() != '\n') text += '\n';
     storage::replace_file(path, paths_.temporary("steering"), text + line);
     storage::sync_directory(paths_.directory);

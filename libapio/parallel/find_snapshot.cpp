@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "series/listing.hpp"
+#include "storage/client_cache.hpp"
 
 namespace apio::runtime {
 namespace {
@@ -40,7 +41,9 @@ void check_source(mpi::Team& team, const char* path, std::int64_t step) {
   team.together([&] {
     if (path == nullptr || *path == '\0') fail(Code::argument, "the path is NULL or empty");
     if (step < latest) fail(Code::argument, "step {} is negative, and is not APIO_LATEST", step);
-    if (team.root()) storage::File(path, O_PATH).close();
+    if (!team.root()) return;
+    storage::forget_names(path);
+    storage::File(path, O_PATH).close();
   });
   team.require_same("what to read", fmt::format("step {} of '{}'", step, path));
 }
@@ -86,6 +89,7 @@ format::Reader open_together(mpi::Team& team, const storage::Path& path, std::in
                              storage::Direct direct, format::Reader::Boxes boxes) {
   std::optional<format::Reader> reader;
   team.together([&] {
+    storage::forget_names(path);
     reader.emplace(path, direct, team.root() ? format::Reader::Boxes::all : boxes);
     if (reader->header().step != step) {
       fail(Code::damaged, "'{}' has the wrong name: it holds step {}", path, reader->header().step);

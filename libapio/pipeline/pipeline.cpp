@@ -214,6 +214,8 @@ void Pipeline::take_batch() {
     if (!task.ready()) break;
     const std::uint64_t index = task.next;
     Piece piece{entry.target.block, index * task.piece_size, nullptr, task.size_of(index), nullptr};
+    // Direct I/O may need memory that starts on one of the kernel's pages.
+    if (piece.size >= smallest_piece) used = base::round_up(used, base::memory_page_size());
     std::byte* const bounce = bounce_.data() + used;
     used += base::whole_pages(piece.size);
     if (used > first.task->piece_size) break;

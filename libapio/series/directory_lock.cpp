@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/threads.hpp"
+#include "storage/client_cache.hpp"
 
 namespace apio::series {
 namespace {
@@ -37,6 +38,7 @@ std::set<std::pair<std::uint64_t, std::uint64_t>>& locked_here() {
 
 bool in_use(const std::string& directory) {
   const std::string path = fmt::format("{}/{}", directory, lock_name);
+  storage::forget_names(path);
   std::optional<LockHolder> holder;
   base::attempt([&] {
     storage::File file(path, O_RDONLY | O_NONBLOCK, storage::Direct::automatic);

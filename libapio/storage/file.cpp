@@ -57,6 +57,22 @@ Path pinned_by(int fd, const Path& directory) {
   return {directory.text(), {new int(fd), close}};
 }
 
+// The start of some bytes, up to where direct I/O becomes possible or impossible.
+struct Stretch {
+  std::size_t size;
+  bool aligned;
+};
+
+Stretch first_stretch(const iovec& bytes, std::uint64_t offset, std::uint64_t unit) {
+  const std::uint64_t memory_unit = std::min<std::uint64_t>(unit, base::memory_page_size());
+  const std::uint64_t head = base::round_up(offset, unit) - offset;
+  if ((reinterpret_cast<std::uintptr_t>(bytes.iov_base) + head) % memory_unit != 0 ||
+      bytes.iov_len < head + unit) {
+    return {bytes.iov_len, false};
+  }
+  return head > 0 ? Stretch{head, false} : Stretch{bytes.iov_len / unit * unit, true};
+}
+
 }  // namespace
 
 File::File(const Path& path, int flags, Direct direct)
@@ -74,9 +90,12 @@ File::File(File&& other) noexcept
       fd_(std::exchange(other.fd_, -1)),
       direct_(other.direct()),
       may_fall_back_(other.may_fall_back_),
+      split_unit_(other.split_unit_.exchange(0)),
+      cached_fd_(std::exchange(other.cached_fd_, -1)),
       pace_(other.pace_) {}
 
 File::~File() {
+  if (cached_fd_ >= 0) file_system().close(cached_fd_);
   if (fd_ >= 0) file_system().close(fd_);
 }
 
@@ -107,6 +126,27 @@ std::uint64_t File::append_room(std::uint64_t first, std::uint64_t size, std::ui
   require(retry([&] { return file_system().hold(fd_, false); }), "unlock", path_);
   if (failure) throw base::Failure(*failure);
   return offset;
+}
+
+std::uint64_t File::direct_unit() const {
+  const std::int64_t stated = file_system().direct_alignment(fd_);
+  return stated > 0 ? base::whole_pages(stated) : base::memory_page_size();
+}
+
+// This waits for a refusal, since most file systems that state no alignment need less than a page.
+// Lustre up to 2.15 needs the whole page.
+bool File::begin_to_split() {
+  std::call_once(tried_to_split_, [this] {
+    const std::uint64_t unit = direct_unit();
+    if (unit == base::page_size || split_unit_ != 0) return;
+    base::attempt([&] {
+      File cached(path_, O_WRONLY | O_NOFOLLOW | O_NONBLOCK);
+      if (cached.status().inode != status().inode) return;
+      cached_fd_ = std::exchange(cached.fd_, -1);
+      split_unit_ = unit;
+    });
+  });
+  return split_unit_ != 0;
 }
 
 // Leaves direct I/O if a transfer's `result` calls for that, and says whether to repeat the
@@ -140,15 +180,20 @@ void File::write(std::vector<Write> parts) {
   };
   std::vector<Run> runs;
   std::uint64_t total = 0;
+  for (const Write& part : parts) total += part.size;
+  // A run is cut where the next can begin with direct I/O.
+  const std::uint64_t unit = direct_ && total > pace_.piece ? direct_unit() : 1;
+  const auto room_in = [&](const Run& run) {
+    return pace_.piece - run.offset % unit % pace_.piece - run.size;
+  };
   for (Write part : parts) {
-    for (total += part.size; part.size > 0;) {
+    while (part.size > 0) {
       const Run* last = runs.empty() ? nullptr : &runs.back();
-      if (last == nullptr || last->offset + last->size != part.offset ||
-          last->size == pace_.piece) {
+      if (last == nullptr || last->offset + last->size != part.offset || room_in(*last) == 0) {
         runs.push_back({part.offset, 0, {}});
       }
       Run& run = runs.back();
-      const std::size_t size = std::min<std::size_t>(part.size, pace_.piece - run.size);
+      const std::size_t size = std::min<std::size_t>(part.size, room_in(run));
       run.parts.push_back({const_cast<void*>(part.data), size});
       run.size += size;
       part = {static_cast<const std::byte*>(part.data) + size, part.size - size,
@@ -173,9 +218,17 @@ void File::write_run(std::vector<iovec> parts, std::uint64_t offset) {
   };
   for (pass(0); part != parts.end();) {
     const bool was_direct = direct_;
-    const auto count = static_cast<int>(std::min<std::ptrdiff_t>(parts.end() - part, IOV_MAX));
-    const std::int64_t result =
-        retry([&] { return file_system().write(fd_, &*part, count, offset); });
+    const std::uint64_t unit = was_direct ? split_unit_.load() : 0;
+    const std::int64_t result = retry([&] {
+      if (unit == 0) {
+        const auto count = std::min<std::ptrdiff_t>(parts.end() - part, IOV_MAX);
+        return file_system().write(fd_, &*part, static_cast<int>(count), offset);
+      }
+      const Stretch stretch = first_stretch(*part, offset, unit);
+      const iovec bytes{part->iov_base, stretch.size};
+      return file_system().write(stretch.aligned ? fd_ : cached_fd_, &bytes, 1, offset);
+    });
+    if (result == -EINVAL && was_direct && unit == 0 && begin_to_split()) continue;
     if (fall_back(result, was_direct)) continue;
     require(result == 0 ? -ENOSPC : result,
             result == -EINVAL && direct_ ? "use direct I/O (direct=on) for" : "write", path_);
@@ -198,6 +251,12 @@ std::size_t File::read(void* data, std::size_t size, std::uint64_t offset) {
   return done;
 }
 
+std::string File::read_all() {
+  std::string text(status().size, '\0');
+  text.resize(read(text.data(), text.size(), 0));
+  return text;
+}
+
 void File::sync() {
   require(retry([&] { return file_system().sync(fd_); }), "sync", path_);
 }
@@ -215,8 +274,10 @@ void File::hold() {
 
 void File::close() {
   // Linux frees the descriptor even when interrupted, so a second call could close another file.
-  const int result = file_system().close(std::exchange(fd_, -1));
-  if (result != -EINTR) require(result, "close", path_);
+  for (int* fd : {&cached_fd_, &fd_}) {
+    const int result = *fd < 0 ? 0 : file_system().close(std::exchange(*fd, -1));
+    if (result != -EINTR) require(result, "close", path_);
+  }
 }
 
 FileStatus File::status() const {

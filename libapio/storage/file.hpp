@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,7 +48,8 @@ class File {
   // Makes the file longer by `size` bytes, from a multiple of `unit` that is at least `first`, and
   // returns that offset. It takes the lock of hold(), so no two callers get the same bytes.
   std::uint64_t append_room(std::uint64_t first, std::uint64_t size, std::uint64_t unit);
-  // While direct(), `data`, `size` and `offset` must be whole pages.
+  // While direct(), `data`, `size` and `offset` must be whole pages. If the file system wants
+  // more than that, what is not aligned to direct_unit() goes through the page cache.
   void write(const void* data, std::size_t size, std::uint64_t offset);
   // The same for several writes that do not overlap. Neighbours in the file go in one call.
   void write(std::vector<Write> parts);
@@ -58,6 +60,7 @@ class File {
   }
   // Returns less than `size` only at the end of the file. Several threads may read at once.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
+  std::string read_all();
   // For a last part that is not whole pages.
   void stop_direct();
   void sync();
@@ -75,17 +78,24 @@ class File {
   // Whether the page cache has that byte, as far as the system will say.
   bool cached(std::uint64_t offset) const { return file_system().cached(fd_, offset) == 1; }
   bool direct() const { return direct_; }
+  // The alignment that direct I/O needs: what the file system says, or else the kernel's page. It
+  // is a multiple of base::page_size.
+  std::uint64_t direct_unit() const;
   const Path& path() const { return path_; }
 
  private:
   File(int fd, Path path) : path_(std::move(path)), fd_(fd) {}
   void write_run(std::vector<iovec> parts, std::uint64_t offset);
+  bool begin_to_split();
   bool fall_back(std::int64_t result, bool was_direct);
 
   Path path_;
   int fd_ = -1;
   std::atomic<bool> direct_ = false;
   bool may_fall_back_ = false;
+  std::once_flag tried_to_split_;
+  std::atomic<std::uint64_t> split_unit_ = 0;  // Set once the file system has refused less.
+  int cached_fd_ = -1;                         // With that, for the bytes that are not aligned.
   Pace pace_;
   std::atomic<std::int64_t> helpers_cpu_ = 0;
 };

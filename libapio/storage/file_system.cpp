@@ -5,15 +5,20 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <memory>
 #include <mutex>
 #include <string_view>
+
+#include "base/pages.hpp"
 
 namespace apio::storage {
 namespace {
@@ -50,6 +55,23 @@ class NoFork {
 };
 
 std::atomic<FileSystem*> replaced{nullptr};
+
+// The kernel's struct statx, which the headers of many clusters lack, or have only in part.
+struct ExtendedStatus {
+  static constexpr unsigned times = 0xC0;         // STATX_MTIME and STATX_CTIME
+  static constexpr unsigned alignments = 0x2000;  // STATX_DIOALIGN, from Linux 6.1
+  static constexpr int from_server = 0x2000;      // AT_STATX_FORCE_SYNC
+
+  int read(int base, const char* name, int flags, unsigned wanted) {
+    return or_errno(static_cast<int>(::syscall(SYS_statx, base, name, flags, wanted, this)));
+  }
+
+  std::uint32_t known;
+  std::array<std::uint32_t, 37> before;
+  std::uint32_t memory_alignment, offset_alignment;
+  std::array<std::uint64_t, 12> after;
+};
+static_assert(sizeof(ExtendedStatus) == 256 && offsetof(ExtendedStatus, memory_alignment) == 0x98);
 
 }  // namespace
 
@@ -119,7 +141,7 @@ int FileSystem::share(int fd) {
 }
 
 int FileSystem::cached(int fd, std::uint64_t offset) {
-  const auto page = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  const std::uint64_t page = base::memory_page_size();
   void* map =
       ::mmap(nullptr, 1, PROT_READ, MAP_SHARED, fd, static_cast<off_t>(offset / page * page));
   if (map == MAP_FAILED) return -errno;
@@ -127,6 +149,13 @@ int FileSystem::cached(int fd, std::uint64_t offset) {
   const int result = or_errno(::mincore(map, 1, &resident));
   ::munmap(map, 1);
   return result < 0 ? result : resident & 1;
+}
+
+std::int64_t FileSystem::direct_alignment(int fd) {
+  ExtendedStatus status{};
+  const int result = status.read(fd, "", AT_EMPTY_PATH, ExtendedStatus::alignments);
+  if (result < 0 || (status.known & ExtendedStatus::alignments) == 0) return result;
+  return std::max(status.memory_alignment, status.offset_alignment);
 }
 
 int FileSystem::rename(const Path& from, const Path& to) {
@@ -161,6 +190,11 @@ int FileSystem::list(const Path& directory, std::vector<std::string>& names) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
+}
+
+int FileSystem::refresh(const Path& path) {
+  return ExtendedStatus{}.read(base_of(path), path.relative(), ExtendedStatus::from_server,
+                               ExtendedStatus::times);
 }
 
 int FileSystem::volume(const Path& path, Volume& volume) {

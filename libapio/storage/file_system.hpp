@@ -44,12 +44,15 @@ class FileSystem {
   virtual int hold(int fd, bool on);  // Takes a lock of this descriptor's, waiting, or gives it up.
   virtual int share(int fd);          // Lets every user open it.
   virtual int cached(int fd, std::uint64_t offset);  // 1 if the page cache has that byte.
+  // What direct I/O's addresses, offsets and sizes must be multiples of. 0 if it does not say.
+  virtual std::int64_t direct_alignment(int fd);
 
   virtual int rename(const Path& from, const Path& to);
   virtual int unlink(const Path& path);
   virtual int make_directory(const Path& path);
   virtual int remove_directory(const Path& path);
   virtual int list(const Path& directory, std::vector<std::string>& names);
+  virtual int refresh(const Path& path);  // Asks a network file system's server for its attributes.
 
   // These three go by the path's text, so they are for a directory that has just been pinned.
   virtual int volume(const Path& path, Volume& volume);

@@ -48,6 +48,10 @@ void set_striping(const Path& directory, std::uint64_t size, int count) {
   set_attribute(directory, attribute, {reinterpret_cast<const char*>(&plain), sizeof plain});
 }
 
+void copy_striping(const Path& from, const Path& to) {
+  set_attribute(to, attribute, get_attribute(from, attribute));
+}
+
 std::optional<Striping> default_striping(const Path& directory) {
   std::string bytes;
   Plain plain;

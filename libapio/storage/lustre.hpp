@@ -17,6 +17,9 @@ constexpr int all_targets = -1;
 // For the files that are made in `directory` from now on. 0 is the file system's default.
 void set_striping(const Path& directory, std::uint64_t size, int count);
 
+// Gives the directory `to` the default layout of `from`, whatever its kind.
+void copy_striping(const Path& from, const Path& to);
+
 struct Striping {
   std::uint64_t size = 0;
   int count = 0;

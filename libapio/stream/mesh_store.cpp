@@ -3,6 +3,7 @@
 #include "format/reader.hpp"
 #include "series/listing.hpp"
 #include "stream/output.hpp"
+#include "transport/sharing.hpp"
 
 namespace apio::runtime {
 namespace {
@@ -33,6 +34,7 @@ void store_mesh(Team& team, const Options& options, const storage::Path& directo
   const storage::Path place = directory / format::mesh_directory(described.mesh.id);
   if (is_stored(team, place)) return;
 
+  if (team.root()) base::attempt([&] { transport::inherit_striping(directory, place); });
   Team own(team.comm(), team.stream_name());
   own.enter("storing a mesh");
   const Options plain = options_for_mesh(options);

@@ -11,6 +11,7 @@
 #include "format/names.hpp"
 #include "learn/summary.hpp"
 #include "series/listing.hpp"
+#include "storage/client_cache.hpp"
 #include "storage/file.hpp"
 #include "transport/io_ranks/split.hpp"
 
@@ -106,7 +107,10 @@ bool Output::probe() {
   };
   team_.together([&] {
     storage::Path& directory = paths_.directory;
-    if (!directory.pinned() && storage::exists(directory)) directory = storage::pin(directory);
+    // The run's own file tells the directory from an earlier one that a client still remembers.
+    const bool visible = storage::is_visible(paths_.votes());
+    if (!visible && io_ranks::count() == 0) see({});
+    if (visible && !directory.pinned()) directory = storage::pin(directory);
     transport::WriteRequest request{paths_.votes(), false, {}, options_.stage, {}, {}};
     request.appending = appending_;
     see(transport_->probe(request));

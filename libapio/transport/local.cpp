@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "base/node.hpp"
+#include "storage/client_cache.hpp"
 #include "transport/rank_writer.hpp"
 #include "transport/transport.hpp"
 
@@ -106,10 +107,10 @@ WriteResult probe_files(const WriteRequest& request) {
         })) {
       base::fail(failure->code(), "the stage cannot be used: {}", failure->what());
     }
-    auto file = storage::File::open_if_present(request.path, O_WRONLY);
-    if (!file) return;
-    result.inode = file->status().inode;
-    result.locked = request.appending.on && file->lock() == storage::Lock::busy;
+    if (!storage::is_visible(request.path)) return;
+    storage::File file(request.path, O_WRONLY);
+    result.inode = file.status().inode;
+    result.locked = request.appending.on && file.lock() == storage::Lock::busy;
   });
   return result;
 }

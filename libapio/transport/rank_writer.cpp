@@ -2,12 +2,11 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
-#include <thread>
 #include <utility>
 
 #include "base/threads.hpp"
 #include "pipeline/spiller.hpp"
+#include "storage/client_cache.hpp"
 
 namespace apio::transport {
 
@@ -39,27 +38,11 @@ RankWriter::RankWriter(const WriteRequest& request, std::shared_ptr<trace::Log> 
   result_.staged = !request.stage.empty();
 }
 
-// Whether the root has made the file. It may be late, or have dropped the snapshot, so the wait has
-// an end.
-bool RankWriter::wait_for_root() const {
-  constexpr std::chrono::seconds timeout{2};
-  const auto deadline = Clock::now() + timeout;
-  for (std::chrono::milliseconds pause{1}; !storage::exists(request_.path);) {
-    if (Clock::now() > deadline) return false;
-    std::this_thread::sleep_for(pause);
-    pause = std::min(2 * pause, std::chrono::milliseconds(50));
-    // Opening a directory has NFS look again for the names that it has cached as absent.
-    storage::File::open_if_present(request_.path.top(), O_RDONLY | O_DIRECTORY);
-    if (request_.is_subfile) {
-      storage::File::open_if_present(request_.path.parent(), O_RDONLY | O_DIRECTORY);
-    }
-  }
-  return true;
-}
-
 storage::File& RankWriter::file() {
   if (file_) return *file_;
-  const bool creates = !request_.made_by_root || !wait_for_root();
+  // The root may be late, or have dropped the snapshot, so the wait for its file has an end.
+  constexpr std::chrono::seconds patience{2};
+  const bool creates = !request_.made_by_root || !storage::wait_for_name(request_.path, patience);
   if (creates && request_.is_subfile) storage::make_one_directory(request_.path.parent());
   storage::File& file =
       file_.emplace(request_.path, O_WRONLY | (creates ? O_CREAT : 0), request_.direct);

@@ -43,7 +43,6 @@ class RankWriter {
 
  private:
   storage::File& file();
-  bool wait_for_root() const;
   void drain();
   void sync_with_metadata();
 

@@ -1,5 +1,7 @@
 #include "transport/sharing.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <numeric>
 #include <unordered_map>
@@ -7,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/node.hpp"
 #include "pipeline/pipeline.hpp"
+#include "storage/client_cache.hpp"
 #include "storage/lustre.hpp"
 
 namespace apio::transport {
@@ -81,20 +84,24 @@ std::vector<std::uint32_t> assign_subfiles(const Sharing& sharing) {
 
 SystemKind prepare_directory(const storage::Path& directory, const Options& options) {
   const std::uint32_t magic = storage::volume_of(directory).magic;
-  if (magic == 0x6969) return SystemKind::nfs;
+  if (magic == storage::nfs_magic) return SystemKind::nfs;
   if (magic == 0x47504653) return SystemKind::gpfs;
   if (magic != lustre_magic) return SystemKind::other;
   set_striping(directory, options);
   return SystemKind::lustre;
 }
 
+void inherit_striping(const storage::Path& stream, const storage::Path& own) {
+  if (storage::volume_of(stream).magic != lustre_magic) return;
+  storage::make_directories(own);
+  storage::lustre::copy_striping(stream, own);
+}
+
 // If the stripe size cannot be read, a guess is used: a wrong one costs only speed.
 SystemFacts examine(SystemKind kind, const storage::Path& file) {
-  constexpr std::uint32_t fuse_smb_and_9p[] = {0x65735546, 0xFF534D42, 0xFE534D42, 0x01021997};
   const storage::Volume volume = storage::volume_of(file);
-  SystemFacts facts{kind, volume.block_size};
-  facts.stale_lengths =
-      std::count(std::begin(fuse_smb_and_9p), std::end(fuse_smb_and_9p), volume.magic) > 0;
+  SystemFacts facts{kind, volume.block_size, storage::has_stale_lengths(volume),
+                    storage::File(file, O_PATH).direct_unit()};
   if (kind == SystemKind::lustre) {
     facts.unit = pipeline::largest_piece;  // A multiple of the usual stripes.
     base::attempt([&] { facts.unit = storage::lustre::stripe_size(file); });
@@ -123,7 +130,9 @@ Sharing choose_sharing(const Options& options, const SystemFacts& system,
       1));
   const bool locks_whole_units =
       system.kind == SystemKind::lustre || system.kind == SystemKind::gpfs;
-  sharing.nodes.boundary = locks_whole_units ? unit : std::lcm(unit, least_boundary);
+  if (sharing.direct != storage::Direct::off) sharing.nodes.direct_unit = system.direct_unit;
+  sharing.nodes.boundary =
+      std::lcm(locks_whole_units ? unit : std::lcm(unit, least_boundary), system.direct_unit);
 
   sharing.files = std::min(count_files(options, sharing.node_count), node_ids.size());
   sharing.remote_writers =

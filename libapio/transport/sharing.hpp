@@ -14,9 +14,9 @@ enum class SystemKind : std::uint8_t { other, nfs, lustre, gpfs };
 
 struct SystemFacts {
   SystemKind kind = SystemKind::other;
-  std::uint64_t unit = 0;  // A stripe, or else a block.
-  bool stale_lengths =
-      false;  // A node may not see another's change to a file's length, lock or no.
+  std::uint64_t unit = 0;      // A stripe, or else a block.
+  bool stale_lengths = false;  // As storage::has_stale_lengths says.
+  std::uint64_t direct_unit = base::page_size;
 };
 
 struct Sharing {
@@ -32,6 +32,9 @@ struct Sharing {
 
 // On Lustre, sets the directory's striping. Returns its kind.
 SystemKind prepare_directory(const storage::Path& directory, const Options& options);
+// On Lustre, makes the directory `own` with the striping that the stream's has now. It would
+// inherit that of its parent, which an earlier run may have made.
+void inherit_striping(const storage::Path& stream, const storage::Path& own);
 // `file` was made in that directory since.
 SystemFacts examine(SystemKind kind, const storage::Path& file);
 

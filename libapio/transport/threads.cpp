@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "transport/openmp.hpp"
 
 namespace apio::transport {
 namespace {
@@ -32,7 +33,10 @@ Claims& claims() {
 std::shared_ptr<Pipeline> claim(std::weak_ptr<Pipeline>& known, const std::vector<int>& cpus,
                                 const char* name = "apio-writer") {
   std::shared_ptr<Pipeline> thread = known.lock();
-  if (!thread) known = thread = std::make_shared<Pipeline>(pipeline::usual_linger, name);
+  if (!thread) {
+    known = thread = std::make_shared<Pipeline>(pipeline::usual_linger, name);
+    if (const std::vector<int> all = openmp_cpus(); !all.empty()) thread->set_affinity(all);
+  }
   if (const int error = cpus.empty() ? 0 : thread->set_affinity(cpus)) {
     base::fail(
         base::Code::argument,

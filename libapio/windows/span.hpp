@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdint>
 
+#include "base/pages.hpp"
+
 namespace apio::windows {
 
 struct Span {
@@ -24,7 +26,7 @@ struct Span {
 
   // False if the solver has freed some of it, and the allocator has given that back.
   bool mapped() const {
-    const std::uintptr_t skipped = begin % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+    const std::uintptr_t skipped = begin % base::memory_page_size();
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the system call only looks the range up
     return msync(reinterpret_cast<void*>(begin - skipped), size + skipped, MS_ASYNC) == 0 ||
            errno != ENOMEM;

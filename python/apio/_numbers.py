@@ -1,6 +1,7 @@
 """The types of numbers that a snapshot stores."""
 
 import math
+import mmap
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ Array = NDArray[Any]
 DType = np.dtype[Any]
 Attribute = str | np.generic | Array
 
-PAGE = 4096
+PAGE = mmap.PAGESIZE
 TEXT = 0
 # By their numbers in apio_type.
 DTYPES: dict[int, DType] = {

@@ -63,3 +63,17 @@ def test_the_writer_is_pinned_where_it_is_told(launch, results):
     job.do("open", expect=ARGUMENT)
     job.exit()
     assert "cannot be pinned to writer_cpus=60000" in job.log
+
+
+@pytest.mark.parametrize("runtime", ["libgomp.so.1", "libomp.so.5"])
+def test_in_an_openmp_rank_the_writer_may_use_all_of_the_ranks_cpus(launch, runtime):
+    cpus = os.sched_getaffinity(0)
+    assert len(cpus) > 1
+    prefix = ["env", f"LD_PRELOAD={runtime}", "OMP_PROC_BIND=true", "OMP_PLACES=threads"]
+    for options, allowed in (("", cpus), (f"writer_cpus={max(cpus)}", {max(cpus)})):
+        job = launch(options, ranks=1, prefix=prefix)
+        job.write(1)
+        (rank,) = job.ranks
+        assert len(os.sched_getaffinity(rank.pid)) == 1
+        assert [os.sched_getaffinity(int(task.name)) for task in writers_of(rank)] == [allowed] * 2
+        job.finish()

@@ -1,5 +1,7 @@
 // Direct I/O, and file systems that refuse it or do a write in parts.
 #include <atomic>
+#include <deque>
+#include <random>
 #include <set>
 
 #include "support/stream_test.hpp"
@@ -96,6 +98,62 @@ TEST_F(Direct, OnIsAnErrorWhereOpenRefusesIt) {
 TEST_F(Direct, OnIsAnErrorWhereOneRanksWriteRefusesIt) {
   if (last_rank()) disk.fail(is_direct_write, EINVAL);
   expect_refusal();
+}
+
+// As on Lustre under a kernel with pages of 64 KiB, or on XFS with such blocks.
+class CoarseDirect : public Direct {
+ protected:
+  static constexpr std::int64_t unit = 64 * kib;
+
+  static bool is_refused(const Call& call) {
+    const bool transfers = call.op == Op::write || call.op == Op::read;
+    return transfers && call.direct && (call.offset % unit != 0 || call.size % unit != 0);
+  }
+
+  CoarseDirect() {
+    disk.state_alignment(unit);
+    disk.fail(is_refused, EINVAL);
+  }
+};
+
+TEST_F(CoarseDirect, LargeBlocksStayDirectAndEveryBlockIsRight) {
+  std::mt19937 random(1);
+  for (const char* options :
+       {"", "direct=on", "files=2", "mode=copy", "buffer=0", "piece=256KiB"}) {
+    SCOPED_TRACE(options);
+    disk.forget_calls();
+    Output out(std::string("existing=replace,") + options);
+    std::deque<Array> arrays;
+    std::uint64_t large = 0;
+    for (int i = 0; i < 6; ++i) {
+      const auto size = static_cast<std::int64_t>(random() % (i % 2 == 0 ? unit : 2 * mib)) + 1;
+      const Alignment alignment = random() % 2 == 0 ? Alignment::page : Alignment::odd;
+      out.add(std::to_string(i), arrays.emplace_back(Cells::each(size), APIO_U8, 1, alignment));
+      arrays.back().fill(1);
+      if (size >= 4 * unit) large += size / unit * unit;
+    }
+    out.begin(1);
+    out.end();
+    out.close();
+    for (int i = 0; i < 6; ++i) EXPECT_TRUE(out.holds(1, std::to_string(i), arrays[i], 1));
+    EXPECT_GE(bytes_written(is_direct_write), large * 8 / 10);
+    EXPECT_EQ(disk.open_files(), 0);
+    MPI_Barrier(world());
+  }
+}
+
+TEST_F(CoarseDirect, AFailureOfTheCachedPartLosesTheSnapshotAloud) {
+  for (const Op op : {Op::write, Op::close}) {
+    disk.set_rule([op](Call& call) {
+      const bool fails = last_rank() && call.op == op && !call.direct && call.is_temporary();
+      return is_refused(call) ? EINVAL : fails ? EIO : 0;
+    });
+    Output out;
+    out.add("p", aligned);
+    out.step(1, aligned);
+    EXPECT_ERROR(apio_close(out.take()), APIO_ERR_IO, "step 1 is lost");
+    EXPECT_EQ(out.steps(), Axes{});
+  }
 }
 
 TEST_F(Direct, AFileSystemNeedNotPreallocate) {

@@ -1,6 +1,8 @@
 // Which meshes are stored and kept, and which a snapshot restores onto.
+#include <map>
 #include <numeric>
 
+#include "storage/lustre.hpp"
 #include "support/restart.hpp"
 
 namespace apio::test {
@@ -72,6 +74,48 @@ TEST_F(Mesh, AnotherOneIsAMismatchThatChangesNoArray) {
       EXPECT_ERROR(try_restore(next.out), APIO_ERR_MISMATCH, "field 'p' has another mesh");
       EXPECT_TRUE(is_version(next.p, 0));
     }
+  }
+}
+
+// Its directories inherit nothing, as if an earlier run had made them.
+class Lustre : public storage::FileSystem {
+ public:
+  int volume(const storage::Path& /*path*/, storage::Volume& volume) override {
+    volume = {0x0BD00BD0, 4096};
+    return 0;
+  }
+  int get_attribute(const storage::Path& path, const char* /*name*/, std::string& value) override {
+    value = layouts[path.text()];
+    return value.empty() ? -ENODATA : 0;
+  }
+  int set_attribute(const storage::Path& path, const char* /*name*/,
+                    const std::string& value) override {
+    layouts[path.text()] = value;
+    return 0;
+  }
+
+  std::map<std::string, std::string> layouts;
+};
+
+TEST_F(Mesh, AStoredOneHasItsStreamsStriping) {
+  for (const char* options : {"", "files=2", "stripe_count=3,stripe_size=2MiB"}) {
+    SCOPED_TRACE(options);
+    on_rank_zero([] { std::filesystem::remove_all(scratch() / "out"); });
+    Lustre lustre;
+    storage::use_file_system(&lustre);
+    storage::lustre::set_striping(scratch() / "out", 8 * mib, 5);  // As the user would.
+    {
+      Solver solver(Kind::points, all(), options);
+      solver.describe(1);
+      take_steps(solver.out, solver.p, {1});
+    }
+    for (const std::string& mesh : names_in("out/meshes")) {
+      if (rank() != 0) continue;
+      EXPECT_EQ(lustre.layouts[scratch() / "out/meshes" / mesh], lustre.layouts[scratch() / "out"]);
+    }
+    EXPECT_EQ(names_in("out/meshes").size(), 1);
+    storage::use_file_system(&disk);
+    MPI_Barrier(world());
   }
 }
 

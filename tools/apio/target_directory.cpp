@@ -92,9 +92,7 @@ void TargetDirectory::put(const sample::NewSnapshot& snapshot,
 void TargetDirectory::copy_record(const std::string& from, std::string_view name) {
   auto file = storage::File::open_if_present(fs::path(from) / name, O_RDONLY | O_NONBLOCK);
   if (!file || storage::exists(paths().file(name))) return;
-  std::string text(file->status().size, '\0');
-  text.resize(file->read(text.data(), text.size(), 0));
-  put_record(name, text);
+  put_record(name, file->read_all());
 }
 
 void TargetDirectory::put_record(std::string_view name, std::string_view text) {

@@ -76,6 +76,8 @@ class WatchedDisk : public storage::FileSystem {
 
   void set_rule(Rule rule);
   void fail(Filter which, int error);
+  // What it says that direct I/O needs. Call it before a stream is opened.
+  void state_alignment(std::int64_t alignment) { alignment_ = alignment; }
   void mend() { set_rule(nullptr); }
 
   // Of the calls that have returned, in order.
@@ -93,6 +95,7 @@ class WatchedDisk : public storage::FileSystem {
   std::int64_t read(int fd, void* data, std::size_t size, std::uint64_t offset) override;
   int sync(int fd) override;
   int stop_direct(int fd) override;
+  std::int64_t direct_alignment(int /*fd*/) override { return alignment_; }
   int lock(int fd) override;
   int rename(const storage::Path& from, const storage::Path& to) override;
   int unlink(const storage::Path& path) override;
@@ -105,6 +108,7 @@ class WatchedDisk : public storage::FileSystem {
                std::uint64_t offset = 0);
   int run(Call call, const std::function<std::int64_t(const Call&)>& real);
 
+  std::int64_t alignment_ = 0;
   std::mutex mutex_;  // Guards all that follows.
   std::condition_variable called_;
   Rule rule_;

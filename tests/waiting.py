@@ -1,8 +1,11 @@
 """Waits for what another process is about to do."""
 
+import os
 import time
 
-PATIENCE = 120  # Seconds after which a job counts as hung.
+# Seconds after which a job counts as hung. MooseFS keeps what a dead client was writing locked for
+# 120, and NFS its lease for 90.
+PATIENCE = 600 if "SHARED_FS" in os.environ else 120
 
 
 def wait_until(condition, within=PATIENCE):

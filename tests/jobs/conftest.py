@@ -1,10 +1,11 @@
-import os
+import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("driven")
 
 from driven import Job  # noqa: E402
+from placing import TURNS, mpiexec  # noqa: E402
 from waiting import PATIENCE  # noqa: E402
 
 
@@ -14,20 +15,35 @@ def results(tmp_path):
 
 
 @pytest.fixture
-def launch(build, results, tmp_path):
+def scratch():
+    """The environment that keeps MPI's own files together: a killed mpiexec cannot remove them."""
+    with tempfile.TemporaryDirectory() as place:
+        yield {"TMPDIR": place, "OMPI_MCA_btl_vader_backing_directory": place}
+
+
+@pytest.fixture
+def launch(build, results, scratch):
     """Starts jobs on `results`, and ends what is left of them after the test.
 
     `odd_disk` is the environment for programs/odd_disk.c, `wrapper` goes before mpiexec, `flags`
-    after it, and `prefix` before the solver.
+    after it, and `prefix` before the solver. On a shared file system, each job has its rank 0 on
+    the other node than the job before, unless `only_on` names one node for all of its ranks.
     """
     jobs = []
     results.parent.mkdir()
-    # A killed mpiexec cannot remove its own files.
-    scratch = {"TMPDIR": str(tmp_path), "OMPI_MCA_btl_vader_backing_directory": str(tmp_path)}
     scratch["MPIEXEC_TIMEOUT"] = str(PATIENCE)
 
-    def start(options="", ranks=2, odd_disk=None, wrapper=(), flags=(), prefix=(), opened=True):
-        command = [*wrapper, os.environ["MPIEXEC"], *flags, "-n", ranks]
+    def start(
+        options="",
+        ranks=2,
+        odd_disk=None,
+        wrapper=(),
+        flags=(),
+        prefix=(),
+        opened=True,
+        only_on=None,
+    ):
+        command = [*wrapper, *mpiexec(ranks, only_on or next(TURNS), not only_on), *flags]
         if odd_disk is not None:
             command += ["env", f"LD_PRELOAD={build}/tests/bin/libodd_disk.so"]
             command += [

@@ -4,15 +4,18 @@ import json
 import os
 import subprocess
 
+from placing import OTHER, TURNS, mpiexec, on
 from waiting import PATIENCE
 
 
 class Steered:
     def __init__(self, build, home, options, twin="every=0", ranks=2, words=(), env=None):
-        self.build, self.home, self.live = build, home, home / "live"
+        self.home, self.live = home, home / "live"
         solver = [build / "tests/bin/steered_solver", options, twin, *words]
+        node = next(TURNS)
+        self.apio = [*on(OTHER[node]), build / "bin/apio"]
         self.popen = subprocess.Popen(
-            [os.environ["MPIEXEC"], "-n", str(ranks), *solver],
+            [*mpiexec(ranks, node), *solver],
             cwd=home,
             env={**os.environ, "MPIEXEC_TIMEOUT": str(PATIENCE), **(env or {})},
             stdin=subprocess.DEVNULL,
@@ -29,7 +32,7 @@ class Steered:
         self.popen.communicate()
 
     def tool(self, *words, status=0):
-        command = [self.build / "bin/apio", *map(str, words)]
+        command = [*self.apio, *map(str, words)]
         result = subprocess.run(
             command, cwd=self.home, capture_output=True, text=True, timeout=PATIENCE
         )

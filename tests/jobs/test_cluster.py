@@ -4,19 +4,16 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from driven import LATEST, hidden_files, snapshots, sound_steps
+from placing import NODES
 
 NFS = "0x6969"
-TWO_NODES = [
-    "unshare",
-    "-mnu" if os.geteuid() == 0 else "-rmnu",
-    Path(__file__).parent / "two_nodes.sh",
-]
+TWO_NODES = ["unshare", "-mnu" if os.geteuid() == 0 else "-rmnu", NODES, "--make"]
+TWO_NODES += [NODES, "--on", "node1"]
 
 
 def report(results, *keys):

@@ -60,7 +60,7 @@ def test_a_watch_moves_follows_a_rewind_and_ends_with_the_job(build, tmp_path):
     out = tmp_path / "out"
 
     def watch(*flags):
-        command = [build / "bin/apio", "watch", "live", out, "--interval", "0", *flags]
+        command = [*job.apio, "watch", "live", out, "--interval", "0", *flags]
         return subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True)
 
     with Steered(build, tmp_path, "steer=on,every=2") as job:
@@ -84,7 +84,7 @@ def test_a_watch_moves_follows_a_rewind_and_ends_with_the_job(build, tmp_path):
 
 def test_ctrl_c_withdraws_an_order_that_waits(build, tmp_path):
     with Steered(build, tmp_path, "steer=on,every=0") as job:
-        command = [build / "bin/apio", "watch", "live", "out", "--steps", "1000000000"]
+        command = [*job.apio, "watch", "live", "out", "--steps", "1000000000"]
         with subprocess.Popen(command, cwd=tmp_path) as waiting:
             wait_until(lambda: list(job.live.glob(".apio.*.steer/*.order")))
             job.order("status")

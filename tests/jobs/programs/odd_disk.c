@@ -3,6 +3,7 @@
  * With 0, every lock is granted.
  *
  *     $ODD_DISK_MAGIC      is what statfs gives as their type.
+ *     $ODD_DISK_WHOLE_PAGES  if set, a direct write must be aligned to the kernel's page.
  *     $ODD_DISK/../hold    while it exists, writes wait. With hold-rename, renames do.
  *     $ODD_DISK/../fail-F  while it exists, the call F fails, on the rank $ODD_DISK_RANK.
  *     $ODD_DISK/../log     if it exists, gets the offset of each large write. */
@@ -11,6 +12,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +57,14 @@ static void log_write(off_t offset) {
   close(log);
 }
 
+static int is_misaligned(int fd, const struct iovec* parts, int count, off_t offset) {
+  if (!getenv("ODD_DISK_WHOLE_PAGES") || !(fcntl(fd, F_GETFL) & O_DIRECT)) return 0;
+  uintptr_t bits = offset;
+  for (int i = 0; i < count; ++i) bits |= (uintptr_t)parts[i].iov_base | parts[i].iov_len;
+  errno = EINVAL;
+  return bits % getpagesize() != 0;
+}
+
 void hold_next_write(void) {
   hold = 1;
 }
@@ -71,6 +81,7 @@ ssize_t pwritev(int fd, const struct iovec* iovec, int count, off_t offset) {
     usleep(50000);
   }
   if (is_on_odd_disk(fd)) {
+    if (is_misaligned(fd, iovec, count, offset)) return -1;
     while (is_asked("hold")) usleep(1000);
     if (iovec->iov_len > 65536) log_write(offset);
   }

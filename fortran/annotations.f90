@@ -35,17 +35,19 @@ contains
   subroutine apio_set_text(stream, field, key, text, ierror)
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: field, key, text
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     character(:), allocatable :: copy  ! A whole input file might not fit on the stack.
 
-    copy = text(:len_trim(text))//c_null_char
+    allocate (character(len_trim(text, c_size_t) + 1) :: copy)
+    copy(:) = text
+    copy(len(copy, c_size_t):) = c_null_char
     call finish(shim_set_text(stream, c_text(field), c_text(key), copy), ierror)
   end subroutine
 
   subroutine apio_name_components(stream, field, names, ierror)
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: field, names(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_name_components(stream, c_text(field), names, len(names, c_int), &
                                      size(names, kind=c_int)), ierror)
@@ -54,7 +56,7 @@ contains
   subroutine apio_add_vector(stream, name, fields, ierror)
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: name, fields(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_add_vector(stream, c_text(name), fields, len(fields, c_int), &
                                 size(fields, kind=c_int)), ierror)
@@ -64,7 +66,7 @@ contains
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: layout
     character(*), intent(in) :: positions
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_mesh_from_field(stream, layout, c_text(positions)), ierror)
   end subroutine

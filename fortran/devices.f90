@@ -35,14 +35,15 @@ contains
     procedure(apio_transfer) :: fetch
     procedure(apio_transfer), optional :: store
     type(c_ptr), intent(in) :: context
-    integer, intent(in) :: type, components
+    class(*), intent(in) :: type, components
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(c_funptr) :: storing
 
     storing = c_null_funptr
     if (present(store)) storing = c_funloc(store)
     call finish(shim_add_device_field(stream, c_text(name), c_funloc(fetch), storing, context, &
-                                      int(type, c_int), int(components, c_int), layout), ierror)
+                                      int_of(type, 'type'), int_of(components, 'components'), &
+                                      layout), ierror)
   end subroutine
 end module

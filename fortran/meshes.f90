@@ -47,48 +47,49 @@ contains
   subroutine apio_uniform_mesh(stream, layout, center, origin, spacing, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: layout
-    integer, intent(in) :: center
+    class(*), intent(in) :: center
     real(c_double), intent(in) :: origin(:), spacing(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
-    call finish(shim_uniform_mesh(stream, layout, int(center, c_int), origin, spacing), ierror)
+    call finish(shim_uniform_mesh(stream, layout, int_of(center, 'center'), origin, spacing), &
+                ierror)
   end subroutine
 
   subroutine rectilinear_x(stream, layout, center, x, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: layout
-    integer, intent(in) :: center
+    class(*), intent(in) :: center
     real(c_double), intent(in) :: x(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
-    call finish(shim_rectilinear_mesh(stream, layout, int(center, c_int), x), ierror)
+    call finish(shim_rectilinear_mesh(stream, layout, int_of(center, 'center'), x), ierror)
   end subroutine
 
   subroutine rectilinear_xy(stream, layout, center, x, y, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: layout
-    integer, intent(in) :: center
+    class(*), intent(in) :: center
     real(c_double), intent(in) :: x(:), y(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
-    call finish(shim_rectilinear_mesh(stream, layout, int(center, c_int), x, y), ierror)
+    call finish(shim_rectilinear_mesh(stream, layout, int_of(center, 'center'), x, y), ierror)
   end subroutine
 
   subroutine rectilinear_xyz(stream, layout, center, x, y, z, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: layout
-    integer, intent(in) :: center
+    class(*), intent(in) :: center
     real(c_double), intent(in) :: x(:), y(:), z(:)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
-    call finish(shim_rectilinear_mesh(stream, layout, int(center, c_int), x, y, z), ierror)
+    call finish(shim_rectilinear_mesh(stream, layout, int_of(center, 'center'), x, y, z), ierror)
   end subroutine
 
   subroutine mesh_of_points(stream, points, coordinates, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(in) :: points
     real(c_double), intent(in) :: coordinates(:, :)
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_mesh_of_points(stream, points, coordinates), ierror)
   end subroutine

@@ -20,12 +20,12 @@ module apio_moving
     type(apio_array) function locate_block_in(self, block)
       import
       class(apio_block_locator), target, intent(in) :: self
-      integer, intent(in) :: block
+      integer(apio_int), intent(in) :: block
     end function
 
     type(apio_array) function locate_block_alone(block)
       import
-      integer, intent(in) :: block
+      integer(apio_int), intent(in) :: block
     end function
 
     type(apio_array) function locate_in(self)
@@ -84,7 +84,7 @@ contains
     character(*), intent(in) :: name
     procedure(locate_alone) :: locate
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(context), pointer :: made
 
     allocate (made)
@@ -97,7 +97,7 @@ contains
     character(*), intent(in) :: name
     class(apio_locator), target, intent(inout) :: locator
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(context), pointer :: made
 
     allocate (made)
@@ -109,32 +109,32 @@ contains
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: name
     procedure(locate_block_alone) :: locate
-    integer, intent(in) :: type, components
+    class(*), intent(in) :: type, components
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(context), pointer :: made
 
     allocate (made)
     made%locate_block => locate
     call finish(shim_add_block_field(stream, c_text(name), c_funloc(shim_ask), &
-                                     c_funloc(shim_forget), c_loc(made), int(type, c_int), &
-                                     int(components, c_int), layout), ierror)
+                                     c_funloc(shim_forget), c_loc(made), int_of(type, 'type'), &
+                                     int_of(components, 'components'), layout), ierror)
   end subroutine
 
   subroutine add_blocks_with_locator(stream, name, locator, type, components, layout, ierror)
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: name
     class(apio_block_locator), target, intent(inout) :: locator
-    integer, intent(in) :: type, components
+    class(*), intent(in) :: type, components
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(context), pointer :: made
 
     allocate (made)
     made%block_locator => locator
     call finish(shim_add_block_field(stream, c_text(name), c_funloc(shim_ask), &
-                                     c_funloc(shim_forget), c_loc(made), int(type, c_int), &
-                                     int(components, c_int), layout), ierror)
+                                     c_funloc(shim_forget), c_loc(made), int_of(type, 'type'), &
+                                     int_of(components, 'components'), layout), ierror)
   end subroutine
 
   integer(c_int) function add(stream, name, handle, layout)
@@ -159,9 +159,9 @@ contains
     else if (associated(given%locator)) then
       array = given%locator%locate()
     else if (associated(given%locate_block)) then
-      array = given%locate_block(int(block))
+      array = given%locate_block(int(block, apio_int))
     else
-      array = given%block_locator%locate(int(block))
+      array = given%block_locator%locate(int(block, apio_int))
     end if
   end subroutine
 

@@ -1,12 +1,11 @@
-! The calls that take neither arrays nor indices.
+! The calls that take no arrays, indices or communicators.
 module apio_streams
-  use mpi_f08, only: MPI_Comm, MPI_COMM_NULL
   use apio_base
   implicit none
   private
-  public :: apio_split, apio_open, apio_close, apio_abandon, apio_free_layout, &
-    apio_request_snapshot, apio_end_step, apio_stop_requested, apio_flush, apio_release, &
-    apio_segment, apio_snapshot_due, apio_set_layout, apio_add_control, apio_rewind_requested
+  public :: apio_close, apio_abandon, apio_free_layout, apio_request_snapshot, apio_end_step, &
+    apio_stop_requested, apio_flush, apio_release, apio_segment, apio_snapshot_due, &
+    apio_set_layout, apio_add_control, apio_rewind_requested
 
   ! For a field that has no array to give.
   interface apio_set_layout
@@ -15,14 +14,6 @@ module apio_streams
 
   interface apio_rewind_requested
     module procedure rewind_requested_32, rewind_requested_64
-  end interface
-
-  interface apio_split
-    module procedure split_handle, split_f08
-  end interface
-
-  interface apio_open
-    module procedure open_handle, open_f08
   end interface
 
   abstract interface
@@ -36,20 +27,6 @@ module apio_streams
     shim_end_step, shim_flush, shim_release
 
   interface
-    integer(c_int) function shim_split(comm, options, solver) bind(c)
-      import
-      integer(c_int), value :: comm
-      character(kind=c_char), intent(in) :: options(*)
-      integer(c_int), intent(inout) :: solver
-    end function
-
-    integer(c_int) function shim_open(comm, directory, options, stream) bind(c)
-      import
-      integer(c_int), value :: comm
-      character(kind=c_char), intent(in) :: directory(*), options(*)
-      type(apio_stream), intent(out) :: stream
-    end function
-
     integer(c_int) function shim_free_layout(stream, layout) bind(c)
       import
       type(apio_stream), intent(in) :: stream
@@ -92,48 +69,9 @@ module apio_streams
 
 contains
 
-  subroutine split_handle(comm, options, solver, ierror)
-    integer, intent(in) :: comm
-    character(*), intent(in) :: options
-    integer, intent(out) :: solver
-    integer, intent(out), optional :: ierror
-    integer(c_int) :: made
-
-    made = MPI_COMM_NULL%MPI_VAL
-    call finish(shim_split(int(comm, c_int), c_text(options), made), ierror)
-    solver = made
-  end subroutine
-
-  subroutine split_f08(comm, options, solver, ierror)
-    type(MPI_Comm), intent(in) :: comm
-    character(*), intent(in) :: options
-    type(MPI_Comm), intent(out) :: solver
-    integer, intent(out), optional :: ierror
-
-    call split_handle(comm%MPI_VAL, options, solver%MPI_VAL, ierror)
-  end subroutine
-
-  subroutine open_handle(comm, directory, options, stream, ierror)
-    integer, intent(in) :: comm
-    character(*), intent(in) :: directory, options
-    type(apio_stream), intent(out) :: stream
-    integer, intent(out), optional :: ierror
-
-    call finish(shim_open(int(comm, c_int), c_text(directory), c_text(options), stream), ierror)
-  end subroutine
-
-  subroutine open_f08(comm, directory, options, stream, ierror)
-    type(MPI_Comm), intent(in) :: comm
-    character(*), intent(in) :: directory, options
-    type(apio_stream), intent(out) :: stream
-    integer, intent(out), optional :: ierror
-
-    call open_handle(comm%MPI_VAL, directory, options, stream, ierror)
-  end subroutine
-
   subroutine apio_close(stream, ierror)
     type(apio_stream), intent(inout) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(apio_stream) :: none
 
     call finish(shim_close(stream), ierror)
@@ -142,7 +80,7 @@ contains
 
   subroutine apio_abandon(stream, ierror)
     type(apio_stream), intent(inout) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     type(apio_stream) :: none
 
     call finish(shim_abandon(stream), ierror)
@@ -152,19 +90,19 @@ contains
   subroutine apio_free_layout(stream, layout, ierror)
     type(apio_stream), intent(in) :: stream
     type(apio_layout), intent(inout) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_free_layout(stream, layout), ierror)
   end subroutine
 
   subroutine apio_stop_requested(stream, stop, ierror)
     type(apio_stream), intent(in) :: stream
-    logical, intent(out) :: stop
-    integer, intent(out), optional :: ierror
+    class(*), intent(out) :: stop
+    class(*), intent(out), optional :: ierror
     integer(c_int) :: flag
 
     call finish(shim_stop_requested(stream, flag), ierror)
-    stop = flag /= 0
+    call give_logical(flag /= 0, stop, 'stop')
   end subroutine
 
   ! With a pointer argument, the compiler requires the attribute target.
@@ -172,7 +110,7 @@ contains
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: name
     real(c_double), pointer, intent(in) :: value
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_add_control(stream, c_text(name), c_loc(value)), ierror)
   end subroutine
@@ -180,7 +118,7 @@ contains
   subroutine rewind_requested_64(stream, step, ierror)
     type(apio_stream), intent(in) :: stream
     integer(c_int64_t), intent(out) :: step
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_rewind_requested(stream, step), ierror)
   end subroutine
@@ -188,7 +126,7 @@ contains
   subroutine rewind_requested_32(stream, step, ierror)
     type(apio_stream), intent(in) :: stream
     integer(c_int32_t), intent(out) :: step
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
     integer(c_int64_t) :: wide
 
     call rewind_requested_64(stream, wide, ierror)
@@ -197,26 +135,26 @@ contains
 
   subroutine apio_snapshot_due(stream, due, ierror)
     type(apio_stream), intent(in) :: stream
-    logical, intent(out) :: due
-    integer, intent(out), optional :: ierror
+    class(*), intent(out) :: due
+    class(*), intent(out), optional :: ierror
     integer(c_int) :: flag
 
     call finish(shim_snapshot_due(stream, flag), ierror)
-    due = flag /= 0
+    call give_logical(flag /= 0, due, 'due')
   end subroutine
 
   subroutine set_layout_alone(stream, name, layout, ierror)
     type(apio_stream), intent(in) :: stream
     character(*), intent(in) :: name
     type(apio_layout), intent(in) :: layout
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_set_layout_alone(stream, c_text(name), layout), ierror)
   end subroutine
 
   recursive subroutine apio_segment(name, ierror)
     character(*), intent(in), optional :: name
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     if (present(name)) then
       call finish(shim_segment(c_text(name)), ierror)
@@ -227,28 +165,28 @@ contains
 
   subroutine apio_request_snapshot(stream, ierror)
     type(apio_stream), intent(in) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_request_snapshot(stream), ierror)
   end subroutine
 
   subroutine apio_end_step(stream, ierror)
     type(apio_stream), intent(in) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_end_step(stream), ierror)
   end subroutine
 
   subroutine apio_flush(stream, ierror)
     type(apio_stream), intent(in) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_flush(stream), ierror)
   end subroutine
 
   subroutine apio_release(stream, ierror)
     type(apio_stream), intent(in) :: stream
-    integer, intent(out), optional :: ierror
+    class(*), intent(out), optional :: ierror
 
     call finish(shim_release(stream), ierror)
   end subroutine

@@ -9,10 +9,14 @@
 
 namespace apio::fortran {
 
-extern "C" void shim_describe(const CFI_cdesc_t* given, int type, Array* array) noexcept {
+static_assert(CFI_MAX_RANK <= std::size(Array{}.extents));
+
+// An array that is not allocated has a rank, but `given` may be null.
+extern "C" void shim_describe(const CFI_cdesc_t* given, int rank, int type, Array* array) noexcept {
+  *array = {nullptr, {}, 0, 0, type, rank, 1};
+  if (given == nullptr || given->base_addr == nullptr) return;
+  array->data = static_cast<std::byte*>(given->base_addr);
   const auto element = static_cast<std::int64_t>(given->elem_len);
-  *array = {static_cast<std::byte*>(given->base_addr), {}, 0, 0, type, given->rank, 1};
-  if (array->data == nullptr) return;
   for (int axis = 0; axis < array->rank; ++axis) {
     array->extents[axis] = std::max<std::int64_t>(given->dim[axis].extent, 0);
   }

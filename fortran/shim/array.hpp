@@ -16,9 +16,9 @@ using Axes = std::vector<std::int64_t>;
 
 // Where an array lies. This is type(apio_array), in base.f90.
 struct Array {
-  std::byte* data;  // Its first element, or null if it is not allocated.
-  std::int64_t extents[15];
-  std::int64_t first;  // Its lowest byte, and the one past its highest, from `data`.
+  std::byte* data;           // Its first element, or null if it is not allocated.
+  std::int64_t extents[31];  // The standard allows 15 axes, and ifx 31.
+  std::int64_t first;        // Its lowest byte, and the one past its highest, from `data`.
   std::int64_t last;
   int type;
   int rank;
@@ -51,13 +51,15 @@ std::vector<Number> in_c_order(const std::vector<Number>& axes) {
 // The elements of an array of rank 1 or 2, whatever its strides.
 template <class Number>
 std::vector<Number> copy_of(const CFI_cdesc_t* array) {
-  const CFI_dim_t inner = array->dim[0];
-  const CFI_dim_t outer = array->rank == 2 ? array->dim[1] : CFI_dim_t{0, 1, 0};
+  // The order of a CFI_dim_t's members is the Fortran compiler's choice.
+  const CFI_dim_t* along = array->dim;
+  const CFI_index_t columns = array->rank == 2 ? along[1].extent : 1;
+  const CFI_index_t column_bytes = array->rank == 2 ? along[1].sm : 0;
   std::vector<Number> numbers;
-  for (CFI_index_t j = 0; j < outer.extent; ++j) {
-    for (CFI_index_t i = 0; i < inner.extent; ++i) {
+  for (CFI_index_t j = 0; j < columns; ++j) {
+    for (CFI_index_t i = 0; i < along[0].extent; ++i) {
       const auto* element =
-          static_cast<const char*>(array->base_addr) + j * outer.sm + i * inner.sm;
+          static_cast<const char*>(array->base_addr) + j * column_bytes + i * along[0].sm;
       std::memcpy(&numbers.emplace_back(), element, sizeof(Number));
     }
   }

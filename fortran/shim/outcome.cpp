@@ -40,6 +40,11 @@ extern "C" std::size_t shim_last_error(char* text, std::size_t room) noexcept {
   return last_cause.size();
 }
 
+extern "C" int shim_wrong_type(const char* name, const char* wanted) noexcept {
+  return failed(APIO_ERR_ARGUMENT,
+                fmt::format("the argument '{}' must be {} of 4 or 8 bytes", name, wanted), false);
+}
+
 extern "C" void shim_stop(int code) noexcept {
   if (following && mpi_runs()) std::this_thread::sleep_for(std::chrono::seconds(10));
   say("fatal error", last_cause);

@@ -83,7 +83,8 @@ extern "C" {
 int shim_split(int comm, const char* options, int* solver) noexcept {
   MPI_Comm made = MPI_COMM_NULL;
   const int code = apio_split(to_c(comm), options, &made);
-  if (made != MPI_COMM_NULL) *solver = MPI_Comm_c2f(made);
+  // Outside MPI's lifetime, not even MPI_COMM_NULL can be converted.
+  *solver = mpi_runs() ? static_cast<int>(MPI_Comm_c2f(made)) : -1;
   return passed_on(code, rank_in(to_c(comm)) != 0);
 }
 

@@ -1,14 +1,56 @@
-# whole_api.F90 is built for each of MPI's two modules, and with integers of each kind.
-add_executable(fortran_mpi whole_api.F90)
-add_executable(fortran_mpi_f08 whole_api.F90)
-target_compile_definitions(fortran_mpi_f08 PRIVATE F08)
-add_executable(fortran_mistakes mistakes.f90)
-add_executable(fortran_wrong_marks wrong_marks.f90)
-add_executable(fortran_real_code real_code.f90)
-foreach(target fortran_mpi fortran_mpi_f08 fortran_mistakes fortran_wrong_marks fortran_real_code)
-  target_link_libraries(${target} PRIVATE apio::fortran)
-  set_target_properties(${target} PROPERTIES
-    Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${target})
+# "Test another compiler" in docs/fortran.md uses the target fortran_tests and the test fortran.
+add_custom_target(fortran_tests)
+add_dependencies(fortran_tests apio-tool)
+
+find_package(MPI REQUIRED COMPONENTS Fortran)
+add_library(fortran_job STATIC job.F90)
+target_link_libraries(fortran_job PUBLIC MPI::MPI_Fortran)
+if(MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE)
+  target_compile_definitions(fortran_job PRIVATE MPI_MODULES)
+endif()
+
+# Default integers and logicals of 8 bytes. With ifx, the solver has another .true. too.
+set(i8 -fdefault-integer-8)
+if(CMAKE_Fortran_COMPILER_ID STREQUAL IntelLLVM)
+  set(i8 -i8 "SHELL:-fpscomp logicals")
+endif()
+
+# The module again, as it is built with those.
+get_target_property(sources apio-fortran SOURCES)
+add_library(fortran_module_i8 STATIC ${sources})
+target_compile_options(fortran_module_i8 PRIVATE
+  $<TARGET_PROPERTY:apio-fortran,COMPILE_OPTIONS> ${i8} -O0)
+target_link_libraries(fortran_module_i8 PUBLIC apio-fortran-shim)
+set_target_properties(fortran_module_i8 PROPERTIES
+  Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/module_i8)
+target_include_directories(fortran_module_i8 INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/module_i8)
+
+# The remaining arguments are flags.
+function(fortran_program name source module)
+  add_executable(fortran_${name} ${source})
+  target_compile_options(fortran_${name} PRIVATE ${ARGN})
+  target_include_directories(fortran_${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(fortran_${name} PRIVATE ${module} fortran_job)
+  set_target_properties(fortran_${name} PROPERTIES
+    Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  add_dependencies(fortran_tests fortran_${name})
+endfunction()
+
+foreach(source whole_api.F90 real_code.f90 kinds.f90)
+  get_filename_component(name ${source} NAME_WE)
+  fortran_program(${name} ${source} apio::fortran)
+  fortran_program(${name}_solver_i8 ${source} apio::fortran ${i8} -O0)
+  fortran_program(${name}_both_i8 ${source} fortran_module_i8 ${i8} -O0)
 endforeach()
-apio_add_pytest(fortran)
-set_property(TEST fortran APPEND PROPERTY ENVIRONMENT MPIFORT=${MPI_Fortran_COMPILER})
+fortran_program(whole_api_f08 whole_api.F90 apio::fortran)
+target_compile_definitions(fortran_whole_api_f08 PRIVATE F08)
+foreach(name mistakes steered wrong_marks)
+  fortran_program(${name} ${name}.f90 apio::fortran)
+endforeach()
+
+# The example is a test of its own, since it alone needs an mpi_f08 that suits the compiler.
+apio_add_pytest(fortran -k "not test_the_example")
+apio_add_pytest(fortran_example -k test_the_example)
+set(fc ${CMAKE_Fortran_COMPILER})
+set_property(TEST fortran fortran_example APPEND PROPERTY ENVIRONMENT
+  MPIFORT=${MPI_Fortran_COMPILER} FC=${fc} OMPI_FC=${fc} MPICH_FC=${fc})

@@ -3,7 +3,7 @@
 ! On two ranks, makes one mistake after another, and prints "rank|mistake|code|cause" for each.
 ! Then it writes a step. With an argument, rank 1 makes a mistake and asks for no code.
 program mistakes
-  use mpi_f08
+  use job
   use apio
   implicit none
 
@@ -20,12 +20,12 @@ program mistakes
   integer :: rank, code, step
   double precision :: time
 
-  call MPI_Init()
-  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
+  call start_job()
+  rank = rank_in(world%MPI_VAL)
   a = rank
-  call apio_open(MPI_COMM_WORLD, 'results', 'evry=1', out, code)
+  call apio_open(world, 'results', 'evry=1', out, code)
   call tell('option')
-  call apio_open(MPI_COMM_WORLD, 'results', '', out)
+  call apio_open(world, 'results', '', out)
   call apio_box_layout(out, [4, 6], [1, 3*rank + 1], [4, 3], cells)
 
   chosen => a
@@ -73,7 +73,7 @@ program mistakes
   a = a + 10
   call apio_end_step(out)
   call apio_close(out)
-  call MPI_Finalize()
+  call end_job()
 
 contains
 

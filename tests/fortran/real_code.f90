@@ -2,7 +2,7 @@
 ! It stops with an error unless all comes back, and prints the causes of some mistakes.
 module real_code_state
   use, intrinsic :: iso_c_binding
-  use, intrinsic :: iso_fortran_env
+  use, intrinsic :: iso_fortran_env, only: real32, real64
   use apio
   implicit none
 
@@ -22,14 +22,14 @@ module real_code_state
 contains
 
   type(apio_array) function first_in(block)
-    integer, intent(in) :: block
+    integer(apio_int), intent(in) :: block
 
     first_in = apio_array_of(patches(block)%q(:, :, 1))
   end function
 
   type(apio_array) function variable_in(self, block)
     class(variable), target, intent(in) :: self
-    integer, intent(in) :: block
+    integer(apio_int), intent(in) :: block
 
     variable_in = apio_array_of(patches(block)%q(:, :, self%which))
   end function
@@ -58,7 +58,7 @@ contains
 end module
 
 program real_code
-  use mpi_f08
+  use job
   use real_code_state
   implicit none
 
@@ -77,9 +77,9 @@ program real_code
   character(:), allocatable :: names(:), text
   logical :: found, due
 
-  call MPI_Init()
-  call MPI_Comm_rank(MPI_COMM_WORLD, rank)
-  call MPI_Comm_size(MPI_COMM_WORLD, ranks)
+  call start_job()
+  rank = rank_in(world%MPI_VAL)
+  ranks = size_of(world%MPI_VAL)
   levels = [0, 1]
   starts = reshape([1 + 4*rank, 1, 1 + 8*rank, 3], [2, 2])
   counts = reshape([4, 2, 4, 2], [2, 2])
@@ -87,7 +87,7 @@ program real_code
     allocate (patches(b)%q(0:5, 2, 2))
   end do
 
-  call apio_open(MPI_COMM_WORLD, 'results', 'every=1', out)
+  call apio_open(world, 'results', 'every=1', out)
   call apio_block_layout(out, [4*ranks, 2], 2, [1, 0], levels, starts, counts, mesh)
   call apio_uniform_mesh(out, mesh, APIO_CELLS, [0d0, 0d0], [1d0, 2d0])
   call apio_add_block_field(out, 'u', first_in, APIO_F64, 1, mesh)
@@ -110,7 +110,7 @@ program real_code
   step = 0
   call apio_restore(out, APIO_LATEST, step, time, found=found)
   if (found) error stop 'restored from nothing'
-  call apio_read_open(MPI_COMM_WORLD, 'results', APIO_LATEST, last, found=found)
+  call apio_read_open(world, 'results', APIO_LATEST, last, found=found)
   if (found) error stop 'opened nothing'
 
   do step = 1, 3
@@ -139,7 +139,7 @@ program real_code
   end do
   call apio_flush(out)
 
-  call apio_read_open(MPI_COMM_WORLD, 'results', 3, last)
+  call apio_read_open(world, 'results', 3, last)
   call apio_read_step(last, step, time)
   call apio_read_steps(last, steps)
   if (step /= 3 .or. time /= 1.5d0 .or. any(steps /= [1, 2, 3])) error stop 'steps'
@@ -186,7 +186,7 @@ program real_code
   call apio_restore(out, 1, step, time, code)
   call tell('transposed')
   call apio_close(out)
-  call MPI_Finalize()
+  call end_job()
 
 contains
 

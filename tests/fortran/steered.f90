@@ -1,7 +1,7 @@
 ! Runs until its control has been set, and then goes back to step 1 when it is asked to.
 program steered
   use, intrinsic :: iso_fortran_env, only: real64
-  use mpi_f08
+  use job
   use apio
   implicit none
   type(apio_stream) :: out
@@ -9,8 +9,8 @@ program steered
   real(real64) :: time
   integer :: step = 0, back = -1
 
-  call MPI_Init()
-  call apio_open(MPI_COMM_WORLD, 'results', 'every=0,steer=on', out)
+  call start_job()
+  call apio_open(world, 'results', 'every=0,steer=on', out)
   call apio_add_control(out, 'gain', gain)
   call execute_command_line('apio steer results set gain=2 && apio steer results rewind 1', &
     wait=.false.)
@@ -25,5 +25,5 @@ program steered
   call apio_restore(out, back, step, time)
   print '(a, f3.1, 1x, i0)', 'after: ', gain, step
   call apio_close(out)
-  call MPI_Finalize()
+  call end_job()
 end program

@@ -1,6 +1,7 @@
 """What Fortran programs write, as h5py and VTK read it, and what they are refused."""
 
 import json
+import os
 import random
 import re
 import subprocess
@@ -13,15 +14,21 @@ from viewers.viewer import Viewer
 
 ROOT = Path(__file__).parents[2]
 
+# The ends of the programs' names: who was compiled with default integers and logicals of 8 bytes.
+WIDE = ["_solver_i8", "_both_i8"]
+widths = pytest.mark.parametrize("width", ["", *WIDE])
 
-@pytest.mark.parametrize("seed", range(6))
-def test_every_call_in_fortrans_order_and_bounds(build, mpirun, tmp_path, seed):
+
+@pytest.mark.parametrize(
+    ("seed", "variant"), [*enumerate(3 * ["", "_f08"]), *((4, width) for width in WIDE)]
+)
+def test_every_call_in_fortrans_order_and_bounds(build, mpirun, tmp_path, seed, variant):
     chance = random.Random(seed)
     nx, ny, nz = (chance.randint(2, 9) for _ in range(3))
     ranks, io_ranks = 1 + seed % 3, int(seed == 4)
 
     def run(ranks, action, options):
-        program = build / "tests/bin" / ("fortran_mpi", "fortran_mpi_f08")[seed % 2]
+        program = build / f"tests/bin/fortran_whole_api{variant}"
         split = chance.randint(1, 3), chance.randint(0, 2), chance.randint(-9, 9)
         mpirun(ranks, program, action, options, nx, ny, nz, *split, cwd=tmp_path)
 
@@ -66,10 +73,12 @@ def test_every_call_in_fortrans_order_and_bounds(build, mpirun, tmp_path, seed):
     run(1 + (ranks + 1) % 3, "restore", "")
 
 
+@widths
 def test_blocks_particles_and_the_reader_have_fortrans_order_even_in_messages(
-    build, mpirun, tmp_path
+    build, mpirun, tmp_path, width
 ):
-    lines = mpirun(2, build / "tests/bin/fortran_real_code", cwd=tmp_path).stdout.splitlines()
+    program = build / f"tests/bin/fortran_real_code{width}"
+    lines = mpirun(2, program, cwd=tmp_path).stdout.splitlines()
     told = dict(line.split("|") for line in lines)
     assert "start (2, 1) and count 3 x 1 reach outside the 3 x 4 entries" in told["outside"]
     assert "the array has 3 elements, but count is (3, 2)" in told["no room"]
@@ -81,6 +90,28 @@ def test_blocks_particles_and_the_reader_have_fortrans_order_even_in_messages(
         assert file.attrs["Re"] == 100
     report = json.loads((tmp_path / "results/report.json").read_text())
     assert [field["queued_at_lu"] > 0 for field in report["fields"][:2]] == [True, True]
+
+
+@widths
+def test_each_integer_and_logical_may_have_either_kind(build, mpirun, tmp_path, width):
+    result = mpirun(1, build / f"tests/bin/fortran_kinds{width}", cwd=tmp_path)
+    solver, module = 8 if width else 4, 8 if width == "_both_i8" else 4
+    assert result.stdout.split() == [str(solver), str(solver), str(module)]
+
+
+@pytest.mark.parametrize(
+    ("argument", "wanted"), [("ierror", "an integer"), ("step", "an integer"), ("due", "a logical")]
+)
+def test_an_argument_of_another_type_stops_the_job(build, mpirun, tmp_path, argument, wanted):
+    result = mpirun(1, build / "tests/bin/fortran_kinds", argument, cwd=tmp_path, check=False)
+    assert result.returncode != 0
+    assert f"fatal error: the argument '{argument}' must be {wanted}" in result.stderr
+
+
+def test_a_program_is_steered(build, mpirun, tmp_path):
+    path = {"PATH": f"{build}/bin:{os.environ['PATH']}"}
+    printed = mpirun(1, build / "tests/bin/fortran_steered", cwd=tmp_path, env=path).stdout
+    assert "before: 2.0" in printed and "after: 1.0 1" in printed
 
 
 def test_the_module_has_every_call_of_c():

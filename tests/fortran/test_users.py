@@ -1,4 +1,4 @@
-"""The example, and other programs, on an installed copy."""
+"""The example, which needs mpi_f08, and what the compiler refuses, on an installed copy."""
 
 import os
 import shlex
@@ -70,14 +70,6 @@ def test_what_would_be_passed_as_a_copy_does_not_compile(flags, tmp_path, array,
             type(apio_layout) :: cells
             call {call}
             end""")
-        command = [MPIFORT, "-fsyntax-only", "user.f90", *flags]
+        command = [MPIFORT, "-c", "user.f90", *flags]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert (result.returncode == 0) == compiles, result.stderr
-
-
-def test_a_program_is_steered(prefix, flags, mpirun, tmp_path):
-    source = Path(__file__).with_name("steered.f90")
-    output_of(MPIFORT, "-O3", source, *flags, "-o", "solver", cwd=tmp_path)
-    path = {"PATH": f"{prefix}/bin:{os.environ['PATH']}"}
-    printed = mpirun(1, "./solver", cwd=tmp_path, env=path).stdout
-    assert "before: 2.0" in printed and "after: 1.0 1" in printed

@@ -3,7 +3,7 @@
 ! Makes every call of the module. Ranks split AXIS, and the local arrays' indices are the global
 ! ones plus SHIFT. `write` writes steps 1 to 3. `restore` fails unless step 3 comes back.
 module whole_api_state
-  use, intrinsic :: iso_fortran_env
+  use, intrinsic :: iso_fortran_env, only: int8, int32, int64, real32, real64
   use apio
   implicit none
 
@@ -29,11 +29,7 @@ contains
 end module
 
 program whole_api
-#ifdef F08
-  use mpi_f08
-#else
-  use mpi
-#endif
+  use job
   use whole_api_state
   implicit none
 
@@ -41,11 +37,11 @@ program whole_api
   integer, parameter :: ik = int64
   type(MPI_Comm) :: comm
 #else
-  integer, parameter :: ik = int32
+  integer, parameter :: ik = kind(0)
   integer :: comm
 #endif
   character(200) :: action, options
-  integer :: rank, ranks, code
+  integer :: handle, rank, ranks, code
   integer(ik) :: global(3), start(3), count(3), lo(3), hi(3), axis, ghosts, shift, step
   real(real64) :: time
   real(real64), allocatable, target, asynchronous :: p(:, :, :), species(:, :, :, :)
@@ -59,7 +55,7 @@ program whole_api
   type(apio_layout) :: padded, plain, nodes, cells, fresh
   logical :: must_stop
 
-  call MPI_Init(code)
+  call start_job()
   call get_command_argument(1, action)
   call get_command_argument(2, options)
   global = [number(3), number(4), number(5)]
@@ -67,10 +63,17 @@ program whole_api
   ghosts = number(7)
   shift = number(8)
 
-  call apio_split(MPI_COMM_WORLD, options, comm)
-  if (comm /= MPI_COMM_NULL) then
-    call MPI_Comm_rank(comm, rank, code)
-    call MPI_Comm_size(comm, ranks, code)
+#ifdef F08
+  call apio_split(world, options, comm)
+  handle = comm%MPI_VAL
+#else
+  comm = -2
+  call apio_split(int(world%MPI_VAL), options, comm)
+  handle = comm
+#endif
+  if (handle /= nobody%MPI_VAL) then
+    rank = rank_in(int(handle, int32))
+    ranks = size_of(int(handle, int32))
     call apio_open(comm, 'results   ', options, out)
     call add_boxes()
     if (action == 'write') then
@@ -90,7 +93,7 @@ program whole_api
     call apio_flush(spare, code)
     if (code /= APIO_ERR_ARGUMENT) error stop 'an abandoned stream is still open'
   end if
-  call MPI_Finalize(code)
+  call end_job()
 
 contains
 

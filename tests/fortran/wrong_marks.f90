@@ -1,6 +1,6 @@
 ! Three fields of 4 cells a rank, which hold their step when it ends. Only one has right marks.
 program wrong_marks
-  use mpi_f08
+  use job
   use apio
   implicit none
 
@@ -9,8 +9,8 @@ program wrong_marks
   type(apio_layout) :: cells
   integer :: step
 
-  call MPI_Init()
-  call apio_open(MPI_COMM_WORLD, 'results', '', out)
+  call start_job()
+  call apio_open(world, 'results', '', out)
   call apio_list_layout(out, 4, cells)
   call apio_add_field(out, 'right', right, cells)
   call apio_add_field(out, 'early_lu', early_lu, cells)
@@ -33,5 +33,5 @@ program wrong_marks
     call apio_end_step(out)
   end do
   call apio_close(out)
-  call MPI_Finalize()
+  call end_job()
 end program

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "format/number_text.hpp"
-#include "scalarFwd.H"
+#include "scalar.H"
 
 namespace apio::foam {
 

@@ -6,6 +6,7 @@
 #include "IOField.H"
 #include "format/recorder.hpp"
 #include "pointFields.H"
+#include "release.hpp"
 #include "surfaceFields.H"
 #include "volFields.H"
 
@@ -28,8 +29,8 @@ struct FieldClass {
 
 template <class Type, class Mesh>
 void begin_entry(const Foam::DimensionedField<Type, Mesh>& field, const char* key, Ostream& out) {
-  out.writeEntry("dimensions", field.dimensions()) << '\n';
-  if (field.oriented().writeEntry(out)) out << '\n';
+  out.writeEntry("dimensions", field.dimensions());
+  release::write_orientation(field.oriented(), out);
   out.writeKeyword(key) << "nonuniform List<" << Foam::pTraits<Type>::typeName << "> ";
 }
 
@@ -110,7 +111,7 @@ std::optional<Numbers> numbers_of(const regIOobject& object) {
 
 ObjectFile::ObjectFile(const regIOobject& object, Foam::IOstreamOption option, Framing framing)
     : object_(object), option_(option), framing_(framing) {
-  const_cast<regIOobject&>(object).updateMetaData();
+  release::update_metadata(object);
   const FieldClass* field_class = class_of(object);
   if (field_class != nullptr && field_class->splits(object))
     numbers_ = field_class->numbers(object);
@@ -124,11 +125,14 @@ Style ObjectFile::style() const {
 
 bool ObjectFile::write_header(Ostream& out) const {
   if (framing_ == Framing::later_block) return true;
-  const bool banner = Foam::IOobject::bannerEnabled();
-  Foam::IOobject::bannerEnabled(banner && framing_ == Framing::file);
-  const bool written = object_.writeHeader(out);
-  Foam::IOobject::bannerEnabled(banner);
-  return written;
+  return framing_ == Framing::file ? object_.writeHeader(out)
+                                   : release::write_first_block_header(object_, out);
+}
+
+void ObjectFile::write_divider(Ostream& out) const {
+  if (framing_ == Framing::file ||
+      (framing_ == Framing::first_block && release::divides_first_block))
+    Foam::IOobject::writeEndDivider(out);
 }
 
 std::string ObjectFile::head() const {
@@ -143,7 +147,7 @@ std::string ObjectFile::head() const {
 bool ObjectFile::write_tail(Destination& destination) const {
   Recorder out(destination, object_.objectPath(), option_);
   class_of(object_)->after(object_, out);
-  if (framing_ == Framing::file) Foam::IOobject::writeEndDivider(out);
+  write_divider(out);
   out.pass_on();
   return out.good();
 }
@@ -156,7 +160,7 @@ bool ObjectFile::write(Destination& destination) const {
   }
   Recorder out(destination, object_.objectPath(), option_);
   const bool written = write_header(out) && object_.writeData(out);
-  if (written && framing_ == Framing::file) Foam::IOobject::writeEndDivider(out);
+  if (written) write_divider(out);
   out.pass_on();
   return written;
 }

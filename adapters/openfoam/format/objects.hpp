@@ -38,6 +38,7 @@ class ObjectFile {
 
  private:
   bool write_header(Foam::Ostream& out) const;
+  void write_divider(Foam::Ostream& out) const;
 
   const Foam::regIOobject& object_;
   Foam::IOstreamOption option_;

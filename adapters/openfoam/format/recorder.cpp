@@ -36,7 +36,11 @@ std::streamsize RecorderBuffer::xsputn(const char* data, std::streamsize size) {
 
 Recorder::Recorder(Destination& destination, const Foam::fileName& name,
                    Foam::IOstreamOption option)
-    : RecorderBuffer(destination), Foam::OSstream(text, name, option) {}
+    : RecorderBuffer(destination), Foam::OSstream(text, name) {
+  format(option.format());
+  version(option.version());
+  compression(option.compression());
+}
 
 // False if the object has asked for a width, a sign or a notation, which the fast path lacks.
 bool Recorder::is_plain() const {

@@ -3,17 +3,15 @@
 #include "Pstream.H"
 #include "UIPstream.H"
 #include "UOPstream.H"
-#include "decomposedBlockData.H"
-#include "dictionary.H"
 #include "format/recorder.hpp"
+#include "release.hpp"
 
 namespace apio::foam {
 
-using Foam::decomposedBlockData;
 using Foam::UPstream;
 
 bool collate(const Foam::regIOobject& object, Foam::IOstreamOption option, Foam::label communicator,
-             Destination* file) {
+             const Foam::fileName& path, Destination* file) {
   const ObjectFile own(object, option, file ? Framing::first_block : Framing::later_block);
   StringDestination block(own.style());
   // The buffer is reused, because touching fresh memory costs more than filling it.
@@ -23,28 +21,26 @@ bool collate(const Foam::regIOobject& object, Foam::IOstreamOption option, Foam:
   const bool written = own.write(block);
   block.bytes.swap(space);
 
-  const Foam::List<std::uint64_t> sizes =
-      UPstream::listGatherValues<std::uint64_t>(space.size(), communicator);
   constexpr auto blocking = UPstream::commsTypes::scheduled;
+  const int tag = UPstream::msgType();
+  std::uint64_t size = space.size();
+  char* const size_bytes = reinterpret_cast<char*>(&size);
   if (file == nullptr) {
-    Foam::UOPstream::write(blocking, UPstream::masterNo(), space.data(), space.size(),
-                           UPstream::msgType(), communicator);
+    const int master = UPstream::masterNo();
+    Foam::UOPstream::write(blocking, master, size_bytes, sizeof size, tag, communicator);
+    Foam::UOPstream::write(blocking, master, space.data(), size, tag, communicator);
     return written;
   }
 
-  const Foam::IOstreamOption container(Foam::IOstreamOption::BINARY, option.version());
-  Recorder out(*file, object.objectPath(), container);
-  Foam::dictionary entries;
-  decomposedBlockData::writeExtraHeaderContent(entries, option, object);
-  decomposedBlockData::writeHeader(out, container, decomposedBlockData::typeName, "", "",
-                                   object.name(), entries);
-  for (Foam::label rank = 0; rank < sizes.size(); ++rank) {
+  Recorder out(*file, path, {Foam::IOstreamOption::BINARY, option.version(), option.compression()});
+  release::write_collated_header(out, object, option, path);
+  for (Foam::label rank = 0; rank < UPstream::nProcs(communicator); ++rank) {
     if (rank != UPstream::masterNo()) {
-      if (space.size() < sizes[rank]) space.resize(sizes[rank]);
-      Foam::UIPstream::read(blocking, rank, space.data(), sizes[rank], UPstream::msgType(),
-                            communicator);
+      Foam::UIPstream::read(blocking, rank, size_bytes, sizeof size, tag, communicator);
+      if (space.size() < size) space.resize(size);
+      Foam::UIPstream::read(blocking, rank, space.data(), size, tag, communicator);
     }
-    decomposedBlockData::writeBlockEntry(out, rank, space.data(), sizes[rank]);
+    release::write_block(out, rank, {space.data(), static_cast<Foam::label>(size)});
   }
   out.pass_on();
   return written;

@@ -6,8 +6,9 @@
 
 namespace apio::foam {
 
-// Collective. `file` is null except on the communicator's master. Returns writeData's result.
+// Collective. `file` is null except on the communicator's master, and `path` is where it will be
+// published. Returns writeData's result.
 bool collate(const Foam::regIOobject& object, Foam::IOstreamOption option, Foam::label communicator,
-             Destination* file);
+             const Foam::fileName& path, Destination* file);
 
 }  // namespace apio::foam

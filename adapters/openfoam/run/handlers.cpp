@@ -3,6 +3,7 @@
 #include "addToRunTimeSelectionTable.H"
 #include "argList.H"
 #include "hostCollatedFileOperation.H"
+#include "release.hpp"
 #include "run/output.hpp"
 #include "run/partial_times.hpp"
 #include "uncollatedFileOperation.H"
@@ -24,23 +25,25 @@ class Handler : public Stock {
   // Makes OpenFOAM construct ours in place of the stock handler, and replaces the one in use.
   static void replace_stock() {
     fileOperation::wordConstructorTablePtr_->set(Stock::typeName, make<bool>);
-    fileOperation::commConstructorTablePtr_->set(Stock::typeName, make<const Ranks&, bool, bool>);
-    refPtr<fileOperation>& current = fileOperation::fileHandlerPtr_;
-    if (!current || current->type() != Stock::typeName) return;
-    const fileOperation& stock = current.cref();
-    auto ours = std::make_unique<Handler>(Ranks(stock.comm(), stock.ioRanks()), stock.distributed(),
-                                          argList::bannerEnabled());
-    ours->nProcs_ = stock.nProcs();
+    APIO_FOAM_SINCE_2306(fileOperation::commConstructorTablePtr_->set(
+        Stock::typeName, make<const Ranks&, bool, bool>);)
+    release::HandlerPointer& current = fileOperation::fileHandlerPtr_;
+    if (current.get() == nullptr || current->type() != Stock::typeName) return;
+    const fileOperation& stock = *current.get();
+    auto ours = release::handler_like<Handler>(stock, argList::bannerEnabled());
     ours->monitorPtr_ = std::move(const_cast<fileOperation&>(stock).*&Handler::monitorPtr_);
     ours->replaced_.swap(current);
     current.reset(ours.release());
   }
 
-  bool writeObject(const regIOobject& object, IOstreamOption option, bool here) const override {
+  bool writeObject(const regIOobject& object, APIO_FOAM_FORMAT_PARAMETERS,
+                   bool here) const override {
     const WriteTarget target = target_of(object);
-    if (!output_->takes(object, target)) return Stock::writeObject(object, option, here);
+    if (!output_->takes(object, target))
+      return Stock::writeObject(object, APIO_FOAM_FORMAT_ARGUMENTS, here);
     // A serial collated run writes a file even for an object with no data, such as an empty cloud.
-    return output_->write(object, option, here || (collates && !UPstream::parRun()), target);
+    return output_->write(object, IOstreamOption(APIO_FOAM_FORMAT_ARGUMENTS),
+                          here || (collates && !UPstream::parRun()), target);
   }
 
   void setTime(const Time& time) const override {
@@ -50,12 +53,16 @@ class Handler : public Stock {
 
   // purgeWrite looks its time up, and removes it straight after the write call.
   using Stock::filePath;
-  fileName filePath(const fileName& path, bool gzip, bool follow) const override {
-    return output_->may_purge(path) ? path : fileOperation::filePath(path, gzip, follow);
+  fileName filePath(const fileName& path APIO_FOAM_SINCE_2212(, bool gzip,
+                                                              bool follow)) const override {
+    return output_->may_purge(path)
+               ? path
+               : fileOperation::filePath(path APIO_FOAM_SINCE_2212(, gzip, follow));
   }
-  bool rmDir(const fileName& path, bool silent, bool only_if_empty) const override {
-    if (only_if_empty || !output_->may_purge(path))
-      return Stock::rmDir(path, silent, only_if_empty);
+  bool rmDir(const fileName& path,
+             bool silent APIO_FOAM_SINCE_2212(, bool only_if_empty)) const override {
+    if (APIO_FOAM_SINCE_2212(only_if_empty ||) !output_->may_purge(path))
+      return Stock::rmDir(path, silent APIO_FOAM_SINCE_2212(, only_if_empty));
     output_->purge(path);
     return true;
   }
@@ -68,9 +75,9 @@ class Handler : public Stock {
     }
     for (const std::string& name : output_->hidden_times(directory)) {
       const auto same = [&](const instant& time) { return time.name() == name; };
-      if (std::none_of(times.begin(), times.end(), same)) times.push_back(instant(word(name)));
+      if (std::none_of(times.begin(), times.end(), same)) times.append(instant(word(name)));
     }
-    const bool has_constant = !times.empty() && times.front().name() == constant;
+    const bool has_constant = !times.empty() && times[0].name() == constant;
     std::stable_sort(times.begin() + (has_constant ? 1 : 0), times.end(), instant::less());
     return times;
   }
@@ -92,11 +99,11 @@ class Handler : public Stock {
   }
   WriteTarget target_of(const IOobject& object) const {
     if (!collates || !UPstream::parRun()) return {object.time().path()};
-    return {this->processorsCasePath(object, this->processorsDir(object)), this->comm()};
+    return {this->processorsCasePath(object, this->processorsDir(object)), this->comm_};
   }
 
   const std::shared_ptr<Output> output_ = Output::shared();
-  refPtr<fileOperation> replaced_;  // Kept alive, because it may own our communicator.
+  release::HandlerPointer replaced_;  // Kept alive, because it may own our communicator.
 };
 
 // A case may also ask for the adapter by these names.
@@ -115,10 +122,10 @@ class Collated final : public Handler<fileOperations::collatedFileOperation> {
 
 defineTypeNameAndDebug(Uncollated, 0);
 addToRunTimeSelectionTable(fileOperation, Uncollated, word);
-addToRunTimeSelectionTable(fileOperation, Uncollated, comm);
+APIO_FOAM_SINCE_2306(addToRunTimeSelectionTable(fileOperation, Uncollated, comm);)
 defineTypeNameAndDebug(Collated, 0);
 addToRunTimeSelectionTable(fileOperation, Collated, word);
-addToRunTimeSelectionTable(fileOperation, Collated, comm);
+APIO_FOAM_SINCE_2306(addToRunTimeSelectionTable(fileOperation, Collated, comm);)
 // NOLINTEND(readability-identifier-naming)
 
 // Time loads a case's libraries before it looks for the latest time.

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "directives/hooks.hpp"
 #include "intercept/imports.hpp"
+#include "release.hpp"
 #include "run/collate.hpp"
 #include "run/report.hpp"
 #include "run/write_end.hpp"
@@ -112,7 +113,7 @@ Output::~Output() {
   if (const auto failure = writer_->failure()) {
     // A FatalError would call exit(), which would destroy the handler again.
     print_failure(*failure);
-    if (UPstream::parRun()) UPstream::shutdown(EXIT_FAILURE);
+    if (UPstream::parRun()) UPstream::abort();
     std::_Exit(EXIT_FAILURE);
   }
   if (!options_.report || snapshots_->written() == 0) return;
@@ -217,7 +218,7 @@ bool Output::write(const Foam::regIOobject& object, Foam::IOstreamOption option,
   stop_on_failure();
   open(time);
   // runTime.write() always begins with this file.
-  if (name == "uniform/time" && !object.registered()) {
+  if (name == "uniform/time" && !object.registerObject()) {
     snapshots_->count_write();
     watch_for_write_end(time);
     apply_interceptions();
@@ -257,7 +258,7 @@ bool Output::write_file(const Foam::regIOobject& object, Foam::IOstreamOption op
 bool Output::write_collated(const Foam::regIOobject& object, Foam::IOstreamOption option,
                             const std::string& name, bool on_this_rank) {
   const bool master = UPstream::master(target_.communicator);
-  const bool global = object.global() || object.globalObject();
+  const bool global = release::is_global(object);
   // On all ranks, so that all of them list the time.
   if (on_this_rank || !global) snapshots_->add(name);
   if (global) {
@@ -267,11 +268,12 @@ bool Output::write_collated(const Foam::regIOobject& object, Foam::IOstreamOptio
     StringDestination ignored(contents.style());
     return contents.write(ignored);
   }
-  if (!master) return collate(object, option, target_.communicator, nullptr);
+  const Foam::fileName path = Foam::fileName(target_.root) / object.instance() / name;
+  if (!master) return collate(object, option, target_.communicator, path, nullptr);
   FieldStats& stats = stats_[name];
   const Style style{false, option.compression() == Foam::IOstreamOption::COMPRESSED, 0};
   QueuedFile file(*writer_, snapshots_->path_for(name), style, stats);
-  const bool written = collate(object, option, target_.communicator, &file);
+  const bool written = collate(object, option, target_.communicator, path, &file);
   file.close();
   ++stats.files;
   return written;
@@ -299,7 +301,8 @@ void Output::last_update(const void* array) {
   // The header names the time, which runTime.write() has yet to give the field.
   Foam::fileName& instance = const_cast<Foam::regIOobject*>(field)->instance();
   const Foam::fileName before = std::exchange(instance, time_->timeName());
-  const ObjectFile contents(*field, time_->writeStreamOption(), Framing::file);
+  const Foam::IOstreamOption option(time_->writeFormat(), time_->writeCompression());
+  const ObjectFile contents(*field, option, Framing::file);
   if (contents.numbers()) lent_fields_->lend({contents, name, snapshots_->path_for(name), stats});
   instance = before;
 }

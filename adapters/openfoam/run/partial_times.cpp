@@ -8,6 +8,7 @@
 #include "base/error.hpp"
 #include "disk/hidden_directory.hpp"
 #include "intercept/file_calls.hpp"
+#include "release.hpp"
 
 namespace apio::foam {
 namespace {
@@ -85,7 +86,7 @@ void record_partial_times(const HiddenDirectory& hidden, const Names& missing) {
 }
 
 void unite(Names& names) {
-  Foam::Pstream::combineReduce(names, [](Names& all, const Names& more) { all |= more; });
+  release::combine_all(names, [](Names& all, const Names& more) { all |= more; });
 }
 
 }  // namespace
@@ -109,7 +110,7 @@ void find_partial_times() {
 }
 
 bool is_partial_time(const std::string& time) {
-  return found().anywhere.contains(time);
+  return found().anywhere.found(time);
 }
 
 std::vector<std::string> partial_times_in(const std::string& root) {

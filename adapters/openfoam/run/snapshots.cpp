@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
-#include "PstreamReduceOps.H"
 #include "base/error.hpp"
 #include "disk/file_writer.hpp"
 #include "disk/last_times.hpp"
+#include "release.hpp"
 #include "run/partial_times.hpp"
 
 namespace apio::foam {
@@ -61,16 +61,15 @@ void Snapshots::add(const std::string& name) {
 void Snapshots::count_write() {
   if (writes_ == 0) {
     forget_partial_times();
-    run_ = std::random_device()();
-    Foam::Pstream::broadcast(run_);
+    run_ = UPstream::master() ? std::random_device()() : 0;
+    Foam::reduce(run_, Foam::maxOp<std::uint64_t>());
     if (hidden_) writer_.attempt([&] { hidden_->start_progress(run_); });
     if (UPstream::parRun()) {
       communicator_ = UPstream::worldComm;
-      Foam::List<Foam::string> roots(UPstream::nProcs());
-      if (hidden_) roots[UPstream::myProcNo()] = hidden_->root();
-      Foam::Pstream::allGatherList(roots);
-      std::copy_if(roots.begin(), roots.end(), std::back_inserter(roots_),
-                   [](const Foam::string& root) { return !root.empty(); });
+      Foam::List<Foam::string> roots;
+      if (hidden_) roots.append(Foam::string(hidden_->root()));
+      release::combine_all(roots, [](auto& all, const auto& more) { all.append(more); });
+      roots_.assign(roots.begin(), roots.end());
     }
   }
   // Created now, and not by the writer: after a kill, this directory is the sign of a partial time.
@@ -141,7 +140,7 @@ void Snapshots::step() {
   if (communicator_ >= 0 && published_by_all_ < writes_) {
     std::int64_t counts[] = {static_cast<std::int64_t>(synced_here_),
                              static_cast<std::int64_t>(published_here_)};
-    Foam::reduce(counts, 2, Foam::minOp<std::int64_t>(), UPstream::msgType(), communicator_);
+    release::reduce_to_least(counts, communicator_);
     closed_by_all_ = closed_here_.load();
     synced_by_all_ = counts[0];
     published_by_all_ = counts[1];

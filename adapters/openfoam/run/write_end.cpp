@@ -3,6 +3,8 @@
 #include <atomic>
 #include <vector>
 
+#include "release.hpp"
+
 namespace apio::foam {
 namespace {
 
@@ -32,7 +34,7 @@ class EndOfWrite final : public Foam::regIOobject {
       : regIOobject(IOobject(name, time.constant(), time, NO_READ, AUTO_WRITE)) {}
 
   bool writeData(Foam::Ostream& /*out*/) const override { return true; }
-  bool writeObject(Foam::IOstreamOption /*option*/, bool /*here*/) const override {
+  bool writeObject(APIO_FOAM_FORMAT_PARAMETERS, bool /*here*/) const override {
     if (names_after(db(), name()).empty()) note_write_end();
     return true;
   }
@@ -44,7 +46,7 @@ void watch_for_write_end(const Foam::Time& time) {
   static const Foam::word name = name_in_last_bucket();
   writing = true;
   Table& table = const_cast<Foam::Time&>(time);
-  if (!table.contains(name)) Foam::regIOobject::store(new EndOfWrite(name, time));
+  if (!table.found(name)) Foam::regIOobject::store(new EndOfWrite(name, time));
   // An entry that is inserted again goes to the front of its bucket.
   for (const Foam::word& other : names_after(table, name)) {
     Foam::regIOobject* const object = table[other];

@@ -1,5 +1,5 @@
 # The module apio. apio.f90 tells how its parts fit.
-find_package(MPI REQUIRED COMPONENTS Fortran)
+find_package(MPI COMPONENTS Fortran)
 find_package(fmt REQUIRED)
 
 include(binding/find.cmake)
@@ -55,7 +55,11 @@ set_target_properties(apio-fortran PROPERTIES EXPORT_NAME fortran
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(apio-fortran
   INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/${modules}> $<INSTALL_INTERFACE:${modules}>)
-target_link_libraries(apio-fortran PUBLIC apio MPI::MPI_Fortran PRIVATE apio-fortran-shim)
+target_link_libraries(apio-fortran PUBLIC apio PRIVATE apio-fortran-shim)
+# This is for the solver. The module calls only MPI's C library, so any compiler can build it.
+if(MPI_Fortran_FOUND)
+  target_link_libraries(apio-fortran PUBLIC MPI::MPI_Fortran)
+endif()
 target_link_options(apio-fortran PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--as-needed)
 if(CMAKE_Fortran_COMPILER_ID STREQUAL IntelLLVM)

@@ -6,7 +6,6 @@
 ! int_of and the two give procedures look inside them.
 module apio_base
   use, intrinsic :: iso_c_binding
-  use, intrinsic :: iso_fortran_env, only: error_unit, output_unit
   implicit none
   public
 
@@ -63,6 +62,7 @@ contains
 
   ! Hands the code to a caller who takes it. Otherwise a failure stops the job.
   recursive subroutine finish(code, ierror)
+    use, intrinsic :: iso_fortran_env, only: error_unit, output_unit
     integer(c_int), intent(in) :: code
     class(*), intent(out), optional :: ierror
     integer :: ignored

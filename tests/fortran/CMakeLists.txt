@@ -2,11 +2,12 @@
 add_custom_target(fortran_tests)
 add_dependencies(fortran_tests apio-tool)
 
-find_package(MPI REQUIRED COMPONENTS Fortran)
-add_library(fortran_job STATIC job.F90)
-target_link_libraries(fortran_job PUBLIC MPI::MPI_Fortran)
-if(MPI_Fortran_HAVE_F90_MODULE AND MPI_Fortran_HAVE_F08_MODULE)
-  target_compile_definitions(fortran_job PRIVATE MPI_MODULES)
+add_library(fortran_job STATIC job.F90 job.c)
+target_link_libraries(fortran_job PRIVATE MPI::MPI_C)
+find_package(MPI QUIET COMPONENTS Fortran)
+if(MPI_Fortran_HAVE_F08_MODULE)
+  target_link_libraries(fortran_job PUBLIC MPI::MPI_Fortran)
+  target_compile_definitions(fortran_job PRIVATE HAVE_MPI_F08)
 endif()
 
 # Default integers and logicals of 8 bytes. With ifx, the solver has another .true. too.
@@ -17,10 +18,10 @@ endif()
 
 # The module again, as it is built with those.
 get_target_property(sources apio-fortran SOURCES)
-add_library(fortran_module_i8 STATIC ${sources})
+add_library(fortran_module_i8 SHARED ${sources})
 target_compile_options(fortran_module_i8 PRIVATE
   $<TARGET_PROPERTY:apio-fortran,COMPILE_OPTIONS> ${i8} -O0)
-target_link_libraries(fortran_module_i8 PUBLIC apio-fortran-shim)
+target_link_libraries(fortran_module_i8 PUBLIC apio PRIVATE apio-fortran-shim)
 set_target_properties(fortran_module_i8 PROPERTIES
   Fortran_MODULE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/module_i8)
 target_include_directories(fortran_module_i8 INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/module_i8)
@@ -51,6 +52,5 @@ endforeach()
 # The example is a test of its own, since it alone needs an mpi_f08 that suits the compiler.
 apio_add_pytest(fortran -k "not test_the_example")
 apio_add_pytest(fortran_example -k test_the_example)
-set(fc ${CMAKE_Fortran_COMPILER})
 set_property(TEST fortran fortran_example APPEND PROPERTY ENVIRONMENT
-  MPIFORT=${MPI_Fortran_COMPILER} FC=${fc} OMPI_FC=${fc} MPICH_FC=${fc})
+  MPIFORT=${MPI_Fortran_COMPILER} FC=${CMAKE_Fortran_COMPILER})

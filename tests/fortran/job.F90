@@ -1,50 +1,45 @@
-! The little of MPI that the tests need. It uses MPI's modules if they suit this compiler, and
-! otherwise mpif.h. Its integers are the 4-byte ones of the MPI library, whatever the default is.
+! The little of MPI that the tests need. It goes through C, since an MPI's modules suit only one
+! Fortran compiler, and Open MPI's mpif.h may not suit another either.
 module job
-  use, intrinsic :: iso_fortran_env, only: int32
-#ifdef MPI_MODULES
+  use, intrinsic :: iso_c_binding, only: c_int
+#ifdef HAVE_MPI_F08
   use mpi_f08, only: MPI_Comm
-  use mpi, only: MPI_Init, MPI_Finalize, MPI_Comm_rank, MPI_Comm_size, MPI_COMM_WORLD, MPI_COMM_NULL
 #endif
   implicit none
   private
   public :: MPI_Comm, world, nobody, start_job, end_job, rank_in, size_of
 
-#ifndef MPI_MODULES
-  include 'mpif.h'
-
+#ifndef HAVE_MPI_F08
   type, bind(c) :: MPI_Comm
-    integer(int32) :: MPI_VAL
+    integer(c_int) :: MPI_VAL
   end type
 #endif
 
-  type(MPI_Comm), parameter :: world = MPI_Comm(MPI_COMM_WORLD), nobody = MPI_Comm(MPI_COMM_NULL)
+  type(MPI_Comm), protected :: world, nobody  ! MPI_COMM_WORLD and MPI_COMM_NULL
+
+  interface
+    subroutine start_mpi(world, nobody) bind(c)
+      import :: c_int
+      integer(c_int), intent(out) :: world, nobody
+    end subroutine
+
+    subroutine end_job() bind(c)
+    end subroutine
+
+    integer(c_int) function rank_in(comm) bind(c)
+      import :: c_int
+      integer(c_int), value :: comm
+    end function
+
+    integer(c_int) function size_of(comm) bind(c)
+      import :: c_int
+      integer(c_int), value :: comm
+    end function
+  end interface
 
 contains
 
   subroutine start_job()
-    integer(int32) :: code
-
-    call MPI_Init(code)
+    call start_mpi(world%MPI_VAL, nobody%MPI_VAL)
   end subroutine
-
-  subroutine end_job()
-    integer(int32) :: code
-
-    call MPI_Finalize(code)
-  end subroutine
-
-  integer(int32) function rank_in(comm) result(rank)
-    integer(int32), intent(in) :: comm
-    integer(int32) :: code
-
-    call MPI_Comm_rank(comm, rank, code)
-  end function
-
-  integer(int32) function size_of(comm) result(ranks)
-    integer(int32), intent(in) :: comm
-    integer(int32) :: code
-
-    call MPI_Comm_size(comm, ranks, code)
-  end function
 end module

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 HEAT = Path(__file__).parents[2] / "examples/fortran/heat.f90"
-CMAKE, MPIFORT = os.environ["CMAKE"], os.environ["MPIFORT"]
+CMAKE, FC, MPIFORT = (os.environ[name] for name in ("CMAKE", "FC", "MPIFORT"))
 
 
 def output_of(*command, **arguments):
@@ -70,6 +70,6 @@ def test_what_would_be_passed_as_a_copy_does_not_compile(flags, tmp_path, array,
             type(apio_layout) :: cells
             call {call}
             end""")
-        command = [MPIFORT, "-c", "user.f90", *flags]
+        command = [FC, "-c", "user.f90", *flags]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert (result.returncode == 0) == compiles, result.stderr

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 HERE = Path(__file__).parent
+ADAPTER = HERE.parent.parent / "adapters/openfoam"
 sys.path[:0] = [str(HERE.parent.parent / name) for name in ("bench", "bench/openfoam")]
 
 from tutorials import Case, handler_lines, tutorial  # noqa: E402
@@ -88,9 +89,10 @@ def wmake(build, tmp_path_factory):
 
     def make(directory, flags="", check=True, through_apio=True):
         programs = tmp_path_factory.mktemp("bin")
-        env = {"FOAM_USER_APPBIN": str(programs)}
+        env = {"FOAM_USER_APPBIN": str(programs), "APIO_FOAM_SOURCES": str(ADAPTER)}
         if through_apio:
-            env["GXX"] = f"{build}/bin/apio-cc {flags} {os.environ.get('GXX', 'g++')}"
+            compiler = f"{build}/bin/apio-cc {flags} {os.environ.get('GXX', 'g++')} -std=c++17"
+            env["MAKEFLAGS"] = "CC=" + compiler.replace(" ", "\\ ")
         log = Case(directory, "").call(["wmake", "-s"], env, check).stdout
         return log, str(next(programs.iterdir(), ""))
 

@@ -26,7 +26,9 @@ def files(directory):
     def read(path):
         if path.is_symlink() and not path.exists():
             return bytes(path.readlink())
-        return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+        # Before v2106 a collated file holds its own absolute path, which begins with its case's.
+        return data.replace(b'location    "' + bytes(directory.parent), b'location    "', 1)
 
     return {
         str(path.relative_to(directory)): None if path.is_dir() else read(path)

@@ -110,6 +110,15 @@ def test_restart_and_reconstruct(both, handler, ranks):
     assert len(times(ours.path)) == 5
 
 
+def test_serial_restart(both):
+    ours, theirs, _ = both()
+    for case in (ours, theirs):
+        case.append("startFrom latestTime; endTime 0.05;")
+        assert "Create mesh for time = 0.03\n" in solve(case).stdout
+    assert_same_results(ours, theirs)
+    assert times(ours.path)[-1] == "0.05"
+
+
 def test_a_second_run_writes_over_the_first(both):
     ours, theirs, _ = both()
     for case in (ours, theirs):

@@ -64,11 +64,12 @@ def test_from_the_command_line(make_case):
 def test_the_case_runs_where_the_library_is_not_loaded(make_case, handler):
     case = make_case(handler=handler)
     (case.path / "constant/regionProperties").write_text(
-        "FoamFile { format ascii; class dictionary; object regionProperties; }\n"
+        "FoamFile { version 2.0; format ascii; class dictionary; object regionProperties; }\n"
         "regions (fluid (air) solid (wall));"
     )
     assert re.search(r"(?m)^air$", case.call(["foamListRegions", "fluid"]).stdout)
-    assert "AP-IO" not in solve(case, "icoFoam", "-no-libs").stdout
+    case.append("libs (notInstalled);")
+    assert "AP-IO" not in solve(case).stdout
     assert times(case.path) == ["0.01", "0.02", "0.03"]
 
 

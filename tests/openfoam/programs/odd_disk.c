@@ -26,6 +26,11 @@ static long setting(const char* name) {
   return text != NULL ? strtol(text, NULL, 10) : -1;
 }
 
+/* When a rank dies, Open MPI sends the others SIGTERM first, and they would publish its time. */
+__attribute__((constructor)) static void wait_for_sigkill(void) {
+  if (getenv("ODD_STOP") != NULL) signal(SIGTERM, SIG_IGN);
+}
+
 static int is_chosen_rank(void) {
   const long rank = setting(getenv("PMI_RANK") != NULL ? "PMI_RANK" : "OMPI_COMM_WORLD_RANK");
   return setting("ODD_RANK") < 0 || setting("ODD_RANK") == rank;

@@ -13,6 +13,7 @@
 #include "IOField.H"
 #include "OFstream.H"
 #include "Time.H"
+#include "release.hpp"
 
 namespace own_files {
 
@@ -24,8 +25,8 @@ struct Molecules : IOField<scalar> {
       : IOField(IOobject("molecules", registry.time().timeName(), "lagrangian/cloud", registry,
                          NO_READ, AUTO_WRITE),
                 scalarField(1, 0.0)) {}
-  bool writeObject(IOstreamOption option, bool here) const override {
-    const bool written = IOField::writeObject(option, here);
+  bool writeObject(APIO_FOAM_FORMAT_PARAMETERS, bool here) const override {
+    const bool written = IOField::writeObject(APIO_FOAM_FORMAT_ARGUMENTS, here);
     OFstream(time().timePath() / "lagrangian/cloud.xmol")() << time().value() << nl;
     return written;
   }
@@ -39,9 +40,18 @@ inline void before_write(const Time& time) {
 inline void after_write(const Time& time) {
   const fileName here = time.timePath();
   OFstream(here / "mass.dat")() << time.value() << nl;
+#if OPENFOAM >= 2212
   OFstream(here / "mass.dat", IOstreamOption(), IOstreamOption::APPEND)() << "more" << nl;
   OFstream(here / "uniform/state", IOstreamOption::ASCII, IOstreamOption::COMPRESSED)() << 1 << nl;
   OFstream(IOstreamOption::ATOMIC, here / "atomic")() << 2 << nl;
+#else
+  const auto version = IOstream::currentVersion;
+  OFstream(here / "mass.dat", IOstream::ASCII, version, IOstream::UNCOMPRESSED, true)()
+      << "more" << nl;
+  OFstream(here / "uniform/state", IOstream::ASCII, version, IOstream::COMPRESSED)() << 1 << nl;
+  OFstream(here / "atomic~tmp~")() << 2 << nl;
+  mv(here / "atomic~tmp~", here / "atomic");
+#endif
   std::ofstream(here.relative(time.globalPath()) + "/./relative") << 3;
   std::ofstream(here + "/../" + time.timeName() + "/roundabout") << 4;
   std::thread([&] { std::ofstream(here / "threaded") << 5; }).join();

@@ -15,6 +15,7 @@
 #include "fvMesh.H"
 #include "own_files.H"
 #include "pointFields.H"
+#include "release.hpp"
 #include "surfaceFields.H"
 #include "volFields.H"
 
@@ -124,7 +125,7 @@ void die(const std::string& how) {
 struct Fatal : IOField<scalar> {
   Fatal(const fvMesh& mesh, std::string way)
       : IOField(written("x", mesh), 1), how(std::move(way)) {}
-  bool writeObject(IOstreamOption /*option*/, bool /*here*/) const override {
+  bool writeObject(APIO_FOAM_FORMAT_PARAMETERS, bool /*here*/) const override {
     die(how);
     return false;
   }
@@ -159,7 +160,7 @@ int main(int argc, char* argv[]) {
     if (trick == "early") change_in_place(mesh);
     if (trick == "moved_early") replace_array(mesh);
     if (trick == "boundary") fill(mesh.lookupObjectRef<volScalarField>("b").boundaryFieldRef()[0]);
-    if (trick == "no_write") b.writeOpt(IOobject::NO_WRITE);
+    if (trick == "no_write") b.writeOpt() = IOobject::NO_WRITE;
     if (trick == "precision") IOstream::defaultPrecision(6 + (time.timeIndex() % 3));
     if (trick == "write_now") time.writeNow();
     if (trick == "own_files_first" && time.writeTime()) own_files::before_write(time);
@@ -172,7 +173,7 @@ int main(int argc, char* argv[]) {
     if (trick == "programs") own_files::run_programs(time);
     if (trick == "mkdir_and_kill") {
       mkDir(time.timePath());
-      UPstream::barrier(UPstream::worldComm);
+      returnReduce(true, andOp<bool>());  // A barrier.
       die("kill");
     }
     if (trick == "handled_signal") kill(getpid(), SIGTERM);
@@ -184,7 +185,7 @@ int main(int argc, char* argv[]) {
     if (trick == "moved_late") replace_array(mesh);
     if (trick == "read_back" && time.writeTime()) {
       const IOobject file("a", time.timeName(), mesh, IOobject::MUST_READ, IOobject::NO_WRITE,
-                          IOobject::NO_REGISTER);
+                          false);
       Info << "read back " << volVectorField(file, mesh).size() << endl;
     }
     if (trick == "exit") std::exit(0);

@@ -49,6 +49,10 @@ foreach(name mistakes steered wrong_marks)
   fortran_program(${name} ${name}.f90 apio::fortran)
 endforeach()
 
+# CMake compiles this while it configures. The target gives clang-tidy a command.
+add_library(fortran_probe OBJECT EXCLUDE_FROM_ALL ../../fortran/binding/probe.c)
+target_include_directories(fortran_probe SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/fortran/binding)
+
 # The example is a test of its own, since it alone needs an mpi_f08 that suits the compiler.
 apio_add_pytest(fortran -k "not test_the_example")
 apio_add_pytest(fortran_example -k test_the_example)

@@ -9,11 +9,6 @@
 namespace apio::format {
 namespace {
 
-void write_header(storage::File& file, Header& header) {
-  header.own_checksum = header.compute_checksum();
-  file.write(&header, sizeof header, header_extent.offset);
-}
-
 // As the root wrote it, even if an attempt to index it was cut short. A checksum that is taken of
 // the file's own bytes must not cover up damage to them.
 Metadata unindexed_metadata(storage::File& file, const Reader& reader, const Extent& trees) {
@@ -41,9 +36,11 @@ Header index_chunks(storage::File& file, Header header) {
   header.file_size = file.status().size;
   if (header.file_size <= header.chunk_area.offset) damaged(file.path(), "it has no chunks");
   header.chunk_area.size = header.file_size - header.chunk_area.offset;
-  write_header(file, header);
+  header.own_checksum = header.compute_checksum();
 
-  Reader reader(file.path(), storage::Direct::off, Reader::Boxes::unchecked);
+  // Only final bytes are written, since those of a stalled job may land after another job has
+  // recovered the snapshot.
+  Reader reader(file.path(), storage::Direct::off, Reader::Boxes::unchecked, &header);
   const Schema& schema = reader.schema();
   std::vector<ChunkTree> trees = chunk_trees(schema);
   const Extent all{header.chunk_trees, place_trees(trees, header.chunk_trees) - header.chunk_trees};

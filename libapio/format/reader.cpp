@@ -44,8 +44,8 @@ std::uint64_t StoredBlock::sum_of_checksums() const {
   return std::accumulate(sums.begin(), sums.end(), std::uint64_t{0});
 }
 
-Reader::Reader(const storage::Path& path, storage::Direct direct, Boxes boxes)
-    : direct_(direct), own_(std::make_shared<SnapshotFile>(path, direct)) {
+Reader::Reader(const storage::Path& path, storage::Direct direct, Boxes boxes, const Header* header)
+    : direct_(direct), own_(std::make_shared<SnapshotFile>(path, direct, false, header)) {
   read_manifest();
   if (boxes == Boxes::none) return;
   if (boxes == Boxes::all) own_->check_metadata(offsets_.areas);

@@ -55,9 +55,10 @@ class Reader {
 
   // With all boxes, it also has the attributes' bytes and the coordinates, and checks all metadata
   // of the snapshot's own file. Unless `direct` is off,
-  // large blocks that are not in the page cache are read past it, which is faster.
+  // large blocks that are not in the page cache are read past it, which is faster. `header` stands in
+  // for the stored one.
   explicit Reader(const storage::Path& path, storage::Direct direct = storage::Direct::automatic,
-                  Boxes boxes = Boxes::all);
+                  Boxes boxes = Boxes::all, const Header* header = nullptr);
 
   const std::string& path() const { return own_->path(); }
   const storage::Path& location() const { return own_->location(); }

@@ -15,11 +15,13 @@ void damaged(const storage::Path& path, std::string_view how) {
 }
 
 // Without O_NONBLOCK, a named pipe in a snapshot's place would block the caller for ever.
-SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile)
+SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile, const Header* header)
     : file_(path, O_RDONLY | O_NONBLOCK), direct_(direct) {
   const storage::FileStatus status = file_.status();
   if (!status.regular) base::fail(Code::damaged, "'{}' is not a snapshot, nor a plain file", path);
-  if (file_.read(&header_, sizeof header_, header_extent.offset) != sizeof header_) {
+  if (header != nullptr) {
+    header_ = *header;
+  } else if (file_.read(&header_, sizeof header_, header_extent.offset) != sizeof header_) {
     base::fail(Code::damaged, "'{}' is truncated or is not an AP-IO snapshot: it has only {} bytes",
                path, status.size);
   }

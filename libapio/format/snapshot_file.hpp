@@ -17,8 +17,9 @@ constexpr std::size_t direct_read_size = std::size_t{4} << 20;
 
 class SnapshotFile {
  public:
-  // Checks the header and the file's size, and no more.
-  SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile = false);
+  // Checks the header and the file's size, and no more. `header` stands in for the stored one.
+  SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile = false,
+               const Header* header = nullptr);
 
   const std::string& path() const { return file_.path().text(); }
   const storage::Path& location() const { return file_.path(); }

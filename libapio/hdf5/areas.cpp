@@ -19,7 +19,7 @@ Areas add_areas(MemoryFile& file, const Schema& schema, const format::Nodes& nod
   std::stable_sort(ranks.begin(), ranks.end(),
                    [&](std::size_t a, std::size_t b) { return node_of(a) < node_of(b); });
   Areas areas;
-  const bool shared = node_of(ranks.front()) != node_of(ranks.back());
+  const bool shared = nodes.apart_from_root || node_of(ranks.front()) != node_of(ranks.back());
   areas.boundary = shared ? nodes.boundary : nodes.direct_unit;
   const auto round_up = [&](std::uint64_t size) { return base::round_up(size, areas.boundary); };
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
@@ -111,6 +112,16 @@ bool Channel::claim(std::string_view id) const {
 void Channel::touch(std::string_view id) const {
   const storage::Path path = order(id);
   ::utimensat(path.descriptor(), path.relative(), nullptr, AT_SYMLINK_NOFOLLOW);
+  announce();
+}
+
+void Channel::announce() const {
+  ::utimensat(path_.descriptor(), ".", nullptr, 0);
+}
+
+bool Channel::is_listed() const {
+  const std::vector<std::string> runs = runs_with_channels(path_.parent());
+  return std::find(runs.begin(), runs.end(), run_) != runs.end();
 }
 
 bool Channel::is_gone() const {

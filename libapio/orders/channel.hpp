@@ -47,6 +47,11 @@ class Channel {
   void touch(std::string_view id) const;
   // Whether the job has closed it.
   bool is_gone() const;
+  // Slower than is_gone, but a network client answers it from no cache.
+  bool is_listed() const;
+  // An NFS 3 client misses a change that came in the same tick of the server's clock as the one
+  // before, until the directory's time changes again.
+  void announce() const;
   // `directory` is the stream's.
   void remove(const storage::Path& directory) const;
 

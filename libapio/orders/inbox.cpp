@@ -19,6 +19,10 @@ constexpr std::chrono::seconds time_to_fetch{2};  // At the job's end.
 // After this, the sender is taken to have left an answer or half an order behind.
 constexpr std::chrono::seconds forgotten_after{120};
 
+bool is_answer(const std::string& name) {
+  return std::filesystem::path(name).extension() == ".answer";
+}
+
 }  // namespace
 
 Inbox::Inbox(series::Paths paths) : paths_(std::move(paths)), channel_(Channel::make(paths_)) {
@@ -150,6 +154,7 @@ void Inbox::look() {
     });
   }
   seen_ = std::move(now);
+  if (std::any_of(names.begin(), names.end(), is_answer)) channel_.announce();
   for (const Letter& letter : waiting()) {
     const bool withdrawn = seen_.count(channel_.order(letter.id).name()) == 0;
     if (withdrawn) forget(letter.id);
@@ -159,9 +164,7 @@ void Inbox::look() {
 void Inbox::close() {
   const auto has_answer = [&] {
     const std::vector<std::string> names = storage::list(channel_.path());
-    return std::any_of(names.begin(), names.end(), [](const std::string& name) {
-      return std::filesystem::path(name).extension() == ".answer";
-    });
+    return std::any_of(names.begin(), names.end(), is_answer);
   };
   while (Clock::now() < answered_ + time_to_fetch && has_answer())
     std::this_thread::sleep_for(longest_look);

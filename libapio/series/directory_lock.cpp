@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <ctime>
 #include <set>
 
 #include "base/threads.hpp"
@@ -19,6 +20,13 @@ using Life = LockHolder::Life;
 constexpr std::chrono::milliseconds look_interval{200};
 // In seconds: far more than the clocks of two nodes differ by.
 constexpr std::int64_t long_ago = 600;
+
+// Unlike Clock, this goes on while the node is suspended.
+std::chrono::seconds time_since_boot() {
+  timespec time{};
+  clock_gettime(CLOCK_BOOTTIME, &time);
+  return std::chrono::seconds(time.tv_sec);
+}
 
 // The directories that this process has locked, by device and inode. Never destroyed.
 std::set<std::pair<std::uint64_t, std::uint64_t>>& locked_here() {
@@ -72,6 +80,7 @@ DirectoryLock::DirectoryLock(const storage::Path& directory,
   identity_ = {status.device, status.inode};
   if (locked_here().count(identity_) != 0) refuse(directory, "another stream of this program");
   take();
+  confirmed_ = time_since_boot();
   const base::SignalsBlocked blocked;
   heartbeat_ = std::thread([this] { beat(); });
   pthread_setname_np(heartbeat_.native_handle(), "apio-lock");
@@ -114,16 +123,17 @@ void DirectoryLock::take() {
 bool DirectoryLock::try_to_take() {
   storage::File& file =
       file_.emplace(path_, O_RDWR | O_CREAT | O_NOFOLLOW, storage::Direct::automatic);
+  inode_ = file.status().inode;
   const storage::Lock lock = file.lock();
   file.share();  // So that a dead job's file does not keep another user out.
-  const std::optional<LockHolder> holder = LockHolder::read(file);
+  const std::optional<LockHolder> holder = read_holder();
   if (holder) {
     require_dead(*holder);
-    dead_ = holder;
+    if (holder->token != me_.token) dead_ = holder;
   } else if (lock == storage::Lock::busy) {
     // Its holder has yet to write its name, or has no room to.
     std::this_thread::sleep_for(look_interval);
-    if (LockHolder::read(file) || !has_name()) return false;
+    if (read_holder() || !has_name()) return false;
     refuse(directory_, fmt::format("a job that has locked '{}'", path_));
   }
   // A holder removes the file as it leaves.
@@ -135,7 +145,7 @@ bool DirectoryLock::try_to_take() {
   if (holder && (lock != storage::Lock::taken || holder->system != me_.system)) {
     std::this_thread::sleep_for(2 * look_interval);
   }
-  const std::optional<LockHolder> now = LockHolder::read(file);
+  const std::optional<LockHolder> now = read_holder();
   if (now && now->token != me_.token) refuse(directory_, *now);
   return true;
 }
@@ -149,7 +159,7 @@ void DirectoryLock::require_dead(const LockHolder& holder) {
   const auto wait = holder.seconds_since_beat() > long_ago ? 2 * beat_interval : timeout;
   for (bool told = false; Clock::now() - start < wait && has_name();) {
     std::this_thread::sleep_for(look_interval);
-    const std::optional<LockHolder> now = LockHolder::read(*file_);
+    const std::optional<LockHolder> now = read_holder();
     if (now && !now->same_beat(holder)) refuse(directory_, *now);
     if (Clock::now() - start > 2 * beat_interval && wait == timeout && !std::exchange(told, true)) {
       note_(fmt::format("waiting up to {} s to see whether the job that locked '{}' ({}) is dead",
@@ -161,24 +171,62 @@ void DirectoryLock::require_dead(const LockHolder& holder) {
 // Closing a descriptor with O_PATH drops no lock.
 bool DirectoryLock::has_name() const {
   const auto named = storage::File::open_if_present(path_, O_PATH | O_NOFOLLOW);
-  return named && named->status().inode == file_->status().inode;
+  return named && named->status().inode == inode_;
+}
+
+// A network file system cannot read a file that another node has removed.
+std::optional<LockHolder> DirectoryLock::read_holder() {
+  std::optional<LockHolder> holder;
+  if (const auto unread = base::attempt([&] { holder = LockHolder::read(*file_); })) {
+    storage::forget_names(path_);
+    if (has_name()) throw base::Failure(*unread);
+  }
+  return holder;
+}
+
+// The dead holder's record comes back if the disk loses this job's write, or if that holder was
+// only cut off, in the middle of its next heartbeat.
+bool DirectoryLock::is_a_rival(const LockHolder& holder) const {
+  return holder.token != me_.token &&
+         !(dead_ && holder.token == dead_->token && holder.beat <= dead_->beat + 1);
+}
+
+bool DirectoryLock::was_silent() const {
+  return time_since_boot() - confirmed_ >= timeout - 2 * beat_interval;
+}
+
+// Another job may have taken over, and may even have ended since. If a late heartbeat of this job
+// has replaced its record, it writes that again within the pause.
+void DirectoryLock::require_own_record() {
+  for (const bool again : {false, true}) {
+    if (again) std::this_thread::sleep_for(2 * beat_interval);
+    storage::forget_names(path_);
+    file_.reset();
+    if (!storage::exists(path_)) {
+      base::fail(base::Code::busy, "another job may have used '{}' while this one was stalled",
+                 directory_);
+    }
+    storage::File file(path_, O_RDONLY | O_NOFOLLOW, storage::Direct::automatic);
+    const std::optional<LockHolder> holder = LockHolder::read(file);
+    if (holder && is_a_rival(*holder)) refuse(directory_, *holder);
+  }
 }
 
 void DirectoryLock::check() {
   if (taken_over_) throw base::Failure(*taken_over_);
   const auto failure = base::attempt([&] {
-    const bool named = file_ && has_name();
     std::optional<LockHolder> holder;
-    // A network file system cannot read a file that another node has removed.
-    const auto unread = base::attempt([&] {
-      if (file_) holder = LockHolder::read(*file_);
-    });
-    if (unread && named) throw base::Failure(*unread);
-    // The dead holder's record comes back if the disk loses this job's write.
-    if (holder && holder->token != me_.token && !(dead_ && dead_->same_beat(*holder))) {
-      refuse(directory_, *holder);
+    // NFS 4 fails a descriptor for good once its lock's lease has run out.
+    const bool readable = file_ && !base::attempt([&] { holder = LockHolder::read(*file_); });
+    if (holder && is_a_rival(*holder)) refuse(directory_, *holder);
+    const bool sound = readable && has_name();
+    const bool silent = was_silent();
+    if (silent) require_own_record();
+    if (silent || !sound) {
+      storage::forget_names(path_);
+      take();
     }
-    if (!named) take();
+    confirmed_ = time_since_boot();
   });
   if (!failure) return;
   if (failure->code() != base::Code::busy) throw base::Failure(*failure);

@@ -39,7 +39,8 @@ class DirectoryLock {
   ~DirectoryLock();
 
   // Throws Code::busy, from then on, if another job has taken this one for dead. Makes the file
-  // again if it was removed. For any thread.
+  // again if it was removed, unless this job has been silent for so long that another may have
+  // come and gone. For any thread.
   void confirm();
 
  private:
@@ -47,6 +48,10 @@ class DirectoryLock {
   bool try_to_take();
   void require_dead(const LockHolder& holder);
   bool has_name() const;
+  std::optional<LockHolder> read_holder();
+  bool is_a_rival(const LockHolder& holder) const;
+  bool was_silent() const;
+  void require_own_record();
   void check();
   void beat();
 
@@ -58,6 +63,8 @@ class DirectoryLock {
   std::mutex mutex_;  // Guards what follows.
   LockHolder me_ = LockHolder::this_process();
   std::optional<storage::File> file_;  // Closing any descriptor of it would drop its fcntl lock.
+  std::uint64_t inode_ = 0;  // Of that file.
+  std::chrono::seconds confirmed_{};  // When the lock was last seen to be this job's.
   std::optional<LockHolder> dead_;     // The holder that this job took over from.
   std::optional<base::Failure> taken_over_;
   bool leaving_ = false;

@@ -11,6 +11,16 @@ namespace apio::series {
 using base::Code;
 using format::snapshot_name;
 
+namespace {
+
+// The job that has taken the lock may be recovering this one's snapshots. So each loses its own file
+// first, after which that job cannot commit it, and subfiles that have a name are left alone.
+bool is_busy(const std::optional<base::Failure>& failure) {
+  return failure && failure->code() == Code::busy;
+}
+
+}  // namespace
+
 Publisher::Publisher(Directory& directory, Note note)
     : directory_(directory), paths_(directory.paths()), note_(std::move(note)) {
   recover();
@@ -18,13 +28,19 @@ Publisher::Publisher(Directory& directory, Note note)
 
 std::optional<base::Failure> Publisher::close(bool leave_unfinished) {
   std::optional<base::Failure> unsettled;
-  if (!base::attempt([&] { directory_.require_lock(); })) {
+  const auto unlocked = base::attempt([&] { directory_.require_lock(); });
+  if (!unlocked) {
     unsettled = base::attempt([&] { directory_.settle(); });
   } else {
     has_start_file_ = false;  // Any that is there now is the other job's.
   }
   if (leave_unfinished) return unsettled;
   base::attempt([&] {
+    if (is_busy(unlocked)) {
+      for (const Unfinished& snapshot : find_unfinished(paths_.directory)) {
+        if (snapshot.paths.run == paths_.run) storage::remove(snapshot.file);
+      }
+    }
     remove_hidden_files(paths_, [&](const HiddenName& name) { return name.run == paths_.run; });
     forget_start();
   });
@@ -139,7 +155,9 @@ void Publisher::note_displaced(const Branching& branching) const {
 }
 
 void Publisher::discard(const storage::Path& file, const storage::Path& subfiles) {
-  if (base::attempt([&] { remove_temporary(paths_, file); })) discard_failed_ = true;
+  const bool taken_over = is_busy(base::attempt([&] { directory_.require_lock(); }));
+  if (base::attempt([&] { taken_over ? storage::remove(file) : remove_temporary(paths_, file); }))
+    discard_failed_ = true;
   if (!subfiles.empty()) base::attempt([&] { remove_subfiles(subfiles); });
 }
 

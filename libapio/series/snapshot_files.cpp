@@ -2,6 +2,7 @@
 
 #include "format/names.hpp"
 #include "series/listing.hpp"
+#include "storage/client_cache.hpp"
 
 namespace apio::series {
 
@@ -16,6 +17,7 @@ std::string subfiles_of(const storage::Path& snapshot, std::int64_t step) {
 }
 
 void remove_subfiles(const storage::Path& directory) {
+  storage::forget_names(directory);  // A hidden name may have become a committed snapshot's.
   const std::optional<storage::Path> pinned = storage::pin_unless_link(directory);
   if (!pinned) return storage::remove(directory);
   for (const std::string& name : storage::list(*pinned)) storage::remove(*pinned / name);
@@ -26,6 +28,7 @@ void remove_temporary(const Paths& paths, const storage::Path& temporary) {
   const HiddenName name = HiddenName::parse(temporary.name()).value();
   if (name.is_directory) return remove_subfiles(temporary);
   // A rename that reports a failure may have happened, and then the subfiles are in use.
+  if (!name.subfiles.empty()) storage::forget_names(temporary);
   if (!name.subfiles.empty() && storage::exists(temporary)) {
     // The rename that hid the snapshot must be durable before its subfiles go.
     storage::sync_directory(paths.directory);

@@ -300,8 +300,18 @@ bool exists(const Path& path) {
   return File::open_if_present(path, O_PATH | O_NOFOLLOW).has_value();
 }
 
+// If an NFS server restarts after a rename, the client sends it again, and that fails (rename(2)).
 void rename(const Path& from, const Path& to) {
-  require(retry([&] { return file_system().rename(from, to); }), "rename a file to", to);
+  FileStatus before;
+  const bool was_there = file_system().look_up(from, before) == 0;
+  const int result = retry([&] { return file_system().rename(from, to); });
+  if (result == -ENOENT && was_there) {
+    FileStatus after;
+    file_system().refresh(to.parent());
+    const bool is_there = file_system().look_up(to, after) == 0;
+    if (is_there && after.inode == before.inode && after.size == before.size) return;
+  }
+  require(result, "rename a file to", to);
 }
 
 void remove(const Path& path) {

@@ -32,6 +32,20 @@ int base_of(const Path& path) {
   return path.pinned() ? path.descriptor() : AT_FDCWD;
 }
 
+FileStatus status_from(const struct stat& raw) {
+  return {static_cast<std::uint64_t>(raw.st_size), raw.st_dev, raw.st_ino, raw.st_mtime,
+          S_ISREG(raw.st_mode), raw.st_nlink == 0};
+}
+
+template <class Call>
+int with_descriptor(const Path& path, int flags, const Call& call) {
+  const int fd = or_errno(::openat(base_of(path), path.relative(), flags | O_CLOEXEC));
+  if (fd < 0) return fd;
+  const int result = or_errno(static_cast<int>(call(fd)));
+  ::close(fd);
+  return result;
+}
+
 // open(2) forbids fork during direct I/O from private memory, and solvers do fork. So a fork
 // waits for the transfers in flight, and later ones wait for it.
 class NoFork {
@@ -86,12 +100,7 @@ int FileSystem::close(int fd) {
 int FileSystem::status(int fd, FileStatus& status) {
   struct stat raw{};
   if (::fstat(fd, &raw) < 0) return -errno;
-  status = {static_cast<std::uint64_t>(raw.st_size),
-            raw.st_dev,
-            raw.st_ino,
-            raw.st_mtime,
-            S_ISREG(raw.st_mode),
-            raw.st_nlink == 0};
+  status = status_from(raw);
   return 0;
 }
 
@@ -158,6 +167,13 @@ std::int64_t FileSystem::direct_alignment(int fd) {
   return std::max(status.memory_alignment, status.offset_alignment);
 }
 
+int FileSystem::look_up(const Path& path, FileStatus& status) {
+  struct stat raw{};
+  if (::fstatat(base_of(path), path.relative(), &raw, AT_SYMLINK_NOFOLLOW) < 0) return -errno;
+  status = status_from(raw);
+  return 0;
+}
+
 int FileSystem::rename(const Path& from, const Path& to) {
   return or_errno(::renameat(base_of(from), from.relative(), base_of(to), to.relative()));
 }
@@ -199,7 +215,8 @@ int FileSystem::refresh(const Path& path) {
 
 int FileSystem::volume(const Path& path, Volume& volume) {
   struct statfs raw{};
-  if (::statfs(path.text().c_str(), &raw) < 0) return -errno;
+  const int result = with_descriptor(path, O_PATH, [&](int fd) { return ::fstatfs(fd, &raw); });
+  if (result < 0) return result;
   volume = {static_cast<std::uint32_t>(raw.f_type), static_cast<std::uint64_t>(raw.f_bsize)};
   return 0;
 }
@@ -207,14 +224,16 @@ int FileSystem::volume(const Path& path, Volume& volume) {
 int FileSystem::get_attribute(const Path& path, const char* name, std::string& value) {
   constexpr std::size_t largest_attribute = 65536;
   value.resize(largest_attribute);
-  const ssize_t size = ::getxattr(path.text().c_str(), name, value.data(), value.size());
-  if (size < 0) return -errno;
+  const int size = with_descriptor(
+      path, O_RDONLY, [&](int fd) { return ::fgetxattr(fd, name, value.data(), value.size()); });
+  if (size < 0) return size;
   value.resize(static_cast<std::size_t>(size));
   return 0;
 }
 
 int FileSystem::set_attribute(const Path& path, const char* name, const std::string& value) {
-  return or_errno(::setxattr(path.text().c_str(), name, value.data(), value.size(), 0));
+  return with_descriptor(
+      path, O_RDONLY, [&](int fd) { return ::fsetxattr(fd, name, value.data(), value.size(), 0); });
 }
 
 FileSystem& file_system() {

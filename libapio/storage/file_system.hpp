@@ -47,6 +47,7 @@ class FileSystem {
   // What direct I/O's addresses, offsets and sizes must be multiples of. 0 if it does not say.
   virtual std::int64_t direct_alignment(int fd);
 
+  virtual int look_up(const Path& path, FileStatus& status);  // Of a link itself.
   virtual int rename(const Path& from, const Path& to);
   virtual int unlink(const Path& path);
   virtual int make_directory(const Path& path);
@@ -54,7 +55,7 @@ class FileSystem {
   virtual int list(const Path& directory, std::vector<std::string>& names);
   virtual int refresh(const Path& path);  // Asks a network file system's server for its attributes.
 
-  // These three go by the path's text, so they are for a directory that has just been pinned.
+  // These three open the file for the call, so that a pinned directory may have been moved.
   virtual int volume(const Path& path, Volume& volume);
   virtual int get_attribute(const Path& path, const char* name, std::string& value);
   virtual int set_attribute(const Path& path, const char* name, const std::string& value);

@@ -137,6 +137,7 @@ Sharing choose_sharing(const Options& options, const SystemFacts& system,
   sharing.files = std::min(count_files(options, sharing.node_count), node_ids.size());
   sharing.remote_writers =
       sharing.node_count > 1 || static_cast<std::uint64_t>(node_ids[0]) != base::node_id();
+  sharing.nodes.apart_from_root = sharing.remote_writers && sharing.files == 1;
   sharing.nodes.append = !system.stale_lengths || !sharing.remote_writers;
   sharing.made_by_root =
       sharing.files == 1 ? sharing.remote_writers : sharing.files < sharing.node_count;

@@ -1,5 +1,6 @@
 """What only a real shared file system shows. These need nodes/shared_fs.sh."""
 
+import contextlib
 import json
 import shutil
 import signal
@@ -109,18 +110,38 @@ def test_a_job_that_starts_as_another_ends(launch, results, build):
     assert sound_steps(results) == [1, 2]
 
 
+@contextlib.contextmanager
+def node2_cut_off():
+    link = ["ip", "-n", "node2", "link", "set", "storage"]
+    subprocess.run([*link, "down"], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run([*link, "up"], check=True)
+
+
+def test_a_client_that_was_cut_off_spares_a_job_that_came_and_went(launch, results):
+    cut_off = launch("keep=1", only_on="node2")
+    cut_off.write(1)
+    with node2_cut_off():
+        job = launch(only_on="node1")
+        job.do("restore", LATEST)
+        job.write(2)
+        job.finish()
+    cut_off.write(2, expect=BUSY)
+    cut_off.finish(expect=BUSY)
+    assert writers(results) == {1: cut_off.ranks[0].pid} | dict.fromkeys([2, 3], job.ranks[0].pid)
+    assert not hidden_files(results)
+
+
 @pytest.mark.parametrize("killed", [True, False])
 def test_a_dead_client_blocks_nothing_and_harms_nothing_if_it_returns(
     launch, results, build, killed
 ):
-    def storage_network(state):
-        subprocess.run(["ip", "-n", "node2", "link", "set", "storage", state], check=True)
-
     dead = launch("keep=3,stop_signal=USR1", only_on="node2")
     dead.send("steps", FOR_EVER)
     wait_until(lambda: max(snapshots(results), default=0) > 5)
-    storage_network("down")
-    try:
+    with node2_cut_off():
         # They may not end before the client has its server again.
         for process in dead.ranks:
             process.send(signal.SIGKILL if killed else signal.SIGUSR1)
@@ -130,8 +151,6 @@ def test_a_dead_client_blocks_nothing_and_harms_nothing_if_it_returns(
         assert job.step >= newest
         job.write(4)
         stored = writers(results)
-    finally:
-        storage_network("up")
     if killed:
         assert all(process.has_ended(within=PATIENCE) for process in dead.ranks)
     else:

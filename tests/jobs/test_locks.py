@@ -91,20 +91,31 @@ def test_a_lock_that_outlives_its_job_blocks_nothing(launch, results):
     assert sound_steps(results) == [1, 2]
 
 
-def test_a_job_that_was_taken_for_dead_changes_nothing_when_it_wakes(launch, results):
-    asleep = launch("keep=1", ranks=1, wrapper=OTHER_NODE)
+@pytest.mark.parametrize("late_heartbeat", [False, True])
+def test_a_stalled_job_spares_the_snapshots_of_one_that_took_over(launch, results, late_heartbeat):
+    asleep = launch("keep=1,files=2", wrapper=OTHER_NODE)
     asleep.write(1)
     asleep.ranks[0].send(signal.SIGSTOP)
+    lock = results / ".apio.lock"
+    its_record = json.loads(lock.read_text())
+    if not late_heartbeat:  # Its descriptor then shows nothing of the next job, as on NFS.
+        lock.unlink()
+        lock.write_text(json.dumps(its_record))
 
     job = launch(ranks=1)
     job.do("restore", LATEST)
     job.write(2)
+    if late_heartbeat:
+        with lock.open("r+") as file:
+            file.write(json.dumps({**its_record, "beat": its_record["beat"] + 1}).ljust(4096))
+    else:
+        job.finish()
     asleep.ranks[0].send(signal.SIGCONT)
     asleep.write(3, expect=BUSY)
     asleep.finish(expect=BUSY)
     assert "this job has lost its lock" in asleep.log
-    job.write(1)
-    job.finish()
+    if late_heartbeat:
+        job.finish()
     assert "to see whether the job that locked" in job.log
-    assert writers(results) == {1: asleep.ranks[0].pid} | dict.fromkeys([2, 3, 4], job.ranks[0].pid)
+    assert writers(results) == {1: asleep.ranks[0].pid} | dict.fromkeys([2, 3], job.ranks[0].pid)
     assert not hidden_files(results)

@@ -1,4 +1,6 @@
 // A job acts only on the directory that it opened, whatever its user does to the names.
+#include <atomic>
+
 #include "support/restart.hpp"
 
 namespace apio::test {
@@ -51,6 +53,59 @@ TEST_P(Directory, ThatIsMovedKeepsItsJobAndSparesTheNewcomer) {
   EXPECT_TRUE(files_in("out") == newcomer);
   EXPECT_EQ(versions_in("moved"), (Versions{{13, 13}, {14, 214}}));
   EXPECT_EQ(versions_in("moved/branches/1"), (Versions{{14, 14}}));
+}
+
+TEST_P(Directory, ThatIsMovedStillGetsItsMeshes) {
+  Array few(Cells::slab({9}));
+  Output out(options(""));
+  apio_layout* layout = out.layout(few.cells());
+  EXPECT_OK(apio_add_field(out, "p", few.data(), few.type(), 1, layout));
+  on_rank_zero([] { fs::rename(scratch() / "out", scratch() / "moved"); });
+  const double x[] = {0, 1, 2, 3, 5, 8, 13, 21, 34};
+  const double* axes[] = {x};
+  EXPECT_OK(apio_rectilinear_mesh(out, layout, APIO_POINTS, axes));
+  take_steps(out, few, {1});
+  out.close();
+  EXPECT_EQ(names_in("moved/meshes").size(), 1);
+}
+
+// As an NFS server that restarts after each.
+class RepeatedRenames : public storage::FileSystem {
+  int rename(const storage::Path& from, const storage::Path& to) override {
+    FileSystem::rename(from, to);
+    return FileSystem::rename(from, to);
+  }
+};
+
+TEST_P(Directory, LosesNothingIfEachRenameIsSentTwice) {
+  RepeatedRenames repeated;
+  storage::use_file_system(&repeated);
+  {
+    Output out(options("keep=2"));
+    out.add("p", p);
+    take_steps(out, p, {1, 2, 3});
+    EXPECT_EQ(restore(out, 2), 2);
+    take_steps(out, p, {3}, 200);
+  }
+  storage::use_file_system(&disk);
+  EXPECT_EQ(versions_in("out"), (Versions{{2, 2}, {3, 203}}));
+  EXPECT_EQ(versions_in("out/branches/1"), (Versions{{3, 3}}));
+}
+
+TEST_P(Directory, KeepsItsJobWhenTheLocksDescriptorFailsForGood) {
+  Output out(options(""));
+  out.add("p", p);
+  // As on NFS 4 after its lease has run out: only a new descriptor works.
+  std::atomic<bool> expired = true;
+  disk.set_rule([&](Call& call) {
+    if (fs::path(call.path).filename() != ".apio.lock") return 0;
+    if (call.op == Op::lock) expired = false;
+    return expired && (call.op == Op::read || call.op == Op::write) ? EIO : 0;
+  });
+  take_steps(out, p, {1, 2});
+  out.close();
+  disk.mend();
+  EXPECT_EQ(versions_in("out"), (Versions{{1, 1}, {2, 2}}));
 }
 
 TEST_P(Directory, ThatIsMovedLetsANewJobTakeItsName) {

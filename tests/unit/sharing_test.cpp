@@ -109,6 +109,18 @@ TEST(Sharing, NoTwoNodesEverShareAUnit) {
   }
 }
 
+TEST(Sharing, TheRootsMetadataSharesNoUnitWithAnotherNodesBlocks) {
+  const Sharing sharing = choose_sharing({}, {SystemKind::nfs, mib}, {7, 7});
+  const format::Plan plan = hdf5::lay_out(list_of({100, 100}), sharing.nodes);
+  const std::uint64_t unit = sharing.nodes.boundary;
+  for (const format::PlannedBlock& block : plan.blocks[0]) {
+    for (const format::Patch& patch : plan.metadata.patches) {
+      const std::uint64_t its = block.record.stored.offset / unit;
+      EXPECT_TRUE(its < patch.offset / unit || its > (patch.offset + patch.bytes.size() - 1) / unit);
+    }
+  }
+}
+
 TEST(Regions, AreTiledByTheirBlocks) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);

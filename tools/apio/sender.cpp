@@ -66,7 +66,7 @@ std::optional<orders::Answer> Sender::send(
       if (name.rfind(id, 0) == 0) storage::remove(channel_.path() / name);
     }
   });
-  if (failure && !channel_.is_gone()) throw base::Failure(*failure);
+  if (failure && channel_.is_listed()) throw base::Failure(*failure);
   return failure ? std::nullopt : answer;
 }
 

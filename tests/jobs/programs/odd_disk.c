@@ -110,10 +110,10 @@ int renameat(int oldfd, const char* old, int newfd, const char* new) {
   return (int)syscall(SYS_renameat2, oldfd, old, newfd, new, 0);
 }
 
-int statfs(const char* file, struct statfs* buf) {
-  const int result = (int)syscall(SYS_statfs, file, buf);
-  const char *root = getenv("ODD_DISK"), *magic = getenv("ODD_DISK_MAGIC");
-  if (root && magic && !strncmp(file, root, strlen(root))) buf->f_type = strtol(magic, NULL, 0);
+int fstatfs(int fildes, struct statfs* buf) {
+  const int result = (int)syscall(SYS_fstatfs, fildes, buf);
+  const char* magic = getenv("ODD_DISK_MAGIC");
+  if (magic && is_on_odd_disk(fildes)) buf->f_type = strtol(magic, NULL, 0);
   return result;
 }
 

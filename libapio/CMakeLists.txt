@@ -52,7 +52,7 @@ apio_layer(apio_sample sample USES apio_series
 apio_layer(apio_orders orders USES apio_sample SOURCES channel.cpp inbox.cpp order.cpp)
 
 # From here on they call MPI.
-apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES team.cpp)
+apio_layer(apio_mpi mpi USES apio_base MPI::MPI_CXX SOURCES polls.cpp team.cpp)
 
 apio_layer(apio_trace trace USES apio_mpi apio_pipeline apio_storage
   SOURCES clocks.cpp segments.cpp trace.cpp trace_file.cpp)

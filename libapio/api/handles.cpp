@@ -174,14 +174,19 @@ apio_stream* adopt(std::unique_ptr<Stream> stream) {
 }
 
 int split(MPI_Comm comm, const char* options, MPI_Comm* solver) {
-  Team team(comm, "");
-  const auto failure = base::attempt([&] {
-    team.enter("apio_split");
-    const Options agreed = options_for_split(team, options, solver);
-    *solver = io_ranks::split(team, comm, agreed);
-    close_all_at_finalize();
-  });
-  return failure ? give_team_error(team, *failure, false) : APIO_OK;
+  io_ranks::Split parts;
+  {
+    Team team(comm, "");
+    const auto failure = base::attempt([&] {
+      team.enter("apio_split");
+      parts = io_ranks::split(team, comm, options_for_split(team, options, solver));
+      *solver = parts.solver;
+      close_all_at_finalize();
+    });
+    if (failure) return give_team_error(team, *failure, false);
+  }
+  if (parts.serve) parts.serve();
+  return APIO_OK;
 }
 
 int check_usable(const apio_stream* handle) {

@@ -13,7 +13,7 @@ struct Nodes {
   std::vector<std::uint32_t> of_rank;  // May be empty, for one node.
   std::uint64_t boundary = base::page_size;
   bool apart_from_root = false;  // The file's metadata is written on yet another node.
-  bool append = false;  // See Appending.
+  bool append = false;           // See Appending.
   // Large blocks start at multiples of this, for direct I/O. It divides the boundary.
   std::uint64_t direct_unit = base::page_size;
 };

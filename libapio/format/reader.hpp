@@ -55,8 +55,8 @@ class Reader {
 
   // With all boxes, it also has the attributes' bytes and the coordinates, and checks all metadata
   // of the snapshot's own file. Unless `direct` is off,
-  // large blocks that are not in the page cache are read past it, which is faster. `header` stands in
-  // for the stored one.
+  // large blocks that are not in the page cache are read past it, which is faster. `header` stands
+  // in for the stored one.
   explicit Reader(const storage::Path& path, storage::Direct direct = storage::Direct::automatic,
                   Boxes boxes = Boxes::all, const Header* header = nullptr);
 

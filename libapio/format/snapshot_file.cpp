@@ -15,7 +15,8 @@ void damaged(const storage::Path& path, std::string_view how) {
 }
 
 // Without O_NONBLOCK, a named pipe in a snapshot's place would block the caller for ever.
-SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile, const Header* header)
+SnapshotFile::SnapshotFile(const storage::Path& path, storage::Direct direct, bool is_subfile,
+                           const Header* header)
     : file_(path, O_RDONLY | O_NONBLOCK), direct_(direct) {
   const storage::FileStatus status = file_.status();
   if (!status.regular) base::fail(Code::damaged, "'{}' is not a snapshot, nor a plain file", path);

@@ -82,7 +82,11 @@ void Team::misuse(const Failure& failure) {
 }
 
 void Team::abort(const Failure& failure) const {
-  base::say(stream_name_, "fatal error", failure.what());
+  abort_job(stream_name_, failure);
+}
+
+void abort_job(const std::string& stream_name, const Failure& failure) {
+  base::say(stream_name, "fatal error", failure.what());
   std::this_thread::sleep_for(forwarding_time);
   // On any other communicator, MPICH may leave the rest of the job running.
   MPI_Abort(MPI_COMM_WORLD, static_cast<int>(failure.code()));

@@ -94,4 +94,7 @@ class Team {
   std::optional<base::Failure> out_of_step_;
 };
 
+// What Team::abort does, for a rank that has no team.
+[[noreturn]] void abort_job(const std::string& stream_name, const base::Failure& failure);
+
 }  // namespace apio::mpi

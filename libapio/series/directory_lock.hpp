@@ -63,8 +63,8 @@ class DirectoryLock {
   std::mutex mutex_;  // Guards what follows.
   LockHolder me_ = LockHolder::this_process();
   std::optional<storage::File> file_;  // Closing any descriptor of it would drop its fcntl lock.
-  std::uint64_t inode_ = 0;  // Of that file.
-  std::chrono::seconds confirmed_{};  // When the lock was last seen to be this job's.
+  std::uint64_t inode_ = 0;            // Of that file.
+  std::chrono::seconds confirmed_{};   // When the lock was last seen to be this job's.
   std::optional<LockHolder> dead_;     // The holder that this job took over from.
   std::optional<base::Failure> taken_over_;
   bool leaving_ = false;

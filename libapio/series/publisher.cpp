@@ -13,8 +13,8 @@ using format::snapshot_name;
 
 namespace {
 
-// The job that has taken the lock may be recovering this one's snapshots. So each loses its own file
-// first, after which that job cannot commit it, and subfiles that have a name are left alone.
+// The job that has taken the lock may be recovering this one's snapshots. So each loses its own
+// file first, after which that job cannot commit it, and subfiles that have a name are left alone.
 bool is_busy(const std::optional<base::Failure>& failure) {
   return failure && failure->code() == Code::busy;
 }

@@ -154,12 +154,14 @@ void Holder::serve(MPI_Comm comm) {
     if (mpi::waiting(comm, 0, tag)) send(comm, 0, reply_to(mpi::receive(comm, 0, tag)));
     std::this_thread::yield();
   }
+  MPI_Barrier(comm);  // Or this rank might yet answer the next window's request from this step.
 }
 
 LiveSource::~LiveSource() {
   MPI_Request end = MPI_REQUEST_NULL;
   MPI_Ibarrier(comm_, &end);
   while (!mpi::done(end)) std::this_thread::yield();
+  MPI_Barrier(comm_);
 }
 
 void LiveSource::describe(const storage::Path& directory, std::int64_t step, double time,

@@ -33,8 +33,12 @@ int base_of(const Path& path) {
 }
 
 FileStatus status_from(const struct stat& raw) {
-  return {static_cast<std::uint64_t>(raw.st_size), raw.st_dev, raw.st_ino, raw.st_mtime,
-          S_ISREG(raw.st_mode), raw.st_nlink == 0};
+  return {static_cast<std::uint64_t>(raw.st_size),
+          raw.st_dev,
+          raw.st_ino,
+          raw.st_mtime,
+          S_ISREG(raw.st_mode),
+          raw.st_nlink == 0};
 }
 
 template <class Call>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <sstream>
-#include <tuple>
 
 #include "parallel/field_match.hpp"
 #include "series/listing.hpp"
@@ -39,27 +38,14 @@ bool is_past(const sample::Selection& selection, std::int64_t step) {
 }  // namespace
 
 Steering::Steering(Team& team, Contents& contents, Output& output, Cadence& cadence)
-    : team_(team),
-      contents_(contents),
-      output_(output),
-      cadence_(cadence),
-      poll_(std::make_unique<Poll>(team.comm())) {
+    : team_(team), contents_(contents), output_(output), cadence_(cadence), polls_(team.comm()) {
   team.together([&] {
     if (team.root()) inbox_.emplace(output.paths());
   });
 }
 
-Steering::~Steering() {
-  if (poll_) MPI_Wait(&poll_->request, MPI_STATUS_IGNORE);
-}
-
-void Steering::abandon() {
-  std::ignore = poll_.release();  // MPI may still hold pointers into it.
-}
-
 void Steering::begin_step(const Moment& step, const Heeds& heeds, Wishes& wishes) {
-  MPI_Wait(&poll_->request, MPI_STATUS_IGNORE);
-  if (poll_->has_orders != 0) {
+  if (polls_.take_result() != 0) {
     std::istringstream taken(team_.broadcast(inbox_ ? decide(step, heeds, wishes) : ""));
     for (std::string line; !inbox_ && std::getline(taken, line);)
       apply(orders::read_order(line), wishes);
@@ -67,8 +53,7 @@ void Steering::begin_step(const Moment& step, const Heeds& heeds, Wishes& wishes
   if (!wishes.rewind && std::exchange(pauses_pruning_, false)) output_.pause_pruning(false);
   const Clock::time_point now = Clock::now();
   if (inbox_ && now - std::exchange(last_step_, now) > long_step) inbox_->look_now();
-  poll_->has_orders = inbox_ && inbox_->has_orders() ? 1 : 0;
-  MPI_Ibcast(&poll_->has_orders, 1, MPI_INT, 0, poll_->comm, &poll_->request);
+  polls_.start_broadcast(inbox_ && inbox_->has_orders() ? 1 : 0);
 }
 
 // On the root, which applies the orders at once. Returns them, one on each line.
@@ -182,9 +167,9 @@ void Steering::end_step(const Moment& step) {
   const Letter letter = *std::exchange(window_, std::nullopt);
   // This fails on all ranks or on none.
   std::optional<base::Failure> failure = base::attempt([&] { output_.prepare_window(); });
-  if (!failure && !inbox_) steer::Holder(contents_).serve(poll_->comm);
+  if (!failure && !inbox_) steer::Holder(contents_).serve(polls_.comm());
   if (!failure && inbox_) {
-    steer::LiveSource source(poll_->comm, contents_);
+    steer::LiveSource source(polls_.comm(), contents_);
     failure = base::attempt([&] {
       source.describe(output_.directory(), step.step, step.time, letter.id);
       taker_.take(source, letter, state_at(step), *inbox_);

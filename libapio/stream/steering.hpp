@@ -1,9 +1,9 @@
 // Carries out the orders of `apio steer` and `apio watch`, in one step on all ranks.
 #pragma once
 
-#include <memory>
 #include <optional>
 
+#include "mpi/polls.hpp"
 #include "orders/inbox.hpp"
 #include "parallel/restore.hpp"
 #include "steer/window.hpp"
@@ -31,7 +31,6 @@ struct Heeds {
 class Steering {
  public:
   Steering(Team& team, Contents& contents, Output& output, Cadence& cadence);
-  ~Steering();
 
   // Sets the controls and the cadence, and adds to `wishes`.
   void begin_step(const Moment& step, const Heeds& heeds, Wishes& wishes);
@@ -41,16 +40,10 @@ class Steering {
   // Local. Takes no more orders.
   void close() { inbox_.reset(); }
   // Local. Only destruction may follow, and that will leave MPI alone.
-  void abandon();
+  void abandon() { polls_.abandon(); }
 
  private:
   using Letter = orders::Inbox::Letter;
-  struct Poll {
-    explicit Poll(MPI_Comm original) : comm(original) {}
-    mpi::Comm comm;
-    MPI_Request request = MPI_REQUEST_NULL;
-    int has_orders = 0;
-  };
 
   std::string decide(const Moment& step, const Heeds& heeds, Wishes& wishes);
   bool must_wait(const orders::Order& order, const Moment& step) const;
@@ -64,7 +57,7 @@ class Steering {
   Contents& contents_;
   Output& output_;
   Cadence& cadence_;
-  std::unique_ptr<Poll> poll_;
+  mpi::Polls polls_;
   std::optional<Letter> window_;  // Off the root it has no id.
 
   // On the root.

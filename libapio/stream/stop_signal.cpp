@@ -3,7 +3,6 @@
 #include <array>
 #include <atomic>
 #include <csignal>
-#include <tuple>
 #include <utility>
 
 namespace apio::runtime {
@@ -20,7 +19,7 @@ std::array<Handled, NSIG> handled{};
 }  // namespace
 
 StopSignal::StopSignal(MPI_Comm comm, std::vector<int> signals)
-    : signals_(std::move(signals)), poll_(std::make_unique<Poll>(comm)), seen_(count_signals()) {
+    : signals_(std::move(signals)), polls_(comm), seen_(count_signals()) {
   struct sigaction counting{};
   counting.sa_handler = [](int signal) { ++handled[signal].received; };
   counting.sa_flags = SA_RESTART;
@@ -30,7 +29,6 @@ StopSignal::StopSignal(MPI_Comm comm, std::vector<int> signals)
 }
 
 StopSignal::~StopSignal() {
-  if (poll_) collect();
   for (const int signal : signals_) {
     if (--handled[signal].streams == 0) sigaction(signal, &handled[signal].before, nullptr);
   }
@@ -43,24 +41,18 @@ unsigned StopSignal::count_signals() const {
 }
 
 void StopSignal::collect() {
-  MPI_Wait(&poll_->request, MPI_STATUS_IGNORE);
-  signalled_ |= std::exchange(poll_->any, 0) != 0;
+  signalled_ |= polls_.take_result() != 0;
 }
 
 void StopSignal::begin_step() {
   collect();  // From a step that was abandoned.
   const unsigned count = count_signals();
-  poll_->mine = std::exchange(seen_, count) != count ? 1 : 0;
-  MPI_Iallreduce(&poll_->mine, &poll_->any, 1, MPI_INT, MPI_MAX, poll_->comm, &poll_->request);
+  polls_.start_reduction(std::exchange(seen_, count) != count ? 1 : 0, MPI_MAX);
 }
 
 bool StopSignal::end_step() {
   collect();
   return std::exchange(signalled_, false);
-}
-
-void StopSignal::abandon() {
-  std::ignore = poll_.release();  // MPI may still hold pointers into it.
 }
 
 }  // namespace apio::runtime

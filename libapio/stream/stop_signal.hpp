@@ -1,10 +1,9 @@
 // Turns a signal that reaches any rank into a stop at one step on all of them.
 #pragma once
 
-#include <memory>
 #include <vector>
 
-#include "mpi/handles.hpp"
+#include "mpi/polls.hpp"
 
 namespace apio::runtime {
 
@@ -20,22 +19,14 @@ class StopSignal {
   // Whether a signal came before this step began, and after the last that said so.
   bool end_step();
   // Only destruction may follow, and that will leave MPI alone.
-  void abandon();
+  void abandon() { polls_.abandon(); }
 
  private:
-  struct Poll {
-    explicit Poll(MPI_Comm original) : comm(original) {}
-    mpi::Comm comm;
-    MPI_Request request = MPI_REQUEST_NULL;
-    int mine = 0;
-    int any = 0;
-  };
-
   unsigned count_signals() const;
   void collect();
 
   std::vector<int> signals_;
-  std::unique_ptr<Poll> poll_;
+  mpi::Polls polls_;
   unsigned seen_;
   bool signalled_ = false;
 };

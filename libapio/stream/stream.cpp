@@ -291,12 +291,14 @@ void Stream::begin_step(std::int64_t step, double time) {
   series_started_ = true;
   if (output_) output_->begin_step(step);
   if (output_ && contents_.take_new_blocks()) output_->locate_blocks();
-  if (steering_) steering_->begin_step({step, time}, heeds_, wishes_);
+  // One rank may begin a step again on its own, and must not get ahead of the others' polls.
+  const bool again = std::exchange(polled_, step) == step;
+  if (steering_ && !again) steering_->begin_step({step, time}, heeds_, wishes_);
   stopping_ = std::exchange(wishes_.stop, false) || stopping_;
   if (cadence_.due(step, time) || stopping_ || wishes_.snapshot) {
     contents_.change_in_steps() ? write_at_end({step, time}) : write({step, time});
   }
-  if (stop_signal_) stop_signal_->begin_step();
+  if (stop_signal_ && !again) stop_signal_->begin_step();
   open_ = {step, time};
   usage_.calls.count_step();
 }
@@ -348,6 +350,7 @@ void Stream::end_step() {
   const Moment step = open_step("apio_end_step");
   if (output_) output_->leave_solver();
   open_.reset();
+  polled_.reset();
   last_ended_ = step.step;
   cadence_.ended(step.step, step.time);
   if (output_ && contents_.take_new_blocks()) output_->locate_blocks();

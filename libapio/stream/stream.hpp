@@ -99,6 +99,7 @@ class Stream {
   std::unique_ptr<DeferredRequests> deferred_;  // Likewise.
   std::unique_ptr<StopSignal> stop_signal_;
   std::unique_ptr<Steering> steering_;  // With steer=on.
+  std::optional<std::int64_t> polled_;  // The step that those two have begun, until it ends.
   Wishes wishes_;
   Heeds heeds_;
   std::uint64_t rewinds_seen_ = 0;

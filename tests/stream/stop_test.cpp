@@ -41,6 +41,31 @@ class Stop : public StreamTest {
   Handler before_ = nullptr;
 };
 
+TEST_F(Stop, OneRankMayBeginAnUnwrittenStepAgain) {
+  for (const bool retries : {rank() == 0, last_rank()}) {
+    Output out("every=3,stop_signal=USR1,steer=on,existing=replace");
+    out.add("p", p);
+    for (const int step : {1, 2, 3, 4}) {
+      if (step == 4) warn();
+      if (step == 2 && retries) out.begin(step);
+      out.step(step, p);
+      barrier();  // As the solver's own reduction between two steps.
+      EXPECT_EQ(requested(out), step == 4 ? 1 : 0);
+    }
+    out.close();
+    EXPECT_EQ(out.steps(), (Axes{3, 4}));
+  }
+}
+
+TEST_F(Stop, ClosingEndsThoughOneRankHasBegunAFurtherStep) {
+  Output out("every=2,stop_signal=USR1,steer=on");
+  out.add("p", p);
+  take_steps(out, p, {1, 2});
+  if (last_rank()) out.begin(3);
+  out.close();
+  EXPECT_EQ(out.steps(), Axes{2});
+}
+
 // Only rank 0 asks, as a rank with nothing to derive might not.
 TEST_F(Stop, WaitsOneStepWhereASnapshotWasSaidNotToBeDue) {
   Output out("every=2,stop_signal=USR1");

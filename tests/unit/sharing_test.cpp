@@ -116,7 +116,8 @@ TEST(Sharing, TheRootsMetadataSharesNoUnitWithAnotherNodesBlocks) {
   for (const format::PlannedBlock& block : plan.blocks[0]) {
     for (const format::Patch& patch : plan.metadata.patches) {
       const std::uint64_t its = block.record.stored.offset / unit;
-      EXPECT_TRUE(its < patch.offset / unit || its > (patch.offset + patch.bytes.size() - 1) / unit);
+      EXPECT_TRUE(its < patch.offset / unit ||
+                  its > (patch.offset + patch.bytes.size() - 1) / unit);
     }
   }
 }

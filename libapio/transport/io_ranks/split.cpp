@@ -72,33 +72,41 @@ void note_thread_level() {
   threads.directives_barred = level == MPI_THREAD_SERIALIZED;
 }
 
+// The others have gone on, and cannot be told.
+template <class Work>
+void or_abort(int rank, const Work& work) {
+  if (const auto failure = base::attempt(work))
+    mpi::abort_job("", {failure->code(), fmt::format("on rank {}: {}", rank, failure->what())});
+}
+
 }  // namespace
 
 // Neighbours form a group, and its last rank serves the others: launchers put neighbours on a node.
-MPI_Comm split(mpi::Team& team, MPI_Comm original, const Options& agreed) {
+Split split(mpi::Team& team, MPI_Comm original, const Options& agreed) {
   MPI_Comm solver = MPI_COMM_NULL;
   const std::int64_t groups = agreed.io_ranks;
   if (groups == 0) {
     MPI_Comm_dup(original, &solver);
-    return solver;
+    return {solver, nullptr};
   }
   const std::int64_t group = ((team.rank() + 1) * groups - 1) / team.size();
   const auto first = static_cast<int>(group * team.size() / groups);
   const auto server = static_cast<int>((group + 1) * team.size() / groups) - 1;
   MPI_Comm_split(original, team.rank() == server ? MPI_UNDEFINED : 0, team.rank(), &solver);
   auto comm = std::make_unique<mpi::Comm>(team.comm());
-  const auto failure = base::attempt([&] {
-    if (team.rank() == server) return serve(*comm, first, server - first, agreed.io_buffer);
+  if (team.rank() == server) {
+    const auto work = [=, link = std::shared_ptr(std::move(comm)), buffer = agreed.io_buffer] {
+      or_abort(server, [&] { serve(*link, first, server - first, buffer); });
+    };
+    return {solver, work};
+  }
+  or_abort(team.rank(), [&] {
     client = new Client(std::move(comm), server);
     servers = static_cast<int>(groups);
     my_server = static_cast<int>(group);
     note_thread_level();
   });
-  // The others have gone on, and cannot be told.
-  if (failure) {
-    team.abort({failure->code(), fmt::format("on rank {}: {}", team.rank(), failure->what())});
-  }
-  return solver;
+  return {solver, nullptr};
 }
 
 void leave() {

@@ -11,8 +11,14 @@
 
 namespace apio::io_ranks {
 
-// Collective. On an I/O rank it returns MPI_COMM_NULL, once its clients have left.
-MPI_Comm split(mpi::Team& team, MPI_Comm original, const Options& agreed);
+struct Split {
+  MPI_Comm solver = MPI_COMM_NULL;
+  // On an I/O rank, which has no such communicator. It returns once the clients have left. Destroy
+  // the team first, as the clients do: freeing a communicator is collective.
+  std::function<void()> serve;
+};
+// Collective.
+Split split(mpi::Team& team, MPI_Comm original, const Options& agreed);
 // Local, at MPI_Finalize.
 void leave();
 

@@ -21,6 +21,18 @@ foreach(type IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
   endforeach()
 endforeach()
 
+# Environment modules put their libraries on LIBRARY_PATH. CMake takes those for folders of the
+# system and records none of them, so what is installed would start only with the modules loaded.
+macro(_apio_record_module_paths)
+  cmake_path(CONVERT "$ENV{LIBRARY_PATH}" TO_CMAKE_PATH_LIST module_paths NORMALIZE)
+  list(TRANSFORM module_paths REPLACE "/$" "")
+  list(FILTER module_paths EXCLUDE REGEX "^(/usr)?/lib(64)?(/[^/]*-linux-gnu)?$")
+  foreach(language IN ITEMS C CXX Fortran)
+    list(REMOVE_ITEM CMAKE_${language}_IMPLICIT_LINK_DIRECTORIES "" ${module_paths})
+  endforeach()
+endmacro()
+_apio_record_module_paths()
+
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR})
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/apio
      ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR}/apio SYMBOLIC)

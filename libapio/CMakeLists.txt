@@ -1,9 +1,4 @@
 find_package(HDF5 1.10.3 REQUIRED COMPONENTS C)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
-pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal>=2.30)
-pkg_check_modules(INIH REQUIRED IMPORTED_TARGET inih)
 
 # The layers, from the bottom up. docs/architecture.md says what each is for.
 apio_layer(apio_base base SOURCES checksum.cpp free_memory.cpp USES fmt::fmt Threads::Threads)

@@ -1,6 +1,3 @@
-find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-
 add_executable(apio-tool
   advice.cpp catalog.cpp compare_arrays.cpp compare_lists.cpp compare_meshes.cpp console.cpp
   diff.cpp extract.cpp extract_series.cpp figures.cpp history.cpp listing.cpp ls.cpp main.cpp

@@ -1,10 +1,5 @@
 # Each folder is a layer, which can include only those that it USES. driver/pipeline.hpp tells how
 # they work together.
-find_package(cereal REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 
 apio_layer(apio-cc-base base USES nlohmann_json::nlohmann_json SOURCES files.cpp report_file.cpp)
 apio_layer(apio-cc-text text USES apio-cc-base SOURCES directive.cpp lexer.cpp source.cpp)

@@ -1,6 +1,5 @@
 # The module apio. apio.f90 tells how its parts fit.
 find_package(MPI COMPONENTS Fortran)
-find_package(fmt REQUIRED)
 
 include(binding/find.cmake)
 apio_copy_fortran_binding(${CMAKE_CURRENT_BINARY_DIR}/binding)

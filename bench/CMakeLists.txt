@@ -1,9 +1,7 @@
 # The peer needs parallel HDF5, whichever HDF5 libapio uses. Debian versions the symbols of its two
 # builds apart, so they can share a process. Elsewhere, build libapio with the parallel one too.
+find_package(PkgConfig REQUIRED)
 pkg_search_module(PARALLEL_HDF5 REQUIRED IMPORTED_TARGET hdf5-mpi hdf5-openmpi hdf5-mpich hdf5)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash>=0.8)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
 set(APIO_ADIOS2_PREFIX "" CACHE PATH "An ADIOS2 built with MPI, for the benchmark to compare with")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,8 +1,6 @@
 if(NOT TARGET apio-cc)
   message(FATAL_ERROR "APIO_BUILD_EXAMPLES needs APIO_BUILD_CC")
 endif()
-find_package(CLI11 REQUIRED)
-find_package(fmt REQUIRED)
 
 add_library(finite-volume STATIC core/fraction.cpp core/mesh.cpp core/multigrid.cpp core/pressure.cpp)
 target_include_directories(finite-volume PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

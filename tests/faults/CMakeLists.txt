@@ -3,7 +3,6 @@ add_executable(fault_tests
   disk_model.cpp faulty_disk.cpp image.cpp job.cpp joined.cpp main.cpp oracle.cpp scenario.cpp sweep.cpp
   sweep_test.cpp trace.cpp)
 find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(nlohmann_json REQUIRED)
 target_include_directories(fault_tests PRIVATE ../stream)
 target_link_libraries(fault_tests PRIVATE
   apio_api GTest::gtest HDF5::HDF5 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -11,7 +11,6 @@ add_library(stream_suites OBJECT
   stop_test.cpp io_ranks_test.cpp parts_test.cpp staging_test.cpp auto_buffer_test.cpp
   blocks_test.cpp particles_test.cpp device_test.cpp reader_test.cpp compression_test.cpp)
 find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(nlohmann_json REQUIRED)
 target_include_directories(stream_suites PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stream_suites PUBLIC
   apio_api GTest::gtest HDF5::HDF5 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -1,4 +1,3 @@
-find_package(nlohmann_json REQUIRED)
 find_package(HDF5 REQUIRED COMPONENTS C)
 add_executable(unit_tests options_test.cpp option_file_test.cpp cadence_test.cpp checksum_test.cpp
                sharing_test.cpp tiling_test.cpp levels_test.cpp block_test.cpp trace_test.cpp
@@ -37,8 +36,6 @@ endforeach()
 set(schedule_sources schedule/order.cpp schedule/paper_order.cpp
     schedule/costs.cpp base/files.cpp base/report_file.cpp)
 list(TRANSFORM schedule_sources PREPEND ${PROJECT_SOURCE_DIR}/apio-cc/)
-find_package(fmt REQUIRED)
-pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 add_executable(schedule_tests order_test.cpp costs_test.cpp ${schedule_sources})
 target_include_directories(schedule_tests PRIVATE
   ${PROJECT_SOURCE_DIR}/apio-cc ${PROJECT_SOURCE_DIR}/bench)

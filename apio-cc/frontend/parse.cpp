@@ -1,14 +1,13 @@
 #include "frontend/parse.hpp"
 
 #include <clang/AST/ASTConsumer.h>
-#include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendActions.h>
-#include <clang/Frontend/Utils.h>
 #include <clang/Lex/Pragma.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 
 #include "frontend/checker.hpp"
+#include "frontend/clang_versions.hpp"
 #include "frontend/lower/unit.hpp"
 
 namespace apio::cc {
@@ -44,7 +43,7 @@ class MarkerHandler : public PragmaHandler {
   ParseState& state_;
 };
 
-class IncludeRecorder : public PPCallbacks {
+class IncludeRecorder : public IncludeCallbacks {
  public:
   IncludeRecorder(ParseState& state, const SourceManager& sources)
       : state_(state), sources_(sources) {}
@@ -52,10 +51,9 @@ class IncludeRecorder : public PPCallbacks {
   // A missing header is for the real compiler to report, if it takes the same arm.
   bool FileNotFound(StringRef /*name*/) override { return state_.unit.lacks_header = true; }
 
-  void InclusionDirective(SourceLocation hash, const clang::Token& keyword, StringRef name,
-                          bool angled, CharSourceRange /*range*/, OptionalFileEntryRef entry,
-                          StringRef directory, StringRef /*relative*/, const Module* /*module*/,
-                          bool /*imported*/, SrcMgr::CharacteristicKind kind) override {
+  void included(SourceLocation hash, const clang::Token& keyword, StringRef name, bool angled,
+                OptionalFileEntryRef entry, StringRef directory,
+                SrcMgr::CharacteristicKind kind) override {
     last_ = nullptr;
     const auto id = entry ? state_.view.id_of(entry->getNameAsRequested()) : std::nullopt;
     if (!id) return;
@@ -243,11 +241,7 @@ void parse(const ParseRequest& request, Unit& unit, Program& program) {
   std::vector<const char*> arguments{"clang", "-fsyntax-only", "-include", request.header.c_str()};
   for (const std::string& flag : request.flags) arguments.push_back(flag.c_str());
   arguments.push_back(request.name.c_str());
-  CreateInvocationOptions options;
-  options.Diags = CompilerInstance::createDiagnostics(
-      std::make_unique<DiagnosticOptions>().release(), &errors, false);
-  options.RecoverOnError = true;
-  std::shared_ptr<CompilerInvocation> invocation = createInvocation(arguments, options);
+  const auto invocation = invocation_for(arguments, errors);
   if (!invocation) throw Failure("Clang cannot start: " + unit.first_clang_error);
   invocation->getFrontendOpts().DisableFree = false;
   invocation->getFrontendOpts().SkipFunctionBodies = true;
@@ -256,16 +250,13 @@ void parse(const ParseRequest& request, Unit& unit, Program& program) {
         std::string(real_prefix).append(name).append("=").append(replacement));
   }
 
-  CompilerInstance compiler;
-  compiler.setInvocation(invocation);
-  compiler.createDiagnostics(&errors, false);
-  compiler.createFileManager(view);
+  const auto compiler = compiler_for(invocation, view, errors);
   if (request.preprocess_only) {
     Action<PreprocessOnlyAction> action(state);
-    compiler.ExecuteAction(action);
+    compiler->ExecuteAction(action);
   } else {
     Action<ASTFrontendAction> action(state);
-    compiler.ExecuteAction(action);
+    compiler->ExecuteAction(action);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "frontend/clang_versions.hpp"
 #include "frontend/parse.hpp"
 #include "wrapper/invocation.hpp"
 
@@ -9,9 +10,10 @@ namespace apio::cc {
 
 static std::string standard_flag(bool cxx, const Toolchain& toolchain) {
   // The version macro of a draft lies between those of two standards, and means the later one.
+  // Every Clang knows C++23 and C23 by the names of their drafts.
   using Row = std::pair<long, const char*>;
   static const std::vector<Row> cxx_standards{{199711, "++98"}, {201103, "++11"}, {201402, "++14"},
-                                              {201703, "++17"}, {202002, "++20"}, {202302, "++23"}};
+                                              {201703, "++17"}, {202002, "++20"}, {202302, "++2b"}};
   static const std::vector<Row> c_standards{
       {199409, "89"}, {199901, "99"}, {201112, "11"}, {201710, "17"}};
   const long version = toolchain.number(cxx ? "__cplusplus" : "__STDC_VERSION__");
@@ -19,7 +21,7 @@ static std::string standard_flag(bool cxx, const Toolchain& toolchain) {
   for (const auto& [latest, name] : cxx ? cxx_standards : c_standards) {
     if (version <= latest) return flag + name;
   }
-  return flag + (cxx ? "++26" : "23");
+  return flag + (cxx ? lowering::newest_cxx_standard : "2x");
 }
 
 static void add_search_path(const Command& command, const Toolchain& toolchain, Words& flags) {
@@ -57,7 +59,8 @@ static Words clang_flags(const Command& command, const Argument& input,
   append(flags, {"-ferror-limit=0", "-fno-caret-diagnostics"});
   // GCC's omp.h gives the attribute __malloc__ an argument.
   flags.emplace_back("-D__malloc__(...)=__malloc__");
-  if (toolchain.number("_OPENMP") != 0) flags.emplace_back("-fopenmp");
+  // The default version of OpenMP differs from one Clang to the next.
+  if (toolchain.number("_OPENMP") != 0) append(flags, {"-fopenmp", "-fopenmp-version=51"});
   add_search_path(command, toolchain, flags);
   for (const auto& [name, replacement] : toolchain.macros) {
     if (!starts_with(name, "__") && name != "_OPENMP") {

@@ -43,6 +43,22 @@ advance(boxed.data());
 advance(owned.get());
 #LU owned
 work();
+== last update in an if constexpr
+-- file
+template <bool fast> void cycle(Field& u, Field& p) {
+  work();
+#FU u
+  if constexpr (fast) { advance(u.data()); } else { mix(u.data(), p.data()); }
+#LU u
+  work();
+#FU p
+  advance(p.data());
+  if constexpr (!fast) { mix(p.data(), u.data()); }
+#LU p
+  work();
+}
+-- step
+cycle<true>(a, b);
 == accessors that take indices
 -- file
 #include <cassert>

@@ -116,7 +116,7 @@ Id AccessPaths::projections_of(QualType type, User user, int depth) {
     if (!holds_pointers(type)) found.push_back({Projection::array, 0, 0});
     if (holds_pointers(type) || array->getElementType()->isArrayType()) {
       add_elements(Projection::array, array->getElementType(),
-                   fixed != nullptr ? fixed->getSExtSize() : 1);
+                   fixed != nullptr ? length_of(*fixed) : 1);
     }
   } else if (type->isPointerType()) {
     const QualType target = type->getPointeeType();
@@ -149,7 +149,7 @@ Id AccessPaths::projections_of(QualType type, User user, int depth) {
     } else if (fixed != nullptr) {
       const QualType element = fixed->getElementType();
       add_elements(Projection::array, type.isConstQualified() ? element.withConst() : element,
-                   fixed->getSExtSize());
+                   length_of(*fixed));
     }
   } else if (record->getDefinition() != nullptr && !map_.is_system(*record) &&
              !is_in_namespace(*record, "apio")) {

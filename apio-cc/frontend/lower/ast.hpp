@@ -9,13 +9,20 @@
 #include <clang/Lex/Lexer.h>
 
 #include "base/strings.hpp"
+#include "frontend/clang_versions.hpp"
 
 namespace apio::cc::lowering {
 
-using namespace clang;  // Where a name is both ours and Clang's, it means ours.
-
 inline std::string name_of(const NamedDecl& decl) {
   return decl.getDeclName().getAsString();
+}
+
+inline QualType type_of(const TypeDecl& decl) {
+  return decl.getASTContext().getTypeDeclType(&decl);
+}
+
+inline std::int64_t length_of(const ConstantArrayType& array) {
+  return array.getSize().getSExtValue();
 }
 
 inline const NamespaceDecl* outermost_namespace(const Decl& decl) {
@@ -236,6 +243,24 @@ inline const Expr* sole_result(const FunctionDecl& function) {
   return result != nullptr ? result->getRetValue() : nullptr;
 }
 
+// A statement of `function`, which may be null, as its template has it. An instance lacks the arm
+// that `if constexpr` discards, and each Clang puts something else there, so only the template says
+// where such a statement ends.
+inline const Stmt& as_written(const Stmt& source, const FunctionDecl* function) {
+  const auto* pattern = function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+  if (pattern == nullptr || isa<Expr>(source) ||
+      !any_of(nodes_in<IfStmt>(&source), [](auto* choice) { return choice->isConstexpr(); })) {
+    return source;
+  }
+  for (const Stmt* each : nodes_in(pattern->getBody())) {
+    if (each->getStmtClass() == source.getStmtClass() &&
+        each->getBeginLoc() == source.getBeginLoc()) {
+      return *each;
+    }
+  }
+  return source;
+}
+
 inline const VarDecl* variable_in(const Expr* expression) {
   if (expression == nullptr) return nullptr;
   const auto* name = dyn_cast<DeclRefExpr>(expression->IgnoreParenImpCasts());
@@ -273,7 +298,7 @@ inline void find_changed(const Stmt* root, std::set<const Decl*>& changed) {
 inline const Expr* bare(const Expr* source) {
   for (const Expr* inner = source; inner != nullptr;) {
     source = inner->IgnoreParens();
-    inner = nullptr;
+    inner = indexed_element(*source);
     if (const auto* full = dyn_cast<FullExpr>(source)) inner = full->getSubExpr();
     if (const auto* bound = dyn_cast<CXXBindTemporaryExpr>(source)) inner = bound->getSubExpr();
     if (const auto* given = dyn_cast<CXXDefaultArgExpr>(source)) inner = given->getExpr();

@@ -9,9 +9,7 @@ namespace apio::cc::lowering {
 // The size of the predefined MPI datatype that the expression names, or 0. It goes by the macro's
 // name, since the value differs from one MPI to the next.
 static int datatype_size_of(Body& f, const Expr& source) {
-  const auto* named = dyn_cast<TypedefType>(source.getType().getTypePtr());
-  const auto* elaborated = dyn_cast<ElaboratedType>(source.getType().getTypePtr());
-  if (elaborated != nullptr) named = dyn_cast<TypedefType>(elaborated->getNamedType());
+  const auto* named = source.getType()->getAs<TypedefType>();
   if (named == nullptr || named->getDecl()->getName() != "MPI_Datatype" ||
       !isa<CastExpr>(source.IgnoreParenImpCasts())) {
     return 0;
@@ -276,12 +274,16 @@ Id lower_call(Body& f, const CallExpr& source, Id into) {
     arguments = arguments.drop_front();
   } else if (callee == nullptr) {
     target = evaluate(f, source.getCallee());
+  } else if (method != nullptr && (method->getOverloadedOperator() == OO_Call ||
+                                   method->getOverloadedOperator() == OO_Subscript)) {
+    // Before Clang 18, the AST of `object(x)` lacks the object if the operator is static.
+    f.havoc("this call of a static operator is not followed");
   }
   if (method != nullptr && !method->isInstance()) actuals.clear();
   f.location = location;
   if (method != nullptr && !actuals.empty()) {
     const Id self = actuals[0].term;
-    const QualType type = f.ast.getRecordType(method->getParent());
+    const QualType type = type_of(*method->getParent());
     actuals[0] = {self, !method->isConst()};
     if (isa<CXXDestructorDecl>(method) && !dispatches) return destroy(f, self, type), 0;
     if (has_buffer(model_of(type))) return container_call(f, *method, self, arguments, into);

@@ -41,7 +41,7 @@ void drop_buffer(Body& f, Id self, const RecordDecl& record) {
   } else {
     if (const CXXMethodDecl* deleter = own_deleter(record)) {
       const Id state =
-          holds_pointers(f.ast.getRecordType(deleter->getParent())) ? f.anywhere() : f.temporary();
+          holds_pointers(type_of(*deleter->getParent())) ? f.anywhere() : f.temporary();
       f.choose(buffer, [&] { invoke(f, *deleter, {{state, true}, {buffer, true, true}}); });
     }
     delete_object(f, buffer, f.ast.getBaseElementType(held),

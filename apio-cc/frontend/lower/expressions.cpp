@@ -435,9 +435,13 @@ static Id statement_expression(Body& f, const StmtExpr& source, Id into) {
   if (source.getType()->isVoidType()) {
     lower_statement(f, &inside);
   } else {
+    // Before Clang 22, empty statements may follow the one that gives the value.
+    const Stmt* giver = nullptr;
+    for (const Stmt* part : inside.body()) giver = isa<NullStmt>(part) ? giver : part;
+    if (!isa_and_nonnull<Expr>(giver)) f.havoc("the value of a labelled statement is not followed");
     scoped(f, [&] {
       for (const Stmt* part : inside.body()) {
-        const auto* last = part == inside.body_back() ? dyn_cast<Expr>(part) : nullptr;
+        const auto* last = part == giver ? dyn_cast<Expr>(part) : nullptr;
         last != nullptr ? initialize(f, result, source.getType(), last) : lower_statement(f, part);
       }
     });

@@ -58,7 +58,7 @@ static void lower_initializers(Body& f, const CXXConstructorDecl& constructor) {
                             "' has one base class twice, and their members are not told apart";
   }
   for (const CXXMethodDecl* method : constructor.getParent()->methods()) {
-    if (!method->isVirtual() || method->isPureVirtual() || f.map.is_system(*method)) continue;
+    if (!method->isVirtual() || is_pure_virtual(*method) || f.map.is_system(*method)) continue;
     for (const Id slot : virtual_slots(f, f.self, *method)) f.store(slot, f.address_of(*method));
   }
 }
@@ -100,6 +100,7 @@ static void lower_definition(Body& f, const FunctionDecl& decl, bool parsed) {
     f.broken = true;
     f.editable = false;
   }
+  if (has_explicit_object(decl)) f.havoc("an explicit object parameter is not followed");
   if (lambda && method->isLambdaStaticInvoker()) {
     const Id callee = f.address_of(*method->getParent()->getLambdaCallOperator());
     f.emit(op::Call{callee, forwarded(f, {f.number(0)}, 0), f.load(f.local(0)), object_result});

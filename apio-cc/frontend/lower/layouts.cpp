@@ -6,7 +6,7 @@ namespace apio::cc::lowering {
 Id Layouts::record_name(const RecordDecl& record) {
   Id& id = names_[&record];
   if (id != 0) return id;
-  const QualType type = ast_.getRecordType(&record);
+  const QualType type = type_of(record);
   std::string name = name_of(record);
   if (isa<ClassTemplateSpecializationDecl>(record)) {
     name = type.getAsString();
@@ -38,7 +38,7 @@ Id Layouts::member_name(const ValueDecl& field) {
   const auto& record = *cast<RecordDecl>(field.getDeclContext());
   MemberLayout layout{record_name(record), 0, {0}};
   const auto* direct = dyn_cast<FieldDecl>(&field);
-  if (direct != nullptr && size_of(ast_, ast_.getRecordType(&record)) != 0) {
+  if (direct != nullptr && size_of(ast_, type_of(record)) != 0) {
     layout.offset = static_cast<std::int64_t>(ast_.getFieldOffset(direct) / ast_.getCharWidth());
     layout.sizes.front() = direct->isBitField() ? 1 : size_of(ast_, field.getType());
     for (QualType type = element_of(field.getType()); !type.isNull(); type = element_of(type)) {

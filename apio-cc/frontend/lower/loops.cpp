@@ -278,7 +278,7 @@ static void range_statement(Body& f, const CXXForRangeStmt& source) {
     type = record->field_begin()->getType();
   }
   const auto* array = f.ast.getAsConstantArrayType(type);
-  const std::int64_t trips = array != nullptr ? array->getSExtSize() : 0;
+  const std::int64_t trips = array != nullptr ? length_of(*array) : 0;
   const bool labelled = !nodes_in<LabelStmt>(source.getBody()).empty();
   if (trips == 0 || f.unrolled * trips > longest_unrolled || !holds_pointers(type) || labelled) {
     return lower_loop(f, source.getCond(), nullptr, true, body, source.getInc(), {0, trips});
@@ -313,7 +313,7 @@ void lower_openmp(Body& f, const OMPExecutableDirective& source) {
       const auto* named = dyn_cast_or_null<Expr>(child);
       if (named == nullptr) continue;
       named = named->IgnoreParenImpCasts();
-      while (const auto* section = dyn_cast<ArraySectionExpr>(named)) {
+      while (const auto* section = dyn_cast<ArraySection>(named)) {
         named = section->getBase()->IgnoreParenImpCasts();
       }
       if (const auto* captured = dyn_cast_or_null<OMPCapturedExprDecl>(variable_in(named))) {

@@ -8,7 +8,7 @@ Id member(Body& f, Id object, const FieldDecl* field) {
   const RecordDecl& record = *field->getParent();
   if (record.isUnion() || is_std_array(&record)) return object;
   constexpr std::int64_t largest_element = 256;
-  const QualType type = f.ast.getRecordType(&record);
+  const QualType type = type_of(record);
   const bool small =
       !holds_pointers(type) && f.ast.getTypeSizeInChars(type).getQuantity() <= largest_element;
   return f.term(small ? Term::component : Term::member, object, 0, f.layouts.member_name(*field));
@@ -57,10 +57,9 @@ static void for_indices(Body& f, Id object, const ArrayType& array, std::int64_t
                         const std::function<void(Id)>& action) {
   const auto* fixed = dyn_cast<ConstantArrayType>(&array);
   const Id first = f.term(Term::first, object);
-  if (fixed == nullptr || fixed->getSExtSize() > longest_unrolled)
+  if (fixed == nullptr || length_of(*fixed) > longest_unrolled)
     return f.maybe_often([&] { action(f.any_element(first)); });
-  for (auto i = from; i < fixed->getSExtSize(); ++i)
-    action(f.term(Term::offset, first, f.number(i)));
+  for (auto i = from; i < length_of(*fixed); ++i) action(f.term(Term::offset, first, f.number(i)));
 }
 
 // Runs `action` on the object, or on its innermost elements if it is an array.
@@ -95,7 +94,7 @@ void initialize_list(Body& f, Id object, const InitListExpr& source) {
   unsigned next = 0;
   for (const auto& [type, field] : parts_of(record)) {
     const bool skipped =
-        field != nullptr && (field->isUnnamedBitField() ||
+        field != nullptr && ((field->isBitField() && field->getName().empty()) ||
                              (record->isUnion() && field != source.getInitializedFieldInUnion()));
     const Expr* part = skipped || next == source.getNumInits() ? nullptr : source.getInit(next++);
     if (part == nullptr) continue;

@@ -55,7 +55,7 @@ const Directive* SourceMap::directive_of(const Stmt* source) const {
   return at && at->opens_block ? &unit_.directive(unit_.sites[*at->site]) : nullptr;
 }
 
-// Clang puts an empty block in place of the arm that `if constexpr` discards.
+// Clang may put an empty block in place of the arm that `if constexpr` discards.
 static bool is_discarded_arm(const Stmt& source, const SourceManager& sources) {
   const auto* block = dyn_cast<CompoundStmt>(&source);
   return block != nullptr && block->body_empty() &&
@@ -99,14 +99,10 @@ Location SourceMap::end_of(const Stmt& source) const {
   SourceLocation end = last->getEndLoc();
   if (end.isMacroID() && !Lexer::isAtEndOfMacroExpansion(end, sources, language)) return {};
   end = sources.getExpansionRange(end).getEnd();
-  const bool is_discarded = is_discarded_arm(*last, sources);
-  if (is_discarded || !isa<CompoundStmt, NullStmt, DeclStmt, CXXTryStmt>(last)) {
+  if (!isa<CompoundStmt, NullStmt, DeclStmt, CXXTryStmt>(last)) {
     const auto semicolon = Lexer::findNextToken(end, sources, language);
-    if (semicolon && semicolon->is(tok::semi)) {
-      end = semicolon->getLocation();
-    } else if (!is_discarded || *sources.getCharacterData(end) != '}') {
-      return {};
-    }
+    if (!semicolon || !semicolon->is(tok::semi)) return {};
+    end = semicolon->getLocation();
   }
   const auto position = view_.locate(sources, end);
   if (!position || position->site) return {};

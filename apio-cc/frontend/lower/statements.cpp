@@ -119,7 +119,7 @@ void declare(Body& f, const VarDecl& decl) {
   }
   add_variable(f, name_of(decl), f.locals[&decl], type.getNonReferenceType());
   if (const auto* parts = dyn_cast<DecompositionDecl>(&decl)) {
-    for (const BindingDecl* binding : parts->bindings()) {
+    for (const BindingDecl* binding : bindings_of(*parts)) {
       if (const auto* holder = binding->getHoldingVar()) declare(f, *holder);
       add_variable(f, name_of(*binding), 0, {});
     }
@@ -267,7 +267,8 @@ static void block_items(Body& f, const CompoundStmt& source, unsigned first, Loc
         continue;
       }
       const bool has_point = part != nullptr && i <= source.size() && (f.editable || f.probed);
-      point = has_point ? f.map.point_between(source, *at(i - 1), at(i)) : Location{};
+      point = has_point ? f.map.point_between(source, as_written(*at(i - 1), f.decl), at(i))
+                        : Location{};
       for (unsigned each = from; each < std::min(i, source.size()) && f.editable; ++each)
         describe_item(f, item, *at(each));
       f.emit(op::Item{f.program.items.add(std::move(item)), inside});
@@ -291,7 +292,7 @@ void lower_arm(Body& f, const Stmt* source, SourceLocation opening) {
   BlockItem item;
   item.start = f.location_of(source->getBeginLoc());
   item.probe_point = f.map.after(opening);
-  item.arm_end = f.map.end_of(*source);
+  item.arm_end = f.map.end_of(as_written(*source, f.decl));
   item.function = f.id;
   if (item.arm_end.file == 0 || item.arm_end.file != item.probe_point.file) return lower();
   --item.arm_end.offset;

@@ -12,8 +12,7 @@ static bool may_run_users_code(const FunctionDecl& decl) {
     return record != nullptr && !is_std(*record);
   };
   const auto* method = dyn_cast<CXXMethodDecl>(&decl);
-  if (method != nullptr &&
-      has_argument(decl.getASTContext().getRecordType(method->getParent()), [&](QualType type) {
+  if (method != nullptr && has_argument(type_of(*method->getParent()), [&](QualType type) {
         return is_users(type) || type->isFunctionPointerType();
       })) {
     return true;
@@ -115,7 +114,7 @@ Function Symbols::describe(const FunctionDecl& decl) const {
   made.method = method != nullptr && method->isInstance();
   if (method != nullptr) made.owner = name_of(*method->getParent());
   if (made.kind == Function::Kind::standard && method != nullptr) {
-    const QualType owner = map_.ast.getRecordType(method->getParent());
+    const QualType owner = type_of(*method->getParent());
     made.owns = has_argument(owner, [](QualType type) {
       return type->isRecordType() &&
              (has_buffer(model_of(type)) || !is_std(*type->getAsRecordDecl())) &&

@@ -138,7 +138,9 @@ def script_commands(files: list[Path], build: Path) -> Iterator[Command]:
     if python := [file for file in files if file.suffix in (".py", ".pyi")]:
         yield [tools / "ruff", "check", "--no-cache", *python]
         yield [tools / "ruff", "format", "--no-cache", "--diff", *python]
-    typed = [file for file in python if "tests" not in file.relative_to(ROOT).parts]
+    # Only Spack has the modules that its package imports.
+    untyped = {"tests", "spack_repo"}
+    typed = [file for file in python if untyped.isdisjoint(file.relative_to(ROOT).parts)]
     # The package and its users are checked together, against the libraries that it is tested with.
     users = [ROOT / folder for folder in ("python", "examples/python", "bench/python")]
     packaged = [file for file in typed if any(map(file.is_relative_to, users))]

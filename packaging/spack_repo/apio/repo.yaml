@@ -1,0 +1,3 @@
+repo:
+  namespace: apio
+  api: v2.0

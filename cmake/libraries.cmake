@@ -114,7 +114,8 @@ function(_apio_build_isal source)
       # Not enable_language(ASM_NASM), which an including project would have to call too.
       cmake_path(GET file PARENT_PATH folder)
       add_custom_command(OUTPUT ${file}.o DEPENDS ${file} VERBATIM
-        COMMAND ${nasm} -f elf64 -DLINUX -I${source}/include/ -I${folder}/ -o ${file}.o ${file})
+        COMMAND ${nasm} -f elf64 -DLINUX -I${source}/ -I${source}/include/ -I${folder}/
+                -o ${file}.o ${file})
       string(APPEND file .o)
     endif()
     list(APPEND files ${file})

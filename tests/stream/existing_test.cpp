@@ -1,4 +1,6 @@
 // What a run does to the stored snapshots that it overwrites or precedes.
+#include <algorithm>
+
 #include "support/restart.hpp"
 
 namespace apio::test {

@@ -1,4 +1,5 @@
 // Which meshes are stored and kept, and which a snapshot restores onto.
+#include <algorithm>
 #include <map>
 #include <numeric>
 

@@ -49,7 +49,7 @@ foreach(dir IN ITEMS INCLUDE LIB LIBEXEC)
 endforeach()
 target_compile_definitions(apio-cc-wrapper PRIVATE APIO_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(apio-cc-frontend
-  PUBLIC APIO_CLANG_RESOURCES="${APIO_LLVM_ROOT}/lib/clang/19")
+  PUBLIC APIO_CLANG_RESOURCES="${APIO_CLANG_RESOURCES}")
 
 # Only libexec/apio/apio-frontend links Clang. bin/apio-cc runs it to lower sources.
 add_executable(apio-cc driver/main.cpp)

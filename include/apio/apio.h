@@ -87,7 +87,7 @@ APIO_API int apio_split(MPI_Comm comm, const char* options, MPI_Comm* solver);
 APIO_API int apio_open(MPI_Comm comm, const char* directory, const char* options,
                        apio_stream** stream);
 
-/* Local, and for bindings: <apio/apio.hpp> and the Fortran module call it after apio_open. It makes
+/* Local, and for bindings: those of C++, Fortran and Python call it after apio_open. It makes
  * the advice of `apio report`, and the messages about the marks of fields that are added later, use
  * that language's names. */
 APIO_API int apio_set_language(apio_stream* stream, int language);
@@ -238,8 +238,8 @@ APIO_API int apio_begin_step(apio_stream* stream, int64_t step, double time);
 /* Inside a step: write it, whatever the cadence. */
 APIO_API int apio_request_snapshot(apio_stream* stream);
 
-/* Local, inside a step. Sets `*due` to 1 if the step is written, else to 0. Only
- * apio_request_snapshot changes a 0: a stop signal then waits for the next step. */
+/* Local, inside a step. Sets `*due` to 1 if the step is written or `apio watch` reads it, else to
+ * 0. Only apio_request_snapshot changes a 0: a stop signal then waits for the next step. */
 APIO_API int apio_snapshot_due(apio_stream* stream, int* due);
 
 /* Takes every field that no LU has queued; those may be changed on return. In a written step it

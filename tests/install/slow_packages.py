@@ -27,8 +27,11 @@ def test_the_deb_builds_a_solver(deb, project, tmp_path):
 
 def test_the_deb_brings_what_it_needs(deb):
     depends = run("dpkg-deb", "--field", deb, "Depends")
-    for name in ("libhdf5", "libopenmpi-dev", "libclang-cpp19", "libclang-common-19-dev"):
+    for name in ("libhdf5", "libopenmpi-dev"):
         assert name in depends
+    assert re.search(r"libclang-common-([0-9]+)-dev", depends)[1] in re.findall(
+        r"libclang-cpp([0-9]+)", depends
+    )
     assert f"Inst apio ({VERSION}" in run("apt-get", "--simulate", "--reinstall", "install", deb)
 
 

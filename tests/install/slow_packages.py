@@ -1,5 +1,7 @@
 """The packages that ./dev package has left in the build tree."""
 
+import re
+
 import pytest
 from outside import CMAKE, ROOT, VERSION, refusal, run
 

@@ -22,3 +22,26 @@ foreach(name large-block memory-limit)
            COMMAND ${APIO_TEST_PYTHON} -B -m pytest -q -p no:cacheprovider ${file})
   set_tests_properties(${name} PROPERTIES TIMEOUT 2400 RUN_SERIAL ON ENVIRONMENT "${environment}")
 endforeach()
+
+# Only `ctest -C NAME` runs each of these, as `./dev shared-fs` and `./dev arm` do.
+function(add_jobs_elsewhere name)
+  cmake_parse_arguments(PARSE_ARGV 1 its "" "" "UNDER;TESTS")
+  add_test(NAME ${name} CONFIGURATIONS ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND ${its_UNDER} ${APIO_TEST_PYTHON} -u -B -m pytest -v -p no:cacheprovider ${its_TESTS})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 86400 ENVIRONMENT "${environment}")
+endfunction()
+set(nodes ${CMAKE_CURRENT_SOURCE_DIR}/nodes)
+set(there --basetemp=/run/shared/tests)
+set(second_job test_locks.py::test_a_second_live_job_is_refused_and_the_first_goes_on)
+set(all ${there} shared_fs.py test_kills.py test_last_snapshots.py test_neighbours.py
+    test_steering.py test_watching.py ${second_job})
+add_jobs_elsewhere(moosefs UNDER ${nodes}/shared_fs.sh moosefs TESTS ${all})
+add_jobs_elsewhere(moosefs-short UNDER ${nodes}/shared_fs.sh moosefs
+  TESTS ${there} shared_fs.py test_steering.py ${second_job}
+        -k "(each_node and not off) or came_and_went or orders_take_effect or second_live_job")
+set_tests_properties(moosefs-short PROPERTIES TIMEOUT 900)
+foreach(nfs nfs3 nfs4)
+  add_jobs_elsewhere(${nfs} TESTS ${all}
+    UNDER ${nodes}/in_qemu.sh ${PROJECT_BINARY_DIR}/nfs/system ${nodes}/shared_fs.sh ${nfs})
+endforeach()
+add_jobs_elsewhere(arm TESTS on_arm.py)

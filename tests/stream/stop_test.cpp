@@ -130,15 +130,17 @@ TEST_F(Stop, ARetriedStepDoesNotLoseIt) {
   out.add("p", p);
   out.begin(1);
   warn();
-  for (const int version : {7, 8, 101}) {
-    out.begin(1);
-    update(p, version);
-    EXPECT_EQ(requested(out), 0);
+  for (const int step : {1, 2}) {
+    for (const int version : {7, 8, 101}) {
+      out.begin(step);
+      update(p, version);
+      EXPECT_EQ(requested(out), 0);
+    }
+    out.end();
   }
-  out.end();
   EXPECT_EQ(requested(out), 1);
   out.close();
-  EXPECT_EQ(versions_in(), (Versions{{1, 101}}));
+  EXPECT_EQ(versions_in(), (Versions{{2, 101}}));
 }
 
 TEST_F(Stop, NorDoesARestore) {

@@ -189,7 +189,7 @@ class Lustre : public testing::Test, public storage::FileSystem {
 TEST_F(Lustre, GetsTheStripingThatIsAskedFor) {
   EXPECT_EQ(prepare_directory("d", parse_options("out", "files=node", "")), SystemKind::lustre);
   EXPECT_EQ(layout, "");
-  EXPECT_EQ(examine(SystemKind::lustre, "f").unit, 4 * mib);
+  EXPECT_EQ(examine(SystemKind::lustre, "/").unit, 4 * mib);
 
   prepare_directory("d", parse_options("out", "stripe_size=8MiB,stripe_count=All", ""));
   const std::string sent = std::exchange(layout, "");
@@ -198,7 +198,7 @@ TEST_F(Lustre, GetsTheStripingThatIsAskedFor) {
   put(24, 8 * mib);
   std::memset(&layout[28], 0xff, 4);
   EXPECT_EQ(sent, layout);
-  EXPECT_EQ(examine(SystemKind::lustre, "f").unit, 8 * mib);
+  EXPECT_EQ(examine(SystemKind::lustre, "/").unit, 8 * mib);
 }
 
 TEST_F(Lustre, OneFileIsStripedWidelyUnlessTheUserHasChosen) {

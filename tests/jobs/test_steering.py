@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import stat
+import subprocess
 
 import h5py
 import pytest
@@ -99,6 +100,15 @@ def test_wrong_orders_leave_the_run_alone(build, tmp_path):
     assert [each["order"] for each in record(job)] == ["snapshot", "stop"]
 
 
+@pytest.mark.parametrize(
+    "words", ["diff --atol", "diff --rtol", "diff --memory", "watch --interval", "watch --keep"]
+)
+def test_a_decimal_comma_is_refused_whichever_cli11_reads_it(build, words):
+    command = [build / "bin/apio", *words.split(), "1,5", "a", "b"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert (result.returncode, "write a decimal point" in result.stderr) == (2, True)
+
+
 def test_files_that_are_no_sound_orders_get_an_error(build, tmp_path):
     with Steered(build, tmp_path, "steer=on,every=0") as job:
         (channel,) = job.live.glob(".apio.*.steer")
@@ -131,7 +141,10 @@ def test_files_that_are_no_sound_orders_get_an_error(build, tmp_path):
 @pytest.mark.parametrize("limit", [300, 3000, 20000])
 def test_what_cannot_be_written_is_refused_and_the_run_goes_on(build, tmp_path, limit):
     quiet = {"APIO_OPTIONS": "every=0"}
-    with Steered(build, tmp_path, "steer=on,on_error=abort", env=quiet) as job:
+    # On several ranks MPICH makes a file for each new communicator, and would die of the limit.
+    launcher = subprocess.run([os.environ["MPIEXEC"], "--version"], capture_output=True, text=True)
+    ranks = 1 if "HYDRA" in launcher.stdout else 2
+    with Steered(build, tmp_path, "steer=on,on_error=abort", ranks=ranks, env=quiet) as job:
         root = json.loads((job.live / ".apio.lock").read_text())["pid"]
         (job.live / "steering.jsonl").write_text(" " * limit + "\n")
         before = resource.prlimit(root, resource.RLIMIT_FSIZE)

@@ -131,7 +131,7 @@ TEST_F(Stop, ARetriedStepDoesNotLoseIt) {
   out.begin(1);
   warn();
   for (const int step : {1, 2}) {
-    for (const int version : {7, 8, 101}) {
+    for (const int version : {7, 8, 100 + step}) {
       out.begin(step);
       update(p, version);
       EXPECT_EQ(requested(out), 0);
@@ -140,7 +140,7 @@ TEST_F(Stop, ARetriedStepDoesNotLoseIt) {
   }
   EXPECT_EQ(requested(out), 1);
   out.close();
-  EXPECT_EQ(versions_in(), (Versions{{2, 101}}));
+  EXPECT_EQ(versions_in(), (Versions{{2, 102}}));
 }
 
 TEST_F(Stop, NorDoesARestore) {

@@ -13,6 +13,12 @@ namespace {
 
 enum ExitStatus : std::uint8_t { fine = 0, damaged_or_different = 1, wrong_call = 2 };
 
+// Recent versions of CLI11 drop a comma from a number, and so would read 0,001 as 1.
+std::string without_comma(const std::string& text) {
+  if (text.find(',') == std::string::npos) return text;
+  throw CLI::ValidationError(fmt::format("'{:.100}' is no number; write a decimal point", text));
+}
+
 void add_selection(CLI::App& command, sample::Selection& selection) {
   const auto add = [&](const char* name, const char* type, const char* purpose,
                        const std::function<void(const std::string&)>& take) {
@@ -74,9 +80,13 @@ int run(int argc, char** argv) {
       add_command("report", "Tell what a run's output cost, and what to change",
                   "PATH, a stream directory or its report.json (default: .)");
   const CLI::Option* absolute =
-      comparing->add_option("--atol", tolerance.absolute, "Allow this absolute difference");
-  const CLI::Option* relative = comparing->add_option(
-      "--rtol", tolerance.relative, "Allow this share of the greater magnitude, on top of --atol");
+      comparing->add_option("--atol", tolerance.absolute, "Allow this absolute difference")
+          ->transform(without_comma);
+  const CLI::Option* relative =
+      comparing
+          ->add_option("--rtol", tolerance.relative,
+                       "Allow this share of the greater magnitude, on top of --atol")
+          ->transform(without_comma);
   comparing
       ->add_option_function<std::string>(
           "--only", [&](const std::string& name) { options.only.push_back(name); },
@@ -84,6 +94,7 @@ int run(int argc, char** argv) {
       ->trigger_on_parse();
   comparing->add_option("--memory", options.memory, "Memory for the data (default: 256MiB)")
       ->transform(CLI::AsSizeValue(true).description(""))
+      ->transform(without_comma)
       ->type_name("SIZE");
 
   const std::string from_to = "SOURCE DESTINATION, a snapshot or stream directory, and a directory";
@@ -131,8 +142,10 @@ int run(int argc, char** argv) {
   add_selection(*viewing, selection);
   viewing->add_flag("--once", watching.once, "Take one window, and end");
   viewing->add_option("--interval", watching.interval, "The pause between windows (default: 1)")
+      ->transform(without_comma)
       ->type_name("SECONDS");
   viewing->add_option("--keep", watching.keep, "Keep so many windows, or 0 for all (default: 100)")
+      ->transform(without_comma)
       ->check(CLI::NonNegativeNumber)
       ->type_name("N");
 

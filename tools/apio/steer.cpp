@@ -28,7 +28,9 @@ std::map<std::string, double> read_settings(const std::vector<std::string>& word
     const std::string name(trim(std::string_view(setting).substr(0, equals)));
     const std::string number(trim(std::string_view(setting).substr(equals + 1)));
     double value = 0;
-    if (equals == std::string::npos || name.empty() || !CLI::detail::lexical_cast(number, value))
+    // Recent versions of CLI11 would read 1,5 as 15.
+    if (equals == std::string::npos || name.empty() || number.find(',') != std::string::npos ||
+        !CLI::detail::lexical_cast(number, value))
       fail(Code::argument, "'{:.100}' is not NAME=NUMBER, as in lid_speed=1.5", setting);
     if (!values.emplace(name, value).second) fail(Code::argument, "'{}' is set twice", name);
   }

@@ -18,8 +18,9 @@ CLI::Validator between(double least, double most) {
   const std::string range = fmt::format("from {:g} to {:g}", least, most);
   return {[=](const std::string& text) {
             double value = 0;
-            const bool sound =
-                CLI::detail::lexical_cast(text, value) && least <= value && value <= most;
+            const bool sound = text.find(',') == std::string::npos &&
+                               CLI::detail::lexical_cast(text, value) && least <= value &&
+                               value <= most;
             return sound ? "" : fmt::format("'{}' is not a number {}", text, range);
           },
           range};

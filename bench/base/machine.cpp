@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <ctime>
 #include <fstream>
 #include <limits>
@@ -13,6 +14,7 @@
 #include <stdexcept>
 #include <string>
 #include <system_error>
+#include <thread>
 #include <vector>
 
 namespace bench {
@@ -148,6 +150,12 @@ void remove_and_settle(const std::filesystem::path& directory) {
     sync_file_system(directory.parent_path());
   }
   MPI_Barrier(MPI_COMM_WORLD);
+  // Another node's client may remember the directory for a second, and the next run makes it anew.
+  MPI_Comm node = node_comm();
+  int neighbours = 0;
+  MPI_Comm_size(node, &neighbours);
+  MPI_Comm_free(&node);
+  if (neighbours < rank_count()) std::this_thread::sleep_for(std::chrono::milliseconds(1200));
 }
 
 }  // namespace bench

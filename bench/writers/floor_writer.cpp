@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -76,7 +77,8 @@ class FloorWriter : public Contender {
 
   bool store(const std::string& file) const {
     const int fd = open(file.c_str(), O_WRONLY | O_CREAT | O_DIRECT, 0666);
-    bool sound = fd >= 0 && fallocate(fd, 0, 0, static_cast<off_t>(bytes_.size())) == 0;
+    bool sound = fd >= 0 && (fallocate(fd, 0, 0, static_cast<off_t>(bytes_.size())) == 0 ||
+                             errno == EOPNOTSUPP);
     for (std::size_t done = 0; sound && done < bytes_.size();) {
       const ssize_t written = write(fd, bytes_.data() + done, bytes_.size() - done);
       sound = written > 0;

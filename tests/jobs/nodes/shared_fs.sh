@@ -53,6 +53,7 @@ start_moosefs() {
     >/run/server/master.cfg
   printf '%s\n' "${common[@]}" "DATA_PATH = /run/server/chunkserver" \
     "HDD_CONF_FILENAME = /run/server/disks" "MASTER_HOST = $server" >/run/server/chunkserver.cfg
+  [[ -z ${SHARED_FS_DATA:-} ]] || echo "HDD_LEAVE_SPACE_DEFAULT = 10GiB" >>/run/server/chunkserver.cfg
   for role in master chunkserver; do patiently "mfs$role" -c "/run/server/$role.cfg" start; done
 
   patiently mfsmount /run/shared -H "$server" -o mfscachemode=DIRECT \

@@ -248,17 +248,19 @@ inline const Expr* sole_result(const FunctionDecl& function) {
 // where such a statement ends.
 inline const Stmt& as_written(const Stmt& source, const FunctionDecl* function) {
   const auto* pattern = function != nullptr ? function->getTemplateInstantiationPattern() : nullptr;
+  const Stmt* found = &source;
   if (pattern == nullptr || isa<Expr>(source) ||
       !any_of(nodes_in<IfStmt>(&source), [](auto* choice) { return choice->isConstexpr(); })) {
-    return source;
+    return *found;
   }
   for (const Stmt* each : nodes_in(pattern->getBody())) {
     if (each->getStmtClass() == source.getStmtClass() &&
         each->getBeginLoc() == source.getBeginLoc()) {
-      return *each;
+      found = each;
+      break;
     }
   }
-  return source;
+  return *found;
 }
 
 inline const VarDecl* variable_in(const Expr* expression) {

@@ -80,8 +80,7 @@ std::string to_json(const Branching& branching) {
 std::optional<Branching> read_branching(const storage::Path& path) {
   auto file = storage::File::open_if_present(path, O_RDONLY | O_NONBLOCK);
   if (!file) return std::nullopt;
-  std::string text(std::min(file->status().size, largest_branching), '\0');
-  text.resize(file->read(text.data(), text.size(), 0));
+  const std::string text = file->read_all(largest_branching);
   try {
     const Json record = Json::parse(text);
     const std::string subfiles = record.value("overwritten_parts", "");

@@ -129,8 +129,11 @@ std::uint64_t File::append_room(std::uint64_t first, std::uint64_t size, std::ui
 }
 
 std::uint64_t File::direct_unit() const {
-  const std::int64_t stated = file_system().direct_alignment(fd_);
-  return stated > 0 ? base::whole_pages(stated) : base::memory_page_size();
+  if (direct_unit_ == 0) {
+    const std::int64_t stated = file_system().direct_alignment(fd_);
+    direct_unit_ = stated > 0 ? base::whole_pages(stated) : base::memory_page_size();
+  }
+  return direct_unit_;
 }
 
 // This waits for a refusal, since most file systems that state no alignment need less than a page.
@@ -251,8 +254,8 @@ std::size_t File::read(void* data, std::size_t size, std::uint64_t offset) {
   return done;
 }
 
-std::string File::read_all() {
-  std::string text(status().size, '\0');
+std::string File::read_all(std::uint64_t most) {
+  std::string text(std::min(status().size, most), '\0');
   text.resize(read(text.data(), text.size(), 0));
   return text;
 }

@@ -60,7 +60,7 @@ class File {
   }
   // Returns less than `size` only at the end of the file. Several threads may read at once.
   std::size_t read(void* data, std::size_t size, std::uint64_t offset);
-  std::string read_all();
+  std::string read_all(std::uint64_t most = UINT64_MAX);
   // For a last part that is not whole pages.
   void stop_direct();
   void sync();
@@ -93,6 +93,7 @@ class File {
   int fd_ = -1;
   std::atomic<bool> direct_ = false;
   bool may_fall_back_ = false;
+  mutable std::atomic<std::uint64_t> direct_unit_ = 0;  // Zero until it is first asked for.
   std::once_flag tried_to_split_;
   std::atomic<std::uint64_t> split_unit_ = 0;  // Set once the file system has refused less.
   int cached_fd_ = -1;                         // With that, for the bytes that are not aligned.

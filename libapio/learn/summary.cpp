@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "learn/choice.hpp"
 #include "learn/sites.hpp"
@@ -16,6 +17,12 @@ using Json = nlohmann::json;
 
 double rounded(double fraction) {
   return std::round(fraction * 1e5) / 1e5;
+}
+
+// Unlike an extreme, this is not moved by one step that the machine held up.
+double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
 }
 
 // Makes one summary of two, from two steps or two ranks, such that its marks suit both.
@@ -61,24 +68,31 @@ class Summary {
 
   Json sites() const {
     struct Times {
-      double first = 1, last = 0, share = 0;
+      std::vector<double> first, last;  // One for each step that passed the site.
+      const Step* step = nullptr;       // The newest of those.
+      double share = 0;
     };
     std::vector<Times> times(record_.sites.size());
     for (const Step& step : record_.steps) {
       for (std::size_t index = 1; index < step.passes.size(); ++index) {
         const double at = step.time_at(index) / step.seconds;
         Times& site = times[step.passes[index].site];
-        site = {std::min(site.first, at), std::max(site.last, at),
-                site.share + (step.time_at(index + 1) / step.seconds) - at};
+        if (std::exchange(site.step, &step) != &step) {
+          site.first.push_back(at);
+          site.last.emplace_back();
+        }
+        site.last.back() = at;
+        site.share += (step.time_at(index + 1) / step.seconds) - at;
       }
     }
     Json all = Json::object();
     for (std::size_t site = 1; site < times.size(); ++site) {
       if (!record_.sites[site].ran) continue;
+      const bool timed = times[site].step != nullptr;
       all[names_[site]] = {
           {"hot", record_.sites[site].hot},
-          {"first", rounded(times[site].first)},
-          {"last", rounded(times[site].last)},
+          {"first", timed ? rounded(median(times[site].first)) : 1},
+          {"last", timed ? rounded(median(times[site].last)) : 0},
           {"share", rounded(times[site].share / static_cast<double>(record_.steps.size()))}};
     }
     return all;
@@ -141,8 +155,7 @@ class Summary {
       seconds = std::min(seconds, step.seconds);
     }
     if (windows.empty()) return {};
-    std::sort(windows.begin(), windows.end());
-    summary["window"] = rounded(std::min(windows[windows.size() / 2], 1.0));
+    summary["window"] = rounded(std::min(median(windows), 1.0));
     summary["has_ghosts"] = record_.fields[field].has_ghosts;
     summary["hash_share"] = rounded(record_.fields[field].hash_seconds / seconds);
     return summary;

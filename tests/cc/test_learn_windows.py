@@ -151,9 +151,10 @@ def test_an_array_that_is_freed_before_the_stream_closes(project, build, mpirun)
     assert Learning(project, build, mpirun, files).learn().ran["a"]["taken_at_end"] == 0
 
 
-def test_a_window_that_can_be_proved_is(project, build, mpirun):
-    reads = "for (int k = 0; k < 9999; ++k) for (int i = 0; i < N; ++i) c[i] += a[i];"
-    files = {"solver.c": main(f"advance(a);\n{reads}")}
+@pytest.mark.parametrize("delay", ["0", "(step == 3) * 9999"], ids=["steady", "one late step"])
+def test_a_window_that_can_be_proved_is(project, build, mpirun, delay):
+    reads = "for (int k = 0; k < {}; ++k) for (int i = 0; i < N; ++i) c[i] += a[i];"
+    files = {"solver.c": main(f"{reads.format(delay)}\nadvance(a);\n{reads.format(9999)}")}
     assert Learning(project, build, mpirun, files).learn().predicted["a"]["verdict"] == "proved"
 
 
